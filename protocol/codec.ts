@@ -1,0 +1,56 @@
+// Turns control messages into msgpack and back, and checks what arrives.
+import { Packr } from 'msgpackr/index-no-eval';
+import * as v from 'valibot';
+import { slices } from './bytes';
+import { type Failure, messageOf } from './failure';
+import { encodeFrame, malformed } from './frame';
+import { FRAME_PAYLOAD_MAX } from './limits';
+import { type Draft, MESSAGES, type MessageName, type Problem, RAW } from './messages';
+
+// Plain maps only, so that any msgpack library can speak this. Decoded bytes are copies, not views of the input.
+const options = {
+  useRecords: false,
+  mapsAsObjects: true,
+  variableMapSize: true,
+  skipValues: [undefined],
+  encodeUndefinedAsNil: true,
+  structuredClone: false,
+  copyBuffers: true,
+  int64AsType: 'number',
+} as const;
+const packr = new Packr(options);
+
+export function pack(value: unknown): Uint8Array {
+  return packr.pack(value);
+}
+
+export function unpack(bytes: Uint8Array, what: string): unknown {
+  try {
+    return packr.unpack(bytes);
+  } catch (error) {
+    throw malformed(`${what} that is not msgpack (${messageOf(error).slice(0, 60)})`);
+  }
+}
+
+/** Checks a decoded value. Fields that the schema does not name are left out. */
+export function check<Schema extends v.GenericSchema>(
+  schema: Schema,
+  value: unknown,
+  what: string,
+): v.InferOutput<Schema> {
+  const result = v.safeParse(schema, value, { abortEarly: true });
+  if (result.success) return result.output;
+  throw malformed(`${what} with a wrong ${v.getDotPath(result.issues[0])?.slice(0, 60) ?? 'shape'}`);
+}
+
+/** One frame, or for a large message several `part` frames and then that one. */
+export function encodeMessage<Name extends MessageName>(name: Name, id: number, message: Draft<Name>): Uint8Array[] {
+  const pieces = [...slices(pack(message), FRAME_PAYLOAD_MAX)];
+  return pieces.map((piece, index) =>
+    encodeFrame(index < pieces.length - 1 ? RAW.part : MESSAGES[name].type, id, piece),
+  );
+}
+
+export function problemOf({ code, message, status }: Failure): Problem {
+  return { code, message, status };
+}

@@ -1,0 +1,29 @@
+// The kinds of field that messages are made of.
+import * as v from 'valibot';
+import { SIZE_MAX } from './limits';
+
+export const count = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
+export const extent = v.pipe(v.number(), v.integer(), v.minValue(1), v.maxValue(SIZE_MAX));
+export const word = v.pipe(v.string(), v.maxLength(1024));
+export const flag = v.optional(v.boolean(), false);
+
+/** Valibot's own `record` drops keys such as "constructor", which are fair names for a tag or a variable. */
+export const dictionary = v.custom<Record<string, string>>(
+  (input) =>
+    typeof input === 'object' &&
+    input !== null &&
+    !Array.isArray(input) &&
+    Object.values(input).every((value) => typeof value === 'string'),
+);
+
+/** One of a few words. A word that a later version added reads as `otherwise`. */
+export function choice<const Words extends readonly string[]>(words: Words, otherwise: Words[number]) {
+  return v.fallback(v.picklist(words), otherwise);
+}
+
+export const Size = v.object({ cols: extent, rows: extent });
+export type Size = v.InferOutput<typeof Size>;
+
+export function sameSize(a: Size, b: Size): boolean {
+  return a.cols === b.cols && a.rows === b.rows;
+}

@@ -1,0 +1,290 @@
+// One connection between a client and a daemon: frames over a pipe, sent in order of urgency. Both ends use it.
+import { concat } from './bytes';
+import { check, encodeMessage, problemOf, unpack } from './codec';
+import { asFailure, Failure } from './failure';
+import { encodeFrame, type Frame, FrameDecoder, malformed, OFFSET_SIZE } from './frame';
+import { FRAME_PAYLOAD_MAX, MESSAGE_MAX, PIPE_QUEUE_MAX } from './limits';
+import { type Draft, MESSAGES, type Message, type MessageName, RAW, type RawName } from './messages';
+import type { Pipe } from './pipe';
+import { LinkWindow } from './window';
+
+export type Handlers = { [Name in MessageName]?: (id: number, message: Message<Name>) => void } & {
+  [Name in RawName]?: (id: number, payload: Uint8Array) => void;
+};
+
+/** Something with bulk to send. It is asked when the link has room, so nothing stale waits in a queue. */
+export interface Source {
+  /** Output goes ahead of forwarded ports. */
+  readonly lane: 'output' | 'port';
+  /** Sends about `budget` bytes at most. Returns false, having sent none, when it has nothing more for now. */
+  pull(budget: number): boolean;
+}
+
+/** Ports get one turn in this many while output is flooding, so that they never starve. */
+const PORT_TURN = 4;
+
+const BUDGET_MIN = 2048;
+const BUDGET_MAX = FRAME_PAYLOAD_MAX - OFFSET_SIZE;
+
+const MESSAGE_TYPES = new Set<number>(Object.values(MESSAGES).map(({ type }) => type));
+
+interface Inlet {
+  pipe: Pipe;
+  decoder: FrameDecoder;
+}
+
+export class Link {
+  readonly window = new LinkWindow();
+  /** When anything last arrived, by the link's clock. */
+  heardAt: number;
+  /** Bytes that have arrived in all. */
+  received = 0;
+  /** Called when both ends have left the old pipe. */
+  onMoved: (() => void) | undefined;
+  private outlet: Pipe;
+  /** Frames are read from the first. There is a second while the link is about to move. */
+  private inlets: Inlet[] = [];
+  private readonly handlers = new Map<number, (id: number, payload: Uint8Array) => void>();
+  private readonly closeListeners = new Set<(failure: Failure) => void>();
+  private readonly lanes = { output: new Set<Source>(), port: new Set<Source>() };
+  private parts: Uint8Array[] = [];
+  private partsSize = 0;
+  /** Frames that leave in one write when the current batch ends. */
+  private batched: Uint8Array[] | undefined;
+  private turn = 0;
+  private pumping = false;
+  private failure: Failure | undefined;
+  private bytesMax = Number.POSITIVE_INFINITY;
+  /** The link that has taken over this one's pipe. */
+  private heir: Link | undefined;
+
+  constructor(
+    pipe: Pipe,
+    readonly now: () => number = () => performance.now(),
+  ) {
+    this.outlet = pipe;
+    this.heardAt = now();
+    const inlet = { pipe, decoder: new FrameDecoder() };
+    this.inlets.push(inlet);
+    this.handle({
+      ping: (id) => this.sendRaw('pong', id),
+      pong: (id) => {
+        this.window.answered(id, this.now());
+        this.probeIfDue();
+        this.pump();
+      },
+      part: (_, payload) => this.collect(payload),
+      moved: () => {
+        this.move();
+        void this.inlets.shift()?.pipe.close();
+        this.onMoved?.();
+      },
+      bye: (_, { code, message, status }) => this.destroy(new Failure(code, message, status)),
+    });
+    pipe.read({
+      data: (bytes) => (this.heir ?? this).receive(inlet, bytes),
+      close: (error) => (this.heir ?? this).lose(inlet, error),
+    });
+  }
+
+  get closed(): boolean {
+    return this.failure !== undefined;
+  }
+
+  /** Frames that have no handler, of known types or not, are skipped. */
+  handle(handlers: Handlers): void {
+    for (const [name, handler] of Object.entries(handlers) as [string, (id: number, value: unknown) => void][]) {
+      if (name in RAW) {
+        this.handlers.set(RAW[name as RawName], handler);
+      } else {
+        const { type, schema } = MESSAGES[name as MessageName];
+        const what = `a message "${name}"`;
+        this.handlers.set(type, (id, payload) => handler(id, check(schema, unpack(payload, what), what)));
+      }
+    }
+  }
+
+  /** Called once, with the reason, however the link ends. */
+  onClose(listener: (failure: Failure) => void): void {
+    if (this.failure) listener(this.failure);
+    else this.closeListeners.add(listener);
+  }
+
+  /** Ends the link if the peer sends more than this in all. For a peer that has yet to show its key. */
+  limitReceived(bytesMax: number): void {
+    this.bytesMax = bytesMax;
+  }
+
+  send<Name extends MessageName>(name: Name, id: number, message: Draft<Name>): void {
+    for (const frame of encodeMessage(name, id, message)) this.write(frame);
+    this.probeIfDue();
+  }
+
+  sendRaw(name: RawName, id: number, head?: Uint8Array, body?: Uint8Array): void {
+    this.write(encodeFrame(RAW[name], id, head, body));
+    this.probeIfDue();
+  }
+
+  ping(): void {
+    this.write(encodeFrame(RAW.ping, this.window.probe(this.now())));
+  }
+
+  /** Everything that `action` sends leaves in one write. */
+  batch(action: () => void): void {
+    if (this.batched) {
+      action();
+      return;
+    }
+    this.batched = [];
+    try {
+      action();
+    } finally {
+      this.flush();
+      this.batched = undefined;
+    }
+  }
+
+  /** Says that a source has something to send. It is asked until it returns false. */
+  wake(source: Source): void {
+    this.lanes[source.lane].add(source);
+    this.pump();
+  }
+
+  /** Takes the pipe of `other`, a link that has carried only hellos, and holds it ready for the peer's move. */
+  adopt(other: Link): void {
+    other.flush();
+    other.heir = this;
+    this.inlets.push(...other.inlets);
+    other.end(new Failure('moved', 'the link has moved'));
+  }
+
+  /**
+   * Goes on over the adopted pipe. Each end finishes the old pipe with `moved`, and reads it that far before it
+   * reads the new one, so every attachment and channel carries on unbroken.
+   */
+  move(): void {
+    const next = this.inlets[1]?.pipe;
+    if (!next) throw malformed('a move with nowhere to go');
+    if (this.outlet === next) return;
+    this.write(encodeFrame(RAW.moved, 0));
+    this.flush();
+    this.outlet = next;
+    this.window.forgetPath();
+  }
+
+  /** Tells the peer why, and closes once that has been sent. */
+  async close(failure = new Failure('closed', 'the link was closed')): Promise<void> {
+    if (this.failure) return;
+    this.send('bye', 0, problemOf(failure));
+    this.flush();
+    const closing = this.inlets.map(({ pipe }) => pipe.close());
+    this.end(failure);
+    await Promise.all(closing);
+  }
+
+  destroy(failure: Failure): void {
+    if (this.failure) return;
+    for (const { pipe } of this.inlets) pipe.destroy();
+    this.end(failure);
+  }
+
+  private end(failure: Failure): void {
+    this.failure = failure;
+    this.inlets = [];
+    this.lanes.output.clear();
+    this.lanes.port.clear();
+    for (const listener of this.closeListeners) listener(failure);
+    this.closeListeners.clear();
+  }
+
+  private write(frame: Uint8Array): void {
+    if (this.failure) return;
+    this.window.count(frame.length);
+    if (this.batched && frame.length < BUDGET_MIN) {
+      this.batched.push(frame);
+      return;
+    }
+    this.flush();
+    this.outlet.write(frame);
+  }
+
+  private flush(): void {
+    if (this.batched?.length && !this.failure) this.outlet.write(concat(this.batched.splice(0)));
+  }
+
+  private probeIfDue(): void {
+    if (!this.window.wantsProbe) return;
+    this.ping();
+    if (this.outlet.queued > PIPE_QUEUE_MAX) this.destroy(new Failure('lost', 'the other end stopped reading'));
+  }
+
+  private pump(): void {
+    if (this.pumping) return;
+    this.pumping = true;
+    try {
+      for (let source = this.nextSource(); source; source = this.nextSource()) {
+        const lane = this.lanes[source.lane];
+        const budget = Math.min(Math.max(Math.floor(this.window.size / 4), BUDGET_MIN), BUDGET_MAX);
+        // Taking it out and putting it back sends it to the end of its lane.
+        lane.delete(source);
+        if (source.pull(budget) && !this.failure) lane.add(source);
+      }
+    } catch (error) {
+      void this.close(asFailure(error, 'fault'));
+    } finally {
+      this.pumping = false;
+    }
+  }
+
+  private nextSource(): Source | undefined {
+    if (this.window.room <= 0) return undefined;
+    const [output] = this.lanes.output;
+    const [port] = this.lanes.port;
+    this.turn = (this.turn + 1) % PORT_TURN;
+    return this.turn === 0 ? (port ?? output) : (output ?? port);
+  }
+
+  private receive(inlet: Inlet, bytes: Uint8Array): void {
+    if (this.failure) return;
+    this.heardAt = this.now();
+    this.received += bytes.length;
+    inlet.decoder.push(bytes);
+    this.dispatch();
+    if (this.received > this.bytesMax || inlet.decoder.buffered > PIPE_QUEUE_MAX) {
+      void this.close(malformed('more than it may before it is heard'));
+    }
+  }
+
+  private dispatch(): void {
+    try {
+      this.batch(() => {
+        const next = () => this.inlets[0]?.decoder.next();
+        for (let frame = next(); frame; frame = next()) this.deliver(frame);
+      });
+    } catch (error) {
+      void this.close(asFailure(error, 'fault'));
+    }
+  }
+
+  private deliver({ type, id, payload }: Frame): void {
+    let whole = payload;
+    if (this.parts.length > 0 && type !== RAW.part) {
+      if (MESSAGE_TYPES.has(type)) whole = concat([...this.parts, payload]);
+      this.parts = [];
+      this.partsSize = 0;
+    }
+    this.handlers.get(type)?.(id, whole);
+  }
+
+  private collect(part: Uint8Array): void {
+    this.partsSize += Math.max(part.length, BUDGET_MIN);
+    if (this.partsSize > MESSAGE_MAX) throw malformed(`a message of more than ${MESSAGE_MAX} bytes`);
+    this.parts.push(part);
+  }
+
+  private lose(inlet: Inlet, error?: Error): void {
+    const index = this.inlets.indexOf(inlet);
+    if (index > 0 && inlet.pipe !== this.outlet) this.inlets.splice(index, 1);
+    else if (index >= 0) this.destroy(new Failure('lost', error?.message ?? 'the other end hung up'));
+  }
+}

@@ -1,0 +1,156 @@
+// Every frame type, and the shape of each control message. Add to this; never rename or remove.
+import * as v from 'valibot';
+import { choice, count, dictionary, flag, Size, word } from './fields';
+import { ScreenUpdate, TerminalReport } from './screen';
+import { exitStatus, Launch, SessionInfo } from './session';
+
+/** What this version can do. A peer that lacks a feature is told so by name. */
+export const FEATURES = ['attach', 'agent', 'screen', 'ports', 'direct', 'script'] as const;
+export type Feature = (typeof FEATURES)[number];
+
+const Problem = v.object({ code: word, message: v.string(), status: v.optional(count) });
+export type Problem = v.InferOutput<typeof Problem>;
+
+const Hello = v.object({
+  version: word,
+  features: v.array(word),
+  /** From a client: its key's secret, on a listener. */
+  secret: v.optional(word),
+  /** From a client: a random word that all of its links share, so that a redial replaces the link before it. */
+  client: v.optional(word),
+  /** From a client: "user@machine". */
+  label: v.optional(word),
+  /** From a client: this pipe takes over the client's live link, instead of beginning a new one. */
+  move: flag,
+  /** From the daemon: its machine's name, its socket and its process. */
+  host: v.optional(word),
+  socket: v.optional(v.string()),
+  pid: v.optional(count),
+  /** From the daemon: the key is good for watching only. */
+  readOnly: flag,
+});
+export type Hello = v.InferOutput<typeof Hello>;
+
+/**
+ * How an attachment shows its session. `stream` is the program's own bytes while the sizes agree, and a painted
+ * crop while they do not. `screen` is always painted. `tile` is painted, and does not size the session by looking.
+ * `none` gets no output, and keeps its rank and its offer.
+ */
+const VIEWS = ['stream', 'screen', 'tile', 'none'] as const;
+export type ViewKind = (typeof VIEWS)[number];
+
+const View = v.object({
+  kind: choice(VIEWS, 'none'),
+  ...Size.entries,
+  /** Counts up with each view. Snapshots and screens repeat it, so that a client can drop stale ones. */
+  serial: count,
+  /** The output offset that the client's terminal has been shown. A snapshot leaves out history from before it. */
+  since: v.optional(count),
+  /** The terminal still shows exactly that, so output may simply go on from there. */
+  intact: flag,
+  /** The user caused this view, by a resize or by turning to the session. It counts as activity. */
+  active: flag,
+});
+export type View = v.InferOutput<typeof View>;
+
+const Attach = v.object({
+  /** A random word that names this attachment across redials. Its rank and input offset are kept under it. */
+  token: word,
+  /** Which session. With neither, the most recently used one. */
+  id: v.optional(word),
+  name: v.optional(word),
+  create: choice(['never', 'missing', 'always'], 'never'),
+  launch: v.optional(Launch),
+  view: View,
+  readOnly: flag,
+  /** The input offset that the daemon last confirmed, for a daemon that no longer knows the token. */
+  input: v.optional(count, 0),
+  /** The ids of the sessions that this client runs inside. */
+  inside: v.optional(v.pipe(v.array(word), v.maxLength(256)), []),
+  /** The client's terminal device, for a client on the daemon's machine. */
+  tty: v.optional(word),
+  /** A `terminal` message is on its way. */
+  probing: flag,
+});
+export type Attach = v.InferOutput<typeof Attach>;
+
+/** One end of a forwarded connection: a TCP address, or a unix socket. */
+export const Endpoint = v.union([
+  v.object({ path: word }),
+  v.object({ host: word, port: v.pipe(count, v.maxValue(65535)) }),
+]);
+export type Endpoint = v.InferOutput<typeof Endpoint>;
+
+/** Frames whose payload is a msgpack map. The id names an attachment, unless its entry says otherwise. */
+export const MESSAGES = {
+  /** Both ends' first frame. Id 0. */
+  hello: { type: 0x01, schema: Hello },
+  /** Why the link is about to close. Id 0. */
+  bye: { type: 0x02, schema: Problem },
+  attach: { type: 0x07, schema: Attach },
+  view: { type: 0x0a, schema: View },
+  /** The total of output and snapshot bytes on this link that the client has dealt with. */
+  output_ack: { type: 0x0b, schema: v.object({ bytes: count }) },
+  terminal: { type: 0x0c, schema: TerminalReport },
+  /** The id is the client's own, and is repeated in events and the reply. */
+  request: { type: 0x10, schema: v.object({ method: word, params: v.optional(v.unknown()) }) },
+  /** From `muxd proxy`, before the client's hello: what ssh gave on the daemon's side. Id 0. */
+  proxy: { type: 0x13, schema: v.object({ env: dictionary }) },
+  /** A channel: odd from the client, with `to`; even from the daemon, with the id of the `forward` request. */
+  port_open: { type: 0x20, schema: v.object({ to: v.optional(Endpoint), forward: v.optional(count) }) },
+  /** The receiver has passed on this many more bytes of the channel. */
+  port_credit: { type: 0x22, schema: v.object({ bytes: count }) },
+  /** The channel is over in both directions. With a reason, it failed. */
+  port_close: { type: 0x24, schema: v.object({ reason: v.optional(word) }) },
+  /** `input` is the offset of the next input byte that the daemon expects. */
+  attached: { type: 0x81, schema: v.object({ session: SessionInfo, input: count, readOnly: flag }) },
+  /** The attachment is over, or never began, for this reason. */
+  refused: { type: 0x82, schema: Problem },
+  input_ack: { type: 0x84, schema: v.object({ offset: count }) },
+  /** `length` bytes of `snapshot_data` follow, which draw the session as it stood at `offset`. */
+  snapshot: { type: 0x85, schema: v.object({ serial: count, offset: count, length: count, deflated: flag }) },
+  screen: { type: 0x86, schema: ScreenUpdate },
+  /** A whole OSC 52 write. */
+  clipboard: { type: 0x87, schema: v.object({ sequence: v.instance(Uint8Array) }) },
+  notice: { type: 0x88, schema: v.object({ text: v.string() }) },
+  reply: { type: 0x89, schema: v.object({ result: v.optional(v.unknown()), error: v.optional(Problem) }) },
+  event: { type: 0x8a, schema: v.object({ event: v.unknown() }) },
+  exit: { type: 0x8b, schema: v.object({ status: exitStatus }) },
+  /** The id is a new channel's. */
+  agent_open: { type: 0x92, schema: v.object({ attachment: count }) },
+} as const;
+
+/** Frames whose payload is raw bytes, or nothing. */
+export const RAW = {
+  /** The id comes back in a pong, once everything before the ping has been dealt with. */
+  ping: 0x03,
+  pong: 0x04,
+  /** The leading bytes of the next control message, for one that is larger than a frame. */
+  part: 0x05,
+  /** The last frame on this pipe: the link goes on over the next. */
+  moved: 0x06,
+  detach: 0x08,
+  /** `offset u64, flags u8, bytes`. Flag 1: a person typed this. */
+  input: 0x09,
+  agent_offer: 0x0d,
+  agent_data: 0x0e,
+  agent_close: 0x0f,
+  /** Gives up the request with this id. */
+  cancel: 0x11,
+  agent_withdraw: 0x12,
+  port_data: 0x21,
+  /** The sender will write no more on this channel. */
+  port_end: 0x23,
+  /** `offset u64, bytes`. */
+  output: 0x83,
+  snapshot_data: 0x8c,
+  /** For an attachment that is not getting the program's own bytes. */
+  bell: 0x8d,
+} as const;
+
+export type MessageName = keyof typeof MESSAGES;
+export type RawName = keyof typeof RAW;
+/** A message as it is received, with its defaults filled in. */
+export type Message<Name extends MessageName> = v.InferOutput<(typeof MESSAGES)[Name]['schema']>;
+/** A message as it may be sent. */
+export type Draft<Name extends MessageName> = v.InferInput<(typeof MESSAGES)[Name]['schema']>;

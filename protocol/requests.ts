@@ -1,0 +1,114 @@
+// What a client can ask of a daemon outside an attachment. Add to this; never rename or remove.
+import * as v from 'valibot';
+import { count, dictionary, flag, Size, word } from './fields';
+import { Endpoint } from './messages';
+import { exitStatus, Launch, SessionInfo } from './session';
+
+/** A request's name and shapes. It ends with one reply, and may send events before that. */
+export interface Method {
+  name: string;
+  params: v.GenericSchema;
+  result: v.GenericSchema;
+  event?: v.GenericSchema;
+}
+
+export type Params<M extends Method> = v.InferOutput<M['params']>;
+export type DraftParams<M extends Method> = v.InferInput<M['params']>;
+export type Result<M extends Method> = v.InferOutput<M['result']>;
+export type DraftResult<M extends Method> = v.InferInput<M['result']>;
+export type EventOf<M extends Method> = M['event'] extends v.GenericSchema ? v.InferOutput<M['event']> : never;
+
+export const Nothing = v.object({});
+
+const Status = v.object({
+  pid: count,
+  version: word,
+  host: word,
+  socket: v.string(),
+  startedAt: count,
+  listeners: v.array(v.string()),
+  sessions: v.array(SessionInfo),
+  agent: v.object({ open: count, waiting: count, refused: v.record(v.string(), count) }),
+});
+export type Status = v.InferOutput<typeof Status>;
+
+export const STATUS = { name: 'status', params: Nothing, result: Status } as const;
+
+/** Sends the list of sessions at once and whenever it changes, until it is cancelled. */
+export const WATCH = {
+  name: 'watch',
+  params: Nothing,
+  result: Nothing,
+  event: v.object({ sessions: v.array(SessionInfo) }),
+} as const;
+
+/** Starts a session without attaching to it, and replies once its program is running. */
+export const CREATE = {
+  name: 'create',
+  params: v.object({ name: v.optional(word), launch: Launch, size: v.optional(Size) }),
+  result: SessionInfo,
+} as const;
+
+/** Ends a session, named by id or name, if it has all of these tags. Replies once its processes are gone. */
+export const KILL = {
+  name: 'kill',
+  params: v.object({ session: word, tags: v.optional(dictionary, {}) }),
+  result: v.object({ id: word, status: exitStatus }),
+} as const;
+
+/** A session's history and screen, a row each, with SGR sequences. `wrapped` lists rows that continue the one above. */
+export const HISTORY = {
+  name: 'history',
+  params: v.object({ session: word }),
+  result: v.object({
+    size: Size,
+    lines: v.array(v.string()),
+    wrapped: v.array(count),
+    cursor: v.object({ x: count, y: count }),
+  }),
+} as const;
+
+/** The ids of the sessions inside which this one is being shown, directly or through others. */
+export const ENCLOSING = {
+  name: 'enclosing',
+  params: v.object({ session: word }),
+  result: v.object({ sessions: v.array(word) }),
+} as const;
+
+export const STOP = { name: 'stop', params: Nothing, result: v.object({ sessions: count }) } as const;
+
+/** Listens at the URL, if the daemon does not already, and issues a key for it. */
+export const LISTEN = {
+  name: 'listen',
+  params: v.object({ url: word, readOnly: flag, session: v.optional(word) }),
+  result: v.object({ key: v.string(), url: word }),
+} as const;
+
+/** Closes the listener at the URL. Its keys stay good for the next time. */
+export const UNLISTEN = { name: 'unlisten', params: v.object({ url: word }), result: Nothing } as const;
+
+const KeyInfo = v.object({ id: word, url: word, createdAt: count, readOnly: flag, session: v.optional(word) });
+export type KeyInfo = v.InferOutput<typeof KeyInfo>;
+
+export const KEYS = { name: 'keys', params: Nothing, result: v.object({ keys: v.array(KeyInfo) }) } as const;
+
+/** Forgets a key, named by its id, and closes the links that use it. */
+export const REVOKE = { name: 'revoke', params: v.object({ id: word }), result: Nothing } as const;
+
+/** Over ssh: opens a listener at the address that ssh came in on, and issues a short-lived key for this client. */
+export const DIRECT = {
+  name: 'direct',
+  params: v.object({ scheme: v.picklist(['wss', 'quic']) }),
+  result: v.object({ address: word, port: count, key: v.string() }),
+} as const;
+
+/** Gives back this client's short-lived key, because the listener could not be reached. */
+export const RELEASE_DIRECT = { name: 'releaseDirect', params: Nothing, result: Nothing } as const;
+
+/** Listens for `-R` until it is cancelled or the link ends. One event says that it listens, and on which port. */
+export const FORWARD = {
+  name: 'forward',
+  params: v.object({ at: Endpoint }),
+  result: Nothing,
+  event: v.object({ port: v.optional(count) }),
+} as const;

@@ -1,0 +1,76 @@
+// The answering end of requests: runs each one's handler, and sends its events and its one reply.
+import { check, problemOf } from './codec';
+import { asFailure, Failure } from './failure';
+import { REQUESTS_MAX } from './limits';
+import type { Link } from './link';
+import type { DraftResult, EventOf, Method, Params } from './requests';
+
+export interface Request<M extends Method> {
+  id: number;
+  /** Aborts when the caller cancels, or its link ends. */
+  signal: AbortSignal;
+  emit(event: EventOf<M>): void;
+}
+
+export type Handler<M extends Method> = (
+  params: Params<M>,
+  request: Request<M>,
+) => DraftResult<M> | Promise<DraftResult<M>>;
+
+export function untilAborted(signal: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    if (signal.aborted) resolve();
+    else signal.addEventListener('abort', () => resolve(), { once: true });
+  });
+}
+
+export class Responder {
+  private readonly handlers = new Map<string, (params: unknown, request: Request<Method>) => unknown>();
+  private readonly running = new Map<number, AbortController>();
+
+  constructor(
+    private readonly link: Link,
+    /** Why a method has no handler on this link. */
+    private readonly explainMissing: (method: string) => Failure,
+    /** Hears of errors that are not Failures, which are faults. */
+    private readonly onFault: (error: unknown) => void,
+  ) {
+    link.handle({
+      request: (id, { method, params }) => void this.answer(id, method, params),
+      cancel: (id) => this.running.get(id)?.abort(),
+    });
+    link.onClose(() => {
+      for (const controller of this.running.values()) controller.abort();
+    });
+  }
+
+  serve<M extends Method>(method: M, handler: Handler<M>): void {
+    this.handlers.set(method.name, (params, request) =>
+      handler(check(method.params, params ?? {}, `a request "${method.name}"`), request as Request<M>),
+    );
+  }
+
+  private async answer(id: number, method: string, params: unknown): Promise<void> {
+    const controller = new AbortController();
+    const { signal } = controller;
+    try {
+      const handler = this.handlers.get(method);
+      if (!handler) throw this.explainMissing(method);
+      if (this.running.size >= REQUESTS_MAX || this.running.has(id)) {
+        throw new Failure('busy', `this link has too many requests in progress; keep to ${REQUESTS_MAX} at once`);
+      }
+      this.running.set(id, controller);
+      const emit = (event: unknown) => {
+        if (!signal.aborted) this.link.send('event', id, { event });
+      };
+      const result = await handler(params, { id, signal, emit });
+      if (!signal.aborted) this.link.send('reply', id, { result });
+    } catch (error) {
+      if (signal.aborted) return;
+      if (!(error instanceof Failure)) this.onFault(error);
+      this.link.send('reply', id, { error: problemOf(asFailure(error)) });
+    } finally {
+      if (this.running.get(id) === controller) this.running.delete(id);
+    }
+  }
+}

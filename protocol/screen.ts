@@ -1,0 +1,90 @@
+// What the two ends tell each other about terminals: a session's screen, and a client's own terminal.
+import * as v from 'valibot';
+import { count, flag, Size, word } from './fields';
+import { SIZE_MAX } from './limits';
+
+/** The modes that change what a terminal sends. A painted client mirrors them, so that keys reach the program right. */
+export const InputModes = v.object({
+  /** DECCKM. */
+  cursorKeys: flag,
+  /** DECKPAM. */
+  keypad: flag,
+  paste: flag,
+  focus: flag,
+  /** The private mode that asked for mouse reports: 9, 1000, 1002 or 1003. Else 0. */
+  mouse: v.optional(count, 0),
+  /** The private mode that chose their encoding: 1005, 1006, 1015 or 1016. Else 0. */
+  mouseEncoding: v.optional(count, 0),
+  /** The kitty keyboard protocol's current flags. */
+  kittyFlags: v.optional(count, 0),
+  /** The level of xterm's modifyOtherKeys. */
+  modifyOtherKeys: v.optional(count, 0),
+});
+export type InputModes = v.InferOutput<typeof InputModes>;
+
+const ScreenFacts = v.object({
+  /** The session's size, which the crop may be smaller or larger than. */
+  size: Size,
+  /** The session's cell that is at the crop's top left, counted from 0. */
+  origin: v.object({ x: count, y: count }),
+  /** Relative to the crop. `shape` is the parameter of DECSCUSR. */
+  cursor: v.object({ x: count, y: count, visible: v.boolean(), shape: v.optional(count, 0) }),
+  modes: InputModes,
+  title: v.optional(v.string(), ''),
+});
+
+/**
+ * A crop of a session's screen that keeps the cursor in view. A line holds text and SGR sequences only, starts
+ * and ends with the default pen, and fills exactly the crop's columns.
+ */
+export interface Screen extends v.InferOutput<typeof ScreenFacts> {
+  lines: string[];
+}
+
+/** A screen, as the lines that differ from the one sent before it. */
+export const ScreenUpdate = v.object({
+  ...ScreenFacts.entries,
+  /** The serial of the view that this answers. */
+  serial: count,
+  changed: v.array(v.tuple([v.pipe(count, v.maxValue(SIZE_MAX)), v.string()])),
+});
+export type ScreenUpdate = v.InferOutput<typeof ScreenUpdate>;
+
+export function screenUpdate(serial: number, before: Screen | undefined, { lines, ...facts }: Screen): ScreenUpdate {
+  const changed: [number, string][] = [];
+  lines.forEach((line, row) => {
+    if (line !== before?.lines[row]) changed.push([row, line]);
+  });
+  return { ...facts, serial, changed };
+}
+
+export function applyScreenUpdate(before: Screen | undefined, { serial: _, changed, ...facts }: ScreenUpdate): Screen {
+  const lines = [...(before?.lines ?? [])];
+  for (const [row, line] of changed) lines[row] = line;
+  return { ...facts, lines: Array.from(lines, (line) => line ?? '') };
+}
+
+/** These fields are typed into programs as answers, so each admits only what such an answer holds. */
+const colour = v.pipe(v.string(), v.regex(/^rgba?:[0-9a-fA-F/]{5,19}$/));
+
+/** What a client's terminal said of itself. The daemon answers programs' queries with it. */
+export const TerminalReport = v.object({
+  /** The text of the XTVERSION reply. */
+  name: v.optional(v.pipe(word, v.regex(/^[ -~]*$/))),
+  /** The parameters of the primary device attributes, such as "62;4;22". */
+  attributes: v.optional(v.pipe(word, v.regex(/^[\d;]+$/))),
+  /** The parameters of the secondary device attributes. */
+  secondaryAttributes: v.optional(v.pipe(word, v.regex(/^[\d;]+$/))),
+  foreground: v.optional(colour),
+  background: v.optional(colour),
+  cursorColour: v.optional(colour),
+  /** Pairs of a palette index and its colour. */
+  palette: v.optional(v.pipe(v.array(v.tuple([count, colour])), v.maxLength(256))),
+  /** Whether it speaks the kitty keyboard protocol. */
+  kittyKeyboard: v.optional(v.boolean()),
+  /** A cell, in pixels. */
+  cell: v.optional(v.object({ width: count, height: count })),
+  /** Pairs of a private mode and its DECRPM status. */
+  modes: v.optional(v.pipe(v.array(v.tuple([count, count])), v.maxLength(64))),
+});
+export type TerminalReport = v.InferOutput<typeof TerminalReport>;

@@ -1,0 +1,53 @@
+// How a session is described, and how one is asked for.
+import * as v from 'valibot';
+import { count, dictionary, flag, Size, word } from './fields';
+
+export const ClientInfo = v.object({
+  /** "user@machine", as the client gave it. */
+  label: word,
+  transport: word,
+  rttMs: v.nullish(v.number(), null),
+  offers: flag,
+  readOnly: flag,
+});
+export type ClientInfo = v.InferOutput<typeof ClientInfo>;
+
+export const SessionInfo = v.object({
+  /** Never reused, by any daemon. */
+  id: word,
+  name: word,
+  pid: count,
+  command: v.array(v.string()),
+  tags: dictionary,
+  title: v.string(),
+  ...Size.entries,
+  /** Milliseconds since 1970. */
+  createdAt: count,
+  usedAt: count,
+  /** Empty where the session has none. */
+  agentSocket: v.string(),
+  clients: count,
+  attached: v.array(ClientInfo),
+  /** The client that would answer an agent request now. */
+  signer: v.nullable(ClientInfo),
+});
+export type SessionInfo = v.InferOutput<typeof SessionInfo>;
+
+/** What to run in a new session. */
+export const Launch = v.object({
+  /** Without one, the login shell. */
+  command: v.optional(v.array(v.string())),
+  /** Without one, home. A relative folder, or one under `~`, starts there too. */
+  cwd: v.optional(v.string()),
+  /** The whole environment. Without one, what ssh gave on the daemon's side, or the daemon's own. */
+  env: v.optional(dictionary),
+  /** Laid over the environment, exactly as given. */
+  extraEnv: v.optional(dictionary),
+  /** The client's TERM, COLORTERM and locale. Laid over the environment where the host has them. */
+  terminalEnv: v.optional(dictionary),
+  tags: v.optional(dictionary),
+});
+export type Launch = v.InferOutput<typeof Launch>;
+
+/** A session's exit status: 128 + n for a signal, and null where it could not be learnt. */
+export const exitStatus = v.nullable(count);

@@ -1,0 +1,79 @@
+// Decides how many bytes a link may have in flight: enough to fill it, and too few to queue ahead of an echo.
+import { LINK_WINDOW_MAX, LINK_WINDOW_MIN, LINK_WINDOW_START } from './limits';
+
+/** The least queueing that the window allows for. Below it, scheduling noise alone would starve a fast link. */
+const QUEUE_MIN_MS = 12;
+
+/** Unanswered pings that are remembered. A peer that answers none is silent anyway. */
+const PROBES_MAX = 1024;
+
+interface Probe {
+  id: number;
+  at: number;
+  sent: number;
+  delivered: number;
+}
+
+/**
+ * A pong proves that every byte before its ping has been dealt with, and so gives both a round-trip time and a
+ * delivery rate. The window is that rate times one and a half of the link's unloaded round trips.
+ */
+export class LinkWindow {
+  size = LINK_WINDOW_START;
+  /** The latest round trip, once there has been one. */
+  rttMs: number | undefined;
+  private unloadedRttMs = Number.POSITIVE_INFINITY;
+  private sent = 0;
+  private delivered = 0;
+  private probed = 0;
+  private probes: Probe[] = [];
+  private nextProbe = 1;
+
+  get room(): number {
+    return this.size - (this.sent - this.delivered);
+  }
+
+  /** Several pings in each window keep it sliding, and a keystroke's worth of traffic needs none. */
+  get wantsProbe(): boolean {
+    return this.sent - this.probed >= this.size / 4;
+  }
+
+  count(bytes: number): void {
+    this.sent += bytes;
+  }
+
+  /** Returns the id for a ping that is sent now. */
+  probe(now: number): number {
+    const id = this.nextProbe;
+    this.nextProbe = (id % 0xffffffff) + 1;
+    this.probed = this.sent;
+    if (this.probes.length === PROBES_MAX) this.probes.shift();
+    this.probes.push({ id, at: now, sent: this.sent, delivered: this.delivered });
+    return id;
+  }
+
+  answered(id: number, now: number): void {
+    const probe = this.probes.splice(0, this.probes.findIndex((each) => each.id === id) + 1).at(-1);
+    if (!probe) return;
+    const rtt = Math.max(now - probe.at, 0.01);
+    const load = probe.sent - probe.delivered;
+    this.delivered = probe.sent;
+    this.rttMs = rtt;
+    // Only a ping on a nearly empty link may raise the estimate, or a standing queue would pass for distance.
+    if (rtt < this.unloadedRttMs) this.unloadedRttMs = rtt;
+    else if (load <= LINK_WINDOW_MIN * 1.5) this.unloadedRttMs += (rtt - this.unloadedRttMs) / 8;
+
+    const queue = Math.max(this.unloadedRttMs / 2, QUEUE_MIN_MS);
+    const target = this.unloadedRttMs + queue;
+    const uncongested = rtt < this.unloadedRttMs + queue / 4;
+    const fitting = uncongested ? load * 2 : (load * target) / rtt;
+    if (fitting > this.size) this.size = fitting;
+    else if (rtt > target && load > this.size / 4) this.size -= (this.size - fitting) / 2;
+    this.size = Math.round(Math.min(Math.max(this.size, LINK_WINDOW_MIN), LINK_WINDOW_MAX));
+  }
+
+  /** The link has moved to another path, whose delay is yet to be learnt. */
+  forgetPath(): void {
+    this.unloadedRttMs = Number.POSITIVE_INFINITY;
+  }
+}
