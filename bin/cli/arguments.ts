@@ -1,0 +1,75 @@
+// Reads a command line against a program's commands, with Node's own parser.
+import { parseArgs } from 'node:util';
+import { usageFailure } from '../../protocol/failure';
+import type { Command, Flag, Flags, Invocation, Program } from './command';
+
+const EVERYWHERE: Flags = { help: { short: 'h', help: '' }, version: { short: 'V', help: '' } };
+
+function tokenize(args: string[], flags: Flags) {
+  const options = Object.fromEntries(
+    Object.entries(flags).map(([name, { short, value }]) => [
+      name,
+      { type: value ? ('string' as const) : ('boolean' as const), ...(short && { short }) },
+    ]),
+  );
+  return parseArgs({ args, options, strict: false, allowPositionals: true, tokens: true }).tokens;
+}
+
+/** The command is the first word that is not a flag or a flag's value, so flags may come before it. */
+export function findCommand(program: Program, args: string[]): { command: Command | undefined; args: string[] } {
+  const all: Flags = Object.assign({}, ...program.commands.map(({ flags }) => flags));
+  const first = tokenize(args, all).find(({ kind }) => kind !== 'option');
+  const word = first?.kind === 'positional' ? first.value : undefined;
+  const named = word ? program.commands.find(({ name }) => name === word) : undefined;
+  if (named) return { command: named, args: args.filter((_, index) => index !== first?.index) };
+  const unnamed = program.commands.find(({ name }) => name === '');
+  if (word !== undefined && !unnamed?.operands) {
+    throw usageFailure(`"${word}" is not a command; see \`${program.name} --help\``);
+  }
+  return { command: unnamed, args };
+}
+
+export function asksFor(flag: 'help' | 'version', command: Command | undefined, args: string[]): boolean {
+  return tokenize(args, { ...EVERYWHERE, ...command?.flags }).some(
+    (token) => token.kind === 'option' && token.name === flag,
+  );
+}
+
+function defaultOf({ value, multiple }: Flag): string[] | boolean | undefined {
+  if (!value) return false;
+  return multiple ? [] : undefined;
+}
+
+export function parseInvocation(program: Program, command: Command, args: string[]): Invocation<Flags> {
+  const title = `${program.name} ${command.name}`.trim();
+  const wrong = (what: string) => usageFailure(`${what}; see \`${title} --help\``);
+  const flags: Record<string, unknown> = {};
+  for (const [name, flag] of Object.entries(command.flags)) flags[name] = defaultOf(flag);
+  const operands: string[] = [];
+  let after: string[] | undefined;
+
+  for (const token of tokenize(args, command.flags)) {
+    if (token.kind === 'option-terminator') {
+      if (command.takesCommand) after = [];
+    } else if (token.kind === 'positional') {
+      (after ?? operands).push(token.value);
+    } else {
+      const flag = Object.hasOwn(command.flags, token.name) ? command.flags[token.name] : undefined;
+      if (!flag) throw wrong(`${token.rawName} is not a flag of \`${title}\``);
+      if (flag.value && (token.value === undefined || token.value === '--')) {
+        throw wrong(`${token.rawName} needs its ${flag.value}`);
+      }
+      if (!flag.value && token.value !== undefined) throw wrong(`${token.rawName} takes no value`);
+      const before = flags[token.name];
+      flags[token.name] = Array.isArray(before) ? [...before, token.value] : (token.value ?? true);
+    }
+  }
+
+  const [least, most] = command.operands ?? [0, 0];
+  if (operands.length < least) throw usageFailure(`something is missing; write \`${title} ${command.usage}\``);
+  if (operands.length > most) {
+    throw wrong(`"${operands[most]}" is one word too many${command.takesCommand ? ' (a command goes after --)' : ''}`);
+  }
+  if (after?.length === 0) throw wrong('no command follows --');
+  return { flags, operands, command: after } as Invocation<Flags>;
+}

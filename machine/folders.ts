@@ -1,0 +1,58 @@
+// Where mux keeps things on this machine.
+import { lstatSync, mkdirSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { isAbsolute, join, resolve } from 'node:path';
+import { codeOf, Failure, messageOf } from '../protocol/failure';
+
+export function userId(): number {
+  return process.getuid?.() ?? 0;
+}
+
+/** The runtime folder's default. XDG_RUNTIME_DIR is deleted at logout and differs between logins. */
+export function defaultRuntimeFolder(): string {
+  return `/tmp/mux-${userId()}`;
+}
+
+/** Holds sockets. This only names it; `ensurePrivateFolder` makes and checks it. */
+export function runtimeFolder(env = process.env): string {
+  return resolve(env.MUX_RUNTIME_DIR || defaultRuntimeFolder());
+}
+
+function xdgFolder(value: string | undefined, fallback: string): string {
+  return join(value && isAbsolute(value) ? value : join(homedir(), fallback), 'mux');
+}
+
+/** Holds the settings file. */
+export function configFolder(): string {
+  return xdgFolder(process.env.XDG_CONFIG_HOME, '.config');
+}
+
+/** Holds keys, logs and the wall file. */
+export function stateFolder(): string {
+  return xdgFolder(process.env.XDG_STATE_HOME, '.local/state');
+}
+
+/** Refuses a folder in which someone else could replace a socket. One that does not exist passes. */
+export function checkPrivateFolder(path: string): void {
+  const stat = lstatSync(path, { throwIfNoEntry: false });
+  if (!stat) return;
+  let fault: string | undefined;
+  if (!stat.isDirectory()) fault = 'is not a real folder; remove it';
+  else if (stat.uid !== userId()) fault = 'belongs to another user; have it removed';
+  else if (stat.mode & 0o022) fault = 'can be written by others; run `chmod 700` on it';
+  if (fault) throw new Failure('unsafe_folder', `${path} ${fault}, or set MUX_RUNTIME_DIR to a folder of your own`);
+}
+
+export function ensurePrivateFolder(path: string): void {
+  try {
+    mkdirSync(path, { recursive: true, mode: 0o700 });
+  } catch (error) {
+    if (codeOf(error) !== 'EEXIST') {
+      throw new Failure(
+        'unsafe_folder',
+        `cannot make ${path} (${messageOf(error)}); set MUX_RUNTIME_DIR to a folder of your own`,
+      );
+    }
+  }
+  checkPrivateFolder(path);
+}

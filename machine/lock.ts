@@ -1,0 +1,80 @@
+// A lock between processes that the death of its holder frees.
+import { linkSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { codeOf } from '../protocol/failure';
+import { readText } from './files';
+import { identify, isRunning, type ProcessIdentity } from './processes';
+
+/** A holder does a few file operations, so this is reached only when it has been stopped. */
+const WAIT_MAX_MS = 5000;
+
+interface Claim {
+  path: string;
+  number: number;
+  live: boolean;
+  holder?: ProcessIdentity;
+}
+
+function claimsOn(subject: string): Claim[] {
+  const prefix = `${basename(subject)}.lock.`;
+  return readdirSync(dirname(subject))
+    .filter((name) => name.startsWith(prefix) && /^\d+$/.test(name.slice(prefix.length)))
+    .map((name) => {
+      const path = join(dirname(subject), name);
+      const [, pid, start = ''] = /^([1-9]\d*) (\S*)\n$/.exec(readText(path) ?? '') ?? [];
+      const holder = pid ? { pid: Number(pid), start } : undefined;
+      return { path, number: Number(name.slice(prefix.length)), holder, live: !!holder && isRunning(holder) };
+    });
+}
+
+export interface Lock {
+  release(): void;
+}
+
+/**
+ * Takes the lock on `subject`, or returns undefined where a live process other than `sharedWith` holds it.
+ * Removing a dead holder's file and making one's own is a race. So each holder takes the next number, by a hard
+ * link, which only one can make, and then looks again.
+ */
+export function tryLock(subject: string, sharedWith?: number): Lock | undefined {
+  const rival = (claim: Claim) => claim.live && claim.holder?.pid !== sharedWith;
+  const claims = claimsOn(subject);
+  if (claims.some(rival)) return undefined;
+  const { pid, start } = identify();
+  const draft = `${subject}.claim.${pid}`;
+  const path = `${subject}.lock.${Math.max(0, ...claims.map(({ number }) => number)) + 1}`;
+  try {
+    writeFileSync(draft, `${pid} ${start}\n`, { mode: 0o600 });
+    linkSync(draft, path);
+  } catch (error) {
+    if (codeOf(error) === 'EEXIST') return undefined;
+    throw error;
+  } finally {
+    rmSync(draft, { force: true });
+  }
+  const release = () => rmSync(path, { force: true });
+  const others = claimsOn(subject).filter((claim) => claim.path !== path);
+  if (others.some(rival)) {
+    release();
+    return undefined;
+  }
+  // A claim without a holder has just been released, and its number may be someone else's by now.
+  for (const claim of others) if (claim.holder && !claim.live) rmSync(claim.path, { force: true });
+  return { release };
+}
+
+/** Runs `action` with the lock on `subject` held. The subject's folder must exist. */
+export async function withLock<Value>(subject: string, action: () => Value): Promise<Value> {
+  const deadline = Date.now() + WAIT_MAX_MS;
+  let lock = tryLock(subject);
+  while (!lock) {
+    if (Date.now() > deadline) throw new Error(`another process has kept ${subject} locked; try again when it is done`);
+    await new Promise((resolve) => setTimeout(resolve, 5 + Math.random() * 20));
+    lock = tryLock(subject);
+  }
+  try {
+    return action();
+  } finally {
+    lock.release();
+  }
+}

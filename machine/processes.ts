@@ -1,0 +1,76 @@
+// Tells one process from a later one that has its number.
+import { readFileSync } from 'node:fs';
+import { codeOf } from '../protocol/failure';
+
+export interface ProcessIdentity {
+  pid: number;
+  /** The boot and the moment at which it started. Empty where the system has no /proc. */
+  start: string;
+}
+
+export interface ProcessFacts {
+  zombie: boolean;
+  parent: number;
+  group: number;
+  session: number;
+  /** The foreground process group of its terminal. */
+  foreground: number;
+  startTicks: string;
+}
+
+/** Undefined where there is no such process, or no /proc. Other errors, such as no descriptors left, are thrown. */
+export function processFacts(pid: number): ProcessFacts | undefined {
+  let stat: string;
+  try {
+    stat = readFileSync(`/proc/${pid}/stat`, 'latin1');
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ESRCH') return undefined;
+    throw error;
+  }
+  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+  return {
+    zombie: fields[0] === 'Z' || fields[0] === 'X',
+    parent: Number(fields[1]),
+    group: Number(fields[2]),
+    session: Number(fields[3]),
+    foreground: Number(fields[5]),
+    startTicks: fields[19] ?? '',
+  };
+}
+
+let bootId: string | undefined;
+
+function startOf(facts: ProcessFacts): string {
+  bootId ??= readFileSync('/proc/sys/kernel/random/boot_id', 'latin1').slice(0, 8);
+  return `${bootId}-${facts.startTicks}`;
+}
+
+export function identify(pid = process.pid): ProcessIdentity {
+  const facts = processFacts(pid);
+  return { pid, start: facts ? startOf(facts) : '' };
+}
+
+/** False only where the process is certainly gone. */
+export function isRunning({ pid, start }: ProcessIdentity): boolean {
+  try {
+    process.kill(pid, 0);
+  } catch (error) {
+    // EPERM: the number now belongs to another user.
+    if (codeOf(error) === 'ESRCH' || codeOf(error) === 'EPERM') return false;
+  }
+  try {
+    const facts = processFacts(pid);
+    return !facts || (!facts.zombie && (!start || start === startOf(facts)));
+  } catch {
+    return true;
+  }
+}
+
+/** Returns whether there was anything to signal. A negative number names a process group. */
+export function signal(pid: number, name: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(pid, name);
+  } catch {
+    return false;
+  }
+}
