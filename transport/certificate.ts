@@ -1,0 +1,72 @@
+// The certificate that this user's daemons show on wss and quic. Clients pin it, so no authority signs it.
+import { createPrivateKey, KeyObject, webcrypto, X509Certificate } from 'node:crypto';
+import { mkdirSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { readText, writePrivate } from '../machine/files';
+import { stateFolder } from '../machine/folders';
+import { withLock } from '../machine/lock';
+import { Failure, messageOf } from '../protocol/failure';
+import { fingerprintOf } from './pinning';
+
+export interface Certificate {
+  /** In PEM, as is the key. */
+  cert: string;
+  key: string;
+  fingerprint: string;
+}
+
+/** A private key, then its certificate, in PEM. */
+async function generate(): Promise<string> {
+  const { X509CertificateGenerator } = await import('@peculiar/x509');
+  const algorithm = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
+  const keys = await webcrypto.subtle.generateKey(algorithm, true, ['sign', 'verify']);
+  // A pin does not expire, and must hold where a clock is wrong.
+  const validity = { notBefore: new Date('2000-01-01T00:00:00Z'), notAfter: new Date('9999-12-31T23:59:59Z') };
+  const certificate = await X509CertificateGenerator.createSelfSigned(
+    { name: 'CN=muxd', keys, signingAlgorithm: algorithm, ...validity },
+    webcrypto,
+  );
+  return `${KeyObject.from(keys.privateKey).export({ type: 'pkcs8', format: 'pem' })}${certificate.toString('pem')}\n`;
+}
+
+function parse(pem: string, path: string): Certificate {
+  try {
+    const certificate = new X509Certificate(pem);
+    const key = createPrivateKey(pem);
+    if (certificate.checkPrivateKey(key)) {
+      return {
+        cert: certificate.toString(),
+        key: key.export({ type: 'pkcs8', format: 'pem' }).toString(),
+        fingerprint: fingerprintOf(certificate.raw),
+      };
+    }
+  } catch {
+    // OpenSSL's own words would not help.
+  }
+  throw new Failure(
+    'certificate',
+    `the certificate in ${path} is damaged; restore it, or remove it and give every client a new key`,
+  );
+}
+
+async function create(path: string): Promise<string> {
+  const pem = await generate();
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  return withLock(path, () => {
+    const rival = readText(path);
+    if (rival === undefined) writePrivate(path, pem);
+    return rival ?? pem;
+  });
+}
+
+/** Makes it on first use. A damaged one is never replaced, since that would shut out every paired client. */
+export async function loadCertificate(): Promise<Certificate> {
+  const path = join(stateFolder(), 'certificate.pem');
+  let pem: string;
+  try {
+    pem = readText(path) ?? (await create(path));
+  } catch (error) {
+    throw new Failure('certificate', `cannot keep a certificate in ${path} (${messageOf(error)}); check that folder`);
+  }
+  return parse(pem, path);
+}

@@ -1,0 +1,120 @@
+// Dials and listens at a URL. Each scheme's code and libraries are loaded when it is first used.
+import { codeOf, Failure, messageOf } from '../protocol/failure';
+import type { Pipe } from '../protocol/pipe';
+import { type Address, formatAddress } from '../protocol/target';
+import type { Certificate } from './certificate';
+
+/** A connection and its handshakes, on a bad link that loses a packet or two. */
+const DIAL_MAX_MS = 10_000;
+
+export interface DialOptions {
+  /** From the key. wss and quic need one. */
+  fingerprint?: string;
+  signal?: AbortSignal;
+}
+
+export interface ListenOptions {
+  /** wss and quic need one. */
+  certificate?: Certificate;
+  /** Until `admit` is called the peer is a stranger, and may be dropped to keep strangers few, small and brief. */
+  accept(pipe: Pipe, admit: () => void): void;
+  /** Hears of a fault of the listener itself, never of a peer's. */
+  onError(error: Error): void;
+}
+
+export interface Listener {
+  port: number;
+  /** Stops listening and frees the port. Admitted ws and wss pipes live on; quic pipes end with their port. */
+  close(): Promise<void>;
+}
+
+export interface Carrier {
+  /** Gives up, and frees what it holds, when the signal aborts. */
+  dial(address: Address, options: DialOptions & { signal: AbortSignal }): Promise<Pipe>;
+  listen(address: Address, options: ListenOptions): Promise<Listener>;
+}
+
+const CAUSES: Record<string, string> = {
+  EACCES: 'permission denied',
+  EADDRNOTAVAIL: 'this machine has no such address',
+  EAI_AGAIN: 'the name cannot be looked up',
+  ECONNREFUSED: 'connection refused',
+  ECONNRESET: 'it hung up',
+  EHOSTUNREACH: 'no route to it',
+  ENETUNREACH: 'no route to it',
+  ENOTFOUND: 'no such host',
+  ERR_SSL_WRONG_VERSION_NUMBER: 'it does not speak TLS',
+  ETIMEDOUT: 'timed out',
+};
+
+function causeOf(error: unknown): string {
+  return CAUSES[codeOf(error) ?? ''] ?? messageOf(error).trim();
+}
+
+/** Of names only "localhost", since any other may lead elsewhere by the time it is dialled. */
+export function isLoopback(host: string): boolean {
+  return /^(localhost|(::ffff:)?127(\.\d{1,3}){3}|[0:]*:0*1)$/.test(host);
+}
+
+async function carrierFor(_: Address): Promise<Carrier> {
+  return (await import('./websocket')).websocket;
+}
+
+function checkSafeForKey(address: Address, fingerprint: string | undefined): void {
+  const url = formatAddress(address);
+  if (address.scheme === 'ws' && !isLoopback(address.host)) {
+    throw new Failure('not_loopback', `${url} would carry the key unencrypted; use wss://, or a tunnel to 127.0.0.1`);
+  }
+  if (address.scheme !== 'ws' && !fingerprint) {
+    throw new Failure(
+      'certificate',
+      `the key has no certificate fingerprint, which ${url} needs; use the key that \`muxd listen\` printed for it`,
+    );
+  }
+}
+
+/** For wss and quic, resolves only once the certificate is known to be the pinned one. */
+export async function dialAddress(address: Address, { fingerprint, signal }: DialOptions): Promise<Pipe> {
+  checkSafeForKey(address, fingerprint);
+  const carrier = await carrierFor(address);
+  signal?.throwIfAborted();
+  // Our own controller, so that the caller's signal has no hold on the pipe once it is made.
+  const dial = new AbortController();
+  const abort = () => dial.abort();
+  const timer = setTimeout(abort, DIAL_MAX_MS);
+  signal?.addEventListener('abort', abort);
+  try {
+    return await carrier.dial(address, { fingerprint, signal: dial.signal });
+  } catch (error) {
+    signal?.throwIfAborted();
+    if (error instanceof Failure) throw error;
+    const cause = dial.signal.aborted ? 'timed out' : causeOf(error);
+    throw new Failure(
+      'unreachable',
+      `cannot reach ${formatAddress(address)} (${cause}); check the address, and that \`muxd listen\` was run there`,
+    );
+  } finally {
+    clearTimeout(timer);
+    signal?.removeEventListener('abort', abort);
+  }
+}
+
+/** Port 0 picks a free one. */
+export async function listenAt(address: Address, options: ListenOptions): Promise<Listener> {
+  const url = formatAddress(address);
+  if (address.scheme === 'ws' && !isLoopback(address.host)) {
+    throw new Failure(
+      'cannot_listen',
+      `${url} is not encrypted, so it listens on loopback only; use wss://, or 127.0.0.1`,
+    );
+  }
+  try {
+    return await (await carrierFor(address)).listen(address, options);
+  } catch (error) {
+    if (error instanceof Failure) throw error;
+    if (codeOf(error) === 'EADDRINUSE') {
+      throw new Failure('port_in_use', `cannot listen on ${url}: the port is in use; choose another`);
+    }
+    throw new Failure('cannot_listen', `cannot listen on ${url} (${causeOf(error)}); choose another address or port`);
+  }
+}

@@ -1,0 +1,44 @@
+// The options that make the user's ssh a plain byte pipe, whatever its configuration says.
+import { isOn, isProxied, type SshSettings } from './config';
+
+/** Seconds for the connection and the server's greeting: three lost SYNs and a slow link. */
+const CONNECT_TIMEOUT_S = 10;
+
+/** With ssh's count of three, this ends a login that stalls later on, and an ssh that outlives us on a dead link. */
+const SERVER_ALIVE_S = 10;
+
+/** Keywords that an older ssh would refuse, so they are set only where its report has them. */
+const PLAIN_SESSION = { RemoteCommand: 'none', SessionType: 'default', StdinNull: 'no', ForkAfterAuthentication: 'no' };
+
+export interface SshManner {
+  /** Fail rather than ask. */
+  batch: boolean;
+  /** Neither use nor become a ControlMaster. */
+  fresh: boolean;
+}
+
+/** A master started with -a and -x would deny the user's other sessions the forwarding that they are set up for. */
+export function mayBecomeMaster(settings: SshSettings, { fresh }: SshManner): boolean {
+  const forwards = isOn(settings, 'forwardagent') || isOn(settings, 'forwardx11');
+  return !fresh && !forwards && isOn(settings, 'controlmaster') && isOn(settings, 'controlpath');
+}
+
+export function sshArguments(settings: SshSettings, manner: SshManner): string[] {
+  // A LocalCommand would write into the link, and a forwarded port that is taken could end the dial.
+  const options = ['PermitLocalCommand=no', 'ClearAllForwardings=yes'];
+  for (const [name, value] of Object.entries(PLAIN_SESSION)) {
+    if (settings.has(name.toLowerCase())) options.push(`${name}=${value}`);
+  }
+  if (manner.batch) options.push('BatchMode=yes');
+  if (manner.fresh) options.push('ControlPath=none');
+  if (!mayBecomeMaster(settings, manner)) {
+    options.push('ControlMaster=no');
+    if (!isOn(settings, 'serveraliveinterval')) options.push(`ServerAliveInterval=${SERVER_ALIVE_S}`);
+  }
+  // Behind a jump host, this clock would run while a person types the jump host's password.
+  if (!isOn(settings, 'connecttimeout') && !isProxied(settings)) options.push(`ConnectTimeout=${CONNECT_TIMEOUT_S}`);
+  // Without a terminal ssh marks its packets as bulk, which some networks send last.
+  const [interactive] = settings.get('ipqos')?.split(' ') ?? [];
+  if (interactive) options.push(`IPQoS=${interactive}`);
+  return ['-T', '-a', '-x', ...options.flatMap((option) => ['-o', option])];
+}

@@ -1,0 +1,103 @@
+// Both ends of SSH_ASKPASS: ssh runs a helper, which passes the question to the mux that owns the terminal.
+import { mkdtempSync, rmSync } from 'node:fs';
+import { createServer, type Socket } from 'node:net';
+import { tmpdir } from 'node:os';
+import { delimiter, dirname, join } from 'node:path';
+import { programPath } from '../../machine/installation';
+import { fitsSocket } from '../../machine/socket';
+import { stripControls } from '../../protocol/text';
+import { dialUnix } from '../unix';
+
+/** Resolves to the answer, or to nothing to cancel. The prompt may have several lines. The signal withdraws it. */
+export type Ask = (prompt: string, options: { secret: boolean; signal: AbortSignal }) => Promise<string | undefined>;
+
+/** Characters of a question or an answer. ssh cuts its own at about 1,000. */
+const TEXT_MAX = 64 * 1024;
+
+/** What SSH_ASKPASS_PROMPT can say: wants yes or no, only tells something, or (unset) wants text. */
+type Kind = 'confirm' | 'none' | 'text';
+
+export interface Questioned {
+  ask: Ask;
+  /** Something to do rather than to answer, such as touching a key. The signal tells when it is over. */
+  notice(text: string, signal: AbortSignal): void;
+}
+
+export interface Askpass {
+  /** What ssh needs in its environment. */
+  env: NodeJS.ProcessEnv;
+  close(): void;
+}
+
+/** Each side says one thing, ended by a NUL, which neither an argument nor a password can hold. */
+function receive(socket: Socket): Promise<string | undefined> {
+  return new Promise((resolve) => {
+    let text = '';
+    socket.on('error', () => {}).on('close', () => resolve(undefined));
+    socket.setEncoding('utf8').on('data', (part: string) => {
+      text += part;
+      if (text.endsWith('\0')) resolve(text.slice(0, -1));
+      else if (text.length > TEXT_MAX) socket.destroy();
+    });
+  });
+}
+
+/** The helper's side. */
+export async function relayQuestion(prompt: string, env = process.env): Promise<string | undefined> {
+  const socket = await dialUnix(env.MUX_ASKPASS ?? '');
+  socket.write(`${env.SSH_ASKPASS_PROMPT ?? 'text'}\n${prompt}\0`);
+  return receive(socket).finally(() => socket.destroy());
+}
+
+async function serve(socket: Socket, { ask, notice }: Questioned): Promise<void> {
+  const withdrawn = new AbortController();
+  socket.on('close', () => withdrawn.abort());
+  const question = await receive(socket);
+  if (question === undefined) return;
+  const [kind, ...lines] = question.split(/\r?\n/).map(stripControls) as [Kind, ...string[]];
+  if (kind === 'none') return notice(lines.join(' '), withdrawn.signal);
+  const prompt = lines.join('\n') + (kind === 'confirm' ? ' (yes/no) ' : '');
+  // ssh does not say whether it would have echoed. Its questions about host keys are the ones that offer a choice.
+  const answer = await ask(prompt, { secret: !/\(yes\/no|type 'yes'/.test(prompt), signal: withdrawn.signal });
+  socket.end(answer === undefined ? '' : `${answer}\0`);
+}
+
+function makeFolder(): string {
+  const prefix = 'mux-ask-';
+  try {
+    if (fitsSocket(join(tmpdir(), `${prefix}XXXXXX`, 'sock'))) return mkdtempSync(join(tmpdir(), prefix));
+  } catch {
+    // TMPDIR names a folder that is gone, as after a logout.
+  }
+  return mkdtempSync(join('/tmp', prefix));
+}
+
+/** Listens in a private folder until it is closed. */
+export async function openAskpass(questioned: Questioned): Promise<Askpass> {
+  const folder = makeFolder();
+  const path = join(folder, 'sock');
+  const sockets = new Set<Socket>();
+  const server = createServer((socket) => {
+    sockets.add(socket.on('close', () => sockets.delete(socket)));
+    serve(socket, questioned).catch(() => socket.destroy());
+  });
+  const close = () => {
+    server.close();
+    for (const socket of sockets) socket.destroy();
+    rmSync(folder, { recursive: true, force: true });
+  };
+  try {
+    await new Promise<void>((resolve, reject) => server.on('error', reject).listen(path, resolve));
+  } catch (error) {
+    close();
+    throw error;
+  }
+  const env = {
+    MUX_ASKPASS: path,
+    SSH_ASKPASS: programPath('askpass'),
+    SSH_ASKPASS_REQUIRE: 'force',
+    // The helper needs a node, and a launcher may have started ours from outside PATH.
+    PATH: [process.env.PATH, dirname(process.execPath)].filter(Boolean).join(delimiter),
+  };
+  return { env, close };
+}

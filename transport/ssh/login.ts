@@ -1,0 +1,207 @@
+// Logs in to a host with the user's ssh, and waits until a far command prints the magic line.
+import { Failure } from '../../protocol/failure';
+import type { Pipe } from '../../protocol/pipe';
+import { dialUnix } from '../unix';
+import { mayBecomeMaster, sshArguments } from './arguments';
+import { type Ask, type Askpass, openAskpass } from './askpass';
+import { isOn, type SshSettings, sshSettings } from './config';
+import { type Ending, endingFailure } from './failures';
+import { Greeting, NOISE_MAX } from './greeting';
+import { PROXY_MAGIC } from './magic';
+import { SshProcess } from './process';
+
+/** A login with no question open that takes longer has hung. Leaves time to approve a key in the agent's own window. */
+const LOGIN_MAX_MS = 60_000;
+
+/** A ControlMaster has logged in already, so if it takes this long, its connection is dead. */
+const MASTER_MAX_MS = 8000;
+
+/** A login that is over by then shows nothing of what it said. */
+const QUIET_MS = 700;
+
+/** Holds a line back for a moment, so that ssh's last words appear once, in the failure. */
+const SHOW_DELAY_MS = 50;
+
+export interface LoginOptions {
+  destination: string;
+  /** The far muxd, where the user named one. */
+  muxd?: string;
+  /** Who answers ssh's questions: ssh's own terminal, nobody, or a function. */
+  prompts: 'terminal' | 'none' | Ask;
+  /** Hears what ssh or the login says on stderr while it is taking a while. */
+  onMessage?(line: string): void;
+  /** The last link went silent, so a ControlMaster may be dead too and is not used. */
+  fresh?: boolean;
+  signal?: AbortSignal;
+}
+
+export interface Login {
+  pipe: Pipe;
+  ended: Promise<Ending>;
+}
+
+class Stalled extends Failure {
+  constructor(destination: string) {
+    super('unreachable', `the login to ${destination} timed out; check that \`ssh ${destination} true\` works`);
+  }
+}
+
+/** One run of ssh, from its start to the magic line. */
+class Attempt {
+  private ssh: SshProcess | undefined;
+  private askpass: Askpass | undefined;
+  private openQuestions = 0;
+  private over = false;
+  private watchdog: NodeJS.Timeout | undefined;
+  private showing: NodeJS.Timeout | undefined;
+  private fail: (error: unknown) => void = () => {};
+
+  constructor(
+    private readonly options: LoginOptions,
+    private readonly settings: SshSettings,
+    /** Undefined where ssh may be asking something without our knowing. */
+    private readonly patienceMs: number | undefined,
+  ) {}
+
+  async run(command: string): Promise<Login> {
+    const { prompts, signal } = this.options;
+    const abort = () => this.fail(signal?.reason);
+    const abandon = () => {
+      this.ssh?.abandon();
+      this.askpass?.close();
+    };
+    signal?.addEventListener('abort', abort);
+    process.on('exit', abandon);
+    try {
+      if (prompts !== 'terminal') this.askpass = await this.openQuestioning(prompts);
+      signal?.throwIfAborted();
+      return await new Promise((resolve, reject) => {
+        this.fail = (error) => {
+          // At once: an ssh whose question is cancelled would go on to try an empty password.
+          if (!this.over) this.ssh?.abandon();
+          reject(error);
+        };
+        this.awaitMagic(this.start(command), resolve);
+      });
+    } finally {
+      this.over = true;
+      signal?.removeEventListener('abort', abort);
+      process.off('exit', abandon);
+      clearTimeout(this.watchdog);
+      clearTimeout(this.showing);
+      this.askpass?.close();
+    }
+  }
+
+  private start(command: string): SshProcess {
+    const { destination, prompts, muxd, fresh = false } = this.options;
+    const manner = { batch: prompts === 'none', fresh };
+    // An ssh too old to report SessionType may also be too old to run its askpass without a DISPLAY.
+    const display = this.askpass && !this.settings.has('sessiontype') ? { DISPLAY: 'none' } : {};
+    const ssh = new SshProcess({
+      args: [...sshArguments(this.settings, manner), destination, command],
+      env: { ...display, ...process.env, ...this.askpass?.env },
+      detached: prompts !== 'terminal',
+      master: mayBecomeMaster(this.settings, manner),
+    });
+    this.ssh = ssh;
+    ssh.ended.then((ending) => this.fail(endingFailure(ending, { destination, muxd, ...manner })), this.fail);
+    const quietUntil = performance.now() + QUIET_MS;
+    ssh.child.stderr?.on('data', () => {
+      if (this.over) return;
+      this.showing ??= setTimeout(() => this.show(), Math.max(SHOW_DELAY_MS, quietUntil - performance.now()));
+    });
+    this.watch();
+    return ssh;
+  }
+
+  private awaitMagic(ssh: SshProcess, resolve: (login: Login) => void): void {
+    const { stdout } = ssh.child;
+    const greeting = new Greeting(PROXY_MAGIC);
+    // This listener stays until the pipe is read. Without one, Node discards a child's unread output at its exit.
+    const skip = () => {
+      while (!this.over) {
+        const bytes: Buffer | null = stdout.read();
+        if (!bytes) return;
+        const rest = greeting.take(bytes);
+        if (rest) {
+          this.over = true;
+          stdout.unshift(rest);
+          resolve({ pipe: ssh.pipe(() => stdout.off('readable', skip)), ended: ssh.ended });
+        } else if (greeting.seen > NOISE_MAX) {
+          const { destination } = this.options;
+          return this.fail(
+            new Failure('host_failed', `the login to ${destination} prints without end; check its scripts`),
+          );
+        }
+      }
+    };
+    stdout?.on('readable', skip);
+  }
+
+  private show(): void {
+    clearTimeout(this.showing);
+    this.showing = undefined;
+    for (const line of this.ssh?.remarks.takeUnshown() ?? []) this.options.onMessage?.(line);
+  }
+
+  /** Starts the clock afresh, or stops it while a person is being asked something. */
+  private watch(): void {
+    clearTimeout(this.watchdog);
+    if (this.over || this.openQuestions > 0 || this.patienceMs === undefined) return;
+    this.watchdog = setTimeout(() => this.fail(new Stalled(this.options.destination)), this.patienceMs);
+  }
+
+  private waitForPerson(until: AbortSignal): void {
+    this.openQuestions++;
+    this.watch();
+    this.show();
+    until.addEventListener('abort', () => {
+      this.openQuestions--;
+      this.watch();
+    });
+  }
+
+  /** Also where nobody can answer, because BatchMode does not reach the ssh of a jump host. */
+  private openQuestioning(prompts: 'none' | Ask): Promise<Askpass> {
+    const { destination, onMessage } = this.options;
+    return openAskpass({
+      notice: (text, signal) => {
+        this.waitForPerson(signal);
+        onMessage?.(text);
+      },
+      ask: async (prompt, options) => {
+        this.waitForPerson(options.signal);
+        const answer = prompts === 'none' ? undefined : await prompts(prompt, options).catch(() => undefined);
+        if (answer !== undefined || options.signal.aborted) return answer;
+        const message =
+          prompts === 'none'
+            ? `ssh has a question on the way to ${destination}, and mux cannot ask it here; run \`ssh ${destination}\` to see it`
+            : `the login to ${destination} was cancelled; run mux again to log in`;
+        this.fail(new Failure('denied', message));
+        return undefined;
+      },
+    });
+  }
+}
+
+async function hasMaster(settings: SshSettings): Promise<boolean> {
+  // A master that asks before it shares its connection is waiting for a person.
+  if (!isOn(settings, 'controlpath') || settings.get('controlmaster')?.endsWith('ask')) return false;
+  const socket = await dialUnix(settings.get('controlpath') ?? '').catch(() => undefined);
+  socket?.destroy();
+  return socket !== undefined;
+}
+
+/** `command` is for the login shell, and must print PROXY_MAGIC before it reads its stdin. */
+export async function logIn(options: LoginOptions, command: string): Promise<Login> {
+  const settings = await sshSettings(options.destination);
+  const patienceMs = options.prompts === 'terminal' ? undefined : LOGIN_MAX_MS;
+  if (options.fresh || !(await hasMaster(settings))) return new Attempt(options, settings, patienceMs).run(command);
+  try {
+    return await new Attempt(options, settings, MASTER_MAX_MS).run(command);
+  } catch (error) {
+    if (!(error instanceof Stalled)) throw error;
+    return new Attempt({ ...options, fresh: true }, settings, patienceMs).run(command);
+  }
+}

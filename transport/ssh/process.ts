@@ -1,0 +1,101 @@
+// One running ssh: its streams, what it has said, and how it is ended.
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import type { Socket } from 'node:net';
+import { signal } from '../../machine/processes';
+import type { Pipe } from '../../protocol/pipe';
+import { CLOSE_WAIT_MS, streamPipe } from '../stream-pipe';
+import { type Ending, spawnFailure } from './failures';
+import { sshCommand } from './program';
+import { Remarks } from './remarks';
+
+/** A ControlMaster keeps our streams open after our ssh has gone, so their end is not waited for past this. */
+const LAST_WORDS_MS = 250;
+
+export interface Launch {
+  args: string[];
+  env: NodeJS.ProcessEnv;
+  /** Without a controlling terminal, in a process group of its own. */
+  detached: boolean;
+  /** It may be carrying the user's other sessions. */
+  master: boolean;
+}
+
+export class SshProcess {
+  readonly remarks = new Remarks();
+  /** Rejects where ssh could not be started. */
+  readonly ended: Promise<Ending>;
+  readonly child: ChildProcessWithoutNullStreams;
+
+  constructor(private readonly launch: Launch) {
+    const { args, env, detached } = launch;
+    this.child = spawn(...sshCommand(args), { env, detached });
+    this.ended = new Promise((resolve, reject) => {
+      this.child.on('error', (error) => reject(spawnFailure(error)));
+      this.child.on('exit', (status) => {
+        const finish = () => resolve({ status, said: this.remarks.lines });
+        // The immediate lets streams that are ready be read first, however late the timer fires.
+        const timer = setTimeout(() => setImmediate(finish), LAST_WORDS_MS);
+        this.child.on('close', () => finish() ?? clearTimeout(timer));
+      });
+    });
+    // With no descriptors left there are no streams, and only the error event follows.
+    for (const stream of this.child.stdio ?? []) stream?.on('error', () => {});
+    this.child.stderr?.setEncoding('utf8').on('data', (text: string) => this.remarks.add(text));
+  }
+
+  /** Ends a login that is still under way, with its jump host and its askpass helper. */
+  abandon(): void {
+    const { pid } = this.child;
+    if (pid && this.launch.detached && this.running) signal(-pid, 'SIGTERM');
+    this.kill();
+    for (const stream of this.child.stdio ?? []) stream?.destroy();
+  }
+
+  /** Its stdin and stdout. `release` is called when stdout may flow. */
+  pipe(release: () => void): Pipe {
+    const { stdin, stdout, stderr } = this.child;
+    const streams = streamPipe(stdout, stdin);
+    this.child.unref();
+    (stderr as Socket).unref();
+    const outlived = this.ended.then(() => void stderr.destroy());
+    return {
+      read: (reader) => {
+        release();
+        streams.read({
+          data: (bytes) => reader.data(bytes),
+          close: (error) => {
+            this.letGo();
+            reader.close(error);
+          },
+        });
+        outlived.then(() => setTimeout(() => stdout.destroy(), LAST_WORDS_MS).unref());
+      },
+      write: streams.write,
+      get queued() {
+        return streams.queued;
+      },
+      close: () => {
+        release();
+        return streams.close().then(() => this.letGo());
+      },
+      destroy: () => {
+        streams.destroy();
+        this.kill();
+      },
+    };
+  }
+
+  private get running(): boolean {
+    return this.child.exitCode === null && this.child.signalCode === null;
+  }
+
+  /** With its stdin closed ssh ends by itself, unless the link is dead or it is the master of other sessions. */
+  private letGo(): void {
+    if (!this.launch.master) setTimeout(() => this.kill(), CLOSE_WAIT_MS).unref();
+  }
+
+  /** SIGTERM lets ssh end its ProxyCommand and remove its control socket. */
+  private kill(): void {
+    if (this.child.kill('SIGTERM')) setTimeout(() => this.child.kill('SIGKILL'), CLOSE_WAIT_MS).unref();
+  }
+}

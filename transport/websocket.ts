@@ -1,0 +1,160 @@
+// ws and wss: a pipe whose bytes travel as binary WebSocket messages.
+import { once } from 'node:events';
+import { createServer as createHttpServer, type IncomingMessage } from 'node:http';
+import { type AddressInfo, connect, createServer, isIP, type Socket } from 'node:net';
+import { connect as connectTls, createSecureContext, TLSSocket } from 'node:tls';
+import { WebSocket, WebSocketServer } from 'ws';
+import { slices } from '../protocol/bytes';
+import { FRAME_PAYLOAD_MAX } from '../protocol/limits';
+import type { Pipe } from '../protocol/pipe';
+import { type Address, formatAddress } from '../protocol/target';
+import { Inbox } from './inbox';
+import { type Guest, LOBBY_BYTES_MAX, Lobby } from './lobby';
+import type { Carrier, ListenOptions } from './network';
+import { isPinned, wrongCertificate } from './pinning';
+import { CLOSE_WAIT_MS } from './stream-pipe';
+
+/** The largest message that is accepted. */
+const MESSAGE_MAX = 2 * FRAME_PAYLOAD_MAX;
+
+/** The largest message that is sent: one TLS record. A message is delivered only whole, and a slow link must not look silent. */
+const SLICE_MAX = 16 * 1024 - 8;
+
+/** Dials that the system holds until they are accepted. */
+const BACKLOG = 1024;
+
+const OPTIONS = { maxPayload: MESSAGE_MAX, perMessageDeflate: false };
+
+/** Both ends are mux, so nothing older is needed. */
+const TLS_VERSION = 'TLSv1.3';
+
+function websocketPipe(peer: WebSocket, socket: Socket): Pipe {
+  const inbox = new Inbox();
+  peer.pause();
+  peer.on('message', (bytes: Buffer) => inbox.data(bytes));
+  peer.on('close', () => inbox.end());
+  peer.on('error', (error) => {
+    peer.terminate();
+    inbox.end(error);
+  });
+  return {
+    read(reader) {
+      inbox.read(reader);
+      peer.resume();
+    },
+    write(bytes) {
+      if (peer.readyState !== WebSocket.OPEN) return;
+      socket.cork();
+      for (const slice of slices(bytes, SLICE_MAX)) peer.send(slice);
+      socket.uncork();
+    },
+    get queued() {
+      return peer.bufferedAmount;
+    },
+    async close() {
+      inbox.silence();
+      if (peer.readyState === WebSocket.CLOSED) return;
+      peer.resume();
+      peer.close();
+      // The peer's answer is not waited for, only the handing of our last bytes to the system.
+      const timer = setTimeout(() => peer.terminate(), CLOSE_WAIT_MS);
+      await new Promise((resolve) => socket.once('close', resolve).end(resolve as () => void));
+      timer.unref();
+    },
+    destroy() {
+      inbox.silence();
+      peer.terminate();
+    },
+  };
+}
+
+function openSocket({ scheme, host, port }: Address): Socket {
+  if (scheme === 'ws') return connect({ host, port });
+  // No authority vouches for the certificate. The pin is checked instead, before anything is written.
+  const servername = isIP(host) ? undefined : host;
+  return connectTls({ host, port, servername, rejectUnauthorized: false, minVersion: TLS_VERSION });
+}
+
+const dial: Carrier['dial'] = async (address, { fingerprint, signal }) => {
+  const socket = openSocket(address).setNoDelay();
+  socket.on('error', () => {});
+  try {
+    await once(socket, socket instanceof TLSSocket ? 'secureConnect' : 'connect', { signal });
+    if (socket instanceof TLSSocket && !isPinned(socket.getPeerX509Certificate()?.raw, fingerprint)) {
+      throw wrongCertificate(address);
+    }
+    const peer = new WebSocket(formatAddress({ ...address, host: address.host.replace(/%.*/, '') }), {
+      ...OPTIONS,
+      createConnection: () => socket,
+      // Masks keep a web page's bytes from fooling a proxy. These are encrypted or on loopback, and zeros cost nothing.
+      generateMask: (mask) => mask.fill(0),
+    });
+    return await new Promise((resolve, reject) => {
+      signal.addEventListener('abort', () => reject(signal.reason));
+      peer.on('error', reject).on('open', () => resolve(websocketPipe(peer, socket)));
+    });
+  } catch (error) {
+    socket.destroy();
+    throw error;
+  }
+};
+
+/** Returns the function that takes a waiting peer's stream through the HTTP upgrade. */
+function upgrader(accept: ListenOptions['accept']): (socket: Socket, guest: Guest) => void {
+  const guests = new WeakMap<Socket, Guest>();
+  const sockets = new WebSocketServer({ ...OPTIONS, noServer: true, clientTracking: false });
+  const http = createHttpServer({ maxHeaderSize: LOBBY_BYTES_MAX }, (request) =>
+    refuse(request.socket, '426 Upgrade Required'),
+  );
+
+  http.on('upgrade', (request: IncomingMessage, socket: Socket, head: Buffer) => {
+    const guest = guests.get(socket);
+    // Any web page may dial loopback, and a browser always says which page did.
+    const fromBrowser = 'origin' in request.headers || 'sec-websocket-origin' in request.headers;
+    if (fromBrowser || !guest) return refuse(socket, '403 Forbidden');
+    sockets.handleUpgrade(request, socket, head, (peer) => {
+      const pipe = websocketPipe(peer, socket);
+      let received = 0;
+      // After ws's own listener, so that a hello has its chance before what came with it is counted.
+      socket.on('data', function count(bytes: Buffer) {
+        received += bytes.length;
+        if (!guest.waiting) socket.off('data', count);
+        else if (received > LOBBY_BYTES_MAX) socket.destroy();
+      });
+      accept(pipe, guest.leave);
+    });
+  });
+  return (socket, guest) => {
+    guests.set(socket, guest);
+    http.emit('connection', socket);
+  };
+}
+
+function refuse(socket: Socket, status: string): void {
+  if (socket.writable) socket.write(`HTTP/1.1 ${status}\r\nConnection: close\r\nContent-Length: 0\r\n\r\n`);
+  socket.destroySoon();
+}
+
+const listen: Carrier['listen'] = async ({ scheme, host, port }, { certificate, accept, onError }) => {
+  const secureContext = scheme === 'wss' && createSecureContext({ ...certificate, minVersion: TLS_VERSION });
+  const lobby = new Lobby();
+  const upgrade = upgrader(accept);
+  const server = createServer({ noDelay: true }, (tcp) => {
+    const source = tcp.remoteAddress ?? '';
+    const socket = secureContext ? new TLSSocket(tcp, { isServer: true, secureContext }) : tcp;
+    const guest = lobby.enter(source, () => socket.destroy());
+    for (const stream of new Set([tcp, socket])) stream.on('error', () => socket.destroy());
+    upgrade(socket.on('close', guest.leave), guest);
+  });
+  await once(server.listen({ host, port, backlog: BACKLOG }), 'listening');
+  server.on('error', onError);
+  return {
+    port: (server.address() as AddressInfo).port,
+    async close() {
+      server.close();
+      lobby.clear();
+    },
+  };
+};
+
+export const websocket: Carrier = { dial, listen };
