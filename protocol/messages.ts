@@ -134,6 +134,7 @@ export const RAW = {
   input: 0x09,
   agent_offer: 0x0d,
   agent_data: 0x0e,
+  /** With the one byte 1, from the daemon: the program has finished asking, but still waits for its answers. */
   agent_close: 0x0f,
   /** Gives up the request with this id. */
   cancel: 0x11,
@@ -147,6 +148,8 @@ export const RAW = {
   /** For an attachment that is not getting the program's own bytes. */
   bell: 0x8d,
 } as const;
+
+export const HALF_CLOSE = Uint8Array.of(1);
 
 export type MessageName = keyof typeof MESSAGES;
 export type RawName = keyof typeof RAW;

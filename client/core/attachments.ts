@@ -1,0 +1,74 @@
+// A client's attachments, and the frames of each link that belong to them.
+import { Failure } from '../../protocol/failure';
+import type { Link } from '../../protocol/link';
+import { AgentPump } from './agent/pump';
+import { Attachment, type AttachmentEvents, type AttachOptions } from './attachment';
+
+/** The only thing that a daemon may have a client write to its terminal outside the session's own output. */
+const CLIPBOARD_WRITE = /^\x1b\]52;[\w]*;[\w+/=\s]*(?:\x07|\x1b\\)$/;
+
+export class Attachments {
+  private readonly byId = new Map<number, Attachment>();
+  private nextId = 1;
+  private link: Link | undefined;
+  private pump: AgentPump | undefined;
+
+  /** `forwarded`: the daemon is reached by something other than its unix socket. */
+  constructor(
+    private readonly forwarded: boolean,
+    private readonly wallClock: () => number = Date.now,
+  ) {}
+
+  add(options: AttachOptions, events: AttachmentEvents): Attachment {
+    const attachment = new Attachment(this.nextId++, options, events, {
+      withdraw: (id) => this.pump?.withdraw(id),
+      forget: (id) => {
+        this.byId.delete(id);
+        this.pump?.withdraw(id);
+      },
+    });
+    this.byId.set(attachment.id, attachment);
+    if (this.link) attachment.connect(this.link);
+    return attachment;
+  }
+
+  connect(link: Link): void {
+    const find = (id: number) => this.byId.get(id);
+    this.link = link;
+    this.pump = new AgentPump(link, this.forwarded, {
+      agentFor: (id) => find(id)?.agent,
+      notify: (id, text) => find(id)?.notify(text),
+    });
+    link.handle({
+      attached: (id, message) => find(id)?.onAttached(message, this.wallClock()),
+      refused: (id, { code, message, status }) => find(id)?.end({ failure: new Failure(code, message, status) }),
+      exit: (id, { status }) => find(id)?.end({ status }),
+      input_ack: (id, { offset }) => find(id)?.onInputAck(offset),
+      output: (id, payload) => find(id)?.onOutput(payload),
+      snapshot: (id, header) => find(id)?.onSnapshot(header),
+      snapshot_data: (id, bytes) => find(id)?.onSnapshotData(bytes),
+      screen: (id, update) => find(id)?.onScreen(update),
+      clipboard: (id, { sequence }) => {
+        if (CLIPBOARD_WRITE.test(Buffer.from(sequence).toString('latin1'))) find(id)?.events.clipboard?.(sequence);
+      },
+      bell: (id) => find(id)?.events.bell?.(),
+      notice: (id, { text }) => find(id)?.notify(text),
+    });
+    for (const attachment of this.byId.values()) attachment.connect(link);
+  }
+
+  /** `heardAt` is when the link last showed life, by the wall clock. */
+  disconnect(heardAt: number): void {
+    this.link = this.pump = undefined;
+    for (const attachment of this.byId.values()) attachment.disconnect(heardAt);
+  }
+
+  /** The client is over, and so is each attachment. */
+  fail(failure: Failure): void {
+    for (const attachment of [...this.byId.values()]) attachment.end({ failure });
+  }
+
+  detachAll(): void {
+    for (const attachment of [...this.byId.values()]) attachment.detach();
+  }
+}

@@ -1,0 +1,49 @@
+// Begins a link on a pipe: sends the client's hello and waits for the daemon's.
+import { hostname } from 'node:os';
+import { VERSION } from '../../machine/installation';
+import { Caller } from '../../protocol/caller';
+import { Failure } from '../../protocol/failure';
+import { Link } from '../../protocol/link';
+import { FEATURES, type Hello } from '../../protocol/messages';
+import type { Pipe } from '../../protocol/pipe';
+
+/** A daemon answers a hello at once, so this is several round trips of the worst link. */
+const HELLO_MS = 6000;
+
+export interface Greeted {
+  link: Link;
+  caller: Caller;
+  daemon: Hello;
+  /** unix, ssh, ws, wss or quic. It changes when the link moves. */
+  transport: string;
+}
+
+export interface Greeting {
+  transport: string;
+  /** Names the daemon in messages. */
+  where: string;
+  client: string;
+  secret?: string;
+  move?: boolean;
+  signal?: AbortSignal;
+}
+
+export function greet(pipe: Pipe, { transport, where, signal, ...hello }: Greeting): Promise<Greeted> {
+  const link = new Link(pipe);
+  const giveUp = () =>
+    link.destroy(new Failure('unreachable', `the daemon at ${where} does not answer; see whether it is stopped`));
+  const timer = setTimeout(giveUp, signal?.aborted ? 0 : HELLO_MS);
+  signal?.addEventListener('abort', giveUp);
+  return new Promise<Greeted>((resolve, reject) => {
+    link.onClose((failure) => {
+      const message = `the daemon at ${where} hung up (${failure.message}); try again, or see \`muxd log\` there`;
+      reject(failure.code === 'lost' ? new Failure('lost', message) : failure);
+    });
+    link.handle({ hello: (_, daemon) => resolve({ link, caller: new Caller(link), daemon, transport }) });
+    const label = `${process.env.USER ?? process.env.LOGNAME ?? 'user'}@${hostname()}`;
+    link.send('hello', 0, { version: VERSION, features: [...FEATURES], label, ...hello });
+  }).finally(() => {
+    clearTimeout(timer);
+    signal?.removeEventListener('abort', giveUp);
+  });
+}

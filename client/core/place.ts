@@ -1,0 +1,29 @@
+// Where this client runs, so that the daemon can refuse to show a session inside itself.
+import { readlinkSync } from 'node:fs';
+import type { Attach } from '../../protocol/messages';
+import { ENCLOSING } from '../../protocol/requests';
+import { LOCAL } from '../../protocol/target';
+import { withClient } from './client';
+
+/** The enclosing daemon is on this machine. If it takes longer it is stopped, and shows nothing anywhere. */
+const ASK_MS = 1000;
+
+function terminalDevice(): string | undefined {
+  try {
+    return readlinkSync('/proc/self/fd/1');
+  } catch {
+    return undefined;
+  }
+}
+
+async function enclosing(session: string): Promise<string[]> {
+  const ask = withClient({ target: LOCAL }, (client) => client.call(ENCLOSING, { session }));
+  const late = new Promise<undefined>((resolve) => setTimeout(() => resolve(undefined), ASK_MS).unref());
+  return (await Promise.race([ask.catch(() => undefined), late]))?.sessions ?? [];
+}
+
+/** The session that this process runs in, and those inside which that one is shown. Never rejects. */
+export async function whereAmI(): Promise<Pick<Attach, 'inside' | 'tty'>> {
+  const session = process.env.MUX_SESSION?.slice(0, 64);
+  return { inside: session ? [session, ...(await enclosing(session))].slice(0, 256) : [], tty: terminalDevice() };
+}

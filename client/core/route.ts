@@ -1,0 +1,90 @@
+// How a client gets a link to its target, the first time and every time after.
+import { socketPath } from '../../machine/socket';
+import { codeOf, Failure } from '../../protocol/failure';
+import { type Key, parseKey } from '../../protocol/key';
+import { type Address, formatAddress, type Target } from '../../protocol/target';
+import { dialDaemon } from '../../transport/local';
+import type { SshOptions } from '../../transport/ssh/dial';
+import { streamPipe } from '../../transport/stream-pipe';
+import { dialListener } from './dial-listener';
+import { type Greeted, greet } from './greeting';
+
+export const TRANSPORTS = ['auto', 'ssh', 'wss', 'quic'] as const;
+export type TransportChoice = (typeof TRANSPORTS)[number];
+
+export interface RouteOptions {
+  target: Target;
+  /** The value of --sock. For an ssh target it names a socket on that host. */
+  sock?: string;
+  /** The first dial may start a daemon. A redial never does. */
+  start?: boolean;
+  /** For an ssh target. Without one, it stays on ssh. */
+  transport?: TransportChoice;
+  muxd?: string;
+  /** How ssh asks for a password on the first dial, and on later ones. Without them it does not ask. */
+  firstPrompts?: SshOptions['prompts'];
+  prompts?: SshOptions['prompts'];
+  /** What ssh says while a dial is taking a while. */
+  onSshMessage?(line: string): void;
+}
+
+export interface Dial {
+  /** The word that all of this client's links share. */
+  client: string;
+  /** Why the link before this one ended. Undefined until there has been one. */
+  after: Failure | undefined;
+  signal: AbortSignal;
+}
+
+export interface Route {
+  open(dial: Dial): Promise<Greeted>;
+}
+
+/** A daemon that is just leaving hangs up on a new client. The next dial starts another. */
+const LOCAL_TRIES = 5;
+
+function localRoute({ sock, start = false }: RouteOptions): Route {
+  const where = socketPath(sock);
+  return {
+    async open({ client, after, signal }) {
+      for (let tries = 1; ; tries++) {
+        const socket = await dialDaemon(where, { start: start && !after });
+        try {
+          return await greet(streamPipe(socket, socket), { transport: 'unix', where, client, signal });
+        } catch (error) {
+          if (tries === LOCAL_TRIES || !['lost', 'stopped', 'upgrading'].includes(codeOf(error) ?? '')) throw error;
+        }
+      }
+    },
+  };
+}
+
+async function keyFor(address: Address): Promise<Key> {
+  if (process.env.MUX_KEY) return parseKey(process.env.MUX_KEY);
+  const key = (await import('../hosts/paired')).pairedKey(address);
+  const url = formatAddress(address);
+  if (key) return key;
+  throw new Failure('bad_key', `there is no key for ${url}; set MUX_KEY, or store one with \`mux pair ${url}\``);
+}
+
+function listenerRoute(address: Address, key: Key): Route {
+  return {
+    async open({ client, signal }) {
+      const pipe = await dialListener(address, key, signal);
+      return greet(pipe, {
+        transport: address.scheme,
+        where: formatAddress(address),
+        client,
+        secret: key.secret,
+        signal,
+      });
+    },
+  };
+}
+
+export async function routeTo(options: RouteOptions): Promise<Route> {
+  const { target } = options;
+  if (target.kind === 'local') return localRoute(options);
+  if (target.kind === 'listener') return listenerRoute(target, await keyFor(target));
+  return new (await import('./ssh-route')).SshRoute(target.destination, options);
+}

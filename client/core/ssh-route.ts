@@ -1,0 +1,166 @@
+// Reaches a host by ssh, moves the link to a direct one where it can, and prefers that for a redial.
+import { lookup } from 'node:dns/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { asFailure, codeOf, Failure, messageOf } from '../../protocol/failure';
+import { type Key, parseKey } from '../../protocol/key';
+import type { Pipe } from '../../protocol/pipe';
+import { DIRECT, RELEASE_DIRECT } from '../../protocol/requests';
+import type { Address } from '../../protocol/target';
+import { sshConfig } from '../../transport/ssh/config';
+import { dialSsh } from '../../transport/ssh/dial';
+import { dialListener } from './dial-listener';
+import { type Greeted, greet } from './greeting';
+import type { Dial, Route, RouteOptions } from './route';
+
+/** How long a redial gives the direct link alone, before ssh is tried beside it. */
+const HEAD_START_MS = 2500;
+const DIRECT_RETRY_MS = 300;
+
+/** The move waits this long, so that loading TLS does not compete with the first screen. */
+const MOVE_DELAY_MS = 100;
+
+export interface DirectLink {
+  address: Address;
+  key: Key;
+}
+
+/** Asks the daemon for a listener and a key. The name is dialled unless it is known to lead to that same address. */
+export async function requestDirect(greeted: Greeted, scheme: 'wss' | 'quic', hostname: string): Promise<DirectLink> {
+  const [offer, known] = await Promise.all([
+    greeted.caller.call(DIRECT, { scheme }),
+    lookup(hostname, { all: true }).catch(() => []),
+  ]);
+  const host = known.some(({ address }) => address === offer.address) ? offer.address : hostname;
+  return { address: { scheme, host, port: offer.port }, key: parseKey(offer.key) };
+}
+
+export class SshRoute implements Route {
+  private direct: DirectLink | undefined;
+
+  constructor(
+    private readonly destination: string,
+    private readonly options: RouteOptions,
+  ) {}
+
+  async open(dial: Dial): Promise<Greeted> {
+    const { direct, destination: where } = this;
+    const { client, signal } = dial;
+    const { pipe, overSsh } = direct ? await this.race(direct, dial) : await this.dialSsh(dial, signal);
+    if (direct && !overSsh) {
+      try {
+        return await greet(pipe, {
+          transport: direct.address.scheme,
+          where,
+          client,
+          secret: direct.key.secret,
+          signal,
+        });
+      } catch (error) {
+        if (codeOf(error) !== 'bad_key') throw error;
+        this.direct = undefined;
+        return this.open(dial);
+      }
+    }
+    const greeted = await greet(pipe, { transport: 'ssh', where, client, signal });
+    const { transport = 'ssh' } = this.options;
+    if (transport === 'auto') void this.tryToMove(greeted, dial);
+    else if (transport !== 'ssh') await this.insistOnMove(greeted, transport, dial);
+    return greeted;
+  }
+
+  private async dialSsh({ after }: Dial, signal: AbortSignal): Promise<{ pipe: Pipe; overSsh: boolean }> {
+    const { muxd, sock, start = false, firstPrompts, prompts, onSshMessage } = this.options;
+    const pipe = await dialSsh({
+      destination: this.destination,
+      muxd,
+      sock,
+      start: start && !after,
+      prompts: (after ? prompts : (firstPrompts ?? prompts)) ?? 'none',
+      onMessage: onSshMessage,
+      fresh: after?.code === 'silent',
+      signal,
+    });
+    return { pipe, overSsh: true };
+  }
+
+  /**
+   * The direct link needs no login, so it goes first. It is still tried while ssh dials, or a network that came
+   * back at that moment would have the user touch a key for nothing.
+   */
+  private async race(direct: DirectLink, dial: Dial): Promise<{ pipe: Pipe; overSsh: boolean }> {
+    const contestants = [new AbortController(), new AbortController()] as const;
+    const abortAll = () => {
+      for (const each of contestants) each.abort();
+    };
+    dial.signal.addEventListener('abort', abortAll);
+    const [{ signal: directSignal }, { signal: sshSignal }] = contestants;
+    const headStart = new AbortController();
+    // During an upgrade the listener is away for a moment, which is no reason to log in again.
+    const onFailure = () => dial.after?.code !== 'upgrading' && headStart.abort();
+    const attempts = [
+      keepDialling(direct, directSignal, onFailure).then((pipe) => ({ pipe, overSsh: false })),
+      sleep(HEAD_START_MS, undefined, { signal: headStart.signal })
+        .catch(() => {})
+        .then(() => {
+          sshSignal.throwIfAborted();
+          return this.dialSsh(dial, sshSignal);
+        }),
+    ];
+    const winner = await Promise.race(attempts).catch(asFailure);
+    dial.signal.removeEventListener('abort', abortAll);
+    if (winner instanceof Failure) abortAll();
+    else contestants[winner.overSsh ? 0 : 1].abort();
+    headStart.abort();
+    for (const attempt of attempts) {
+      attempt.then((result) => result !== winner && result.pipe.destroy()).catch(() => {});
+    }
+    if (winner instanceof Failure) throw winner;
+    return winner;
+  }
+
+  /** Where there is no way through, the link stays on ssh without a word. */
+  private async tryToMove(greeted: Greeted, dial: Dial): Promise<void> {
+    try {
+      await sleep(MOVE_DELAY_MS);
+      const { hostname, proxied } = await sshConfig(this.destination);
+      if (!proxied && !greeted.link.closed) await this.move(greeted, 'wss', hostname, dial);
+    } catch {
+      greeted.caller.call(RELEASE_DIRECT, {}).catch(() => {});
+    }
+  }
+
+  private async insistOnMove(greeted: Greeted, scheme: 'wss' | 'quic', dial: Dial): Promise<void> {
+    try {
+      await this.move(greeted, scheme, (await sshConfig(this.destination)).hostname, dial);
+    } catch (error) {
+      await greeted.link.close();
+      const cause = messageOf(error).split(';')[0];
+      const message = `no direct ${scheme} link to ${this.destination}: ${cause}; use --transport ssh`;
+      throw codeOf(error) === 'no_quic' ? error : new Failure('unreachable', message);
+    }
+  }
+
+  private async move(greeted: Greeted, scheme: 'wss' | 'quic', hostname: string, { client, signal }: Dial) {
+    this.direct = undefined;
+    const direct = await requestDirect(greeted, scheme, hostname);
+    const pipe = await dialListener(direct.address, direct.key, signal);
+    const where = this.destination;
+    const next = await greet(pipe, { transport: scheme, where, client, secret: direct.key.secret, move: true, signal });
+    this.direct = direct;
+    if (greeted.link.closed) return pipe.destroy();
+    greeted.link.adopt(next.link);
+    greeted.link.move();
+    greeted.transport = scheme;
+  }
+}
+
+async function keepDialling({ address, key }: DirectLink, signal: AbortSignal, onFailure: () => void): Promise<Pipe> {
+  for (;;) {
+    try {
+      return await dialListener(address, key, signal);
+    } catch {
+      onFailure();
+      await sleep(DIRECT_RETRY_MS, undefined, { signal });
+    }
+  }
+}
