@@ -1,0 +1,34 @@
+// Tells the user about one forward, without saying the same thing over and over.
+import { type Forward, formatEndpoint } from '../../../protocol/forwarding';
+import { stripControls } from '../../../protocol/text';
+
+/** One line about failed connections covers this long, since a browser makes dozens at once. */
+export const QUIET_MS = 30_000;
+
+export class Reporter {
+  private said: string | undefined;
+  private quietUntil = 0;
+
+  constructor(
+    private readonly forward: Forward,
+    private readonly notify: (text: string) => void,
+  ) {}
+
+  /** News of the listener. A redial that changes nothing brings none. */
+  listener(text: string): void {
+    if (text !== this.said) this.tell(text);
+    this.said = text;
+  }
+
+  connectionFailed(reason: string, now = performance.now()): void {
+    if (now < this.quietUntil) return;
+    this.quietUntil = now + QUIET_MS;
+    const { flag, to } = this.forward;
+    const where = flag === 'L' ? "from the daemon's machine" : 'from this machine';
+    this.tell(`cannot connect to ${formatEndpoint(to)} (${reason}); check that it can be reached ${where}`);
+  }
+
+  private tell(text: string): void {
+    this.notify(stripControls(`-${this.forward.flag} ${this.forward.spec}: ${text}`));
+  }
+}
