@@ -1,0 +1,48 @@
+// Every limit on what a program's output may cost, each with its reason.
+
+const KIB = 1024;
+const MIB = 1024 * KIB;
+
+/** An ESC or CSI sequence. Thirty-two parameters, the most that terminals read, fit several times over. */
+export const SEQUENCE_MAX = 1 * KIB;
+
+/** An OSC, DCS or APC string, which is held until it ends. A 24 MB inline image fits, in base64. */
+export const STRING_MAX = 32 * MIB;
+
+/** A string whose text is kept or searched: a title, a link, a palette. Browsers take URLs of about this length. */
+export const SHORT_STRING_MAX = 8 * KIB;
+
+/** A count or position in a sequence. Beyond any screen, and a terminal repeats anything this often in a moment. */
+export const COUNT_MAX = 9999;
+
+/** Characters of a title. No title bar shows more. */
+export const TITLE_MAX = 512;
+
+/** Pushed titles, as in xterm. */
+export const TITLE_STACK_MAX = 10;
+
+/** Pushed keyboard flags on one screen. Each nested program pushes once; kitty keeps 8. */
+export const KEYBOARD_STACK_MAX = 16;
+
+/** Private modes that are remembered. All terminals together define about 150. */
+export const PRIVATE_MODES_MAX = 256;
+
+/** UTF-16 units in one cell. The longest real clusters, flags spelled in tag characters, take 14. */
+export const CELL_TEXT_MAX = 32;
+
+/** Bytes of history for each row allowed, on average. A row of 100 cells, each in its own true colour, fits. */
+export const HISTORY_ROW_BYTES = 2 * KIB;
+
+/** How long one slice of emulation runs. Short enough that nobody feels it in a keystroke's echo. */
+export const WORK_SLICE_MS = 2;
+
+// The backlog is weighed by cost: one unit is the time that the emulator takes over one byte of text, about 30 ns.
+
+/** Backlog that cannot be pruned, past which it is worked off. About 10 ms. */
+export const BACKLOG_UNPRUNABLE_MAX = 256 * KIB;
+
+/** All backlog, past which it is worked off. Above 10,000 lines of richly coloured text, so floods stay under it. */
+export const BACKLOG_PRESSING = 6 * MIB;
+
+/** All backlog, past which the program has to wait. Catching up never takes much more than 0.3 s. */
+export const BACKLOG_FULL = 8 * MIB;

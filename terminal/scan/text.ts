@@ -1,0 +1,72 @@
+// The loop that every byte of output goes through: it finds the end of a run of plain or coloured text.
+import { BEL, C1_LEAD, CR, ENQ, ESC, LF, partialCharacter, SI, SO } from '../codes';
+import { SEQUENCE_MAX } from '../limits';
+
+/** DCS, CSI and OSC as single bytes. Outside a character they are not UTF-8, yet a lax terminal may obey them. */
+const RAW_INTRODUCERS = [0x90, 0x9b, 0x9d];
+
+const NOTABLE = new Uint8Array(256);
+for (const byte of [ENQ, BEL, LF, SO, SI, ESC, C1_LEAD, ...RAW_INTRODUCERS]) NOTABLE[byte] = 1;
+
+/** Characters, SGR sequences, and controls that only move the cursor. One object is filled again for each run. */
+export class TextRun {
+  bytes: Uint8Array = new Uint8Array(0);
+  start = 0;
+  end = 0;
+  lineFeeds = 0;
+  /** Line feeds that follow a carriage return. */
+  newlines = 0;
+  /** Where its last SGR sequence starts, or -1. */
+  lastStyle = -1;
+
+  /** Takes in as much as there is from `start` on. */
+  read(bytes: Uint8Array, start: number): void {
+    const { length } = bytes;
+    let lineFeeds = 0;
+    let newlines = 0;
+    let lastStyle = -1;
+    let at = start;
+    while (at < length) {
+      const byte = bytes[at] as number;
+      if (NOTABLE[byte] === 0) {
+        at++;
+      } else if (byte === ESC) {
+        const end = styleEnd(bytes, at);
+        if (end < 0) break;
+        lastStyle = at;
+        at = end;
+      } else if (byte === LF) {
+        lineFeeds++;
+        if (at > start && bytes[at - 1] === CR) newlines++;
+        at++;
+      } else if (isInCharacter(bytes, at)) {
+        at++;
+      } else {
+        break;
+      }
+    }
+    this.bytes = bytes;
+    this.start = start;
+    this.end = at === length ? Math.max(start, at - partialCharacter(bytes, at)) : at;
+    this.lineFeeds = lineFeeds;
+    this.newlines = newlines;
+    this.lastStyle = lastStyle;
+  }
+}
+
+/** The end of the SGR sequence whose ESC is at `start`, or -1 if no whole one is there. */
+export function styleEnd(bytes: Uint8Array, start: number): number {
+  const limit = Math.min(bytes.length, start + SEQUENCE_MAX);
+  if (start + 1 >= limit || bytes[start + 1] !== 0x5b) return -1;
+  for (let at = start + 2; at < limit; at++) {
+    const byte = bytes[at] as number;
+    if (byte < 0x30 || byte > 0x3b) return byte === 0x6d ? at + 1 : -1;
+  }
+  return -1;
+}
+
+function isInCharacter(bytes: Uint8Array, at: number): boolean {
+  const byte = bytes[at] as number;
+  if (byte !== C1_LEAD) return byte >= 0x80 && partialCharacter(bytes, at) > 0;
+  return at + 1 < bytes.length && ((bytes[at + 1] as number) & 0xe0) === 0xa0;
+}

@@ -1,0 +1,52 @@
+// The colours that a program changed: the palette (OSC 4), special colours (OSC 5) and dynamic ones (OSC 10 to 19).
+import { OSC, ST } from '../codes';
+
+/** Pairs of a colour's name, which is how an OSC starts that sets it ("4;17", "11"), and its value or "?". */
+export type ColourList = [name: string, value: string][];
+
+/** The OSC that resets a colour has a number this much higher than the one that sets it. */
+const RESET_SHIFT = 100;
+const PALETTE_SIZE = 256;
+
+export function isColourCommand(code: number): boolean {
+  return code === 4 || code === 5 || (code >= 10 && code <= 19);
+}
+
+/** Reads the list in an OSC that sets or asks for colours. */
+export function colourList(code: number, data: string): ColourList {
+  const fields = data.split(';');
+  if (code >= 10) return fields.slice(0, 20 - code).map((value, index) => [`${code + index}`, value]);
+  const list: ColourList = [];
+  for (let at = 0; at + 1 < fields.length; at += 2) {
+    const index = fields[at] as string;
+    if (/^\d+$/.test(index)) list.push([`${code};${Number(index)}`, fields[at + 1] as string]);
+  }
+  return list;
+}
+
+/** Applies an OSC, if it is one that sets or resets colours. */
+export function changeColours(colours: Map<string, string>, code: number, data: string): void {
+  if (isColourCommand(code)) {
+    for (const [name, value] of colourList(code, data)) {
+      const index = Number(name.split(';')[1] ?? 0);
+      if (index < PALETTE_SIZE && /^[\w#:/. ]{1,64}$/.test(value)) colours.set(name, value);
+    }
+  } else if (isColourCommand(code - RESET_SHIFT)) {
+    const indexes = data === '' ? undefined : data.split(';').map(Number);
+    for (const name of colours.keys()) {
+      const [setter, index] = name.split(';').map(Number);
+      if (setter === code - RESET_SHIFT && (index === undefined || !indexes || indexes.includes(index))) {
+        colours.delete(name);
+      }
+    }
+  }
+}
+
+export function setColours(list: Iterable<[string, string]>): string {
+  return Array.from(list, ([name, value]) => `${OSC}${name};${value}${ST}`).join('');
+}
+
+export function resetColours(colours: Map<string, string>): string {
+  const reset = (name: string) => name.replace(/^\d+/, (code) => `${Number(code) + RESET_SHIFT}`);
+  return Array.from(colours.keys(), (name) => `${OSC}${reset(name)}${ST}`).join('');
+}

@@ -1,0 +1,230 @@
+// All that a program has set in its terminal, apart from the screens' contents. It needs no emulator.
+import type { InputModes } from '../../protocol/screen';
+import { stripControls } from '../../protocol/text';
+import { CSI, OSC, privateMode, ST } from '../codes';
+import { PRIVATE_MODES_MAX, TITLE_MAX, TITLE_STACK_MAX } from '../limits';
+import type { Sequence } from '../scan/sequence';
+import { changeColours, setColours } from './colours';
+import { changeFlags, currentFlags, replayFlags } from './keyboard';
+
+export const MODE = {
+  cursorKeys: 1,
+  origin: 6,
+  wrap: 7,
+  cursorVisible: 25,
+  reverseWrap: 45,
+  keypad: 66,
+  margins: 69,
+  focus: 1004,
+  saveCursor: 1048,
+  alternate: 1049,
+  paste: 2004,
+  synchronized: 2026,
+} as const;
+
+export const ANSI_MODE = { insert: 4, newline: 20 } as const;
+export const ALTERNATE_MODES = [47, 1047, MODE.alternate];
+export const MOUSE_MODES = [9, 1000, 1001, 1002, 1003];
+export const MOUSE_ENCODINGS = [1005, 1006, 1015, 1016];
+
+/** Modes that the emulator obeys, so a snapshot sets them at the right point among its drawing. */
+export const DRAWING_MODES: number[] = [MODE.origin, MODE.wrap, MODE.reverseWrap];
+
+const ON_BY_DEFAULT = [MODE.wrap, 8, MODE.cursorVisible];
+
+/** VT52, 132 columns, Tektronix and saving the cursor: these act when set, so they are never set a second time. */
+const ACTIONS = [2, 3, 38, MODE.saveCursor];
+
+const SOFTLY_RESET = [MODE.cursorKeys, MODE.cursorVisible, MODE.margins, ...DRAWING_MODES];
+
+/** OSC 1 is the icon's name, OSC 2 the title, and OSC 7 the working directory. */
+const [ICON, TITLE, DIRECTORY] = [1, 2, 7];
+
+export function isOnByDefault(mode: number): boolean {
+  return ON_BY_DEFAULT.includes(mode);
+}
+
+export class TerminalState {
+  /** Private modes, in the order in which they last changed. */
+  modes = new Map<number, boolean>();
+  /** What XTSAVE has put aside. */
+  savedModes = new Map<number, boolean>();
+  ansiModes = new Set<number>();
+  /** The mode that switched to the alternate screen, or 0 on the normal one. */
+  alternate = 0;
+  keypad = false;
+  cursorShape = 0;
+  modifyOtherKeys = 0;
+  keyboard = { normal: [0], alternate: [0] };
+  /** The scroll region's first and last row, if it is not the whole screen. */
+  region: [number, number] | undefined;
+  colours = new Map<string, string>();
+  /** Texts by the number of the OSC that sets them. */
+  labels = new Map<number, string>();
+  /** Null stands for the title that the terminal had of its own. */
+  pushedTitles: (string | null)[] = [];
+
+  constructor(public rows = Number.POSITIVE_INFINITY) {}
+
+  get title(): string {
+    return this.labels.get(TITLE) ?? '';
+  }
+
+  get screen(): 'normal' | 'alternate' {
+    return this.alternate ? 'alternate' : 'normal';
+  }
+
+  isOn(mode: number): boolean {
+    if (ALTERNATE_MODES.includes(mode)) return this.alternate !== 0;
+    return mode === MODE.keypad ? this.keypad : (this.modes.get(mode) ?? isOnByDefault(mode));
+  }
+
+  inputModes(): InputModes {
+    const latest = (group: number[]) => [...this.modes].findLast(([mode, on]) => on && group.includes(mode))?.[0] ?? 0;
+    return {
+      cursorKeys: this.isOn(MODE.cursorKeys),
+      keypad: this.keypad,
+      paste: this.isOn(MODE.paste),
+      focus: this.isOn(MODE.focus),
+      mouse: latest(MOUSE_MODES),
+      mouseEncoding: latest(MOUSE_ENCODINGS),
+      kittyFlags: currentFlags(this.keyboard[this.screen]),
+      modifyOtherKeys: this.modifyOtherKeys,
+    };
+  }
+
+  apply(sequence: Sequence): void {
+    APPLY.get(sequence.name)?.(this, sequence);
+  }
+
+  applyCommand(code: number, data: string): void {
+    if (code === DIRECTORY) this.labels.set(code, stripControls(data));
+    else if (code > TITLE) changeColours(this.colours, code, data);
+    else for (const label of code ? [code] : [ICON, TITLE]) this.labels.set(label, cleanTitle(data));
+  }
+
+  setMode(mode: number, on: boolean): void {
+    if (ALTERNATE_MODES.includes(mode)) {
+      this.alternate = on ? this.alternate || mode : 0;
+    } else if (mode === MODE.keypad) {
+      this.keypad = on;
+    } else if (!on && MOUSE_MODES.includes(mode)) {
+      for (const other of MOUSE_MODES) this.modes.delete(other);
+    } else if (!ACTIONS.includes(mode)) {
+      remember(this.modes, mode, on);
+    }
+  }
+
+  /** Sets all of this in a terminal that is on its normal screen, but for what `replayOnAlternate` sets. */
+  replay(): string {
+    const modes = [...this.modes].filter(([mode]) => !DRAWING_MODES.includes(mode) && mode !== MODE.synchronized);
+    const label = (code: number, text: string | null) => (text === null ? '' : `${OSC}${code};${text}${ST}`);
+    return [
+      ...modes.map(([mode, on]) => privateMode(mode, on)),
+      this.keypad ? '\x1b=' : '',
+      this.cursorShape ? `${CSI}${this.cursorShape} q` : '',
+      this.modifyOtherKeys ? `${CSI}>4;${this.modifyOtherKeys}m` : '',
+      replayFlags(this.keyboard.normal),
+      this.alternate ? '' : visitAlternate(replayFlags(this.keyboard.alternate)),
+      setColours(this.colours),
+      ...this.pushedTitles.map((title) => `${label(TITLE, title)}${CSI}22;2t`),
+      ...[ICON, TITLE, DIRECTORY].map((code) => label(code, this.labels.get(code) ?? null)),
+    ].join('');
+  }
+
+  replayOnAlternate(): string {
+    return this.alternate ? replayFlags(this.keyboard.alternate) : '';
+  }
+}
+
+/** Runs `sequences` on the alternate screen and comes back. */
+export function visitAlternate(sequences: string): string {
+  return sequences && privateMode(1047, true) + sequences + privateMode(1047, false);
+}
+
+function cleanTitle(text: string): string {
+  return Array.from(stripControls(text)).slice(0, TITLE_MAX).join('');
+}
+
+function remember(modes: Map<number, boolean>, mode: number, on: boolean): void {
+  modes.delete(mode);
+  modes.set(mode, on);
+  if (modes.size > PRIVATE_MODES_MAX) modes.delete(modes.keys().next().value as number);
+}
+
+type Change = (state: TerminalState, sequence: Sequence) => unknown;
+
+function eachParam(change: (state: TerminalState, param: number) => unknown): Change {
+  return (state, sequence) => {
+    for (let index = 0; index < sequence.count; index++) change(state, sequence.param(index));
+  };
+}
+
+function restoreMode(state: TerminalState, mode: number): void {
+  const on = state.savedModes.get(mode);
+  if (on !== undefined && !DRAWING_MODES.includes(mode) && !ALTERNATE_MODES.includes(mode)) state.setMode(mode, on);
+}
+
+function setAnsiMode(state: TerminalState, mode: number): void {
+  if (mode === ANSI_MODE.insert || mode === ANSI_MODE.newline) state.ansiModes.add(mode);
+}
+
+function setRegion(state: TerminalState, sequence: Sequence): void {
+  const top = sequence.param(0) || 1;
+  const bottom = Math.min(sequence.param(1) || state.rows, state.rows);
+  if (bottom > top) state.region = top === 1 && bottom === state.rows ? undefined : [top, bottom];
+}
+
+function setKeyModifiers(state: TerminalState, sequence: Sequence): void {
+  const all = sequence.end - sequence.start === `${CSI}>m`.length;
+  if (all || sequence.param(0) === 4) state.modifyOtherKeys = sequence.name === '[>m' ? sequence.param(1) : 0;
+}
+
+function setKeyboardFlags(state: TerminalState, sequence: Sequence): void {
+  state.keyboard[state.screen] = changeFlags(state.keyboard[state.screen], sequence);
+}
+
+function stackTitle(state: TerminalState, sequence: Sequence): void {
+  if (sequence.param(1) === ICON) return;
+  if (sequence.param(0) === 22) {
+    state.pushedTitles = [...state.pushedTitles, state.labels.get(TITLE) ?? null].slice(-TITLE_STACK_MAX);
+  } else if (sequence.param(0) === 23) {
+    const title = state.pushedTitles.pop();
+    if (title === null) state.labels.delete(TITLE);
+    else if (title !== undefined) state.labels.set(TITLE, title);
+  }
+}
+
+function softReset(state: TerminalState): void {
+  for (const mode of SOFTLY_RESET) state.modes.delete(mode);
+  state.ansiModes.delete(ANSI_MODE.insert);
+  state.keypad = false;
+  state.region = undefined;
+}
+
+/** Terminals keep their title, and most keep their colours. */
+function fullReset(state: TerminalState): void {
+  const { labels, pushedTitles, colours } = state;
+  Object.assign(state, new TerminalState(state.rows), { labels, pushedTitles, colours });
+}
+
+const APPLY = new Map<string, Change>([
+  ['[?h', eachParam((state, mode) => state.setMode(mode, true))],
+  ['[?l', eachParam((state, mode) => state.setMode(mode, false))],
+  ['[?s', eachParam((state, mode) => remember(state.savedModes, mode, state.isOn(mode)))],
+  ['[?r', eachParam(restoreMode)],
+  ['[h', eachParam(setAnsiMode)],
+  ['[l', eachParam((state, mode) => state.ansiModes.delete(mode))],
+  ['=', (state) => state.setMode(MODE.keypad, true)],
+  ['>', (state) => state.setMode(MODE.keypad, false)],
+  ['[ q', (state, sequence) => Object.assign(state, { cursorShape: sequence.param(0) })],
+  ['[r', setRegion],
+  ['[>m', setKeyModifiers],
+  ['[>n', setKeyModifiers],
+  ['[>u', setKeyboardFlags],
+  ['[<u', setKeyboardFlags],
+  ['[=u', setKeyboardFlags],
+  ['[t', stackTitle],
+  ['[!p', softReset],
+  ['c', fullReset],
+]);
