@@ -28,11 +28,8 @@ export interface Listener {
   close(): Promise<void>;
 }
 
-export interface Carrier {
-  /** Gives up, and frees what it holds, when the signal aborts. */
-  dial(address: Address, options: DialOptions & { signal: AbortSignal }): Promise<Pipe>;
-  listen(address: Address, options: ListenOptions): Promise<Listener>;
-}
+/** A scheme's dial gives up, and frees what it holds, when the signal aborts. */
+export type Dialling = DialOptions & { signal: AbortSignal };
 
 const CAUSES: Record<string, string> = {
   EACCES: 'permission denied',
@@ -53,11 +50,7 @@ function causeOf(error: unknown): string {
 
 /** Of names only "localhost", since any other may lead elsewhere by the time it is dialled. */
 export function isLoopback(host: string): boolean {
-  return /^(localhost|(::ffff:)?127(\.\d{1,3}){3}|[0:]*:0*1)$/.test(host);
-}
-
-async function carrierFor(_: Address): Promise<Carrier> {
-  return (await import('./websocket')).websocket;
+  return /^(localhost|(::ffff:)?127(\.(1?\d?\d|2[0-4]\d|25[0-5])){3}|[0:]*:0*1)$/.test(host);
 }
 
 function checkSafeForKey(address: Address, fingerprint: string | undefined): void {
@@ -76,7 +69,7 @@ function checkSafeForKey(address: Address, fingerprint: string | undefined): voi
 /** For wss and quic, resolves only once the certificate is known to be the pinned one. */
 export async function dialAddress(address: Address, { fingerprint, signal }: DialOptions): Promise<Pipe> {
   checkSafeForKey(address, fingerprint);
-  const carrier = await carrierFor(address);
+  const carrier = await (address.scheme === 'quic' ? import('./quic/dial') : import('./websocket'));
   signal?.throwIfAborted();
   // Our own controller, so that the caller's signal has no hold on the pipe once it is made.
   const dial = new AbortController();
@@ -109,7 +102,8 @@ export async function listenAt(address: Address, options: ListenOptions): Promis
     );
   }
   try {
-    return await (await carrierFor(address)).listen(address, options);
+    const carrier = await (address.scheme === 'quic' ? import('./quic/listen') : import('./websocket'));
+    return await carrier.listen(address, options);
   } catch (error) {
     if (error instanceof Failure) throw error;
     if (codeOf(error) === 'EADDRINUSE') {

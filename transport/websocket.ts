@@ -10,7 +10,7 @@ import type { Pipe } from '../protocol/pipe';
 import { type Address, formatAddress } from '../protocol/target';
 import { Inbox } from './inbox';
 import { type Guest, LOBBY_BYTES_MAX, Lobby } from './lobby';
-import type { Carrier, ListenOptions } from './network';
+import type { Dialling, Listener, ListenOptions } from './network';
 import { isPinned, wrongCertificate } from './pinning';
 import { CLOSE_WAIT_MS } from './stream-pipe';
 
@@ -75,7 +75,7 @@ function openSocket({ scheme, host, port }: Address): Socket {
   return connectTls({ host, port, servername, rejectUnauthorized: false, minVersion: TLS_VERSION });
 }
 
-const dial: Carrier['dial'] = async (address, { fingerprint, signal }) => {
+export async function dial(address: Address, { fingerprint, signal }: Dialling): Promise<Pipe> {
   const socket = openSocket(address).setNoDelay();
   socket.on('error', () => {});
   try {
@@ -97,7 +97,7 @@ const dial: Carrier['dial'] = async (address, { fingerprint, signal }) => {
     socket.destroy();
     throw error;
   }
-};
+}
 
 /** Returns the function that takes a waiting peer's stream through the HTTP upgrade. */
 function upgrader(accept: ListenOptions['accept']): (socket: Socket, guest: Guest) => void {
@@ -135,7 +135,8 @@ function refuse(socket: Socket, status: string): void {
   socket.destroySoon();
 }
 
-const listen: Carrier['listen'] = async ({ scheme, host, port }, { certificate, accept, onError }) => {
+export async function listen({ scheme, host, port }: Address, options: ListenOptions): Promise<Listener> {
+  const { certificate, accept, onError } = options;
   const secureContext = scheme === 'wss' && createSecureContext({ ...certificate, minVersion: TLS_VERSION });
   const lobby = new Lobby();
   const upgrade = upgrader(accept);
@@ -155,6 +156,4 @@ const listen: Carrier['listen'] = async ({ scheme, host, port }, { certificate, 
       lobby.clear();
     },
   };
-};
-
-export const websocket: Carrier = { dial, listen };
+}

@@ -1,0 +1,78 @@
+// The client's end of QUIC.
+import { randomBytes } from 'node:crypto';
+import type { Socket } from 'node:dgram';
+import { EventEmitter, once } from 'node:events';
+import { isIPv6 } from 'node:net';
+import { Failure } from '../../protocol/failure';
+import type { Pipe } from '../../protocol/pipe';
+import type { Address } from '../../protocol/target';
+import type { Dialling } from '../network';
+import { isPinned, wrongCertificate } from '../pinning';
+import { QuicConnection } from './connection';
+import { configure, type Endpoint, loadQuiche, NOWHERE, type Quiche } from './quiche';
+import { addressesOf, bindUdp, sendUdp } from './udp';
+
+/**
+ * Only a connected socket hears that a port is closed, but it keeps its source address when the network changes.
+ * So the link gets an unconnected one, and this one only knocks. Resolves when the knock has left.
+ */
+async function knock(socket: Socket, { host, port }: Endpoint): Promise<void> {
+  const connected = once(socket, 'connect');
+  socket.connect(port, host);
+  await connected;
+  await new Promise((resolve) => socket.send(Buffer.alloc(1), resolve));
+}
+
+/** The connection owns the socket from here on. "settled" brings the listener's certificate, or nothing on a failure. */
+function connect(quiche: Quiche, socket: Socket, remote: Endpoint) {
+  const id = randomBytes(quiche.MAX_CONN_ID_LEN);
+  const native = quiche.Connection.connect(null, id, NOWHERE, NOWHERE, configure(quiche));
+  const progress = new EventEmitter();
+  const connection = new QuicConnection(native, {
+    send: (datagram) => sendUdp(socket, datagram, remote),
+    established: () => progress.emit('settled', native.peerCertChain()?.[0]),
+    ended() {
+      socket.close();
+      progress.emit('settled');
+    },
+  });
+  // Replies count from any address, since a host that has several picks its own.
+  socket.on('error', () => {}).on('message', (datagram) => connection.receive(datagram));
+  return { connection, progress };
+}
+
+async function dialEndpoint(address: Address, remote: Endpoint, { fingerprint, signal }: Dialling): Promise<Pipe> {
+  const quiche = loadQuiche();
+  const anywhere = { host: isIPv6(remote.host) ? '::' : '0.0.0.0', port: 0 };
+  const knocker = await bindUdp(anywhere);
+  const refused = new Promise<never>((_, reject) => knocker.on('error', reject));
+  let connection: QuicConnection | undefined;
+  try {
+    await Promise.race([knock(knocker, remote), refused]);
+    const started = connect(quiche, await bindUdp(anywhere), remote);
+    connection = started.connection;
+    const [certificate] = await Promise.race([once(started.progress, 'settled', { signal }), refused]);
+    if (!certificate) throw new Error('the QUIC handshake failed');
+    if (!isPinned(certificate, fingerprint)) throw wrongCertificate(address);
+    return connection;
+  } catch (error) {
+    connection?.destroy();
+    throw error;
+  } finally {
+    knocker.close();
+  }
+}
+
+/** Tries a name's next address where one is refused or has no route. */
+export async function dial(address: Address, options: Dialling): Promise<Pipe> {
+  let failure: unknown;
+  for (const host of await addressesOf(address.host)) {
+    try {
+      return await dialEndpoint(address, { host, port: address.port }, options);
+    } catch (error) {
+      if (error instanceof Failure || options.signal.aborted) throw error;
+      failure ??= error;
+    }
+  }
+  throw failure;
+}

@@ -1,0 +1,127 @@
+// The listener's end of QUIC: routes each datagram to its connection, by connection id rather than by address.
+import { createHmac, randomBytes } from 'node:crypto';
+import type { Socket } from 'node:dgram';
+import type { Address } from '../../protocol/target';
+import { type Guest, LOBBY_BYTES_MAX, Lobby } from '../lobby';
+import type { Listener, ListenOptions } from '../network';
+import { QuicConnection } from './connection';
+import {
+  type Config,
+  configure,
+  DATAGRAM_MAX,
+  type Endpoint,
+  type Header,
+  loadQuiche,
+  NOWHERE,
+  type Quiche,
+} from './quiche';
+import { addressesOf, bindUdp, sendUdp } from './udp';
+
+/** Datagram bytes that a waiting peer may send: its hello, and a padded handshake that is lost several times. */
+const LOBBY_DATAGRAM_BYTES_MAX = LOBBY_BYTES_MAX + 10 * DATAGRAM_MAX;
+
+interface Peer {
+  connection: QuicConnection;
+  guest: Guest;
+  /** Where its datagrams are sent. */
+  address: Endpoint;
+  /** Bytes that came while it was waiting. */
+  received: number;
+}
+
+function hex(id: Uint8Array): string {
+  return Buffer.from(id).toString('hex');
+}
+
+/** An admitted peer is followed to wherever its latest genuine packet came from. A stranger stays where it was proved. */
+function deliver(peer: Peer, datagram: Buffer, from: Endpoint): void {
+  const { connection, guest, address } = peer;
+  if (guest.waiting) {
+    peer.received += datagram.length;
+    if (peer.received > LOBBY_DATAGRAM_BYTES_MAX) connection.end();
+    else connection.receive(datagram);
+  } else if (from.host === address.host && from.port === address.port) {
+    connection.receive(datagram);
+  } else {
+    const before = connection.genuinePackets;
+    connection.receive(datagram);
+    if (connection.genuinePackets > before) peer.address = from;
+  }
+}
+
+class QuicListener implements Listener {
+  readonly port: number;
+  private readonly peers = new Map<string, Peer>();
+  private readonly lobby = new Lobby();
+  private readonly secret = randomBytes(32);
+  private closed: Promise<void> | undefined;
+
+  constructor(
+    private readonly quiche: Quiche,
+    private readonly config: Config,
+    private readonly socket: Socket,
+    private readonly options: ListenOptions,
+  ) {
+    this.port = socket.address().port;
+    socket.on('error', options.onError).on('message', (datagram, { address, port }) => {
+      try {
+        this.route(datagram, { host: address, port });
+      } catch {
+        // It was not QUIC.
+      }
+    });
+  }
+
+  close(): Promise<void> {
+    for (const { connection } of this.peers.values()) connection.end();
+    this.closed ??= new Promise((resolve) => this.socket.close(resolve));
+    return this.closed;
+  }
+
+  private route(datagram: Buffer, from: Endpoint): void {
+    const header = this.quiche.Header.fromSlice(datagram, this.quiche.MAX_CONN_ID_LEN);
+    const peer = this.peers.get(hex(header.dcid)) ?? this.greet(header, datagram.length, from);
+    if (peer) deliver(peer, datagram, from);
+  }
+
+  /**
+   * A newcomer must first return an id that was sent to its address (RFC 9000, 8.1.2), so a forged source costs
+   * no memory and evicts nobody. The token is its first id, and the new id is a MAC of that and the address.
+   */
+  private greet(header: Header, size: number, from: Endpoint): Peer | undefined {
+    const { quiche } = this;
+    const { ty, version, scid, dcid, token } = header;
+    if (ty !== quiche.Type.Initial || size < DATAGRAM_MAX || !quiche.versionIsSupported(version)) return undefined;
+    const firstId = token?.length ? token : dcid;
+    const mac = createHmac('sha256', this.secret).update(`${from.host} `).update(firstId).digest();
+    const id = mac.subarray(0, quiche.MAX_CONN_ID_LEN);
+    if (token?.length) return id.equals(dcid) ? this.open(id, token, from) : undefined;
+    const retry = Buffer.allocUnsafe(DATAGRAM_MAX);
+    const length = quiche.retry(scid, dcid, id, firstId, version, retry);
+    sendUdp(this.socket, retry.subarray(0, length), from);
+    return undefined;
+  }
+
+  private open(id: Uint8Array, firstId: Uint8Array, from: Endpoint): Peer {
+    const native = this.quiche.Connection.accept(id, firstId, NOWHERE, NOWHERE, this.config);
+    const guest = this.lobby.enter(from.host, () => connection.end());
+    const connection = new QuicConnection(native, {
+      send: (datagram) => sendUdp(this.socket, datagram, peer.address),
+      established: () => this.options.accept(connection, guest.leave),
+      ended: () => {
+        guest.leave();
+        this.peers.delete(hex(id));
+      },
+    });
+    const peer: Peer = { connection, guest, address: from, received: 0 };
+    this.peers.set(hex(id), peer);
+    return peer;
+  }
+}
+
+export async function listen(address: Address, options: ListenOptions): Promise<Listener> {
+  const quiche = loadQuiche();
+  const config = configure(quiche, options.certificate);
+  const [host = address.host] = await addressesOf(address.host);
+  return new QuicListener(quiche, config, await bindUdp({ host, port: address.port }), options);
+}

@@ -1,0 +1,44 @@
+// The UDP sockets under QUIC.
+import { createSocket, type Socket } from 'node:dgram';
+import { lookup } from 'node:dns/promises';
+import { once } from 'node:events';
+import { isIPv6 } from 'node:net';
+import type { Endpoint } from './quiche';
+
+/** Holds a burst that arrives while the process is busy. The system may grant less. */
+const RECEIVE_BUFFER = 2 * 1024 * 1024;
+
+/** IPv4 first, so that both ends take "localhost" for the same address. */
+export async function addressesOf(host: string): Promise<string[]> {
+  const found = await lookup(host, { all: true });
+  return found.sort((a, b) => a.family - b.family).map(({ address }) => address);
+}
+
+export async function bindUdp({ host, port }: Endpoint): Promise<Socket> {
+  const family = isIPv6(host) ? 6 : 4;
+  // Without a look-up a send leaves at once, even from a process that is exiting.
+  const socket = createSocket({ type: `udp${family}`, lookup: (address, _, done) => done(null, address, family) });
+  const bound = once(socket, 'listening');
+  socket.bind(port, host);
+  try {
+    await bound;
+  } catch (error) {
+    socket.close();
+    throw error;
+  }
+  try {
+    socket.setRecvBufferSize(RECEIVE_BUFFER);
+  } catch {
+    // macOS refuses a size past its limit, and the default works.
+  }
+  return socket;
+}
+
+/** A datagram that cannot be sent, as between two networks, is one more that was lost. */
+export function sendUdp(socket: Socket, datagram: Uint8Array, { host, port }: Endpoint): void {
+  try {
+    socket.send(datagram, port, host);
+  } catch {
+    // The socket is closed, or a forged packet named port 0.
+  }
+}
