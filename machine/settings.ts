@@ -1,0 +1,127 @@
+// The user's settings file, and what holds without one.
+import { join } from 'node:path';
+import { usageFailure } from '../protocol/failure';
+import { formatTarget, parseTarget, type Target } from '../protocol/target';
+import { configFolder } from './folders';
+import { type Field, readYaml } from './yaml';
+
+export const TRANSPORTS = ['auto', 'ssh', 'wss', 'quic'] as const;
+export type TransportChoice = (typeof TRANSPORTS)[number];
+
+/** Lines of history in one session. At 120 columns this many cost 185 MB. */
+export const HISTORY_MAX = 100_000;
+
+export interface HostDefaults {
+  /** As if -A were given. */
+  agent: boolean;
+  transport: TransportChoice;
+  muxd?: string;
+  sock?: string;
+}
+
+export interface Settings {
+  /** A control byte. */
+  prefix: number;
+  /** Lines. */
+  history: number;
+  transport: TransportChoice;
+  /** Whether the daemon opens a direct listener for ssh clients, and on which ports. True is any port. */
+  direct: boolean | { from: number; to: number };
+  /** By target, as `formatTarget` writes it. */
+  hosts: ReadonlyMap<string, Partial<HostDefaults>>;
+}
+
+export const DEFAULT_SETTINGS: Settings = {
+  prefix: 0x1c,
+  history: 10_000,
+  transport: 'auto',
+  direct: true,
+  hosts: new Map(),
+};
+
+/** The control bytes that are also keys of their own, which a prefix would take away. */
+const TAKEN_KEYS: Record<number, string> = { 9: 'Tab', 10: 'Enter', 13: 'Enter', 27: 'Escape' };
+
+function readPrefix(field: Field): number {
+  const [, key] = /^(?:C-|Ctrl[-+]|\^)([a-z@[\\\]^_]|Space)$/i.exec(field.text()) ?? [];
+  if (!key) throw field.wrong('is not a control key; write one such as C-a');
+  const byte = key.length > 1 ? 0 : key.charCodeAt(0) & 0x1f;
+  if (byte in TAKEN_KEYS) throw field.wrong(`is the same byte as ${TAKEN_KEYS[byte]}; choose another key`);
+  return byte;
+}
+
+function readHistory(field: Field): number {
+  const text = field.text();
+  if (/^\d+$/.test(text) && Number(text) <= HISTORY_MAX) return Number(text);
+  throw field.wrong(`is not a number of lines from 0 to ${HISTORY_MAX}; write one in digits`);
+}
+
+function readTransport(field: Field): TransportChoice {
+  const choice = TRANSPORTS.find((each) => each === field.text());
+  if (!choice) throw field.wrong(`is not a transport; use one of ${TRANSPORTS.join(', ')}`);
+  return choice;
+}
+
+function switchOf(text: string): boolean | undefined {
+  if (/^(true|yes|on)$/i.test(text)) return true;
+  return /^(false|no|off)$/i.test(text) ? false : undefined;
+}
+
+function readAgent(field: Field): boolean {
+  const on = switchOf(field.text());
+  if (on === undefined) throw field.wrong('is not a switch; write true or false');
+  return on;
+}
+
+function readDirect(field: Field): Settings['direct'] {
+  const on = switchOf(field.text());
+  if (on !== undefined) return on;
+  const [, first, last = first] = /^(\d+)(?: *- *(\d+))?$/.exec(field.text()) ?? [];
+  const [from, to] = [Number(first), Number(last)];
+  if (from >= 1 && from <= to && to <= 65535) return { from, to };
+  throw field.wrong('is not a switch or a range of ports; write true, false, or a range such as 60000-60100');
+}
+
+/** Only the keys that have a value, so that the result can be laid over defaults. */
+function readRecord<Value>(field: Field, readers: { [Key in keyof Value]-?: (field: Field) => Value[Key] }) {
+  const keys = Object.keys(readers) as (keyof Value & string)[];
+  const fields = field.record(keys);
+  const values: Partial<Value> = {};
+  for (const key of keys) if (!fields[key].empty) values[key] = readers[key](fields[key]);
+  return values;
+}
+
+function targetKey(name: string, field: Field): string {
+  try {
+    return formatTarget(parseTarget(name));
+  } catch {
+    throw field.wrong('is not a target; write local, [user@]host, or a URL such as wss://host:port');
+  }
+}
+
+function readHosts(field: Field): Settings['hosts'] {
+  const text = (each: Field) => each.text();
+  const readers = { agent: readAgent, transport: readTransport, muxd: text, sock: text };
+  return new Map(
+    [...field.entries()].map(([name, host]) => [targetKey(name, host), readRecord<HostDefaults>(host, readers)]),
+  );
+}
+
+export async function loadSettings(): Promise<Settings> {
+  const file = await readYaml(join(configFolder(), 'settings.yaml'), usageFailure);
+  if (!file) return DEFAULT_SETTINGS;
+  const chosen = readRecord<Settings>(file, {
+    prefix: readPrefix,
+    history: readHistory,
+    transport: readTransport,
+    direct: readDirect,
+    hosts: readHosts,
+  });
+  return { ...DEFAULT_SETTINGS, ...chosen };
+}
+
+/** What `user@host` leaves open is taken from `host`. */
+export function hostDefaults({ hosts, transport }: Settings, target: Target): HostDefaults {
+  const key = formatTarget(target);
+  return { agent: false, transport, ...hosts.get(key.replace(/^.*@/, '')), ...hosts.get(key) };
+}
