@@ -1,0 +1,68 @@
+// Decides, from a shell's marks and what was typed at it, whether it is at an empty prompt.
+import * as v from 'valibot';
+import type { Mark } from './marks';
+
+export const PromptState = v.object({
+  /** `run`: a command that `run` typed. `command`: any other. `ending`: a run is over, and the prompt is to come. */
+  phase: v.picklist(['starting', 'prompt', 'command', 'run', 'ending']),
+  /** Lines that were typed and have not been followed by a prompt. */
+  lines: v.number(),
+  /** Something was typed after the last end of a line. */
+  partial: v.boolean(),
+  /** The shell says when it starts a command. Before 4.4, bash does not. */
+  announces: v.boolean(),
+});
+export type PromptState = v.InferOutput<typeof PromptState>;
+
+/** Focus, mouse, and answers to queries: a terminal's own words, which leave nothing on a line. */
+const REPORTS = /\x1b\[(?:[IO]|<[\d;]+[Mm]|[?>][\d;]*(?:[cun]|\$y)|\d+;\d+R)|\x1b[\]P][^\x07\x1b]*(?:\x07|\x1b\\)/g;
+
+const INTERRUPT = '\x03';
+
+export class Prompt {
+  /** When something was last typed that no `run` accounts for. */
+  typedAt = Number.NEGATIVE_INFINITY;
+  /** Where the last prompt began in the output. */
+  offset = 0;
+
+  constructor(readonly state: PromptState = { phase: 'starting', lines: 0, partial: false, announces: false }) {}
+
+  /** The line may hold text. This errs towards yes: a line that a program has read still counts. */
+  get dirty(): boolean {
+    return this.state.partial || this.state.lines > 0;
+  }
+
+  onInput(text: string, now: number): void {
+    const { state } = this;
+    const typed = text.replace(REPORTS, '');
+    if (!typed) return;
+    this.typedAt = now;
+    const kept = typed.slice(typed.lastIndexOf(INTERRUPT) + 1);
+    const lines = kept.split(/[\r\n]/);
+    state.lines = (kept === typed ? state.lines : 0) + lines.length - 1;
+    state.partial = lines.at(-1) !== '';
+    if (lines.length > 1 && state.phase === 'prompt' && !state.announces) state.phase = 'command';
+  }
+
+  /** `run` has typed a whole line at an empty prompt. */
+  onRun(): void {
+    Object.assign(this.state, { phase: 'run', lines: 0, partial: false });
+    this.typedAt = Number.NEGATIVE_INFINITY;
+  }
+
+  onMark({ kind, offset }: Mark): void {
+    const { state } = this;
+    if (kind === 'start') {
+      state.announces = true;
+      if (state.phase !== 'run') state.phase = 'command';
+    } else if (kind === 'in') {
+      state.phase = 'run';
+    } else if (kind === 'out') {
+      state.phase = 'ending';
+    } else if (kind === 'prompt') {
+      if (state.phase !== 'starting') state.lines = Math.max(state.lines - 1, 0);
+      state.phase = 'prompt';
+      this.offset = offset;
+    }
+  }
+}

@@ -1,0 +1,98 @@
+// A session's shell: starts it with marks where it is one that we know, and follows what they say.
+import { EventEmitter } from 'node:events';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import * as v from 'valibot';
+import { randomWord } from '../../machine/random';
+import { toText } from '../../protocol/bytes';
+import { bash } from './bash';
+import { fish } from './fish';
+import { type Mark, parseMark } from './marks';
+import { Prompt, PromptState } from './prompt';
+import type { Cook } from './recipe';
+import { zsh } from './zsh';
+
+const COOKS = new Map<string, Cook>(Object.entries({ bash, zsh, fish }));
+
+const Marks = v.object({
+  secret: v.string(),
+  /** The start-up script's folder. Its name is in the shell's arguments or first environment, until an `exec`. */
+  folder: v.string(),
+});
+
+export const SavedShell = v.object({
+  privateFolder: v.optional(v.string()),
+  marks: v.optional(Marks),
+  prompt: v.optional(PromptState),
+});
+export type SavedShell = v.InferOutput<typeof SavedShell>;
+
+export interface ShellProgram {
+  /** The resolved program. */
+  file: string;
+  args: string[];
+  env: Record<string, string>;
+  /** With no arguments: start it as a login shell. */
+  login: boolean;
+}
+
+function remove(folder: string): void {
+  try {
+    rmSync(folder, { recursive: true, force: true });
+  } catch {
+    // It goes with the daemon's private folder.
+  }
+}
+
+export class Shell {
+  readonly events = new EventEmitter<{ mark: [Mark] }>().setMaxListeners(0);
+  readonly prompt: Prompt;
+  /** Undefined where the program was started without marks. */
+  marks: v.InferOutput<typeof Marks> | undefined;
+  privateFolder: string | undefined;
+
+  constructor(saved: SavedShell = {}) {
+    this.prompt = new Prompt(saved.prompt);
+    this.marks = saved.marks;
+    this.privateFolder = saved.privateFolder;
+  }
+
+  /** The arguments and environment to start the program with. Never throws: where marks cannot be had, there are none. */
+  prepare({ file, args, env, login }: ShellProgram, privateFolder: string): Pick<ShellProgram, 'args' | 'env'> {
+    this.privateFolder = privateFolder;
+    const plain = { args: login && args.length === 0 ? ['-l'] : args, env };
+    const cook = COOKS.get(basename(file).replace(/-?[\d.]+$/, ''));
+    if (!cook) return plain;
+    let folder: string | undefined;
+    try {
+      folder = join(privateFolder, `shell-${randomWord(8)}`);
+      const marks = { secret: randomWord(16), folder };
+      const recipe = cook({ file, ...plain, ...marks });
+      if (!recipe) return plain;
+      mkdirSync(folder, { mode: 0o700 });
+      writeFileSync(recipe.script.path, recipe.script.text, { mode: 0o600 });
+      this.marks = marks;
+      return { args: recipe.args, env: recipe.env };
+    } catch {
+      if (folder) remove(folder);
+      return plain;
+    }
+  }
+
+  onMark(payload: string, offset: number): void {
+    const mark = this.marks && parseMark(payload, this.marks.secret, offset);
+    if (!mark || !this.marks) return;
+    if (mark.kind === 'loaded') remove(this.marks.folder);
+    this.prompt.onMark(mark);
+    this.events.emit('mark', mark);
+  }
+
+  /** Everything that is written to the program. */
+  onInput(bytes: Uint8Array): void {
+    this.prompt.onInput(toText(bytes), performance.now());
+  }
+
+  save(): SavedShell {
+    return { privateFolder: this.privateFolder, marks: this.marks, prompt: { ...this.prompt.state } };
+  }
+}
