@@ -3,7 +3,7 @@ import { toBytes } from '../../protocol/bytes';
 import { type Draft, FEATURES, type Message } from '../../protocol/messages';
 import type { SessionInfo } from '../../protocol/session';
 import type { Machine } from './machine';
-import { Peer } from './peer';
+import { SocketPeer } from './peer';
 import { serve } from './sockets';
 import { PROMPT } from './term';
 import { Changes } from './wait';
@@ -26,7 +26,7 @@ const SESSION: SessionInfo = {
 };
 
 export class FakeDaemon {
-  private readonly waiting: Peer[] = [];
+  private readonly waiting: SocketPeer[] = [];
   private readonly changes = new Changes();
 
   /** Give `socket` to a client as `--sock`. */
@@ -37,7 +37,7 @@ export class FakeDaemon {
     await serve(
       machine.site,
       (socket) => {
-        daemon.waiting.push(new Peer(socket));
+        daemon.waiting.push(new SocketPeer(socket));
         daemon.changes.notify();
       },
       daemon.socket,
@@ -46,12 +46,12 @@ export class FakeDaemon {
   }
 
   /** The next client to dial, to which nothing has been said. */
-  accept(): Promise<Peer> {
+  accept(): Promise<SocketPeer> {
     return this.changes.wait(() => this.waiting.shift(), 'a client to dial');
   }
 
   /** The next client, with hellos exchanged. */
-  async greet(hello: Partial<Draft<'hello'>> = {}): Promise<Peer> {
+  async greet(hello: Partial<Draft<'hello'>> = {}): Promise<SocketPeer> {
     const peer = await this.accept();
     await peer.next('hello');
     peer.link.send('hello', 0, { version: '0.0.0', features: [...FEATURES], socket: this.socket, ...hello });
@@ -59,7 +59,9 @@ export class FakeDaemon {
   }
 
   /** The next client, attached to a session that shows a prompt. `id` is the attachment's. */
-  async attached(hello?: Partial<Draft<'hello'>>): Promise<{ peer: Peer; id: number; attach: Message<'attach'> }> {
+  async attached(
+    hello?: Partial<Draft<'hello'>>,
+  ): Promise<{ peer: SocketPeer; id: number; attach: Message<'attach'> }> {
     const peer = await this.greet(hello);
     const { id, body: attach } = await peer.next('attach');
     const { cols, rows, serial } = attach.view;

@@ -7,7 +7,7 @@ export { FakeDaemon } from './fake-daemon';
 export { Host, type HostOptions } from './host';
 export { CHECKOUT, type Env, type Listener, Machine, type Outcome, type RunOptions } from './machine';
 export { need } from './need';
-export { Peer } from './peer';
+export { Peer, SocketPeer } from './peer';
 export { commandLine, descriptorCount, isAlive, memoryMb, processTree } from './processes';
 export { RawClient } from './raw-client';
 export { type Conditions, Relay } from './relay';

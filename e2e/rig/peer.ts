@@ -18,8 +18,6 @@ export interface Arrival<N extends Name> {
 const LEFT_TO_THE_LINK = ['ping', 'part', 'moved', 'bye'];
 
 export class Peer {
-  /** Sends well-formed frames. */
-  readonly link: Link;
   /** Clear it to play a peer that has fallen asleep. */
   answersPings = true;
   protected readonly changes = new Changes();
@@ -28,9 +26,7 @@ export class Peer {
   /** Far from the ids of the link's own pings. */
   private nextPing = 2 ** 31;
 
-  /** Writing to `socket` sends any bytes at all. */
-  constructor(readonly socket: Socket) {
-    this.link = new Link(streamPipe(socket, socket));
+  constructor(readonly link: Link) {
     for (const name of [...Object.keys(MESSAGES), ...Object.keys(RAW)] as Name[]) {
       if (LEFT_TO_THE_LINK.includes(name)) continue;
       const record = (id: number, body: Arrival<Name>['body']) => {
@@ -44,11 +40,6 @@ export class Peer {
       this.failure = failure;
       this.changes.notify();
     });
-  }
-
-  /** Sends a frame of any type, with any payload. */
-  sendFrame(type: number, id: number, payload = NO_BYTES): void {
-    this.socket.write(encodeFrame(type, id, payload));
   }
 
   /** The frames of this kind that `next` has not taken. */
@@ -78,5 +69,17 @@ export class Peer {
   /** Resolves with the reason, once the link has closed. */
   closed(): Promise<Failure> {
     return this.changes.wait(() => this.failure, 'the link to close');
+  }
+}
+
+/** A peer on a socket, to which any bytes at all can be written. */
+export class SocketPeer extends Peer {
+  constructor(readonly socket: Socket) {
+    super(new Link(streamPipe(socket, socket)));
+  }
+
+  /** Sends a frame of any type, with any payload. */
+  sendFrame(type: number, id: number, payload = NO_BYTES): void {
+    this.socket.write(encodeFrame(type, id, payload));
   }
 }

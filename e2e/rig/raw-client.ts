@@ -5,10 +5,10 @@ import { Caller } from '../../protocol/caller';
 import { encodeInputHead } from '../../protocol/input';
 import { type Draft, FEATURES, type Message } from '../../protocol/messages';
 import type { Machine } from './machine';
-import { Peer } from './peer';
+import { SocketPeer } from './peer';
 import { dial } from './sockets';
 
-export class RawClient extends Peer {
+export class RawClient extends SocketPeer {
   readonly caller = new Caller(this.link);
   private readonly inputOffsets = new Map<number, number>();
 

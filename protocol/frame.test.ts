@@ -1,0 +1,70 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { decodeOffset, encodeFrame, encodeOffset, FrameDecoder, HEADER_SIZE } from './frame';
+import { FRAME_PAYLOAD_MAX } from './limits';
+import { framesOf } from './testing/pipes';
+import { seeded } from './testing/seeded';
+
+const large = fc.integer({ min: FRAME_PAYLOAD_MAX - 2, max: FRAME_PAYLOAD_MAX });
+const frame = fc.record({
+  type: fc.nat(255),
+  id: fc.integer({ min: 0, max: 2 ** 32 - 1 }),
+  payload: fc.oneof(
+    { weight: 12, arbitrary: fc.uint8Array({ maxLength: 40 }) },
+    { weight: 1, arbitrary: large.map((length) => Buffer.alloc(length, 'seven b')) },
+  ),
+});
+
+const comparable = ({ type, id, payload }) => [type, id, Buffer.from(payload).toString('latin1')];
+
+function* cut(bytes, sizes) {
+  let at = 0;
+  for (const size of sizes) {
+    yield bytes.subarray(at, at + size);
+    at += size;
+  }
+  yield bytes.subarray(at);
+}
+
+test('the header is a type, then the id and the length in little endian', () => {
+  const bytes = encodeFrame(0x92, 0xf1020304, Uint8Array.of(7), Uint8Array.of(8, 9));
+  expect([...bytes]).toEqual([0x92, 4, 3, 2, 0xf1, 3, 0, 0, 0, 7, 8, 9]);
+});
+
+test('frames come out the same however the stream is split', () => {
+  const sizes = fc.array(fc.oneof({ weight: 9, arbitrary: fc.nat(12) }, fc.nat(70_000)), { size: 'medium' });
+  const property = fc.property(fc.array(frame), sizes, (frames, sizes) => {
+    const stream = Buffer.concat(frames.map(({ type, id, payload }) => encodeFrame(type, id, payload)));
+    expect(framesOf(cut(stream, sizes)).map(comparable)).toEqual(frames.map(comparable));
+  });
+  fc.assert(property, seeded(300));
+});
+
+test('a frame is held back until its last byte', () => {
+  const decoder = new FrameDecoder();
+  for (const byte of encodeFrame(1, 2, Uint8Array.of(3, 4))) {
+    expect(decoder.next()).toBeUndefined();
+    decoder.push(Uint8Array.of(byte));
+  }
+  expect(decoder.next()).toEqual({ type: 1, id: 2, payload: Uint8Array.of(3, 4) });
+  expect(decoder.buffered).toBe(0);
+});
+
+test.each([FRAME_PAYLOAD_MAX + 1, 2 ** 31, 2 ** 32 - 1])(
+  'a length of %d is refused from the header alone',
+  (length) => {
+    const header = Buffer.alloc(HEADER_SIZE);
+    header.writeUInt32LE(length, 5);
+    expect(() => framesOf([header])).toThrow(`a frame of ${length} bytes`);
+  },
+);
+
+test('an oversized frame cannot be made', () => {
+  expect(() => encodeFrame(1, 1, new Uint8Array(FRAME_PAYLOAD_MAX), Uint8Array.of(1))).toThrow(RangeError);
+});
+
+test('an offset keeps all 53 bits, and a short one is refused', () => {
+  const property = fc.property(fc.maxSafeNat(), (offset) => decodeOffset(encodeOffset(offset)) === offset);
+  fc.assert(property, seeded(300));
+  expect(() => decodeOffset(new Uint8Array(7))).toThrow('too short');
+});

@@ -1,0 +1,74 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { concat, toBytes, toText } from './bytes';
+import { decodeInput, encodeInputHead, InputQueue, unseen } from './input';
+import { INPUT_WINDOW } from './limits';
+import { seeded } from './testing/seeded';
+
+function takeAll(queue) {
+  const pieces = [];
+  for (let piece = queue.take(); piece; piece = queue.take()) pieces.push(piece);
+  return pieces;
+}
+
+test('input arrives once and in order, whatever is lost or repeated', () => {
+  const step = fc.constantFrom('type', 'type', 'paste', 'send', 'arrive', 'arrive', 'confirm', 'drop', 'stale drop');
+  const property = fc.property(fc.array(step, { size: 'medium' }), (steps) => {
+    const queue = new InputQueue();
+    let [typed, arrived, wire, acks] = ['', '', [], []];
+    const type = (text) => {
+      typed += text;
+      queue.push(toBytes(text), true);
+    };
+    const redial = (offset) => {
+      [wire, acks] = [[], []];
+      queue.resume(offset);
+    };
+    const actions = {
+      type: () => type(`<${typed.length}>`),
+      paste: () => type(`${typed.length},`.repeat(6000)),
+      send: () => wire.push(...takeAll(queue).map((piece) => concat([encodeInputHead(piece), piece.bytes]))),
+      arrive: () => {
+        if (wire.length > 0) arrived += toText(unseen(decodeInput(wire.shift()), arrived.length));
+        acks.push(arrived.length);
+      },
+      confirm: () => queue.confirm(acks.shift() ?? 0),
+      drop: () => redial(arrived.length),
+      'stale drop': () => redial(queue.confirmed),
+    };
+    for (const name of steps) actions[name]();
+    for (let round = 0; queue.size > 0 && round < 10_000; round++) {
+      for (const name of ['send', 'arrive', 'confirm']) actions[name]();
+    }
+    expect(arrived === typed).toBe(true);
+  });
+  fc.assert(property, seeded(300));
+});
+
+test('a paste waits for the window, and a false confirmation opens no more than was sent', () => {
+  const queue = new InputQueue();
+  queue.push(new Uint8Array(3 * INPUT_WINDOW), true);
+  expect(concat(takeAll(queue).map(({ bytes }) => bytes)).length).toBe(INPUT_WINDOW);
+  queue.confirm(10 * INPUT_WINDOW);
+  expect(queue.size).toBe(2 * INPUT_WINDOW);
+  expect(queue.take().offset).toBe(INPUT_WINDOW);
+});
+
+test('a drop counts only what was typed, and leaves no gap in the offsets', () => {
+  const queue = new InputQueue();
+  queue.push(toBytes('ls'), true);
+  takeAll(queue);
+  queue.push(toBytes('\x1b[I'), false);
+  queue.push(toBytes('rm x\r'), true);
+  queue.resume(2);
+  expect(queue.drop()).toBe(5);
+  queue.push(toBytes('y'), false);
+  expect(takeAll(queue)).toEqual([{ offset: 2, bytes: toBytes('y'), typed: false }]);
+});
+
+test('a gap, and a frame without flags, are malformed', () => {
+  const input = { offset: 5, bytes: toBytes('abc'), typed: false };
+  expect(toText(unseen(input, 6))).toBe('bc');
+  expect(() => unseen(input, 4)).toThrow('offset 5 where 4 was due');
+  expect(() => decodeInput(encodeInputHead(input).subarray(0, 8))).toThrow('too short');
+});
