@@ -22,10 +22,12 @@ async function generate(): Promise<string> {
   const keys = await webcrypto.subtle.generateKey(algorithm, true, ['sign', 'verify']);
   // A pin does not expire, and must hold where a clock is wrong.
   const validity = { notBefore: new Date('2000-01-01T00:00:00Z'), notAfter: new Date('9999-12-31T23:59:59Z') };
-  const certificate = await X509CertificateGenerator.createSelfSigned(
-    { name: 'CN=muxd', keys, signingAlgorithm: algorithm, ...validity },
-    webcrypto,
-  );
+  const certificate = await X509CertificateGenerator.createSelfSigned({
+    name: 'CN=muxd',
+    keys,
+    signingAlgorithm: algorithm,
+    ...validity,
+  });
   return `${KeyObject.from(keys.privateKey).export({ type: 'pkcs8', format: 'pem' })}${certificate.toString('pem')}\n`;
 }
 

@@ -53,7 +53,8 @@ export function isLoopback(host: string): boolean {
   return /^(localhost|(::ffff:)?127(\.(1?\d?\d|2[0-4]\d|25[0-5])){3}|[0:]*:0*1)$/.test(host);
 }
 
-function checkSafeForKey(address: Address, fingerprint: string | undefined): void {
+/** Refuses an address at which a key with this fingerprint could be overheard. */
+export function checkSafeForKey(address: Address, fingerprint: string | undefined): void {
   const url = formatAddress(address);
   if (address.scheme === 'ws' && !isLoopback(address.host)) {
     throw new Failure('not_loopback', `${url} would carry the key unencrypted; use wss://, or a tunnel to 127.0.0.1`);

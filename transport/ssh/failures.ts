@@ -49,7 +49,7 @@ function lackFailure(lack: string, { destination, muxd }: Dialled): Failure {
     const found = version ? `only Node ${version}` : 'no Node';
     return new Failure(
       'no_muxd',
-      `muxd on ${destination} finds ${found}; install Node ${NODE_MAJOR_MIN} or later there, on the login shell's PATH`,
+      `muxd needs Node ${NODE_MAJOR_MIN} or later, and ${destination} has ${found}; install it there, on the login shell's PATH`,
     );
   }
   return new Failure(

@@ -5,7 +5,7 @@ import { dialUnix } from '../unix';
 import { mayBecomeMaster, sshArguments } from './arguments';
 import { type Ask, type Askpass, openAskpass } from './askpass';
 import { isOn, type SshSettings, sshSettings } from './config';
-import { type Ending, endingFailure } from './failures';
+import { endingFailure } from './failures';
 import { Greeting, NOISE_MAX } from './greeting';
 import { PROXY_MAGIC } from './magic';
 import { SshProcess } from './process';
@@ -37,7 +37,8 @@ export interface LoginOptions {
 
 export interface Login {
   pipe: Pipe;
-  ended: Promise<Ending>;
+  /** For a pipe that has closed too early: why. */
+  failure(): Promise<Failure>;
 }
 
 class Stalled extends Failure {
@@ -94,7 +95,7 @@ class Attempt {
   }
 
   private start(command: string): SshProcess {
-    const { destination, prompts, muxd, fresh = false } = this.options;
+    const { destination, prompts, fresh = false } = this.options;
     const manner = { batch: prompts === 'none', fresh };
     // An ssh too old to report SessionType may also be too old to run its askpass without a DISPLAY.
     const display = this.askpass && !this.settings.has('sessiontype') ? { DISPLAY: 'none' } : {};
@@ -105,7 +106,7 @@ class Attempt {
       master: mayBecomeMaster(this.settings, manner),
     });
     this.ssh = ssh;
-    ssh.ended.then((ending) => this.fail(endingFailure(ending, { destination, muxd, ...manner })), this.fail);
+    this.failureOf(ssh).then(this.fail, this.fail);
     const quietUntil = performance.now() + QUIET_MS;
     ssh.child.stderr?.on('data', () => {
       if (this.over) return;
@@ -113,6 +114,11 @@ class Attempt {
     });
     this.watch();
     return ssh;
+  }
+
+  private async failureOf(ssh: SshProcess): Promise<Failure> {
+    const { destination, muxd, prompts } = this.options;
+    return endingFailure(await ssh.ended, { destination, muxd, batch: prompts === 'none' });
   }
 
   private awaitMagic(ssh: SshProcess, resolve: (login: Login) => void): void {
@@ -127,7 +133,7 @@ class Attempt {
         if (rest) {
           this.over = true;
           stdout.unshift(rest);
-          resolve({ pipe: ssh.pipe(() => stdout.off('readable', skip)), ended: ssh.ended });
+          resolve({ pipe: ssh.pipe(() => stdout.off('readable', skip)), failure: () => this.failureOf(ssh.hold()) });
         } else if (greeting.seen > NOISE_MAX) {
           const { destination } = this.options;
           return this.fail(

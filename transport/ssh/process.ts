@@ -85,6 +85,12 @@ export class SshProcess {
     };
   }
 
+  /** Keeps this process alive until ssh ends, which an open pipe does not. */
+  hold(): this {
+    this.child.ref();
+    return this;
+  }
+
   private get running(): boolean {
     return this.child.exitCode === null && this.child.signalCode === null;
   }
