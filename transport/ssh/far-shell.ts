@@ -15,7 +15,7 @@ export const LACKS = 'mux-host-lacks:';
  * It reads only up to the answer, since a script may leave a program behind that holds the pipe. csh takes -l only
  * as its sole argument. `good_node` tells whether the `node` on PATH will do, and leaves its version in `seen`.
  */
-export const SHELL_FUNCTIONS = `
+const SHELL_FUNCTIONS = `
   login_path() {
     MUX_ASK='echo; echo "mux-path=$PATH"'; export MUX_ASK; ask='/bin/sh -c "$MUX_ASK"';
     case $SHELL in
@@ -54,13 +54,21 @@ const RUN_MUXD = `${SHELL_FUNCTIONS}
   [ -z "$installed" ] || try "$HOME/$installed" "$@";
   echo "${LACKS}$lacks $seen" >&2; exit 127`;
 
+/** Runs the program `$1` in the first Node that will do, looking where muxd is looked for. Its argument is the muxd on PATH. */
+const RUN_NODE = `${SHELL_FUNCTIONS}
+  seen=; given=$PATH; login=$(login_path -l); muxd=$(PATH=$given\${login:+:$login}; command -v muxd);
+  good_node || { PATH=\${login:+$login:}$given; good_node; } ||
+    { login=$(login_path -l -i); PATH=\${login:+$login:}$given; good_node; } ||
+    { echo "${LACKS}node $seen" >&2; exit 127; };
+  exec node -e "$1" "$muxd"`;
+
 /** csh expands `!` even between single quotes. */
 function quoteForAnyShell(word: string): string {
   return shellQuote(word).replaceAll('!', "'\\!'");
 }
 
 /** A command that any login shell hands to sh unchanged. It is one line, because csh cannot quote a line break. */
-export function farCommand(script: string, args: string[]): string {
+function farCommand(script: string, args: string[]): string {
   const words = ['/bin/sh', '-c', script.trim().replace(/\s*\n\s*/g, ' '), 'mux', ...args];
   return `exec ${words.map(quoteForAnyShell).join(' ')}`;
 }
@@ -68,4 +76,9 @@ export function farCommand(script: string, args: string[]): string {
 /** A muxd that the user named is the only one tried. */
 export function muxdCommand(named: string | undefined, args: string[]): string {
   return farCommand(RUN_MUXD, [named || 'muxd', named ? '' : `${INSTALL_FOLDER}/bin/muxd`, ...args]);
+}
+
+/** `program` is JavaScript on one line. */
+export function nodeCommand(program: string): string {
+  return farCommand(RUN_NODE, [program]);
 }

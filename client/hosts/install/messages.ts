@@ -1,0 +1,29 @@
+// What the two halves of `mux install` say, each as a line of JSON. Both come from one build, so they always agree.
+
+export interface PackedFile {
+  /** From the top of the installation. */
+  path: string;
+  size: number;
+  executable: boolean;
+}
+
+/** It is followed by `packedSize` bytes: the files' contents, joined and gzipped. */
+export interface Manifest {
+  files: PackedFile[];
+  packedSize: number;
+}
+
+export interface Installed {
+  /** The muxd launcher. */
+  muxd: string;
+  /** A muxd that comes first on the host's PATH. */
+  otherMuxd?: string;
+  daemonRuns: boolean;
+}
+
+export type Report =
+  /** The platform is as Node names it, such as "linux-x64". */
+  | { kind: 'host'; platform: string; node: string; nodePath: string }
+  | { kind: 'received'; bytes: number }
+  | ({ kind: 'installed' } & Installed)
+  | { kind: 'failed'; message: string };

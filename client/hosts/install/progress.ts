@@ -1,0 +1,31 @@
+// Shows an installation's progress on stderr: one line that is redrawn on a terminal, and a few lines elsewhere.
+import { stripControls } from '../../../protocol/text';
+
+/** Percent between two lines, where they cannot be redrawn. */
+const LOG_STEP = 25;
+
+export class Progress {
+  private redrawing = false;
+  private percentShown = -1;
+
+  say(line: string): void {
+    this.finish();
+    process.stderr.write(`${stripControls(line)}\n`);
+  }
+
+  sent(bytes: number, total: number): void {
+    const step = process.stderr.isTTY ? 1 : LOG_STEP;
+    const percent = Math.floor((100 * bytes) / total / step) * step;
+    if (percent === this.percentShown) return;
+    this.percentShown = percent;
+    const line = `Copying ${(total / 1e6).toFixed(1)} MB: ${percent}%`;
+    this.redrawing = process.stderr.isTTY;
+    process.stderr.write(this.redrawing ? `\r${line}` : `${line}\n`);
+  }
+
+  /** Leaves the cursor at the start of a line. */
+  finish(): void {
+    if (this.redrawing) process.stderr.write('\n');
+    this.redrawing = false;
+  }
+}

@@ -1,0 +1,42 @@
+// Reads a key from stdin, where other users cannot see it as they could on a command line.
+import { createInterface } from 'node:readline';
+import { decodeText } from '../../machine/files';
+import { messageOf, usageFailure } from '../../protocol/failure';
+import { type Key, parseKey } from '../../protocol/key';
+import { type Address, formatAddress } from '../../protocol/target';
+import { checkSafeForKey } from '../../transport/network';
+
+/** A key is about 100 bytes. Whatever goes on past this is not one. */
+const INPUT_MAX = 64 * 1024;
+
+/** An interface with no output edits the line without echoing it. Ctrl-C and Ctrl-D give an empty one. */
+async function askUnseen(prompt: string): Promise<string> {
+  const lines = createInterface({ input: process.stdin, terminal: true });
+  process.stderr.write(prompt);
+  const line = await new Promise<string>((resolve) => lines.on('line', resolve).on('close', () => resolve('')));
+  lines.close();
+  process.stderr.write('\n');
+  return line;
+}
+
+async function readPiped(): Promise<string> {
+  let bytes = Buffer.alloc(0);
+  for await (const part of process.stdin) {
+    bytes = Buffer.concat([bytes, part]);
+    if (bytes.length > INPUT_MAX) break;
+  }
+  return decodeText(bytes);
+}
+
+/** Refuses a key that could never be used at this address. */
+export async function readKey(address: Address): Promise<Key> {
+  const text = await (process.stdin.isTTY ? askUnseen(`Key for ${formatAddress(address)}: `) : readPiped());
+  if (!text.trim()) throw usageFailure('no key was given; pass the line that `muxd listen` printed on stdin');
+  try {
+    const key = parseKey(text);
+    checkSafeForKey(address, key.fingerprint);
+    return key;
+  } catch (error) {
+    throw usageFailure(messageOf(error));
+  }
+}
