@@ -28,6 +28,7 @@ function claimsOn(subject: string): Claim[] {
 }
 
 export interface Lock {
+  path: string;
   release(): void;
 }
 
@@ -60,7 +61,7 @@ export function tryLock(subject: string, sharedWith?: number): Lock | undefined 
   }
   // A claim without a holder has just been released, and its number may be someone else's by now.
   for (const claim of others) if (claim.holder && !claim.live) rmSync(claim.path, { force: true });
-  return { release };
+  return { path, release };
 }
 
 /** Runs `action` with the lock on `subject` held. The subject's folder must exist. */

@@ -2,6 +2,8 @@
 import { readFileSync } from 'node:fs';
 import { codeOf } from '../protocol/failure';
 
+const PF_FORKNOEXEC = 0x40;
+
 export interface ProcessIdentity {
   pid: number;
   /** The boot and the moment at which it started. Empty where the system has no /proc. */
@@ -10,6 +12,8 @@ export interface ProcessIdentity {
 
 export interface ProcessFacts {
   zombie: boolean;
+  /** It has been forked, and has not yet become another program. */
+  forkedOnly: boolean;
   parent: number;
   group: number;
   session: number;
@@ -30,6 +34,7 @@ export function processFacts(pid: number): ProcessFacts | undefined {
   const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
   return {
     zombie: fields[0] === 'Z' || fields[0] === 'X',
+    forkedOnly: (Number(fields[6]) & PF_FORKNOEXEC) !== 0,
     parent: Number(fields[1]),
     group: Number(fields[2]),
     session: Number(fields[3]),

@@ -26,7 +26,7 @@ const Hello = v.object({
   host: v.optional(word),
   socket: v.optional(v.string()),
   pid: v.optional(count),
-  /** From the daemon: the key is good for watching only. */
+  /** The link is for watching only: because the client asks for that, or from the daemon, because of its key. */
   readOnly: flag,
 });
 export type Hello = v.InferOutput<typeof Hello>;

@@ -7,6 +7,11 @@ const QUEUE_MIN_MS = 12;
 /** Unanswered pings that are remembered. A peer that answers none is silent anyway. */
 const PROBES_MAX = 1024;
 
+/** A little under a full frame, so that on a fast link each frame has a ping, and the window slides evenly. */
+const PROBE_GAP_MAX = 60 * 1024;
+
+const queueFor = (rttMs: number) => Math.max(rttMs / 2, QUEUE_MIN_MS);
+
 interface Probe {
   id: number;
   at: number;
@@ -33,9 +38,15 @@ export class LinkWindow {
     return this.size - (this.sent - this.delivered);
   }
 
+  /** The rate that the window allows, which is the link's own once it has been filled. */
+  get bytesPerMs(): number {
+    const rtt = Number.isFinite(this.unloadedRttMs) ? this.unloadedRttMs : 0;
+    return this.size / (rtt + queueFor(rtt));
+  }
+
   /** Several pings in each window keep it sliding, and a keystroke's worth of traffic needs none. */
   get wantsProbe(): boolean {
-    return this.sent - this.probed >= this.size / 4;
+    return this.sent - this.probed >= Math.min(this.size / 4, PROBE_GAP_MAX);
   }
 
   count(bytes: number): void {
@@ -63,7 +74,7 @@ export class LinkWindow {
     if (rtt < this.unloadedRttMs) this.unloadedRttMs = rtt;
     else if (load <= LINK_WINDOW_MIN * 1.5) this.unloadedRttMs += (rtt - this.unloadedRttMs) / 8;
 
-    const queue = Math.max(this.unloadedRttMs / 2, QUEUE_MIN_MS);
+    const queue = queueFor(this.unloadedRttMs);
     const target = this.unloadedRttMs + queue;
     const uncongested = rtt < this.unloadedRttMs + queue / 4;
     const fitting = uncongested ? load * 2 : (load * target) / rtt;

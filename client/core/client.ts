@@ -30,6 +30,8 @@ export type ClientState =
 export interface ClientOptions extends RouteOptions {
   /** `lost`: a lost link is dialled again. `always`: so is a first dial that fails. Without it, there is one link. */
   redial?: 'lost' | 'always';
+  /** Has the daemon refuse this client anything but watching. */
+  readOnly?: boolean;
   forwards?: Forward[];
   /** Not called before the constructor returns. */
   onState?(state: ClientState): void;
@@ -135,7 +137,8 @@ export class Client {
   private async dial(route: Route, after: Failure | undefined): Promise<Failure | undefined> {
     this.pending = new AbortController();
     try {
-      this.greeted = await route.open({ client: this.word, after, signal: this.pending.signal });
+      const self = { client: this.word, readOnly: this.options.readOnly };
+      this.greeted = await route.open({ self, after, signal: this.pending.signal });
       if (this.closed) await this.greeted.link.close();
       return undefined;
     } catch (error) {

@@ -22,7 +22,9 @@ export interface Greeting {
   transport: string;
   /** Names the daemon in messages. */
   where: string;
+  /** The word that all of this client's links share. */
   client: string;
+  readOnly?: boolean;
   secret?: string;
   move?: boolean;
   signal?: AbortSignal;

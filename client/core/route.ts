@@ -1,4 +1,5 @@
 // How a client gets a link to its target, the first time and every time after.
+import type { TransportChoice } from '../../machine/settings';
 import { socketPath } from '../../machine/socket';
 import { codeOf, Failure } from '../../protocol/failure';
 import { type Key, parseKey } from '../../protocol/key';
@@ -7,10 +8,7 @@ import { dialDaemon } from '../../transport/local';
 import type { SshOptions } from '../../transport/ssh/dial';
 import { streamPipe } from '../../transport/stream-pipe';
 import { dialListener } from './dial-listener';
-import { type Greeted, greet } from './greeting';
-
-export const TRANSPORTS = ['auto', 'ssh', 'wss', 'quic'] as const;
-export type TransportChoice = (typeof TRANSPORTS)[number];
+import { type Greeted, type Greeting, greet } from './greeting';
 
 export interface RouteOptions {
   target: Target;
@@ -29,8 +27,8 @@ export interface RouteOptions {
 }
 
 export interface Dial {
-  /** The word that all of this client's links share. */
-  client: string;
+  /** What each of this client's hellos says of it. */
+  self: Pick<Greeting, 'client' | 'readOnly'>;
   /** Why the link before this one ended. Undefined until there has been one. */
   after: Failure | undefined;
   signal: AbortSignal;
@@ -46,11 +44,11 @@ const LOCAL_TRIES = 5;
 function localRoute({ sock, start = false }: RouteOptions): Route {
   const where = socketPath(sock);
   return {
-    async open({ client, after, signal }) {
+    async open({ self, after, signal }) {
       for (let tries = 1; ; tries++) {
         const socket = await dialDaemon(where, { start: start && !after });
         try {
-          return await greet(streamPipe(socket, socket), { transport: 'unix', where, client, signal });
+          return await greet(streamPipe(socket, socket), { transport: 'unix', where, ...self, signal });
         } catch (error) {
           if (tries === LOCAL_TRIES || !['lost', 'stopped', 'upgrading'].includes(codeOf(error) ?? '')) throw error;
         }
@@ -69,12 +67,12 @@ async function keyFor(address: Address): Promise<Key> {
 
 function listenerRoute(address: Address, key: Key): Route {
   return {
-    async open({ client, signal }) {
+    async open({ self, signal }) {
       const pipe = await dialListener(address, key, signal);
       return greet(pipe, {
         transport: address.scheme,
         where: formatAddress(address),
-        client,
+        ...self,
         secret: key.secret,
         signal,
       });

@@ -44,14 +44,14 @@ export class SshRoute implements Route {
 
   async open(dial: Dial): Promise<Greeted> {
     const { direct, destination: where } = this;
-    const { client, signal } = dial;
+    const { self, signal } = dial;
     const { pipe, overSsh } = direct ? await this.race(direct, dial) : await this.dialSsh(dial, signal);
     if (direct && !overSsh) {
       try {
         return await greet(pipe, {
           transport: direct.address.scheme,
           where,
-          client,
+          ...self,
           secret: direct.key.secret,
           signal,
         });
@@ -61,7 +61,7 @@ export class SshRoute implements Route {
         return this.open(dial);
       }
     }
-    const greeted = await greet(pipe, { transport: 'ssh', where, client, signal });
+    const greeted = await greet(pipe, { transport: 'ssh', where, ...self, signal });
     const { transport = 'ssh' } = this.options;
     if (transport === 'auto') void this.tryToMove(greeted, dial);
     else if (transport !== 'ssh') await this.insistOnMove(greeted, transport, dial);
@@ -140,12 +140,19 @@ export class SshRoute implements Route {
     }
   }
 
-  private async move(greeted: Greeted, scheme: 'wss' | 'quic', hostname: string, { client, signal }: Dial) {
+  private async move(greeted: Greeted, scheme: 'wss' | 'quic', hostname: string, { self, signal }: Dial) {
     this.direct = undefined;
     const direct = await requestDirect(greeted, scheme, hostname);
     const pipe = await dialListener(direct.address, direct.key, signal);
     const where = this.destination;
-    const next = await greet(pipe, { transport: scheme, where, client, secret: direct.key.secret, move: true, signal });
+    const next = await greet(pipe, {
+      transport: scheme,
+      where,
+      ...self,
+      secret: direct.key.secret,
+      move: true,
+      signal,
+    });
     this.direct = direct;
     if (greeted.link.closed) return pipe.destroy();
     greeted.link.adopt(next.link);

@@ -1,0 +1,113 @@
+// The commands that ask something of a running daemon.
+import { socketPath } from '../../machine/socket';
+import { Failure } from '../../protocol/failure';
+import * as methods from '../../protocol/requests';
+import { LOCAL, parseAddress } from '../../protocol/target';
+import { plural } from '../../protocol/text';
+import { command, SOCK_FLAG } from '../cli/command';
+import { print } from '../cli/main';
+import { describeKeys, describeStatus } from './describe';
+
+const JSON_FLAG = { help: 'print one JSON object' } as const;
+
+export async function ask<M extends methods.Method>(
+  sock: string | undefined,
+  method: M,
+  params: methods.DraftParams<M>,
+  { start = false } = {},
+): Promise<methods.Result<M>> {
+  const { withClient } = await import('../../client/core/client');
+  return withClient({ target: LOCAL, sock, start }, (client) => client.call(method, params));
+}
+
+export const statusCommand = command({
+  name: 'status',
+  usage: '[--json]',
+  summary: 'describe the daemon and its sessions; exit 1 where none runs',
+  flags: { sock: SOCK_FLAG, json: JSON_FLAG },
+  async run({ flags }) {
+    const status = await ask(flags.sock, methods.STATUS, {});
+    return print(flags.json ? `${JSON.stringify(status)}\n` : describeStatus(status));
+  },
+});
+
+export const stopCommand = command({
+  name: 'stop',
+  usage: '',
+  summary: 'end every session, and the daemon',
+  flags: { sock: SOCK_FLAG },
+  async run({ flags }) {
+    // Run inside one of the sessions, this is among what gets hung up on.
+    process.on('SIGHUP', () => {});
+    const { sessions } = await ask(flags.sock, methods.STOP, {});
+    return print(`stopped the daemon, and ended ${plural(sessions, 'session')}\n`);
+  },
+});
+
+export const listenCommand = command({
+  name: 'listen',
+  usage: '[--read-only [-s SESSION]] URL',
+  summary: 'listen at a ws://, wss:// or quic:// URL, and print a new key for it',
+  flags: {
+    sock: SOCK_FLAG,
+    'read-only': { help: 'the key is good for watching only' },
+    session: { short: 's', value: 'SESSION', help: 'the key is good for this session only', completes: 'session' },
+  },
+  operands: [1, 1],
+  async run({ flags, operands: [url = ''] }) {
+    const { port } = parseAddress(url);
+    const params = { url, readOnly: flags['read-only'], session: flags.session };
+    const reply = await ask(flags.sock, methods.LISTEN, params, { start: flags.session === undefined });
+    if (port === 0) process.stderr.write(`muxd: listening at ${reply.url}\n`);
+    return print(`${reply.key}\n`);
+  },
+});
+
+export const unlistenCommand = command({
+  name: 'unlisten',
+  usage: 'URL',
+  summary: 'stop listening at a URL; its keys stay good for the next time',
+  flags: { sock: SOCK_FLAG },
+  operands: [1, 1],
+  async run({ flags, operands: [url = ''] }) {
+    parseAddress(url);
+    await ask(flags.sock, methods.UNLISTEN, { url });
+    return 0;
+  },
+});
+
+export const keysCommand = command({
+  name: 'keys',
+  usage: '[--json]',
+  summary: 'list the keys that `muxd listen` has issued',
+  flags: { sock: SOCK_FLAG, json: JSON_FLAG },
+  async run({ flags }) {
+    const reply = await ask(flags.sock, methods.KEYS, {}, { start: true });
+    return print(flags.json ? `${JSON.stringify(reply)}\n` : describeKeys(reply.keys));
+  },
+});
+
+export const revokeCommand = command({
+  name: 'revoke',
+  usage: 'ID',
+  summary: 'forget a key, and close the links that use it',
+  flags: { sock: SOCK_FLAG },
+  operands: [1, 1],
+  async run({ flags, operands: [id = ''] }) {
+    await ask(flags.sock, methods.REVOKE, { id }, { start: true });
+    return 0;
+  },
+});
+
+export const logCommand = command({
+  name: 'log',
+  usage: '',
+  summary: "print the daemon's log, also after it has gone",
+  flags: { sock: SOCK_FLAG },
+  async run({ flags }) {
+    const socket = socketPath(flags.sock);
+    const text = (await import('../../server/log')).readLog(socket);
+    if (!text) throw new Failure('no_daemon', `no daemon has run at ${socket}, so there is no log; check --sock`);
+    return print(text);
+  },
+});

@@ -1,0 +1,35 @@
+// What a link is allowed, by the way that it came in.
+import { createHash, timingSafeEqual } from 'node:crypto';
+import type { Environment } from '../session/program';
+
+export interface Grant {
+  /** No input, no resize, no agent, no ports, and no request that changes anything. */
+  readOnly: boolean;
+  sees(sessionId: string): boolean;
+  /** The environment of sessions that the link starts without one of its own. */
+  env: Environment;
+  /** The key that it came in with. */
+  keyId?: string;
+}
+
+export function daemonEnvironment(): Environment {
+  const { MUX_KEY: _, ...env } = process.env;
+  return env as Environment;
+}
+
+export function fullGrant(env = daemonEnvironment()): Grant {
+  return { readOnly: false, sees: () => true, env };
+}
+
+/** Only a secret's digest is kept, so a stored key lets nobody in. */
+export function digestOf(secret: string): string {
+  return createHash('sha256').update(secret).digest('hex');
+}
+
+/** Compares with every key, each in constant time. */
+export function keyWithSecret<Key extends { digest: string }>(keys: Iterable<Key>, secret: string): Key | undefined {
+  const offered = Buffer.from(digestOf(secret));
+  return [...keys].filter(
+    ({ digest }) => digest.length === offered.length && timingSafeEqual(Buffer.from(digest), offered),
+  )[0];
+}

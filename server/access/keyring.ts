@@ -1,0 +1,86 @@
+// The keys that `muxd listen` has issued. They are stored, so a paired client still gets in after a restart.
+import * as v from 'valibot';
+import { readText, writePrivate } from '../../machine/files';
+import { randomWord } from '../../machine/random';
+import { Failure, messageOf } from '../../protocol/failure';
+import { parseKey } from '../../protocol/key';
+import type { KeyInfo } from '../../protocol/requests';
+import { digestOf, keyWithSecret } from './grant';
+
+/** Each run of `muxd listen` issues one, so a line in a start-up script makes one a day. */
+const KEYS_MAX = 4096;
+
+const FORMAT = 1;
+
+const StoredKey = v.looseObject({
+  id: v.string(),
+  digest: v.string(),
+  url: v.string(),
+  createdAt: v.number(),
+  readOnly: v.boolean(),
+  /** The id of the one session that it may see. */
+  session: v.optional(v.string()),
+});
+type StoredKey = v.InferOutput<typeof StoredKey>;
+
+const KeyFile = v.object({ format: v.literal(FORMAT), keys: v.array(StoredKey) });
+
+/** The file is read at each use. It is small, and deleting it then revokes every key at once. */
+export class Keyring {
+  constructor(private readonly path: string) {}
+
+  list(): KeyInfo[] {
+    return this.load().map(({ id, url, createdAt, readOnly, session }) => ({ id, url, createdAt, readOnly, session }));
+  }
+
+  /** Returns the new key's secret. */
+  issue(terms: Pick<KeyInfo, 'url' | 'readOnly' | 'session'>): string {
+    const keys = this.load();
+    if (keys.length >= KEYS_MAX) {
+      throw new Failure('busy', `there are ${KEYS_MAX} keys already; see \`muxd keys\`, and revoke some`);
+    }
+    const secret = randomWord(32, 'base64url');
+    this.save([...keys, { id: randomWord(4), digest: digestOf(secret), createdAt: Date.now(), ...terms }]);
+    return secret;
+  }
+
+  /** A key is good only at the URL that it was issued for. */
+  find(secret: string, url: string): KeyInfo | undefined {
+    const key = keyWithSecret(this.load(), secret);
+    return key?.url === url ? key : undefined;
+  }
+
+  /** Takes a key's id, or the key itself. Returns the id. */
+  revoke(idOrKey: string): string {
+    const keys = this.load();
+    const key = idOrKey.includes('.')
+      ? keyWithSecret(keys, parseKey(idOrKey).secret)
+      : keys.find(({ id }) => id === idOrKey);
+    if (!key) throw new Failure('bad_key', 'this daemon has no such key; `muxd keys` lists their ids');
+    this.save(keys.filter((each) => each !== key));
+    return key.id;
+  }
+
+  private load(): StoredKey[] {
+    try {
+      const text = readText(this.path);
+      return text?.trim() ? v.parse(KeyFile, JSON.parse(text)).keys : [];
+    } catch (error) {
+      throw new Failure(
+        'failed',
+        `cannot read the keys in ${this.path} (${messageOf(error)}); mend it, or remove it to revoke them all`,
+      );
+    }
+  }
+
+  private save(keys: StoredKey[]): void {
+    try {
+      writePrivate(this.path, `${JSON.stringify({ format: FORMAT, keys }, null, 2)}\n`);
+    } catch (error) {
+      throw new Failure(
+        'failed',
+        `cannot store the keys in ${this.path} (${messageOf(error)}); make room there, and try again`,
+      );
+    }
+  }
+}

@@ -1,0 +1,115 @@
+// The daemon's private folder of agent sockets, one for each session, and the sweeping of dead daemons' folders.
+import { lstatSync, readdirSync, rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { readText, writePrivate } from '../../machine/files';
+import { defaultRuntimeFolder, ensurePrivateFolder, runtimeFolder, userId } from '../../machine/folders';
+import { identify, isRunning, type ProcessIdentity } from '../../machine/processes';
+import { randomWord } from '../../machine/random';
+import { fitsSocket } from '../../machine/socket';
+import type { Status } from '../../protocol/requests';
+import { tryDial } from '../../transport/local';
+import type { Log } from '../log';
+import { AgentSocket, type Refusals } from './socket';
+
+const FOLDER_NAME = /^mux-agent-([1-9]\d*)-\w+$/;
+
+/** Names the daemon that has the folder now. After an upgrade that is not the one in the folder's name. */
+const OWNER_FILE = 'owner';
+
+const socketIn = (folder: string, id: string) => join(folder, `${id}.sock`);
+
+/** In the runtime folder, unless that is so deep that a socket's path would not fit. */
+export function newAgentFolderPath(): string {
+  const name = `mux-agent-${process.pid}-${randomWord(4)}`;
+  const preferred = join(runtimeFolder(), name);
+  return fitsSocket(socketIn(preferred, randomWord(8))) ? preferred : join(defaultRuntimeFolder(), name);
+}
+
+export class AgentFolder {
+  private readonly sockets = new Set<AgentSocket>();
+
+  constructor(
+    readonly path: string,
+    private readonly log: Log,
+    readonly refusals: Refusals = { noOfferer: 0, tableFull: 0, silent: 0 },
+  ) {}
+
+  /** A session's socket, not yet bound. Its path is the same for the session's whole life. */
+  socketFor(id: string): AgentSocket {
+    const socket = new AgentSocket(socketIn(this.path, id), this.refusals, this.log, () => this.sockets.delete(socket));
+    this.sockets.add(socket);
+    return socket;
+  }
+
+  async open(id: string): Promise<AgentSocket> {
+    const socket = this.socketFor(id);
+    try {
+      this.make();
+      await socket.listener.bind();
+      return socket;
+    } catch (error) {
+      socket.close();
+      throw error;
+    }
+  }
+
+  /** Binds every socket that is not bound, as after a cleaner has been. Returns how many there were. */
+  async bindAll(): Promise<number> {
+    const unbound = [...this.sockets].filter(({ listener }) => !listener.bound);
+    if (unbound.length > 0) this.make();
+    for (const socket of unbound) if (this.sockets.has(socket)) await socket.listener.bind();
+    return unbound.length;
+  }
+
+  status(): Status['agent'] {
+    const sum = (of: 'open' | 'waiting') => [...this.sockets].reduce((total, socket) => total + socket[of], 0);
+    return { open: sum('open'), waiting: sum('waiting'), refused: this.refusals };
+  }
+
+  remove(): void {
+    rmSync(this.path, { recursive: true, force: true });
+  }
+
+  private make(): void {
+    ensurePrivateFolder(dirname(this.path));
+    ensurePrivateFolder(this.path);
+    const owner = JSON.stringify(identify());
+    try {
+      const file = join(this.path, OWNER_FILE);
+      if (readText(file) !== owner) writePrivate(file, owner, { durable: false });
+    } catch {
+      // On a full disk the sockets themselves still show that the folder is in use.
+    }
+  }
+}
+
+function ownerOf(folder: string, pidInName: number): ProcessIdentity {
+  try {
+    const { pid, start } = JSON.parse(readText(join(folder, OWNER_FILE)) ?? '');
+    if (Number.isInteger(pid) && pid > 0 && typeof start === 'string') return { pid, start };
+  } catch {
+    // Then the name is all there is.
+  }
+  return { pid: pidInName, start: '' };
+}
+
+/** A process that looks dead may be alive in another container, so its sockets are asked too. */
+async function isAbandoned(folder: string, pidInName: number): Promise<boolean> {
+  const stat = lstatSync(folder);
+  if (!stat.isDirectory() || stat.uid !== userId() || isRunning(ownerOf(folder, pidInName))) return false;
+  for (const name of readdirSync(folder).filter((each) => each.endsWith('.sock'))) {
+    if ((await tryDial(join(folder, name)))?.destroy()) return false;
+  }
+  return true;
+}
+
+/** Removes the agent folders in `parent` whose daemons are certainly dead. */
+export async function sweepAgentFolders(parent: string, log: Log): Promise<void> {
+  for (const name of lstatSync(parent, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(parent) : []) {
+    const pid = FOLDER_NAME.exec(name)?.[1];
+    const folder = join(parent, name);
+    if (!pid || !(await isAbandoned(folder, Number(pid)).catch(() => false))) continue;
+    rmSync(folder, { recursive: true, force: true });
+    log.note(`swept ${folder}, which a dead daemon left`);
+  }
+}

@@ -1,0 +1,27 @@
+// Keeps a few file descriptors free, so that running out gives a refusal that can still be delivered.
+import { closeSync, openSync } from 'node:fs';
+import { codeOf, Failure } from '../protocol/failure';
+
+/** A new session must leave room for its own descriptors, and for clients to come and end some. */
+export const SPARE_FOR_SESSION = 16;
+
+/** A new link must leave room to accept, and refuse, the next. */
+export const SPARE_FOR_LINK = 3;
+
+/** Undefined where at least `count` more could be opened. */
+export function descriptorShortage(count: number): Failure | undefined {
+  const opened: number[] = [];
+  try {
+    while (opened.length < count) opened.push(openSync('/dev/null', 'r'));
+  } catch (error) {
+    if (codeOf(error) === 'EMFILE' || codeOf(error) === 'ENFILE') {
+      return new Failure(
+        'spawn_failed',
+        'the daemon has no file descriptors left; end a session or a client, or raise `ulimit -n` and run `muxd upgrade`',
+      );
+    }
+  } finally {
+    for (const fd of opened) closeSync(fd);
+  }
+  return undefined;
+}

@@ -1,0 +1,92 @@
+// The daemon's end of a link that has been let in: its attachments, and the frames that belong to them.
+import { asFailure, Failure } from '../protocol/failure';
+import { malformed } from '../protocol/frame';
+import { decodeInput } from '../protocol/input';
+import { ATTACHMENTS_MAX, DAEMON_SILENCE_MS } from '../protocol/limits';
+import type { Link } from '../protocol/link';
+import type { Attach, Hello } from '../protocol/messages';
+import { stripControls } from '../protocol/text';
+import type { Grant } from './access/grant';
+import { AgentChannels } from './agent/channels';
+import type { Log } from './log';
+import { attach } from './session/attach';
+import { Attachment, type Carrier } from './session/attachment';
+import type { Sessions } from './session/sessions';
+
+/** Whether a link that ended for this reason leaves a client that may dial again. */
+export function mayReturnAfter({ code }: Failure): boolean {
+  return ['lost', 'silent', 'replaced', 'upgrading'].includes(code);
+}
+
+export class Peer implements Carrier {
+  readonly agentChannels: AgentChannels;
+  readonly label: string;
+  readonly remote: boolean;
+  /** The word that all of its client's links share. */
+  readonly client: string | undefined;
+  /** It has asked for a session, so a daemon whose last session has ended need not wait for it to. */
+  settled = false;
+  private readonly attachments = new Map<number, Attachment>();
+
+  constructor(
+    readonly link: Link,
+    hello: Hello,
+    public transport: string,
+    readonly grant: Grant,
+    private readonly sessions: Sessions,
+    private readonly log: Log,
+  ) {
+    this.client = hello.client;
+    this.label = stripControls(hello.label ?? 'unknown').slice(0, 128);
+    this.remote = transport !== 'unix';
+    this.agentChannels = new AgentChannels(link);
+    const find = (id: number) => this.attachments.get(id);
+    link.handle({
+      attach: (id, request) => this.attach(id, request),
+      detach: (id) => find(id)?.leave({ mayReturn: false }),
+      input: (id, payload) => find(id)?.input(decodeInput(payload)),
+      view: (id, view) => find(id)?.setView(view),
+      output_ack: (id, { bytes }) => find(id)?.feed?.acknowledge(bytes),
+      terminal: (id, report) => find(id)?.setTerminal(report),
+      agent_offer: (id) => find(id)?.setOffer(true),
+      agent_withdraw: (id) => find(id)?.setOffer(false),
+    });
+    link.onClose((failure) => {
+      for (const attachment of [...this.attachments.values()]) attachment.leave({ mayReturn: mayReturnAfter(failure) });
+    });
+    if (this.remote) this.dropWhenSilent();
+  }
+
+  get readOnly(): boolean {
+    return this.grant.readOnly;
+  }
+
+  forget({ id }: Attachment): void {
+    this.attachments.delete(id);
+  }
+
+  private attach(id: number, request: Attach): void {
+    if (this.attachments.has(id)) throw malformed(`a second attach with the id ${id}`);
+    const attachment = new Attachment(id, request, this);
+    if (this.attachments.size >= ATTACHMENTS_MAX) {
+      attachment.refuse(new Failure('busy', `this client has ${ATTACHMENTS_MAX} sessions open; dismiss some`));
+      return;
+    }
+    this.attachments.set(id, attachment);
+    this.settled = true;
+    attach(attachment, this.sessions, this.grant).catch((error) => {
+      if (!(error instanceof Failure)) this.log.fault('an attach', error);
+      attachment.refuse(asFailure(error));
+    });
+  }
+
+  /** A client pings every few seconds. The ping from here is for the round trip that a listing shows. */
+  private dropWhenSilent(): void {
+    const { link } = this;
+    const timer = setInterval(() => {
+      if (link.now() - link.heardAt > DAEMON_SILENCE_MS) link.destroy(new Failure('silent', 'the link went silent'));
+      else link.ping();
+    }, DAEMON_SILENCE_MS / 4).unref();
+    link.onClose(() => clearInterval(timer));
+  }
+}

@@ -1,0 +1,112 @@
+// Turns a new pipe into a peer: waits for its hello, checks its key, and replaces or moves its client's earlier link.
+import { hostname } from 'node:os';
+import { VERSION } from '../machine/installation';
+import { Failure } from '../protocol/failure';
+import { UNAUTHENTICATED_BYTES_MAX, UNAUTHENTICATED_MS } from '../protocol/limits';
+import { Link } from '../protocol/link';
+import { FEATURES, type Hello } from '../protocol/messages';
+import type { Pipe } from '../protocol/pipe';
+import type { Entrance } from './access/gate';
+import { fullGrant, type Grant } from './access/grant';
+import { descriptorShortage, SPARE_FOR_LINK } from './descriptors';
+import type { Log } from './log';
+import { Peer } from './peer';
+import type { Sessions } from './session/sessions';
+
+/** How long a hello may take on the unix socket, where it may have to come through ssh first. */
+const LOCAL_HELLO_MS = 30_000;
+
+/** Links at once. A fleet of scripts keeps a few hundred. */
+const LINKS_MAX = 4096;
+
+export interface ReceptionEvents {
+  /** A link has been let in. Its requests are yet to be served. */
+  arrived(peer: Peer): void;
+  left(peer: Peer, failure: Failure): void;
+  /** A link has come or gone. */
+  changed(): void;
+}
+
+export class Reception {
+  /** Every open link, with when it came. */
+  readonly links = new Map<Link, number>();
+  readonly peers = new Set<Peer>();
+  /** While there is one, every new link is closed with it. */
+  refusal: Failure | undefined;
+
+  constructor(
+    private readonly socket: string,
+    private readonly sessions: Sessions,
+    private readonly log: Log,
+    private readonly events: ReceptionEvents,
+  ) {}
+
+  /** Without an entrance, the pipe came in by the unix socket, which only the daemon's own user can open. */
+  accept(pipe: Pipe, entrance?: Entrance): void {
+    const link = new Link(pipe);
+    const full =
+      this.links.size >= LINKS_MAX && new Failure('busy', `the daemon has ${LINKS_MAX} links; end some clients`);
+    const refusal = this.refusal ?? (full || descriptorShortage(SPARE_FOR_LINK));
+    if (refusal) return void link.close(refusal);
+
+    const late = () => link.close(new Failure('unreachable', 'no hello came in time; try again'));
+    const timer = setTimeout(late, entrance ? UNAUTHENTICATED_MS : LOCAL_HELLO_MS);
+    this.links.set(link, link.now());
+    link.onClose((failure) => {
+      clearTimeout(timer);
+      this.links.delete(link);
+      if (['malformed', 'fault', 'bad_key'].includes(failure.code)) this.log.note(`closed a link: ${failure.message}`);
+      this.events.changed();
+    });
+
+    let local = { transport: 'unix', grant: fullGrant() };
+    if (entrance) link.limitReceived(UNAUTHENTICATED_BYTES_MAX);
+    link.handle({
+      proxy: (_, { env }) => {
+        local = { transport: 'ssh', grant: fullGrant(env) };
+      },
+      hello: (_, hello) => {
+        link.handle({ hello: () => {}, proxy: () => {} });
+        const grant = entrance ? entrance.admit(hello.secret ?? '') : local.grant;
+        if (!grant) throw new Failure('bad_key', 'the daemon does not know this key; get a new one from `muxd listen`');
+        clearTimeout(timer);
+        link.limitReceived(Number.POSITIVE_INFINITY);
+        const readOnly = grant.readOnly || hello.readOnly;
+        this.welcome(link, hello, (entrance ?? local).transport, { ...grant, readOnly });
+      },
+    });
+    this.events.changed();
+  }
+
+  /** Closes links with this reason, and resolves when it has been sent. */
+  async dismiss(failure: Failure, links: Iterable<Link> = this.links.keys()): Promise<void> {
+    await Promise.all([...links].map((link) => link.close(failure)));
+  }
+
+  private welcome(link: Link, hello: Hello, transport: string, grant: Grant): void {
+    const earlier = [...this.peers].find(
+      (peer) => hello.client && peer.client === hello.client && peer.grant.keyId === grant.keyId,
+    );
+    if (hello.move && !earlier) throw new Failure('lost', 'the link that was to move has ended');
+    const self = { version: VERSION, features: [...FEATURES], host: hostname(), socket: this.socket, pid: process.pid };
+    link.send('hello', 0, { ...self, readOnly: grant.readOnly });
+    if (earlier && hello.move) {
+      earlier.link.adopt(link);
+      earlier.link.onMoved = () => {
+        earlier.transport = transport;
+        earlier.link.ping();
+      };
+      return;
+    }
+    // The client has given that link up. Ending it now frees its ports and its place in the count of clients.
+    earlier?.link.destroy(new Failure('replaced', 'the client dialled again'));
+    const peer = new Peer(link, hello, transport, grant, this.sessions, this.log);
+    this.peers.add(peer);
+    link.onClose((failure) => {
+      this.peers.delete(peer);
+      this.events.left(peer, failure);
+    });
+    this.events.arrived(peer);
+    link.ping();
+  }
+}

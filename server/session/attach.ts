@@ -1,0 +1,42 @@
+// Answers an attach: finds or makes the session that it means, and checks that it may be shown there.
+import { EXIT_USAGE, Failure } from '../../protocol/failure';
+import type { Attach } from '../../protocol/messages';
+import type { Grant } from '../access/grant';
+import type { Attachment } from './attachment';
+import { enclosingSessions } from './nesting';
+import type { Session } from './session';
+import { noSuchSession, type Sessions } from './sessions';
+
+function existing({ token, id, name, create }: Attach, sessions: Sessions, grant: Grant): Session | undefined {
+  const visible = [...sessions.all(), ...sessions.ending()].filter((session) => grant.sees(session.id));
+  // The token finds the session even where the link was lost before the client learnt which one it had made.
+  const resumed = visible.find(({ seats }) => seats.has(token));
+  if (resumed || create === 'always') return resumed;
+  if (id !== undefined) return visible.find((session) => session.id === id && !session.ended);
+  const named = name === undefined ? sessions.all() : [sessions.lookUp(name)];
+  return visible.filter((session) => named.includes(session)).sort((a, b) => b.usedAt - a.usedAt)[0];
+}
+
+function checkNesting(request: Attach, session: Session, sessions: Sessions): void {
+  if (!enclosingSessions(request, sessions.all()).has(session.id)) return;
+  const message = `session ${session.name} cannot be attached inside itself; detach first, or name another with -s`;
+  throw new Failure('nested', message, EXIT_USAGE);
+}
+
+export function attach(attachment: Attachment, sessions: Sessions, grant: Grant): Promise<void> {
+  return sessions.serially(async () => {
+    const { request, readOnly, view } = attachment;
+    const { id, name, create, launch = {} } = request;
+    let session = existing(request, sessions, grant);
+    if (!session && (create === 'never' || readOnly || id !== undefined))
+      throw noSuchSession(name ?? id ?? 'to attach to');
+    session ??= await sessions.create({
+      name,
+      launch,
+      size: { cols: view.cols, rows: view.rows },
+      inherited: grant.env,
+    });
+    checkNesting(request, session, sessions);
+    attachment.join(session);
+  });
+}

@@ -1,0 +1,30 @@
+// Which client a session follows: whose terminal answers for it, and whose size it takes.
+import type { ViewKind } from '../../protocol/messages';
+
+export interface Candidate {
+  /** Higher for more recent activity: an attach, a keystroke or a resize. */
+  rank: number;
+  readOnly: boolean;
+  view: { kind: ViewKind };
+  /** A person has typed since the view became what it is. */
+  typedInView: boolean;
+}
+
+export function latest<Item extends { rank: number }>(items: Iterable<Item>, eligible: (item: Item) => boolean) {
+  let best: Item | undefined;
+  for (const item of items) if (eligible(item) && (!best || item.rank > best.rank)) best = item;
+  return best;
+}
+
+/** The client that gets clipboard writes, and whose terminal's colours answer queries. */
+export function chooseDriver<Item extends Candidate>(attachments: Iterable<Item>): Item | undefined {
+  return latest(attachments, ({ readOnly, view }) => !readOnly && view.kind !== 'none');
+}
+
+/** A tile sizes a session only once someone types in it, and never under a client that shows it in full. */
+export function chooseSizer<Item extends Candidate>(attachments: Iterable<Item>): Item | undefined {
+  return (
+    latest(attachments, ({ readOnly, view }) => !readOnly && (view.kind === 'stream' || view.kind === 'screen')) ??
+    latest(attachments, ({ readOnly, view, typedInView }) => !readOnly && view.kind === 'tile' && typedInView)
+  );
+}

@@ -1,0 +1,96 @@
+// Works out what a new session runs: its program, folder and environment.
+import { accessSync, constants, statSync } from 'node:fs';
+import { homedir, userInfo } from 'node:os';
+import { resolve } from 'node:path';
+import { Failure } from '../../protocol/failure';
+import type { Launch } from '../../protocol/session';
+import { installedLocales, localeRepairs } from './locale';
+import type { Program } from './pty';
+import { usableTerm } from './terminfo';
+
+export const EXIT_NOT_FOUND = 127;
+const EXIT_NOT_EXECUTABLE = 126;
+
+/** These describe the place that a client came from, and would be wrong inside a session. */
+const NEVER_INHERITED = ['SSH_AGENT_PID', 'SSH_TTY', 'TMUX', 'TMUX_PANE', 'STY', 'LINES', 'COLUMNS'];
+
+export type Environment = Record<string, string>;
+
+export interface ResolvedProgram extends Program {
+  /** Where `file` was found. */
+  path: string;
+  /** It is the user's login shell, and has yet to be told so. */
+  login: boolean;
+}
+
+function canUse(path: string, kind: 'isFile' | 'isDirectory'): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return statSync(path)[kind]();
+  } catch {
+    return false;
+  }
+}
+
+/** node-pty reports a missing program only as exit status 1, so it is looked for first. */
+function findProgram(name: string, env: Environment, cwd: string): string {
+  const folders = name.includes('/') ? [''] : (env.PATH ?? '/usr/bin:/bin').split(':');
+  const path = folders.map((folder) => resolve(cwd, folder, name)).find((each) => canUse(each, 'isFile'));
+  if (path) return path;
+  if (name.includes('/') && statSync(resolve(cwd, name), { throwIfNoEntry: false })) {
+    throw new Failure('spawn_failed', `${name} is not a program that you may run; check its mode`, EXIT_NOT_EXECUTABLE);
+  }
+  throw new Failure('spawn_failed', `${name}: command not found; check its spelling, or give its path`, EXIT_NOT_FOUND);
+}
+
+function loginShell(env: Environment): string {
+  let recorded: string | null = null;
+  try {
+    recorded = userInfo().shell;
+  } catch {
+    // A user without an entry in the password file, as in a container.
+  }
+  return [env.SHELL, recorded].find((shell) => shell?.startsWith('/') && canUse(shell, 'isFile')) ?? '/bin/sh';
+}
+
+function startingFolder(wanted: string | undefined, env: Environment): string {
+  const home = env.HOME || homedir();
+  if (wanted === undefined) return canUse(home, 'isDirectory') ? home : '/';
+  const folder = resolve(home, wanted.replace(/^~(?=\/|$)/, '.'));
+  if (canUse(folder, 'isDirectory')) return folder;
+  throw new Failure('spawn_failed', `cannot start in ${folder}; name a folder that exists and that you may enter`);
+}
+
+/** `inherited` stands in where the launch brings no environment. */
+export async function resolveProgram(launch: Launch, inherited: Environment): Promise<ResolvedProgram> {
+  const base = { ...(launch.env ?? inherited), ...launch.terminalEnv };
+  for (const name of NEVER_INHERITED) delete base[name];
+  const env = { ...base, TERM: usableTerm(base), ...localeRepairs(base, await installedLocales()), ...launch.extraEnv };
+  const [file = loginShell(env), ...args] = launch.command ?? [];
+  if ([file, ...args, ...Object.entries(env).flat()].some((word) => word.includes('\0'))) {
+    throw new Failure(
+      'spawn_failed',
+      'a command or a variable holds a NUL character, which no program can take; remove it',
+    );
+  }
+  const cwd = startingFolder(launch.cwd, env);
+  return {
+    file,
+    args,
+    cwd,
+    env: withFolder(env, cwd),
+    path: findProgram(file, env, cwd),
+    login: !launch.command?.length,
+  };
+}
+
+/** A PWD that reaches the same folder through a symbolic link is the user's own spelling, and is kept. */
+function withFolder(env: Environment, cwd: string): Environment {
+  try {
+    const [named, real] = [statSync(env.PWD ?? ''), statSync(cwd)];
+    if (named.ino === real.ino && named.dev === real.dev) return env;
+  } catch {
+    // Then it does not.
+  }
+  return { ...env, PWD: cwd };
+}

@@ -1,0 +1,182 @@
+// A program on a pty. The one file that uses node-pty, and only its native part: the JavaScript wrapper loses the
+// tail of a short-lived program's output, and spins when a write would block.
+import { closeSync, constants, openSync, readSync, writeSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { ReadStream } from 'node:tty';
+import { codeOf } from '../../protocol/failure';
+import type { Size } from '../../protocol/fields';
+
+interface NativePty {
+  fork(
+    file: string,
+    args: string[],
+    env: string[],
+    cwd: string,
+    cols: number,
+    rows: number,
+    uid: number,
+    gid: number,
+    utf8: boolean,
+    helperPath: string,
+    onExit: (code: number, signal: number) => void,
+  ): { fd: number; pid: number; pty: string };
+  resize(fd: number, cols: number, rows: number, pixelWidth: number, pixelHeight: number): void;
+}
+
+const loader = require.resolve('node-pty/lib/utils.js');
+const { dir, module: native }: { dir: string; module: NativePty } = require(loader).loadNativeModule('pty');
+
+/** A write that would block is tried again after a delay that doubles up to this. */
+const RETRY_MAX_MS = 50;
+
+/** What is read after a program has ended. The kernel holds less, so only a survivor that floods gets there. */
+const DRAIN_MAX = 1024 * 1024;
+
+const PIXELS_MAX = 0xffff;
+
+/** Every pty reads into this, and copies out only what it got. */
+const scratch = Buffer.allocUnsafeSlow(64 * 1024);
+
+export interface Program {
+  file: string;
+  args: string[];
+  env: Record<string, string>;
+  cwd: string;
+}
+
+/** A pty's master, and the program that was started on it. */
+export interface PtyHandle {
+  fd: number;
+  pid: number;
+  tty: string;
+}
+
+/** `onExit` gets the status as a shell would give it. */
+export function forkPty({ file, args, env, cwd }: Program, size: Size, onExit: (status: number) => void): PtyHandle {
+  const pairs = Object.entries(env).map(([name, value]) => `${name}=${value}`);
+  const helper = join(dirname(loader), dir, 'spawn-helper');
+  // `true` asks for IUTF8. A signal comes with an exit code of 0, so the signal is looked at first.
+  const forked = native.fork(file, args, pairs, cwd, size.cols, size.rows, -1, -1, true, helper, (code, signal) =>
+    onExit(signal ? 128 + signal : code),
+  );
+  return { fd: forked.fd, pid: forked.pid, tty: forked.pty };
+}
+
+export interface PtyEvents {
+  data(bytes: Uint8Array): void;
+  /** The program has taken some of the queued input. */
+  took(): void;
+}
+
+export class Pty {
+  /** Input that the program has yet to take. */
+  queued = 0;
+  private readonly reader: ReadStream;
+  private readonly slave: number | undefined;
+  private queue: Uint8Array[] = [];
+  private retry: NodeJS.Timeout | undefined;
+  private retryMs = 1;
+  private paused = true;
+  private closed = false;
+
+  /** It starts paused. */
+  constructor(
+    readonly handle: PtyHandle,
+    private readonly events: PtyEvents,
+  ) {
+    // With the slave held open the master never sees a hang-up, on which libuv would stop reading before the end.
+    this.slave = openSlave(handle.tty);
+    const onread = { buffer: scratch, callback: (length: number) => this.deliver(length) };
+    this.reader = new ReadStream(handle.fd, { allowHalfOpen: true, onread } as object);
+    this.reader.on('error', () => this.close());
+  }
+
+  /** While paused the pty is not read, and a program that prints will block. */
+  setPaused(paused: boolean): void {
+    if (this.closed || paused === this.paused) return;
+    this.paused = paused;
+    if (paused) this.reader.pause();
+    else this.reader.resume();
+  }
+
+  write(bytes: Uint8Array): void {
+    if (this.closed || bytes.length === 0) return;
+    this.queue.push(bytes);
+    this.queued += bytes.length;
+    if (!this.retry) this.flush();
+  }
+
+  /** Takes back the input that the program has not had. */
+  takeQueue(): Uint8Array[] {
+    this.queued = 0;
+    return this.queue.splice(0);
+  }
+
+  resize({ cols, rows }: Size, cell = { width: 0, height: 0 }): void {
+    // After a close the descriptor's number may be another file's.
+    if (this.closed) return;
+    const pixels = (count: number, each: number) => Math.min(count * each, PIXELS_MAX);
+    native.resize(this.handle.fd, cols, rows, pixels(cols, cell.width), pixels(rows, cell.height));
+  }
+
+  /** Reads, at once, all that a program which has ended left behind. */
+  drain(): void {
+    try {
+      for (let total = 0, length = 1; length > 0 && total < DRAIN_MAX && !this.closed; total += length) {
+        length = readSync(this.handle.fd, scratch);
+        this.deliver(length);
+      }
+    } catch {
+      // EAGAIN or EIO: that was all.
+    }
+  }
+
+  /** Hangs up, unless another process has the master too. */
+  close(): void {
+    if (this.closed) return;
+    this.closed = true;
+    clearTimeout(this.retry);
+    this.takeQueue();
+    this.reader.destroy();
+    if (this.slave !== undefined) closeSync(this.slave);
+  }
+
+  private deliver(length: number): boolean {
+    if (length > 0) this.events.data(Buffer.from(scratch.subarray(0, length)));
+    return true;
+  }
+
+  private flush(): void {
+    this.retry = undefined;
+    const before = this.queued;
+    for (let bytes = this.queue[0]; bytes; bytes = this.queue[0]) {
+      const written = this.tryWrite(bytes);
+      this.queued -= written;
+      if (written < bytes.length) {
+        this.queue[0] = bytes.subarray(written);
+        break;
+      }
+      this.queue.shift();
+    }
+    this.retryMs = this.queued < before ? 1 : Math.min(this.retryMs * 2, RETRY_MAX_MS);
+    if (this.queued > 0) this.retry = setTimeout(() => this.flush(), this.retryMs);
+    if (this.queued < before) this.events.took();
+  }
+
+  private tryWrite(bytes: Uint8Array): number {
+    try {
+      return writeSync(this.handle.fd, bytes);
+    } catch (error) {
+      // Anything but EAGAIN means that nobody will ever read it.
+      return codeOf(error) === 'EAGAIN' ? 0 : bytes.length;
+    }
+  }
+}
+
+function openSlave(tty: string): number | undefined {
+  try {
+    return openSync(tty, constants.O_RDWR | constants.O_NOCTTY | constants.O_NONBLOCK);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,67 @@
+// What a session remembers of each attachment across redials: its rank, and how much of its input has arrived.
+import * as v from 'valibot';
+import { count } from '../../protocol/fields';
+
+/** Seats whose link is lost, per session. Each is a few bytes, and only a client that was killed leaves one for good. */
+const VACANT_MAX = 256;
+
+export const Seat = v.object({
+  token: v.string(),
+  rank: count,
+  input: count,
+  /** It is reached over a network, so a lost link does not mean a client that has gone. */
+  remote: v.boolean(),
+  /** When its link was lost, by the wall clock. Absent while it is attached. */
+  vacatedAt: v.optional(count),
+});
+export type Seat = v.InferOutput<typeof Seat>;
+
+export class Seats {
+  private readonly byToken: Map<string, Seat>;
+  private topRank: number;
+
+  constructor(saved: Seat[] = []) {
+    this.byToken = new Map(saved.map((seat) => [seat.token, seat]));
+    this.topRank = Math.max(0, ...saved.map(({ rank }) => rank));
+  }
+
+  has(token: string): boolean {
+    return this.byToken.has(token);
+  }
+
+  /** A known token gets its seat back as it was, so a redial is not activity. A new one starts at the lowest rank. */
+  take(token: string, input: number, remote: boolean): Seat {
+    const seat = this.byToken.get(token) ?? { token, rank: 0, input, remote };
+    seat.vacatedAt = undefined;
+    this.byToken.set(token, seat);
+    return seat;
+  }
+
+  /** Returns whether that changed the order. */
+  promote(seat: Seat): boolean {
+    if (seat.rank === this.topRank && seat.rank > 0) return false;
+    seat.rank = ++this.topRank;
+    return true;
+  }
+
+  /** Its client has left for good. */
+  remove(seat: Seat): void {
+    this.byToken.delete(seat.token);
+  }
+
+  /** Its client may be back. */
+  vacate(seat: Seat, now: number): void {
+    seat.vacatedAt = now;
+    this.byToken.delete(seat.token);
+    this.byToken.set(seat.token, seat);
+    for (const oldest of this.vacant().slice(0, -VACANT_MAX)) this.remove(oldest);
+  }
+
+  vacant(): Seat[] {
+    return this.all().filter(({ vacatedAt }) => vacatedAt !== undefined);
+  }
+
+  all(): Seat[] {
+    return [...this.byToken.values()];
+  }
+}

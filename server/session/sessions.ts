@@ -1,0 +1,158 @@
+// The daemon's sessions: making them, finding them, and remembering the ones that have just ended.
+import { EventEmitter, once } from 'node:events';
+import { Failure } from '../../protocol/failure';
+import { checkSessionName } from '../../protocol/text';
+import type { AgentFolder } from '../agent/folder';
+import type { Log } from '../log';
+import { Turns } from '../turns';
+import { Emulation } from './emulation';
+import { Session, type SessionParts } from './session';
+import { confirmStart, type Order, spawn } from './spawn';
+import { terminate } from './terminate';
+
+/** Each costs three descriptors and a thread. Far above what a person or a fleet keeps. */
+const SESSIONS_MAX = 2000;
+
+/** Exit statuses that are remembered for scripts. */
+const STATUSES_MAX = 1024;
+
+/** An ended session is kept this long for a client that is slow or away, and only so many are. */
+const LINGER_MS = 10 * 60_000;
+const LINGERING_MAX = 32;
+
+export function noSuchSession(word: string): Failure {
+  return new Failure('no_such_session', `there is no session ${word}; \`mux ls\` lists the sessions`);
+}
+
+export class Sessions {
+  /** `change`: something that a listing shows, or that decides whether the daemon stays. */
+  readonly events = new EventEmitter<{ change: [] }>().setMaxListeners(0);
+  nextNumber = 0;
+  /** Whether there has ever been one. */
+  used = false;
+  /** Calls of `serially` that have not finished. */
+  busy = 0;
+  /** While there is one, no session is made. */
+  refusal: Failure | undefined;
+  private readonly live = new Map<string, Session>();
+  private readonly lingering = new Map<Session, NodeJS.Timeout>();
+  private statuses: { id: string; name: string; status: number | null }[] = [];
+  private readonly emulation: Emulation;
+  private readonly turns = new Turns();
+
+  constructor(
+    private readonly socket: string,
+    private readonly agents: AgentFolder,
+    private readonly log: Log,
+  ) {
+    this.emulation = new Emulation((error) => log.fault('an emulator', error));
+  }
+
+  all(): Session[] {
+    return [...this.live.values()];
+  }
+
+  /** Ended sessions that a client has yet to see the end of. */
+  ending(): Session[] {
+    return [...this.lingering.keys()];
+  }
+
+  lookUp(idOrName: string): Session | undefined {
+    const name = idOrName.normalize('NFC');
+    const matches = this.all().filter((session) => session.id === idOrName || session.name === name);
+    if (matches.length > 1) {
+      throw new Failure('ambiguous', `${idOrName} is one session's id and another's name; use the second one's id`);
+    }
+    return matches[0];
+  }
+
+  find(idOrName: string): Session {
+    const session = this.lookUp(idOrName);
+    if (!session) throw noSuchSession(idOrName);
+    return session;
+  }
+
+  /** Undefined where no such session has ended lately. */
+  endedStatus(idOrName: string): number | null | undefined {
+    return this.statuses.findLast(({ id, name }) => id === idOrName || name === idOrName)?.status;
+  }
+
+  /** Runs one action at a time, so that two clients that want the same name get the same session. */
+  async serially<Value>(action: () => Promise<Value>): Promise<Value> {
+    this.busy++;
+    try {
+      return await this.turns.take(action);
+    } finally {
+      this.busy--;
+      this.changed();
+    }
+  }
+
+  /** Call it through `serially`. Without a name, the session gets the next number. */
+  async create(order: Omit<Order, 'name'> & { name?: string }): Promise<Session> {
+    if (this.refusal) throw this.refusal;
+    const taken = (name: string) => this.all().some((session) => session.name === name);
+    let number = this.nextNumber;
+    while (taken(String(number))) number++;
+    const name = order.name === undefined ? String(number) : checkSessionName(order.name);
+    if (taken(name)) throw new Failure('exists', `there is a session ${name} already; choose another name`);
+    if (this.live.size >= SESSIONS_MAX) {
+      throw new Failure('spawn_failed', `the daemon has ${SESSIONS_MAX} sessions; end some, or use another --sock`);
+    }
+    const site = {
+      socket: this.socket,
+      agents: this.agents,
+      onExit: (id: string, status: number) => this.exited(id, status),
+    };
+    const session = this.add(await spawn({ ...order, name }, site));
+    session.setFrozen(false);
+    await confirmStart(session);
+    if (order.name === undefined) this.nextNumber = number + 1;
+    this.log.note(`session ${name} (${session.id}) started ${session.facts.command[0]} as ${session.pid}`);
+    return session;
+  }
+
+  /** Resolves once its processes are gone and its status is in. */
+  async kill(session: Session, how: { whole: boolean }): Promise<void> {
+    const ended = session.ended || once(session.events, 'exit');
+    await terminate(session.facts.leader, how);
+    await ended;
+  }
+
+  add(parts: SessionParts): Session {
+    const session = new Session(parts, { emulation: this.emulation, log: this.log, changed: () => this.changed() });
+    this.live.set(session.id, session);
+    this.used = true;
+    this.changed();
+    return session;
+  }
+
+  exited(id: string, status: number | null): void {
+    const session = this.live.get(id);
+    if (!session) return;
+    this.live.delete(id);
+    this.statuses = [...this.statuses.slice(1 - STATUSES_MAX), { id, name: session.name, status }];
+    this.lingering.set(session, setTimeout(() => this.release(session), LINGER_MS).unref());
+    this.log.note(`session ${session.name} (${id}) ended with status ${status ?? 'unknown'}`);
+    session.end(status);
+    for (const oldest of this.ending().slice(0, -LINGERING_MAX)) this.release(oldest);
+    this.changed();
+  }
+
+  private changed(): void {
+    // While a session is being made, its client has yet to join it, though its program may be over already.
+    for (const session of this.busy > 0 ? [] : this.ending()) {
+      const awaited = session.attachments.size > 0 || session.seats.vacant().some(({ remote }) => remote);
+      if (!awaited) this.release(session);
+    }
+    this.events.emit('change');
+  }
+
+  private release(session: Session): void {
+    clearTimeout(this.lingering.get(session));
+    if (!this.lingering.delete(session)) return;
+    for (const attachment of [...session.attachments]) attachment.finish();
+    session.dispose();
+    this.events.emit('change');
+  }
+}

@@ -1,0 +1,95 @@
+// Starts a session's program, and finds out whether it really started.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { identify, processFacts } from '../../machine/processes';
+import { randomWord } from '../../machine/random';
+import { DEFAULT_SETTINGS, loadSettings } from '../../machine/settings';
+import { toText } from '../../protocol/bytes';
+import { Failure, messageOf } from '../../protocol/failure';
+import type { Size } from '../../protocol/fields';
+import type { Launch } from '../../protocol/session';
+import type { AgentFolder } from '../agent/folder';
+import type { AgentSocket } from '../agent/socket';
+import { descriptorShortage, SPARE_FOR_SESSION } from '../descriptors';
+import { Shell } from '../shell/shell';
+import { type Environment, EXIT_NOT_FOUND, resolveProgram } from './program';
+import { forkPty, type PtyHandle } from './pty';
+import type { Session, SessionParts } from './session';
+
+/** An exec takes a millisecond. One that hangs on a disk for longer than this is taken on trust. */
+const EXEC_WAIT_MS = 2000;
+
+export interface Order {
+  name: string;
+  launch: Launch;
+  size: Size;
+  /** The environment for a launch that brings none. */
+  inherited: Environment;
+}
+
+export interface Site {
+  socket: string;
+  agents: AgentFolder;
+  onExit(id: string, status: number): void;
+}
+
+async function agentFor(id: string, agents: AgentFolder): Promise<{ agent?: AgentSocket; warning?: string }> {
+  try {
+    return { agent: await agents.open(id) };
+  } catch (error) {
+    return { warning: `this session has no ssh agent socket: ${messageOf(error)}` };
+  }
+}
+
+export async function spawn({ name, launch, size, inherited }: Order, site: Site): Promise<SessionParts> {
+  const shortage = descriptorShortage(SPARE_FOR_SESSION);
+  if (shortage) throw shortage;
+  const program = await resolveProgram(launch, inherited);
+  // A client reports a mistake in the settings. Here it must not keep a session from starting.
+  const { history } = await loadSettings().catch(() => DEFAULT_SETTINGS);
+  const id = randomWord(8);
+  const { agent, warning } = await agentFor(id, site.agents);
+
+  // The agent socket is the session's own, or none. An inherited one would go stale, or be someone else's.
+  const { SSH_AUTH_SOCK: _, ...rest } = program.env;
+  const env = { ...rest, MUX_SOCK: site.socket, MUX_SESSION: id, ...(agent && { SSH_AUTH_SOCK: agent.path }) };
+  const shell = new Shell();
+  const prepared = shell.prepare(
+    { file: program.path, args: program.args, env, login: program.login },
+    site.agents.path,
+  );
+  let handle: PtyHandle;
+  try {
+    handle = forkPty({ ...program, ...prepared }, size, (status) => site.onExit(id, status));
+  } catch (error) {
+    agent?.close();
+    const message = `the system has no pty or process left for a session (${messageOf(error)}); end one, and try again`;
+    throw new Failure('spawn_failed', message);
+  }
+  const command = [program.file, ...program.args];
+  const facts = {
+    id,
+    name,
+    command,
+    tags: launch.tags ?? {},
+    createdAt: Date.now(),
+    history,
+    leader: identify(handle.pid),
+  };
+  return { facts, handle, size, shell, agent, warning };
+}
+
+/** Resolves once the child has become the program. Rejects where it could not, as with a missing interpreter. */
+export async function confirmStart(session: Session): Promise<void> {
+  const deadline = Date.now() + EXEC_WAIT_MS;
+  while (!session.ended && Date.now() < deadline) {
+    const facts = processFacts(session.pid);
+    if (facts ? !facts.forkedOnly : !session.facts.leader.start) return;
+    await sleep(1);
+  }
+  if (session.status !== 1 || session.log.start > 0) return;
+  // These are node-pty's own words, printed by the child before it exits.
+  const [, cause] = /^(?:execvp\(3\)|chdir\(2\)) failed\.: (.*)/.exec(toText(session.log.read(0, 200))) ?? [];
+  if (!cause) return;
+  const message = `cannot run ${session.facts.command[0]} (${cause}); check its first line, and that it suits this machine`;
+  throw new Failure('spawn_failed', message, EXIT_NOT_FOUND);
+}
