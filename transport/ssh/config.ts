@@ -29,7 +29,8 @@ export function parseSettings(report: string): SshSettings {
 /** Empty where ssh cannot tell. A missing ssh or a faulty configuration is then reported by the dial. */
 export function sshSettings(destination: string): Promise<SshSettings> {
   return new Promise((resolve) => {
-    const ssh = spawn(...sshCommand(['-G', destination]), { stdio: ['ignore', 'pipe', 'ignore'] });
+    // Without -N, ForkAfterAuthentication makes ssh insist on a command, which RemoteCommand in turn forbids.
+    const ssh = spawn(...sshCommand(['-G', '-N', destination]), { stdio: ['ignore', 'pipe', 'ignore'] });
     let report = '';
     const finish = (complete: boolean) => {
       clearTimeout(timer);
