@@ -40,6 +40,14 @@ test('frames come out the same however the stream is split', () => {
   fc.assert(property, seeded(300));
 });
 
+test('pieces may pile up before any frame is taken', () => {
+  const decoder = new FrameDecoder();
+  const frames = [1, 2, 3].map((id) => ({ type: 1, id, payload: new Uint8Array(20).fill(id) }));
+  const stream = Buffer.concat(frames.map(({ type, id, payload }) => encodeFrame(type, id, payload)));
+  for (const piece of cut(stream, [4, 7, 20, 30])) decoder.push(piece);
+  expect(frames.map(() => comparable(decoder.next()))).toEqual(frames.map(comparable));
+});
+
 test('a frame is held back until its last byte', () => {
   const decoder = new FrameDecoder();
   for (const byte of encodeFrame(1, 2, Uint8Array.of(3, 4))) {

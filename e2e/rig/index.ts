@@ -2,6 +2,7 @@
 export { Agent, type KeyPair, makeKey } from './agent';
 export { AGENT, AgentConnection, askAgent, identitiesAnswer, signerAt, splitStrings, sshString } from './agent-wire';
 export { DISPLAY_COLOURS, Display } from './display';
+export { failureOf } from './failure';
 export { FakeAgent } from './fake-agent';
 export { FakeDaemon } from './fake-daemon';
 export { Host, type HostOptions } from './host';
@@ -16,4 +17,5 @@ export { accepts, dial, exchange, freePort, readToEnd, serve, serveEcho } from '
 export { PREFIX, PROMPT, Term, type TermOptions } from './term';
 export { UdpRelay } from './udp-relay';
 export { PATIENCE_MS, until } from './wait';
+export { RELAYED, TRANSPORTS, type Transport, type Way, wayBy } from './ways';
 export { World } from './world';
