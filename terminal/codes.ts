@@ -26,6 +26,9 @@ export const CLOSE_LINK = `${OSC}8;;${ST}`;
 export const SAVE_CURSOR = '\x1b7';
 export const RESTORE_CURSOR = '\x1b8';
 
+/** The distance between tab stops that no program has moved. */
+export const TAB_WIDTH = 8;
+
 export function privateMode(mode: number, on: boolean): string {
   return `${CSI}?${mode}${on ? 'h' : 'l'}`;
 }

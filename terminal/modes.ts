@@ -2,7 +2,7 @@
 import { toBytes } from '../protocol/bytes';
 import { SIZE_MAX } from '../protocol/limits';
 import type { InputModes } from '../protocol/screen';
-import { CLOSE_LINK, CSI, privateMode, RESET_PEN, RESTORE_CURSOR, SAVE_CURSOR, SI, SO, ST } from './codes';
+import { CLOSE_LINK, CSI, privateMode, RESET_PEN, RESTORE_CURSOR, SAVE_CURSOR, SI, SO, ST, TAB_WIDTH } from './codes';
 import { COUNT_MAX, STRING_MAX } from './limits';
 import { OutputReader, type OutputSink } from './scan/reader';
 import type { ControlString, Sequence } from './scan/sequence';
@@ -56,7 +56,6 @@ export class ModeTracker {
 const RESET_ORIGIN = privateMode(MODE.origin, false);
 const UNPROTECT = `${CSI}0"q`;
 const SHIFT_IN = String.fromCharCode(SI);
-const TAB_WIDTH = 8;
 
 class Changes implements OutputSink {
   private readonly state = new TerminalState();

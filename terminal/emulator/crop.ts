@@ -1,0 +1,28 @@
+// The part of the active screen that a client of another size is shown.
+import { toText } from '../../protocol/bytes';
+import type { Size } from '../../protocol/fields';
+import { ByteQueue } from '../byte-queue';
+import { drawCells, isWide, pushText } from './row';
+import type { Grid } from './xterm';
+
+export interface Crop {
+  lines: string[];
+  origin: { x: number; y: number };
+  cursor: { x: number; y: number };
+}
+
+/** The crop nearest to the top left that has the cursor in it. */
+export function cropScreen(grid: Grid, crop: Size): Crop {
+  const { cols, rows } = grid.terminal;
+  const { y } = grid.buffer();
+  const x = Math.min(grid.buffer().x, cols - 1);
+  const cursorEnd = x + (crop.cols > 1 && isWide(grid.row(y), x) ? 2 : 1);
+  const origin = { x: Math.max(0, cursorEnd - crop.cols), y: Math.max(0, y + 1 - crop.rows) };
+  const width = Math.min(crop.cols, cols - origin.x);
+  const out = new ByteQueue();
+  for (let line = origin.y; line < origin.y + crop.rows; line++) {
+    if (line < rows) drawCells(out, grid.row(line), origin.x, origin.x + width, 'styled');
+    pushText(out, `${' '.repeat(line < rows ? crop.cols - width : crop.cols)}\n`);
+  }
+  return { lines: toText(out.view()).split('\n', crop.rows), origin, cursor: { x: x - origin.x, y: y - origin.y } };
+}

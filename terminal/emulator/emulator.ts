@@ -1,0 +1,170 @@
+// A session's screens and history. Each is held in a working form, a compact form, or both, and made when needed.
+import * as v from 'valibot';
+import { toBytes } from '../../protocol/bytes';
+import type { Size } from '../../protocol/fields';
+import { MODE, type TerminalState } from '../state/state';
+import { BLANK, Drawing, drawGrid } from './drawing';
+import { History, NEWLINE, NO_HISTORY, PackedHistory, type Packer, withoutNewline } from './history';
+import { reflow } from './reflow';
+import { Grid } from './xterm';
+
+export const SavedEmulator = v.object({ drawing: Drawing, history: PackedHistory });
+export type SavedEmulator = v.InferOutput<typeof SavedEmulator>;
+
+/** History below this size takes less memory than packing it takes time. */
+const WORTH_PACKING = 16 * 1024;
+
+export interface EmulatorOptions {
+  size: Size;
+  /** Rows of history. */
+  history: number;
+  packer: Packer;
+  state: TerminalState;
+  saved?: SavedEmulator;
+  fault(error: unknown): void;
+}
+
+export class Emulator {
+  size: Size;
+  private liveGrid: Grid | undefined;
+  private drawn: Drawing | undefined;
+  private liveHistory: History | undefined;
+  private packed: PackedHistory | undefined;
+  /** The log offset at which the bytes being written end. */
+  private offset = 0;
+
+  constructor(private readonly options: EmulatorOptions) {
+    this.size = options.size;
+    this.drawn = options.saved?.drawing ?? BLANK;
+    this.packed = options.saved?.history ?? NO_HISTORY;
+  }
+
+  get hasGrid(): boolean {
+    return this.liveGrid !== undefined;
+  }
+
+  /** Whether `rest` would give back memory. */
+  get awake(): boolean {
+    return this.hasGrid || (this.liveHistory?.bytes ?? 0) > WORTH_PACKING;
+  }
+
+  /** For reading. Changes go through `change`. */
+  get grid(): Grid {
+    this.liveGrid ??= this.wake(this.drawing);
+    return this.liveGrid;
+  }
+
+  get drawing(): Drawing {
+    this.drawn ??= this.draw(this.grid);
+    return this.drawn;
+  }
+
+  /** For reading. Packed history is unpacked for the caller alone, so that it stays at rest. */
+  get history(): History {
+    return this.liveHistory ?? new History(this.options.history, this.packed ?? NO_HISTORY, this.options.packer);
+  }
+
+  /** Rows that `action` scrolls out count as being in history from the log offset `offset` on. */
+  change(offset: number, action: (grid: Grid) => void): void {
+    const { grid } = this;
+    this.offset = offset;
+    this.drawn = undefined;
+    try {
+      action(grid);
+    } catch (error) {
+      // xterm.js does not recover from an exception, so a new grid starts from what can still be read of this one.
+      this.drawn = this.salvage(grid);
+      this.liveGrid = undefined;
+      this.options.fault(error);
+    }
+  }
+
+  /** Only the screen and as much history as could come back onto it are laid out again. */
+  resize(size: Size, offset: number): void {
+    try {
+      if (this.drawing.normal.length > 0) this.drawn = this.redraw(size, offset);
+    } catch (error) {
+      this.drawn = BLANK;
+      this.options.fault(error);
+    }
+    this.liveGrid = undefined;
+    this.size = size;
+  }
+
+  releaseGrid(): void {
+    this.drawn = this.drawing;
+    this.liveGrid = undefined;
+  }
+
+  rest(): void {
+    this.packed = this.save().history;
+    this.releaseGrid();
+    this.liveHistory = undefined;
+  }
+
+  save(): SavedEmulator {
+    return { drawing: this.drawing, history: this.packed ?? this.history.pack(this.options.packer) };
+  }
+
+  clear(): void {
+    this.liveGrid = this.liveHistory = undefined;
+    this.drawn = BLANK;
+    this.packed = NO_HISTORY;
+  }
+
+  private changingHistory(): History {
+    this.liveHistory = this.history;
+    this.packed = undefined;
+    return this.liveHistory;
+  }
+
+  private draw(grid: Grid): Drawing {
+    const { edge } = this.liveHistory ?? this.packed ?? NO_HISTORY;
+    return drawGrid(grid, edge, this.options.state.alternate || MODE.alternate);
+  }
+
+  private wake({ normal, active, joined }: Drawing): Grid {
+    const grid: Grid = new Grid(this.size, {
+      scrolledOut: (row, next) => this.changingHistory().push(row, next, cols, this.offset),
+      historyErased: () => this.changingHistory().clear(),
+    });
+    const { cols } = grid.terminal;
+    grid.write(normal);
+    grid.write(active);
+    if (joined) grid.continueHistory();
+    return grid;
+  }
+
+  private salvage(grid: Grid): Drawing {
+    try {
+      return this.draw(grid);
+    } catch {
+      return BLANK;
+    }
+  }
+
+  private redraw(size: Size, offset: number): Drawing {
+    const { normal, active, joined } = this.drawing;
+    const history = this.changingHistory();
+    const newest = history.takeNewest(size.rows);
+    const grid = new Grid(this.size, { scrollback: this.options.history + this.size.rows });
+    const offsets = new Map<object, number>();
+    for (const [index, row] of newest.entries()) {
+      grid.write(index === 0 ? withoutNewline(row.bytes) : row.bytes);
+      offsets.set(grid.row(grid.buffer().y).id, row.offset);
+    }
+    if (newest.length > 0 && !joined) grid.write(toBytes(NEWLINE));
+    grid.write(normal);
+    grid.write(active);
+    for (let y = 0; y < this.size.rows; y++) offsets.set(grid.row(y, 'normal').id, offset);
+
+    reflow(grid, size);
+    let entered = newest[0]?.offset ?? offset;
+    for (let y = -grid.buffer('normal').ybase; y < 0; y++) {
+      const row = grid.row(y, 'normal');
+      entered = Math.max(entered, offsets.get(row.id) ?? 0);
+      history.push(row, grid.row(y + 1, 'normal'), grid.terminal.cols, entered);
+    }
+    return this.draw(grid);
+  }
+}

@@ -1,0 +1,156 @@
+// A row of cells, and the bytes that draw it. Those start and end with the default pen and no open link.
+import { toBytes } from '../../protocol/bytes';
+import type { ByteQueue } from '../byte-queue';
+import { CLOSE_LINK, CSI, OSC, RESET_PEN, SPACE, ST } from '../codes';
+import { COLOUR, PROTECTED, sgrOf } from './pen';
+
+/** Numbers in a cell: its content, then the pen's `fg` and `bg`. */
+export const CELL = 3;
+
+// A cell's content. An erased cell has a width of 1 and no text; the right half of a wide character has neither.
+export const CODE_POINT = 0x1fffff;
+const COMBINED = 0x200000;
+const TEXT = CODE_POINT | COMBINED;
+export const WIDTH_SHIFT = 22;
+
+/** In a cell's `bg`: the row has `extras` for it. */
+export const HAS_EXTRAS = 1 << 28;
+
+export interface Extras {
+  underline: number;
+  link: string;
+}
+
+export interface Row {
+  /** The same for as long as the row exists, wherever it moves. */
+  id: object;
+  cells: Uint32Array;
+  combined: Record<number, string | undefined>;
+  extras: Record<number, Extras | undefined>;
+  /** Whether it continues the row above. */
+  wrapped: boolean;
+}
+
+/** How a drawn row ends: anywhere, at the last column, or one short of it, where a wide character did not fit. */
+export type Edge = 'closed' | 'full' | 'gap';
+
+const NO_EXTRAS: Extras = { underline: 0, link: '' };
+
+export function isWide({ cells }: Row, x: number): boolean {
+  return (cells[x * CELL] ?? 0) >> WIDTH_SHIFT === 2 && cells[(x + 1) * CELL] === 0;
+}
+
+/** Whether `row`, drawn straight after a row with this edge, wraps by itself to where it belongs. */
+export function joins(edge: Edge, row: Row): boolean {
+  return row.wrapped && (edge === 'full' || (edge === 'gap' && isWide(row, 0)));
+}
+
+/** The column after the last cell that has text. */
+export function textEnd(row: Row, cols: number): number {
+  const { cells } = row;
+  let end = cols;
+  while (end > 0 && ((cells[(end - 1) * CELL] as number) & TEXT) === 0) end--;
+  return end > 0 && end < cols && isWide(row, end - 1) ? end + 1 : end;
+}
+
+/** Draws a row from its first column, so that a terminal wraps it as the emulator did. */
+export function drawRow(out: ByteQueue, row: Row, cols: number, next?: Row): Edge {
+  const end = textEnd(row, cols);
+  if (next?.wrapped) {
+    const gap = end === cols - 1 && isWide(next, 0) && background(row, end) === background(next, 0);
+    drawCells(out, row, 0, gap ? end : cols, 'exact');
+    return gap ? 'gap' : 'full';
+  }
+  const drawn = row.wrapped ? Math.max(end, 1) : end;
+  drawCells(out, row, 0, drawn, 'exact');
+  drawErased(out, row, drawn, cols);
+  return 'closed';
+}
+
+/** Colours the cells after the text by erasing, since spaces there would be copied and reflowed as text. */
+function drawErased(out: ByteQueue, row: Row, from: number, cols: number): void {
+  // A wrap that scrolls fills the new row with the colour of the character that wrapped.
+  const filled = row.wrapped && background(row, 0) !== 0;
+  let sequences = '';
+  for (let x = from; x < cols; ) {
+    const bg = background(row, x);
+    const start = x;
+    while (x < cols && background(row, x) === bg) x++;
+    if (x === cols && bg === 0 && !filled) break;
+    sequences += sgrOf({ fg: 0, bg, underline: 0 }) + (x < cols ? `${CSI}${x - start}X${CSI}${x - start}C` : `${CSI}K`);
+  }
+  if (sequences) pushText(out, sequences + RESET_PEN);
+}
+
+function background({ cells }: Row, x: number): number {
+  return (cells[x * CELL + 2] as number) & COLOUR;
+}
+
+/**
+ * Draws exactly the columns from `from` up to `to`. Erased cells and halves of wide characters become spaces.
+ * `exact` adds links and protection to the text and SGR sequences.
+ */
+export function drawCells(out: ByteQueue, row: Row, from: number, to: number, detail: 'exact' | 'styled'): void {
+  const { cells } = row;
+  const exact = detail === 'exact';
+  let fg = 0;
+  let bg = 0;
+  let extras = NO_EXTRAS;
+  out.reserve(to - from);
+  for (let x = from; x < to; x++) {
+    const content = cells[x * CELL] as number;
+    const wide = content >> WIDTH_SHIFT === 2;
+    const blank = (content & TEXT) === 0 || (wide && (x + 1 === to || !isWide(row, x)));
+    const cellFg = blank ? 0 : (cells[x * CELL + 1] as number);
+    const cellBg = (cells[x * CELL + 2] as number) & (blank ? COLOUR : -1);
+    const cellExtras = cellBg & HAS_EXTRAS ? (row.extras[x] ?? NO_EXTRAS) : NO_EXTRAS;
+    if (cellFg !== fg || cellBg !== bg || cellExtras !== extras) {
+      const restyled =
+        cellFg !== fg || (cellBg ^ bg) & ~(HAS_EXTRAS | PROTECTED) || cellExtras.underline !== extras.underline;
+      if (restyled) pushText(out, sgrOf({ fg: cellFg, bg: cellBg, underline: cellExtras.underline }));
+      if (exact) pushText(out, protectionChange(bg, cellBg) + linkChange(extras.link, cellExtras.link));
+      fg = cellFg;
+      bg = cellBg;
+      extras = cellExtras;
+      out.reserve(to - x);
+    }
+    if (blank || (content & TEXT) < 0x80) {
+      out.buffer[out.end++] = blank ? SPACE : content & TEXT;
+    } else {
+      if (content & COMBINED) out.push(toBytes(row.combined[x] ?? ' '));
+      else pushCodePoint(out, content & CODE_POINT);
+      if (wide) x++;
+      out.reserve(to - x);
+    }
+  }
+  if (fg || bg & ~(HAS_EXTRAS | PROTECTED) || extras.underline) pushText(out, RESET_PEN);
+  if (exact) pushText(out, protectionChange(bg, 0) + linkChange(extras.link, ''));
+}
+
+export function protectionChange(fromBg: number, toBg: number): string {
+  return (fromBg ^ toBg) & PROTECTED ? `${CSI}${toBg & PROTECTED ? 1 : 0}"q` : '';
+}
+
+export function linkChange(from: string, to: string): string {
+  return from === to ? '' : to ? `${OSC}8;${to}${ST}` : CLOSE_LINK;
+}
+
+/** Faster than an encoder on the few characters of a sequence. */
+export function pushText(out: ByteQueue, text: string): void {
+  out.reserve(text.length);
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code >= 0x80) {
+      out.push(toBytes(text.slice(at)));
+      return;
+    }
+    out.buffer[out.end++] = code;
+  }
+}
+
+function pushCodePoint(out: ByteQueue, codePoint: number): void {
+  const following = codePoint < 0x800 ? 1 : codePoint < 0x10000 ? 2 : 3;
+  out.reserve(1 + following);
+  out.buffer[out.end++] = (0xff80 >> following) | (codePoint >> (6 * following));
+  for (let left = following - 1; left >= 0; left--) out.buffer[out.end++] = 0x80 | ((codePoint >> (6 * left)) & 0x3f);
+}

@@ -1,0 +1,178 @@
+// One session's terminal: a scanner that every byte goes through, and an emulator that runs only when it must.
+import { concat, NO_BYTES, toBytes } from '../protocol/bytes';
+import { type Size, sameSize } from '../protocol/fields';
+import type { InputModes, Screen, TerminalReport } from '../protocol/screen';
+import { Backlog } from './emulator/backlog';
+import { cropScreen } from './emulator/crop';
+import { Emulator } from './emulator/emulator';
+import { NEWLINE, type Packer } from './emulator/history';
+import { type Lines, readLines } from './emulator/lines';
+import { WORK_SLICE_MS } from './limits';
+import { restoreState, SavedModel, saveState } from './saved';
+import { type ScanEvents, Scanner } from './scan/scanner';
+import { MODE, TerminalState } from './state/state';
+
+export { SavedModel };
+
+export interface ModelEvents extends ScanEvents {
+  /** A query's one answer, to be typed into the pty. Answers come in the order of their queries. */
+  answer(bytes: Uint8Array): void;
+  /** The emulator threw, and has been replaced. */
+  fault(error: unknown): void;
+}
+
+export interface ModelOptions {
+  size: Size;
+  /** Rows of history. */
+  history: number;
+  /** Compresses history that is at rest or saved. A saved model must be given the packer that it was saved with. */
+  packer?: Packer;
+  saved?: SavedModel;
+}
+
+const NO_PACKER: Packer = { pack: (bytes) => bytes, unpack: (bytes) => bytes };
+
+export class TerminalModel {
+  /** What the driving client's terminal said of itself. */
+  report: TerminalReport = {};
+  /** As of the last write, however far the emulator lags. */
+  readonly state: TerminalState;
+  private readonly emulator: Emulator;
+  private readonly waiting: Backlog;
+  private readonly scanner: Scanner;
+
+  constructor({ size, history, packer = NO_PACKER, saved }: ModelOptions, events: ModelEvents) {
+    const first = saved?.size ?? size;
+    const state = new TerminalState(first.rows);
+    this.state = state;
+    this.emulator = new Emulator({ size: first, history, packer, state, saved, fault: (error) => events.fault(error) });
+    this.waiting = new Backlog(this.emulator, history, (text) => events.answer(toBytes(text)));
+    this.scanner = new Scanner(this, this.waiting, events, saved?.offset ?? 0);
+    if (!saved) return;
+    restoreState(state, saved.state);
+    this.scanner.reader.restore(saved.reader);
+    this.resize(size);
+  }
+
+  /** Bytes given out for the log. */
+  get offset(): number {
+    return this.scanner.offset;
+  }
+
+  get size(): Size {
+    return this.emulator.size;
+  }
+
+  get title(): string {
+    return this.state.title;
+  }
+
+  get pasteMode(): boolean {
+    return this.state.isOn(MODE.paste);
+  }
+
+  /** Bytes that the emulator has yet to take. */
+  get backlog(): number {
+    return this.waiting.length;
+  }
+
+  /** A query waits for the emulator. Call `work` until none does. */
+  get asked(): boolean {
+    return this.waiting.asked;
+  }
+
+  /** Call `work` soon. A flood of plain or coloured text never gets here. */
+  get pressing(): boolean {
+    return this.waiting.pressing;
+  }
+
+  /** Stop writing until `work` has cleared this. */
+  get full(): boolean {
+    return this.waiting.full;
+  }
+
+  /** Whether it holds memory that `rest` would give back, apart from the backlog. */
+  get awake(): boolean {
+    return this.emulator.awake;
+  }
+
+  /** Scans the program's output, and returns the bytes for the log. The caller must change neither. */
+  write(chunk: Uint8Array): Uint8Array {
+    return this.scanner.scan(chunk);
+  }
+
+  /** Emulates for a moment. Returns whether more is left. */
+  work(): boolean {
+    this.waiting.work(performance.now() + WORK_SLICE_MS);
+    return !this.waiting.empty;
+  }
+
+  catchUp(): void {
+    this.waiting.work(Number.POSITIVE_INFINITY);
+  }
+
+  resize(size: Size): void {
+    if (sameSize(size, this.size)) return;
+    this.catchUp();
+    this.emulator.resize(size, this.offset);
+    this.state.rows = size.rows;
+    this.state.region = undefined;
+  }
+
+  /**
+   * The bytes that bring a blank terminal of this size, in its default modes, to the state of this one.
+   * History is the rows that entered it after the offset `since`, and at most the newest `historyBytes` of them.
+   */
+  snapshot({ since, historyBytes }: { since?: number; historyBytes?: number } = {}): Uint8Array {
+    const { emulator, state } = this;
+    const { hasGrid } = emulator;
+    this.catchUp();
+    const { normal, active, joined } = emulator.drawing;
+    if (!hasGrid) emulator.releaseGrid();
+    const history = emulator.history.draw(since, historyBytes);
+    return concat([
+      toBytes(state.replay()),
+      history ?? NO_BYTES,
+      history && !joined ? toBytes(NEWLINE) : NO_BYTES,
+      normal,
+      toBytes(state.replayOnAlternate()),
+      active,
+    ]);
+  }
+
+  /** A crop of the active screen, as far as the emulator has got. */
+  screen(crop: Size): Screen {
+    const { state, size, title } = this;
+    const { lines, origin, cursor } = cropScreen(this.emulator.grid, crop);
+    const look = { visible: state.isOn(MODE.cursorVisible), shape: state.cursorShape };
+    return { size, origin, cursor: { ...cursor, ...look }, modes: state.inputModes(), title, lines };
+  }
+
+  inputModes(): InputModes {
+    return this.state.inputModes();
+  }
+
+  /** The active screen, below its history if that is asked for and it has one. `cursor.y` is an index into `lines`. */
+  lines(options: { history: boolean; ansi: boolean }): Lines {
+    this.catchUp();
+    return readLines(this.emulator, options);
+  }
+
+  /** Keeps the state in its compact form only, until something needs more. */
+  rest(): void {
+    this.catchUp();
+    this.emulator.rest();
+  }
+
+  save(): SavedModel {
+    this.catchUp();
+    const { size, offset } = this;
+    return { size, offset, reader: this.scanner.reader.save(), state: saveState(this.state), ...this.emulator.save() };
+  }
+
+  /** Gives back the memory at once, even while something still refers to the model. */
+  dispose(): void {
+    this.waiting.clear();
+    this.emulator.clear();
+  }
+}

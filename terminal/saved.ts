@@ -1,0 +1,69 @@
+// A terminal model as plain data, which a later version of the daemon must be able to read.
+import * as v from 'valibot';
+import { count, Size } from '../protocol/fields';
+import { SavedEmulator } from './emulator/emulator';
+import { Bytes } from './emulator/history';
+import type { TerminalState } from './state/state';
+
+const Modes = v.array(v.tuple([count, v.boolean()]));
+
+const SavedState = v.object({
+  modes: Modes,
+  savedModes: Modes,
+  ansiModes: v.array(count),
+  alternate: count,
+  keypad: v.boolean(),
+  cursorShape: count,
+  modifyOtherKeys: count,
+  keyboard: v.object({ normal: v.array(count), alternate: v.array(count) }),
+  region: v.nullable(v.tuple([count, count])),
+  colours: v.array(v.tuple([v.string(), v.string()])),
+  labels: v.array(v.tuple([count, v.string()])),
+  pushedTitles: v.array(v.nullable(v.string())),
+});
+type SavedState = v.InferOutput<typeof SavedState>;
+
+export const SavedModel = v.object({
+  size: Size,
+  offset: count,
+  reader: v.object({
+    inside: v.picklist(['text', 'string', 'long string', 'long sequence']),
+    string: Bytes,
+    held: Bytes,
+  }),
+  state: SavedState,
+  ...SavedEmulator.entries,
+});
+export type SavedModel = v.InferOutput<typeof SavedModel>;
+
+export function saveState(state: TerminalState): SavedState {
+  const { alternate, keypad, cursorShape, modifyOtherKeys } = state;
+  return {
+    alternate,
+    keypad,
+    cursorShape,
+    modifyOtherKeys,
+    modes: [...state.modes],
+    savedModes: [...state.savedModes],
+    ansiModes: [...state.ansiModes],
+    keyboard: { ...state.keyboard },
+    region: state.region ?? null,
+    colours: [...state.colours],
+    labels: [...state.labels],
+    pushedTitles: [...state.pushedTitles],
+  };
+}
+
+export function restoreState(state: TerminalState, saved: SavedState): void {
+  Object.assign(state, {
+    ...saved,
+    modes: new Map(saved.modes),
+    savedModes: new Map(saved.savedModes),
+    ansiModes: new Set(saved.ansiModes),
+    keyboard: { ...saved.keyboard },
+    region: saved.region ?? undefined,
+    colours: new Map(saved.colours),
+    labels: new Map(saved.labels),
+    pushedTitles: [...saved.pushedTitles],
+  });
+}

@@ -1,0 +1,51 @@
+// The colours that a program is told: those it set, else those of the driving client's terminal, else xterm's.
+import type { Facts } from './queries';
+
+const BASIC =
+  '000000 cd0000 00cd00 cdcd00 0000ee cd00cd 00cdcd e5e5e5 7f7f7f ff0000 00ff00 ffff00 5c5cff ff00ff 00ffff ffffff';
+const WHITE = 'rgb:ffff/ffff/ffff';
+const BLACK = 'rgb:0000/0000/0000';
+
+/** A colour by the name that `colourList` gives it, or nothing if terminals have no such colour. */
+export function colourOf(name: string, facts: Facts): string | undefined {
+  return normalise(facts.state.colours.get(name) ?? '') ?? unchangedColour(name, facts);
+}
+
+export function isDark(facts: Facts): boolean {
+  const [red = 0, green = 0, blue = 0] = channels(colourOf('11', facts) ?? BLACK) ?? [];
+  return 0.299 * red + 0.587 * green + 0.114 * blue < 0x8000;
+}
+
+function unchangedColour(name: string, facts: Facts): string | undefined {
+  const { report } = facts;
+  const [code, index = 0] = name.split(';').map(Number);
+  if (code === 4) return report.palette?.find(([other]) => other === index)?.[1] ?? standardColour(index);
+  if (code === 10) return report.foreground ?? WHITE;
+  if (code === 11) return report.background ?? BLACK;
+  if (code === 12 && report.cursorColour) return report.cursorColour;
+  // The pointer, Tektronix and selection colours follow the text's.
+  return colourOf(code === 14 || code === 16 || code === 19 ? '11' : '10', facts);
+}
+
+function standardColour(index: number): string | undefined {
+  const hex = (level: number) => level.toString(16).padStart(2, '0');
+  const step = (place: number) => Math.floor((index - 16) / place) % 6;
+  if (index < 16) return normalise(`#${BASIC.split(' ')[index]}`);
+  if (index < 232)
+    return normalise(`#${[36, 6, 1].map((place) => hex(step(place) && 55 + 40 * step(place))).join('')}`);
+  return index < 256 ? normalise(`#${hex(8 + 10 * (index - 232)).repeat(3)}`) : undefined;
+}
+
+function normalise(colour: string): string | undefined {
+  const values = channels(colour);
+  return values && `rgb:${values.map((value) => value.toString(16).padStart(4, '0')).join('/')}`;
+}
+
+/** Red, green and blue in 16 bits each, from "rgb:r/g/b" or "#rrggbb" with one to four digits for each. */
+function channels(colour: string): number[] | undefined {
+  const digits = `([\\da-f]{${Math.floor(colour.length / 3)}})`;
+  const match =
+    /^rgba?:([\da-f]{1,4})\/([\da-f]{1,4})\/([\da-f]{1,4})/i.exec(colour) ??
+    (colour.length > 3 && colour.length < 14 ? new RegExp(`^#${digits.repeat(3)}$`, 'i').exec(colour) : null);
+  return match?.slice(1).map((hex) => Math.round((Number.parseInt(hex, 16) * 0xffff) / (16 ** hex.length - 1)));
+}

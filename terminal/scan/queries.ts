@@ -1,0 +1,156 @@
+// Which sequences make a terminal reply, and the reply that the daemon gives in its place.
+import type { Size } from '../../protocol/fields';
+import type { TerminalReport } from '../../protocol/screen';
+import { CSI, DCS, OSC, ST } from '../codes';
+import type { Answer } from '../emulator/backlog';
+import type { Grid } from '../emulator/xterm';
+import { currentFlags } from '../state/keyboard';
+import { ALTERNATE_MODES, ANSI_MODE, MODE, MOUSE_ENCODINGS, MOUSE_MODES, type TerminalState } from '../state/state';
+import { isDark } from './colour-queries';
+import type { Sequence } from './sequence';
+
+/** What answers are made from. */
+export interface Facts {
+  readonly state: TerminalState;
+  readonly size: Size;
+  readonly report: TerminalReport;
+}
+
+/** The answer to a query that is taken out of the log and gets no reply, as from a terminal that lacks it. */
+export const SILENCE = '';
+
+/** A VT220 with colour. */
+const DEFAULT_ATTRIBUTES = '62;22';
+const DEFAULT_SECONDARY_ATTRIBUTES = '1;10;0';
+const DEFAULT_CELL = { width: 8, height: 16 };
+const SIXEL_ATTRIBUTE = '4';
+
+// The statuses of DECRPM.
+const [UNKNOWN, SET, RESET] = [0, 1, 2];
+
+const KNOWN_MODES = [...Object.values(MODE), ...ALTERNATE_MODES, ...MOUSE_MODES, ...MOUSE_ENCODINGS, 5, 8, 12];
+
+/** Margins, grapheme clusters and reports of resizes: whatever the terminal can do, a session could not follow. */
+const UNSUPPORTED_MODES: number[] = [MODE.margins, 2027, 2048];
+
+/** Replies to the private forms of DSR about hardware: printer, keys, keyboard, locator, macros and so on. */
+const DEVICE_STATUS: Record<number, string> = {
+  15: '?13n',
+  25: '?20n',
+  26: '?27;1;0;0n',
+  53: '?53n',
+  55: '?53n',
+  56: '?57;0n',
+  62: '0*{',
+  75: '?70n',
+  85: '?83n',
+};
+
+/** The answer to a sequence, or nothing if it is not a query. */
+export function answerSequence(sequence: Sequence, facts: Facts): Answer | undefined {
+  return QUERIES.get(sequence.name)?.(sequence, facts);
+}
+
+type Query = (sequence: Sequence, facts: Facts) => Answer | undefined;
+
+/** For queries whose only parameter must be 0. With others, these sequences are replies that a tty has echoed. */
+function unparameterised(answer: (facts: Facts) => string): Query {
+  return (sequence, facts) => (sequence.count <= 1 && sequence.param(0) === 0 ? answer(facts) : SILENCE);
+}
+
+const deviceAttributes = unparameterised(({ report }) => `${CSI}?${report.attributes ?? DEFAULT_ATTRIBUTES}c`);
+
+function cursorPosition(grid: Grid): string {
+  const { x, y, origin } = grid.cursor;
+  return `${y + 1 - (origin ? grid.buffer().scrollTop : 0)};${Math.min(x + 1, grid.terminal.cols)}`;
+}
+
+const status: Query = (sequence) => {
+  if (sequence.param(0) === 6) return (grid) => `${CSI}${cursorPosition(grid)}R`;
+  return sequence.param(0) === 5 ? `${CSI}0n` : SILENCE;
+};
+
+const privateStatus: Query = (sequence, facts) => {
+  const code = sequence.param(0);
+  if (code === 6) return (grid) => `${CSI}?${cursorPosition(grid)};1R`;
+  if (code === 996) return `${CSI}?997;${isDark(facts) ? 1 : 2}n`;
+  return code in DEVICE_STATUS ? CSI + DEVICE_STATUS[code] : SILENCE;
+};
+
+const ansiModeStatus: Query = (sequence, { state }) => {
+  const mode = sequence.param(0);
+  const known = mode === ANSI_MODE.insert || mode === ANSI_MODE.newline;
+  return `${CSI}${mode};${known ? (state.ansiModes.has(mode) ? SET : RESET) : UNKNOWN}$y`;
+};
+
+const privateModeStatus: Query = (sequence, facts) => {
+  const mode = sequence.param(0);
+  const reply = (value: number) => `${CSI}?${mode};${value}$y`;
+  // Restoring the cursor changes origin mode too, so only the grid knows it.
+  return mode === MODE.origin ? (grid) => reply(grid.cursor.origin ? SET : RESET) : reply(modeStatus(mode, facts));
+};
+
+function modeStatus(mode: number, { state, report }: Facts): number {
+  if (UNSUPPORTED_MODES.includes(mode)) return UNKNOWN;
+  const reported = report.modes?.find(([other]) => other === mode)?.[1];
+  if (reported !== undefined && reported !== SET && reported !== RESET) return reported;
+  if (KNOWN_MODES.includes(mode) || (reported && state.modes.has(mode))) return state.isOn(mode) ? SET : RESET;
+  return reported ?? UNKNOWN;
+}
+
+function pixels({ size, report }: Facts): { width: number; height: number } {
+  const { width, height } = report.cell ?? DEFAULT_CELL;
+  return { width: width * size.cols, height: height * size.rows };
+}
+
+/** Titles are reported as empty: a program could otherwise have text of its choice typed into the shell. */
+const windowReport: Query = (sequence, facts) => {
+  const { cols, rows } = facts.size;
+  const { width, height } = pixels(facts);
+  const reports: Record<number, string> = {
+    11: `${CSI}1t`,
+    13: `${CSI}3;0;0t`,
+    14: `${CSI}4;${height};${width}t`,
+    15: `${CSI}5;${height};${width}t`,
+    16: `${CSI}6;${height / rows};${width / cols}t`,
+    18: `${CSI}8;${rows};${cols}t`,
+    19: `${CSI}9;${rows};${cols}t`,
+    20: `${OSC}L${ST}`,
+    21: `${OSC}l${ST}`,
+  };
+  return reports[sequence.param(0)];
+};
+
+const graphicsLimits: Query = (sequence, facts) => {
+  const item = sequence.param(0);
+  if (!facts.report.attributes?.split(';').slice(1).includes(SIXEL_ATTRIBUTE)) return `${CSI}?${item};3;0S`;
+  const { width, height } = pixels(facts);
+  return `${CSI}?${item};${item === 1 ? '0;256' : item === 2 ? `0;${width};${height}` : '1;0'}S`;
+};
+
+const keyModifiers: Query = (sequence, { state }) =>
+  `${CSI}>${sequence.param(0)};${sequence.param(0) === 4 ? state.modifyOtherKeys : 0}m`;
+
+const terminalParameters: Query = (sequence) =>
+  sequence.param(0) <= 1 ? `${CSI}${sequence.param(0) + 2};1;1;128;128;1;0x` : SILENCE;
+
+/** Reports of checksums, presentation and terminal state, character sets, extent, locator, attributes and palettes. */
+const UNANSWERED = ['[*y', '[$w', '[$u', '[&u', '["v', "['|", '[#|', '[#R', '[?g', '[+x', '[,x'];
+
+const QUERIES = new Map<string, Query>([
+  ['Z', deviceAttributes],
+  ['[c', deviceAttributes],
+  ['[>c', unparameterised(({ report }) => `${CSI}>${report.secondaryAttributes ?? DEFAULT_SECONDARY_ATTRIBUTES}c`)],
+  ['[=c', unparameterised(() => `${DCS}!|00000000${ST}`)],
+  ['[>q', unparameterised(({ report }) => `${DCS}>|${report.name ?? 'mux'}${ST}`)],
+  ['[?u', unparameterised(({ state }) => `${CSI}?${currentFlags(state.keyboard[state.screen])}u`)],
+  ['[n', status],
+  ['[?n', privateStatus],
+  ['[$p', ansiModeStatus],
+  ['[?$p', privateModeStatus],
+  ['[t', windowReport],
+  ['[?S', graphicsLimits],
+  ['[?m', keyModifiers],
+  ['[x', terminalParameters],
+  ...UNANSWERED.map((name): [string, Query] => [name, () => SILENCE]),
+]);

@@ -1,0 +1,174 @@
+// Turns a program's output into the log. It takes out what only the daemon may see, notes what the program has set,
+// and tells the backlog how each stretch of the log can be emulated.
+import { concat, NO_BYTES, toBytes, toText } from '../../protocol/bytes';
+import { BEL, ENQ, SI } from '../codes';
+import type { Answer, Backlog, Piece } from '../emulator/backlog';
+import { COUNT_MAX, STRING_MAX } from '../limits';
+import { costOf, isPlain, rowCost, takesCounts } from './effects';
+import { answerSequence, type Facts, SILENCE } from './queries';
+import { OutputReader, type OutputSink } from './reader';
+import { type ControlString, Sequence } from './sequence';
+import { judgeString, type Removal } from './strings';
+import type { TextRun } from './text';
+
+export interface ScanEvents {
+  /** A whole clipboard write, which is never in the log. Reads are refused, and reach nobody. */
+  clipboard(sequence: Uint8Array): void;
+  /** BEL stays in the log too. */
+  bell(): void;
+  /** One of mux's own prompt marks, OSC 7770, which was taken out of the log at this offset. */
+  mark(payload: string, offset: number): void;
+}
+
+export class Scanner implements OutputSink {
+  readonly reader = new OutputReader(this, STRING_MAX);
+  /** This write's log so far is `parts`, and then `source` from `start` to `end`. */
+  private parts: Uint8Array[] = [];
+  private source = NO_BYTES;
+  private start = 0;
+  private end = 0;
+  /** The piece that is being put together, which begins at this one of `parts`. */
+  private piece = newPiece();
+  private pieceStart = 0;
+  /** `tput sgr0` also resets a character set. Once that is done, doing it again changes nothing. */
+  private settled = { ascii: false, shiftedIn: false };
+
+  constructor(
+    private readonly facts: Facts,
+    private readonly backlog: Pick<Backlog, 'add' | 'ask'>,
+    private readonly events: ScanEvents,
+    /** Bytes given out for the log. */
+    public offset: number,
+  ) {}
+
+  /** Returns the bytes for the log: a view of `chunk`, unless something was held back or taken out. */
+  scan(chunk: Uint8Array): Uint8Array {
+    this.reader.read(chunk);
+    this.endPiece();
+    const { parts } = this;
+    this.parts = [];
+    this.pieceStart = 0;
+    return parts.length === 0 ? NO_BYTES : concat(parts);
+  }
+
+  text(run: TextRun): void {
+    this.keep(run.bytes, run.start, run.end);
+    this.piece.newlines += run.newlines;
+    this.piece.cost += run.lineFeeds * rowCost(this.facts.size);
+    this.piece.styled ||= run.lastStyle >= 0;
+  }
+
+  control(bytes: Uint8Array, at: number): void {
+    const byte = bytes[at];
+    if (byte === ENQ) return;
+    this.keep(bytes, at, at + 1);
+    if (byte === BEL) this.events.bell();
+    else if (byte === SI) this.settle('shiftedIn');
+    else this.unsettle();
+  }
+
+  sequence(sequence: Sequence): void {
+    const answer = answerSequence(sequence, this.facts);
+    if (answer !== undefined) {
+      this.ask(answer);
+    } else if (hasHugeParam(sequence) && takesCounts(sequence)) {
+      this.sequence(clamped(sequence));
+    } else {
+      this.facts.state.apply(sequence);
+      this.keep(sequence.bytes, sequence.start, sequence.end);
+      this.piece.cost += costOf(sequence, this.facts.size);
+      this.piece.styled ||= sequence.name === '[m';
+      if (sequence.name === '(B') this.settle('ascii');
+      else if (!isPlain(sequence)) this.unsettle();
+    }
+  }
+
+  string(string: ControlString): void {
+    const removal = judgeString(string, this.facts);
+    if (removal) {
+      this.remove(removal);
+      return;
+    }
+    const command = string.command();
+    if (command) this.facts.state.applyCommand(command.code, command.data);
+    if (command?.code === 8) this.piece.plain = false;
+    // An image means nothing to the emulator, so it goes between two pieces.
+    if (string.long) this.endPiece();
+    this.keep(string.bytes, string.start, string.end);
+    if (string.long) this.skipPiece();
+  }
+
+  private remove({ answers, replacement, clipboard, mark }: Removal): void {
+    if (replacement) {
+      const bytes = toBytes(replacement);
+      this.keep(bytes, 0, bytes.length);
+      this.piece.plain = false;
+    }
+    for (const answer of answers ?? []) this.ask(answer);
+    if (clipboard) this.events.clipboard(clipboard);
+    if (mark !== undefined) this.events.mark(mark, this.offset);
+  }
+
+  private ask(answer: Answer): void {
+    if (typeof answer !== 'string') this.endPiece();
+    if (answer !== SILENCE) this.backlog.ask(answer);
+  }
+
+  private settle(what: keyof Scanner['settled']): void {
+    this.piece.plain &&= this.settled[what];
+    this.settled[what] = true;
+  }
+
+  private unsettle(): void {
+    this.piece.plain = this.settled.ascii = this.settled.shiftedIn = false;
+  }
+
+  private keep(bytes: Uint8Array, start: number, end: number): void {
+    if (bytes !== this.source || start !== this.end) {
+      this.endPart();
+      this.source = bytes;
+      this.start = start;
+    }
+    this.end = end;
+    this.offset += end - start;
+    this.piece.length += end - start;
+  }
+
+  private endPart(): void {
+    if (this.end > this.start) this.parts.push(this.source.subarray(this.start, this.end));
+    this.source = NO_BYTES;
+    this.start = this.end = 0;
+  }
+
+  private endPiece(): void {
+    const { piece } = this;
+    this.endPart();
+    piece.end = this.offset;
+    piece.cost = Math.ceil(piece.cost + piece.length);
+    piece.plain &&= !this.facts.state.region;
+    if (piece.length > 0) this.backlog.add(piece, this.parts.slice(this.pieceStart));
+    this.skipPiece();
+  }
+
+  private skipPiece(): void {
+    this.endPart();
+    this.piece = newPiece();
+    this.pieceStart = this.parts.length;
+  }
+}
+
+function newPiece(): Piece {
+  return { length: 0, end: 0, cost: 0, newlines: 0, plain: true, styled: false };
+}
+
+function hasHugeParam(sequence: Sequence): boolean {
+  for (let index = 0; index < sequence.count; index++) if (sequence.param(index) > COUNT_MAX) return true;
+  return false;
+}
+
+function clamped({ bytes, start, end }: Sequence): Sequence {
+  const text = toText(bytes.subarray(start, end)).replace(/\d+/g, (digits) => `${Math.min(Number(digits), COUNT_MAX)}`);
+  const sequence = new Sequence();
+  sequence.parse(toBytes(text), 0, text.length);
+  return sequence;
+}

@@ -1,0 +1,129 @@
+// What becomes of each control string: most pass, and queries, clipboard access and mux's own marks do not.
+import { toBytes } from '../../protocol/bytes';
+import { APC, DCS, OSC, ST } from '../codes';
+import type { Answer } from '../emulator/backlog';
+import { PROTECTED, sgrOf } from '../emulator/pen';
+import { colourList, isColourCommand, setColours } from '../state/colours';
+import { colourOf } from './colour-queries';
+import type { Facts } from './queries';
+import type { ControlString } from './sequence';
+
+/** For a string that does not go into the log as it is. With no field set, it is just dropped. */
+export interface Removal {
+  answers?: Answer[];
+  /** What goes into the log in its place. */
+  replacement?: string;
+  clipboard?: Uint8Array;
+  mark?: string;
+}
+
+const [CLIPBOARD, KITTY_CLIPBOARD, ITERM, MARK] = [52, 5522, 1337, 7770];
+
+/** Queries that get no answer: kitty's colours and notifications, pointer, font, features and application id. */
+const UNANSWERED: Record<number, RegExp> = {
+  21: /=\?/,
+  22: /^\?/,
+  50: /^\?/,
+  60: /^/,
+  61: /^/,
+  62: /^/,
+  99: /^[^;]*\bp=(\?|alive)/,
+  176: /^\?/,
+};
+
+const CAPABILITIES = new Map([
+  ['Co', '256'],
+  ['colors', '256'],
+  ['RGB', '8/8/8'],
+]);
+
+const KITTY_GRAPHICS_TERMINALS = /^(kitty|ghostty|wezterm|konsole)/i;
+
+/** Nothing if the string passes unchanged. */
+export function judgeString(string: ControlString, facts: Facts): Removal | undefined {
+  const { kind, head } = string;
+  if (kind === ']') return judgeCommand(string, facts);
+  const query = kind === 'P' ? /^[\d;]*([$+]q|\+Q)/.exec(head) : null;
+  if (query) {
+    const data = head.slice(query[0].length);
+    if (query[1] === '+Q') return {};
+    return { answers: query[1] === '$q' ? [settingStatus(data, facts)] : data.split(';').map(capability) };
+  }
+  // An outer tmux would unwrap this and send it on unseen.
+  if (kind === 'P' && head.startsWith('tmux;')) return {};
+  return kind === '_' && /^G([^;]*,)?a=q/.test(head) ? graphicsSupport(head, facts) : undefined;
+}
+
+function judgeCommand(string: ControlString, facts: Facts): Removal | undefined {
+  const command = string.command();
+  // A number that is spelled oddly, such as "+52" or 2^32 + 52, may be read as 52 by some terminal.
+  if (!command) return /^[A-Za-z]/.test(string.head) && !string.long ? undefined : {};
+  const { code, data } = command;
+  if (code === CLIPBOARD) return clipboardWrite(string);
+  if (code === MARK) return { mark: string.text().replace(/^\d+;?/, '') };
+  if (code === KITTY_CLIPBOARD || UNANSWERED[code]?.test(data)) return {};
+  if (code === ITERM) return judgeItermCommand(string, data, facts);
+  if (string.long && (code === 8 || isColourCommand(code))) return { replacement: code === 8 ? `${OSC}8;;${ST}` : '' };
+  return isColourCommand(code) && data.includes('?') ? colourQueries(string, code, data, facts) : undefined;
+}
+
+/** Only what is plainly a write is let through, and in one spelling. */
+function clipboardWrite(string: ControlString): Removal {
+  const write = /^0*52(;[\da-z]*;[\w+/=!-]*)$/.exec(string.text());
+  return write ? { clipboard: toBytes(`${OSC}${CLIPBOARD}${write[1]}${string.terminator}`) } : {};
+}
+
+function judgeItermCommand(string: ControlString, data: string, { report }: Facts): Removal | undefined {
+  if (data.startsWith('Copy=')) return { clipboard: string.bytes.slice(string.start, string.end) };
+  if (data === 'ReportCellSize' && report.cell && report.name?.startsWith('iTerm2')) {
+    return { answers: [`${OSC}${ITERM};ReportCellSize=${report.cell.height};${report.cell.width}${ST}`] };
+  }
+  return /^(Report|Capabilities|RequestUpload|CopyToClipboard|EndCopy)/.test(data) ? {} : undefined;
+}
+
+function colourQueries({ terminator }: ControlString, code: number, data: string, facts: Facts): Removal {
+  const list = colourList(code, data);
+  const changes = list.filter(([, value]) => value !== '' && !value.includes('?'));
+  const answers: string[] = [];
+  for (const [name, value] of list) {
+    if (!value.includes('?')) facts.state.applyCommand(code < 10 ? code : Number(name), colourData(name, value));
+    const colour = value === '?' && colourOf(name, facts);
+    if (colour) answers.push(`${OSC}${name};${colour}${terminator}`);
+  }
+  return { answers, replacement: setColours(changes) };
+}
+
+/** What follows the number in the OSC that sets one colour. */
+function colourData(name: string, value: string): string {
+  return `${name};${value}`.replace(/^\d+;/, '');
+}
+
+/** DECRQSS. */
+function settingStatus(name: string, { state, size }: Facts): Answer {
+  const valid = (setting: string | number) => `${DCS}1$r${setting}${name}${ST}`;
+  if (name === 'm') return (grid) => valid(sgrOf(grid.cursor.pen).slice(2, -1) || 0);
+  if (name === '"q') return (grid) => valid(grid.cursor.pen.bg & PROTECTED ? 1 : 0);
+  if (name === 'r') return (grid) => valid(`${grid.buffer().scrollTop + 1};${grid.buffer().scrollBottom + 1}`);
+  if (name === ' q') return valid(state.cursorShape);
+  if (name === '"p') return valid('62;1');
+  if (name === '$|') return valid(size.cols);
+  return name === 't' || name === '*|' ? valid(size.rows) : `${DCS}0$r${ST}`;
+}
+
+/** XTGETTCAP. The name comes back in the reply, so only one that is plain hexadecimal does. */
+function capability(hexName: string): string {
+  if (!/^([\da-f]{2}){1,64}$/i.test(hexName)) return `${DCS}0+r${ST}`;
+  const value = CAPABILITIES.get(hexName.replace(/../g, (hex) => String.fromCharCode(Number.parseInt(hex, 16))));
+  const hexValue = value?.replace(/./g, (character) => character.charCodeAt(0).toString(16).toUpperCase());
+  return hexValue ? `${DCS}1+r${hexName}=${hexValue}${ST}` : `${DCS}0+r${hexName}${ST}`;
+}
+
+/** The terminal may be on another machine, so images must come in the stream, not in files or shared memory. */
+function graphicsSupport(head: string, { report }: Facts): Removal {
+  const key = (name: string) => new RegExp(`^G(?:[^;]*,)?${name}=(\\w+)`).exec(head)?.[1];
+  const id = Number(key('i'));
+  const direct = (key('t') ?? 'd') === 'd';
+  const quiet = Number(key('q') ?? 0) >= (direct ? 1 : 2);
+  if (!id || quiet || !KITTY_GRAPHICS_TERMINALS.test(report.name ?? '')) return {};
+  return { answers: [`${APC}Gi=${id};${direct ? 'OK' : 'EBADF:send the image in the stream'}${ST}`] };
+}

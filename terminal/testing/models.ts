@@ -1,0 +1,70 @@
+// A model that records its events, and a description of all that it shows, for comparing two of them.
+import { deflateRawSync, inflateRawSync } from 'node:zlib';
+import { toBytes, toText } from '../../protocol/bytes';
+import { TerminalModel } from '../model';
+
+export const packer = { pack: deflateRawSync, unpack: inflateRawSync };
+
+export function createModel({ cols = 20, rows = 5, history = 100, saved = undefined } = {}) {
+  const seen = { answers: [], clipboard: [], marks: [], bells: 0, faults: [] };
+  const model = new TerminalModel(
+    { size: { cols, rows }, history, packer, saved },
+    {
+      answer: (bytes) => seen.answers.push(toText(bytes)),
+      clipboard: (bytes) => seen.clipboard.push(toText(bytes)),
+      mark: (payload, offset) => seen.marks.push([payload, offset]),
+      bell: () => seen.bells++,
+      fault: (error) => seen.faults.push(error),
+    },
+  );
+  const print = (text) => toText(model.write(typeof text === 'string' ? toBytes(text) : text));
+  const rowsOf = (options = {}) => model.lines({ history: true, ansi: false, ...options }).lines;
+  return Object.assign(model, { seen, print, rowsOf });
+}
+
+/** A new model that has been shown `bytes`, as a client's terminal would be. */
+export function shown(bytes, options) {
+  const model = createModel(options);
+  model.write(bytes);
+  return model;
+}
+
+/** Read from the cells and modes themselves, not through a snapshot. An erased cell counts as a space. */
+export function describeModel(model) {
+  const text = model.lines({ history: true, ansi: true });
+  const { grid } = model.emulator;
+  const { cols, rows, modes, options } = grid.terminal;
+  const screens = grid.screen === 'normal' ? ['normal'] : ['normal', 'alternate'];
+  const { scrollTop, scrollBottom, tabs } = grid.buffer();
+  const clamp = (cursor) => cursor && { ...cursor, x: Math.min(cursor.x, cols - 1) };
+  const { savedModes: _, region: __, modes: privateModes, ...state } = model.state;
+  return {
+    ...text,
+    history: toText(model.emulator.history.draw() ?? new Uint8Array()),
+    cells: screens.map((screen) => Array.from({ length: rows }, (_, y) => describeRow(grid.row(y, screen), cols))),
+    gridCursor: grid.cursor,
+    saved: screens.map((screen) => clamp(grid.saved[screen])),
+    link: grid.link,
+    repeatable: grid.repeatable,
+    scrollRegion: [scrollTop, scrollBottom],
+    tabs: Object.keys(tabs).filter((x) => tabs[x] && x > 0 && x < cols),
+    drawingModes: [modes.insertMode, modes.wraparoundMode, modes.reverseWraparoundMode, options.convertEol],
+    privateModes: [...privateModes].filter(([mode]) => ![6, 7, 45, 2026].includes(mode)),
+    state,
+    faults: model.seen.faults,
+  };
+}
+
+function describeRow({ cells, combined, extras }, cols) {
+  let described = '';
+  for (let x = 0; x < cols; x++) {
+    const [content, fg, bg] = cells.subarray(x * 3, x * 3 + 3);
+    const wide = content >> 22 === 2;
+    const erased = (content & 0x3fffff) === 0 || (wide && cells[x * 3 + 3] !== 0);
+    const text = content & 0x200000 ? combined[x] : String.fromCodePoint(content & 0x1fffff);
+    const extra = bg & (1 << 28) ? `${extras[x].underline},${extras[x].link}` : '';
+    described += erased ? ` <0,${bg & 0x3ffffff},>` : `${text}<${fg},${bg},${extra}>`;
+    if (wide && !erased) x++;
+  }
+  return described.replaceAll('<0,0,>', '');
+}
