@@ -1,0 +1,27 @@
+// mux: the client that people type into.
+import { EXIT_UNREACHABLE } from '../protocol/failure';
+import { main } from './cli/main';
+import { attachCommand } from './mux/attach';
+import { installCommand } from './mux/install';
+import { lsCommand } from './mux/ls';
+import { pairCommand } from './mux/pair';
+import { wallCommand } from './mux/wall';
+
+main({
+  name: 'mux',
+  summary:
+    'terminal sessions that outlive their links, with an ssh agent that keeps working. Ctrl-\\ ? lists the keys.',
+  commands: [attachCommand, lsCommand, wallCommand, pairCommand, installCommand],
+  examples: [
+    ['mux', 'attach to the last session here, or start one'],
+    ['mux -A box', 'the same on box, where git and ssh can use your keys'],
+    ['mux -s build -- make', 'run make in a session named build'],
+    ['mux -L 8080:localhost:80 box', 'attach, and forward a port'],
+    ['mux ls box', "list box's sessions"],
+    ['mux wall', 'show every session that you have attached to'],
+    ["mux wall local 'box#build'", "show this machine's sessions beside one of box's"],
+    ['mux pair wss://box:7000', 'remember the key that `muxd listen` printed, read from stdin'],
+    ['mux install box', 'put this version of muxd on box'],
+  ],
+  failureStatus: EXIT_UNREACHABLE,
+});

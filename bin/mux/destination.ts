@@ -1,0 +1,27 @@
+// The flags that say which daemon, and how to reach it.
+import type { Destination } from '../../client/mux/host';
+import { TRANSPORTS } from '../../machine/settings';
+import { usageFailure } from '../../protocol/failure';
+import type { Target } from '../../protocol/target';
+import { type Invocation, SOCK_FLAG } from '../cli/command';
+
+export const DESTINATION_FLAGS = {
+  sock: SOCK_FLAG,
+  muxd: { value: 'PATH', help: 'the muxd to run on an ssh host, where it is not found by itself' },
+  transport: {
+    value: 'NAME',
+    help: 'for an ssh host: ssh stays on ssh, wss or quic insists on that direct link (default: auto)',
+    completes: TRANSPORTS,
+  },
+} as const;
+
+export const READ_ONLY_FLAG = { help: 'watch only: no input, no resize, no agent, no ports' } as const;
+
+export function destinationOf(target: Target, flags: Invocation<typeof DESTINATION_FLAGS>['flags']): Destination {
+  const transport = TRANSPORTS.find((each) => each === flags.transport);
+  if (flags.transport !== undefined && !transport) {
+    throw usageFailure(`"${flags.transport}" is not a transport; use one of ${TRANSPORTS.join(', ')}`);
+  }
+  const sock = flags.sock || undefined;
+  return target.kind === 'ssh' ? { target, sock, transport, muxd: flags.muxd } : { target, sock };
+}

@@ -1,0 +1,173 @@
+// Copy mode: searching, selecting and copying in a session's history, while the session runs on.
+import type { Size } from '../../../protocol/fields';
+import type { HISTORY, Result } from '../../../protocol/requests';
+import type { Screen } from '../../../protocol/screen';
+import { LineEditor } from '../line-editor';
+import { plainText } from '../paint/line';
+import { Pager } from './pager';
+import { drawCopyMode } from './picture';
+import { compare, HistoryText, type Place, type Range, searchPattern } from './text';
+
+/** Above the longest history. */
+const COUNT_MAX = 999_999;
+
+/** Keys that wait for the history to arrive. Nobody types more than this ahead. */
+const WAITING_MAX = 1024;
+
+export interface CopyEvents {
+  /** Asks for the history, which is then given to `load`. */
+  fetch(): void;
+  /** Copy mode is over, with the text to copy if there is any. */
+  close(text?: string): void;
+}
+
+const LEAVE = ['q', 'Escape', 'C-c'];
+
+export class CopyMode {
+  private pager: Pager | undefined;
+  /** Keys typed while the history is on its way. */
+  private waiting: string[] | undefined;
+  private selection: { anchor: Place; lines: boolean } | undefined;
+  private search: { pattern: RegExp; by: 1 | -1 } | undefined;
+  private prompt: LineEditor | undefined;
+  private count: number | undefined;
+  /** `y` was pressed with nothing selected, and copies what the next motion covers. */
+  private yanking = false;
+  private message = '';
+  private outdated = false;
+
+  constructor(
+    private rows: number,
+    private readonly events: CopyEvents,
+  ) {
+    this.fetch();
+  }
+
+  load({ lines, wrapped, cursor, size }: Result<typeof HISTORY>): void {
+    const row = Math.max(lines.length - size.rows, 0) + cursor.y;
+    const lastUsed = lines.findLastIndex((line) => plainText(line).trim() !== '');
+    const text = new HistoryText(lines.slice(0, Math.max(row, lastUsed) + 1), wrapped);
+    this.pager = new Pager(text, this.height, { row, cell: cursor.x });
+    const keys = this.waiting ?? [];
+    this.waiting = undefined;
+    this.outdated = false;
+    for (const key of keys) this.press(key);
+  }
+
+  /** The session has written more since the history was fetched. */
+  noteOutput(): void {
+    this.outdated = true;
+  }
+
+  get searching(): boolean {
+    return this.prompt !== undefined;
+  }
+
+  press(key: string): void {
+    this.message = '';
+    if (this.prompt) this.prompt.press(key);
+    else if (this.waiting?.length === 0 && LEAVE.includes(key)) this.close();
+    else if (this.waiting) this.waiting.length < WAITING_MAX && this.waiting.push(key);
+    else if (/^\d$/.test(key) && (key !== '0' || this.count)) {
+      this.count = Math.min((this.count ?? 0) * 10 + Number(key), COUNT_MAX);
+    } else if (this.pager) {
+      const { count } = this;
+      this.count = undefined;
+      if (this.yanking) this.yank(this.pager, key, count);
+      else this.command(this.pager, key, count);
+    }
+  }
+
+  scroll(rows: number): void {
+    this.pager?.scroll(rows);
+  }
+
+  picture(size: Size): Pick<Screen, 'lines' | 'cursor'> {
+    const { pager, prompt } = this;
+    this.rows = size.rows;
+    pager?.resize(this.height);
+    const selection = pager && this.selected(pager);
+    return drawCopyMode({ pager, prompt, selection, pattern: this.search?.pattern, hint: this.hint() }, size);
+  }
+
+  /** The last row is the status line. */
+  private get height(): number {
+    return Math.max(this.rows - 1, 1);
+  }
+
+  private hint(): string {
+    if (this.waiting) return 'loading the history';
+    if (this.message) return this.message;
+    if (this.yanking) return 'y again copies the line; or a motion';
+    if (this.selection) return 'y copies, Escape lets go';
+    return `${this.outdated ? 'G shows new output; ' : ''}/ ? search, v V select, y copy, q leave`;
+  }
+
+  private fetch(): void {
+    this.waiting = [];
+    this.events.fetch();
+  }
+
+  private close(text?: string): void {
+    this.pager = this.waiting = undefined;
+    this.events.close(text);
+  }
+
+  private command(pager: Pager, key: string, count: number | undefined): void {
+    const { selection } = this;
+    if (selection && key === 'Escape') this.selection = undefined;
+    else if (LEAVE.includes(key)) this.close();
+    else if (key === '/' || key === '?') this.askForSearch(pager, key);
+    else if (key === 'n' || key === 'N') this.findNext(pager, key === 'n' ? 1 : -1);
+    else if (key === 'v' || key === 'V') this.select(pager, key === 'V');
+    else if (selection && (key === 'y' || key === 'Enter')) this.copy(pager);
+    else if (key === 'y') this.yanking = true;
+    else if (key === 'Y') this.yank(pager, 'y', count);
+    else if (key === 'G' && this.outdated && !selection && !count) this.fetch();
+    // In less, b is a page back. In vi it is a word back, which is what a selection needs.
+    else pager.move(key === 'b' && !selection ? 'PageUp' : key, count);
+  }
+
+  private select({ cursor }: Pager, lines: boolean): void {
+    this.selection = this.selection?.lines === lines ? undefined : { anchor: this.selection?.anchor ?? cursor, lines };
+  }
+
+  private selected({ cursor, text }: Pager): Range | undefined {
+    if (!this.selection) return undefined;
+    const { anchor, lines } = this.selection;
+    const [from, to] = compare(anchor, cursor) <= 0 ? [anchor, cursor] : [cursor, anchor];
+    return lines ? text.wholeLines(from.row, to.row) : { from, to };
+  }
+
+  private copy(pager: Pager): void {
+    const range = this.selected(pager);
+    this.close(range && pager.text.slice(range) + (this.selection?.lines ? '\n' : ''));
+  }
+
+  private yank(pager: Pager, key: string, count = 1): void {
+    this.yanking = false;
+    this.select(pager, ['y', 'j', 'k', 'g', 'G'].includes(key));
+    if (key === 'y') pager.move('j', count - 1);
+    // `yw` stops short of the next word, and `yG` without a count goes to the end.
+    const motion = { w: 'e', W: 'E' }[key] ?? key;
+    if (key === 'y' || pager.move(motion, count > 1 ? count : undefined)) this.copy(pager);
+    else this.selection = undefined;
+  }
+
+  private askForSearch(pager: Pager, key: '/' | '?'): void {
+    this.prompt = new LineEditor(key, (typed) => {
+      this.prompt = undefined;
+      const pattern = typed ? searchPattern(typed) : this.search?.pattern;
+      if (typed === undefined || !pattern) return;
+      this.search = { pattern, by: key === '/' ? 1 : -1 };
+      this.findNext(pager, 1);
+    });
+  }
+
+  private findNext(pager: Pager, sense: 1 | -1): void {
+    if (!this.search) return;
+    const found = pager.text.find(this.search.pattern, pager.cursor, this.search.by === sense ? 1 : -1);
+    if (found) pager.jumpTo(found);
+    else this.message = 'not found';
+  }
+}

@@ -1,0 +1,106 @@
+// A cursor and a window on a session's history, moved by the keys of less and vi.
+import type { HistoryText, Place } from './text';
+
+type Motion = (pager: Pager, count: number | undefined) => void;
+
+const times =
+  (once: (pager: Pager) => void): Motion =>
+  (pager, count = 1) => {
+    for (let done = 0; done < count; done++) once(pager);
+  };
+
+const word = (by: 1 | -1, edge: 'start' | 'end', big: boolean) =>
+  times((pager) => pager.moveTo(pager.text.word(pager.cursor, by, edge, big)));
+
+const toCell = (cell: (pager: Pager, count: number) => number): Motion => {
+  return (pager, count = 1) => pager.moveTo({ row: pager.cursor.row, cell: cell(pager, count) });
+};
+
+const scroll = (rows: (height: number) => number): Motion => {
+  return (pager, count = 1) => pager.scroll(count * rows(pager.height));
+};
+
+const half = (height: number) => Math.ceil(height / 2);
+
+const MOTIONS: [keys: string[], motion: Motion][] = [
+  [['j', 'Down', 'Enter', 'C-j', 'C-n'], (pager, count = 1) => pager.toRow(pager.cursor.row + count)],
+  [['k', 'Up', 'C-p'], (pager, count = 1) => pager.toRow(pager.cursor.row - count)],
+  [['h', 'Left', 'Backspace'], toCell(({ cursor }, count) => cursor.cell - count)],
+  [['l', 'Right'], toCell(({ cursor }, count) => cursor.cell + count)],
+  [['0'], toCell(() => 0)],
+  [['^'], toCell(({ text, cursor }) => text.firstCell(cursor.row))],
+  [['$'], toCell(({ text, cursor }) => text.lastCell(cursor.row))],
+  [['w'], word(1, 'start', false)],
+  [['W'], word(1, 'start', true)],
+  [['e'], word(1, 'end', false)],
+  [['E'], word(1, 'end', true)],
+  [['b'], word(-1, 'start', false)],
+  [['B'], word(-1, 'start', true)],
+  [['C-e'], scroll(() => 1)],
+  [['C-y'], scroll(() => -1)],
+  [['d', 'C-d'], scroll(half)],
+  [['u', 'C-u'], scroll((height) => -half(height))],
+  [['f', ' ', 'C-f', 'PageDown'], scroll((height) => height)],
+  [['C-b', 'PageUp'], scroll((height) => -height)],
+  [['g', '<', 'Home'], (pager, count = 1) => pager.moveTo({ row: count - 1, cell: 0 })],
+  [['G', '>', 'End'], (pager, count = Infinity) => pager.moveTo({ row: count - 1, cell: 0 })],
+  [['H'], (pager) => pager.toRow(pager.top)],
+  [['M'], (pager) => pager.toRow(pager.top + half(pager.height) - 1)],
+  [['L'], (pager) => pager.toRow(pager.top + pager.height - 1)],
+];
+
+const clamp = (value: number, least: number, most: number) => Math.max(least, Math.min(value, most));
+
+export class Pager {
+  cursor: Place = { row: 0, cell: 0 };
+  /** The first row in the window. */
+  top = 0;
+  /** The cell that the cursor returns to after a shorter row. */
+  private wantedCell = 0;
+
+  /** It opens with the cursor's row at the foot of the window. */
+  constructor(
+    readonly text: HistoryText,
+    public height: number,
+    cursor: Place,
+  ) {
+    this.moveTo(cursor);
+  }
+
+  /** Returns false for a key that is no motion. */
+  move(key: string, count?: number): boolean {
+    const motion = MOTIONS.find(([keys]) => keys.includes(key))?.[1];
+    motion?.(this, count);
+    return motion !== undefined;
+  }
+
+  resize(height: number): void {
+    this.height = height;
+    this.toRow(this.cursor.row);
+  }
+
+  moveTo({ row, cell }: Place): void {
+    this.wantedCell = cell;
+    this.toRow(row);
+    this.wantedCell = this.cursor.cell;
+  }
+
+  /** As `moveTo`, but a place out of sight comes to the middle of the window. */
+  jumpTo(place: Place): void {
+    if (place.row < this.top || place.row >= this.top + this.height) this.top = place.row - half(this.height) + 1;
+    this.moveTo(place);
+  }
+
+  toRow(wanted: number): void {
+    const { text, height } = this;
+    const row = clamp(wanted, 0, text.lastRow);
+    this.cursor = { row, cell: clamp(this.wantedCell, 0, text.lastCell(row)) };
+    this.top = clamp(clamp(this.top, row - height + 1, row), 0, text.lastRow - height + 1);
+  }
+
+  /** Moves the window, and the cursor with it. */
+  scroll(rows: number): void {
+    this.top += rows;
+    this.toRow(this.cursor.row + rows);
+  }
+}

@@ -1,0 +1,63 @@
+// Draws copy mode: a window on the history with its matches and selection, above a status line.
+import type { Size } from '../../../protocol/fields';
+import type { Screen } from '../../../protocol/screen';
+import { CSI, RESET_PEN } from '../../../terminal/codes';
+import { textWidth } from '../../../terminal/width';
+import type { LineEditor } from '../line-editor';
+import { type Cell, pad } from '../paint/line';
+import { focusBar, plainBar } from '../paint/styles';
+import type { Pager } from './pager';
+import { compare, type Place, type Range } from './text';
+
+const SELECTED = `${CSI}7m`;
+const MATCHED = `${CSI}30;43m`;
+
+export interface CopyView {
+  pager: Pager | undefined;
+  prompt: LineEditor | undefined;
+  selection: Range | undefined;
+  pattern: RegExp | undefined;
+  hint: string;
+}
+
+const holds = ({ from, to }: Range, place: Place) => compare(from, place) <= 0 && compare(place, to) <= 0;
+const widthOf = (cells: Cell[]) => cells.reduce((sum, { width }) => sum + width, 0);
+
+/** A row from column `left` on. */
+function drawRow({ text }: Pager, row: number, left: number, { selection, pattern }: CopyView): string {
+  const matches = pattern ? text.matches(pattern, row) : [];
+  let line = '';
+  let pen = '';
+  let column = 0;
+  text.cells(row).forEach((cell, index) => {
+    const place = { row, cell: index };
+    let { style } = cell;
+    if (selection && holds(selection, place)) style = SELECTED;
+    else if (matches.some((match) => holds(match, place))) style = MATCHED;
+    if (column >= left) {
+      line += (style === pen ? '' : RESET_PEN + style) + cell.text;
+      pen = style;
+    } else if (column + cell.width > left) line += ' ';
+    column += cell.width;
+  });
+  return line;
+}
+
+export function drawCopyMode(view: CopyView, { cols, rows }: Size): Pick<Screen, 'lines' | 'cursor'> {
+  const { pager, prompt, hint } = view;
+  const lines = Array.from({ length: rows }, () => '');
+  let cursor = { x: 0, y: 0, visible: false, shape: 0 };
+  if (pager) {
+    const column = widthOf(pager.text.cells(pager.cursor.row).slice(0, pager.cursor.cell));
+    // A session that is wider than its tile is shown from wherever keeps the cursor in view.
+    const left = column < cols ? 0 : column - Math.floor(cols / 2);
+    for (let y = 0; y < pager.height; y++) lines[y] = drawRow(pager, pager.top + y, left, view);
+    cursor = { ...cursor, x: column - left, y: pager.cursor.row - pager.top, visible: true };
+  }
+  const position = pager ? ` ${pager.cursor.row + 1}/${pager.text.lastRow + 1}` : '';
+  if (prompt) {
+    lines[rows - 1] = plainBar(pad(prompt.shown, cols));
+    cursor = { ...cursor, x: Math.min(textWidth(prompt.shown), cols - 1), y: rows - 1 };
+  } else if (rows > 1) lines[rows - 1] = focusBar(pad(` copy${position}  ${hint}`, cols));
+  return { lines, cursor };
+}

@@ -1,0 +1,139 @@
+// A session's history as copy mode moves through it: rows of cells, of which some continue the row above.
+import { type Cell, cellsOf, plainText } from '../paint/line';
+
+/** A row of the history, and the index of a cell in it. */
+export interface Place {
+  row: number;
+  cell: number;
+}
+
+/** From one cell to another, both included. */
+export interface Range {
+  from: Place;
+  to: Place;
+}
+
+export const compare = (a: Place, b: Place) => a.row - b.row || a.cell - b.cell;
+
+/** Blanks, the characters of words, and punctuation. */
+function classOf(cell: Cell | undefined): number {
+  if (!cell || cell.text === ' ') return 0;
+  return /[\p{L}\p{N}_]/u.test(cell.text) ? 1 : 2;
+}
+
+/** What was typed, as it stands or as a regular expression. It ignores case unless it has a capital. */
+export function searchPattern(typed: string): RegExp {
+  const literal = typed.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+  const flags = typed === typed.toLowerCase() ? 'gi' : 'g';
+  try {
+    return new RegExp(`${literal}|${new RegExp(typed).source}`, flags);
+  } catch {
+    return new RegExp(literal, flags);
+  }
+}
+
+export class HistoryText {
+  private readonly continues: Set<number>;
+  /** Motions ask for the same row again and again. */
+  private recent: { row: number; cells: Cell[] } | undefined;
+
+  constructor(
+    private readonly lines: string[],
+    wrapped: number[],
+  ) {
+    this.continues = new Set(wrapped);
+  }
+
+  get lastRow(): number {
+    return Math.max(this.lines.length - 1, 0);
+  }
+
+  cells(row: number): Cell[] {
+    if (this.recent?.row !== row) this.recent = { row, cells: cellsOf(this.lines[row] ?? '') };
+    return this.recent.cells;
+  }
+
+  /** The last cell that is not blank, or 0. */
+  lastCell(row: number): number {
+    return Math.max(this.cells(row).findLastIndex(classOf), 0);
+  }
+
+  firstCell(row: number): number {
+    return Math.max(this.cells(row).findIndex(classOf), 0);
+  }
+
+  /** The whole of the lines that these rows are part of. */
+  wholeLines(first: number, last: number): Range {
+    let [from, to] = [first, last];
+    while (from > 0 && this.continues.has(from)) from--;
+    while (to < this.lastRow && this.continues.has(to + 1)) to++;
+    return { from: { row: from, cell: 0 }, to: { row: to, cell: Infinity } };
+  }
+
+  /** A line that wrapped comes out as one line. */
+  slice({ from, to }: Range): string {
+    let text = '';
+    for (let row = from.row; row <= to.row; row++) {
+      const cells = this.cells(row).slice(row === from.row ? from.cell : 0, row === to.row ? to.cell + 1 : undefined);
+      const part = cells.map((cell) => cell.text).join('');
+      text += row < to.row && this.continues.has(row + 1) ? part : part.trimEnd() + (row < to.row ? '\n' : '');
+    }
+    return text;
+  }
+
+  /** The next start or end of a word in that direction. `big` words are parted by blanks alone. */
+  word(start: Place, by: 1 | -1, edge: 'start' | 'end', big: boolean): Place {
+    const kind = (place: Place | undefined) =>
+      Math.min(classOf(place && this.cells(place.row)[place.cell]), big ? 1 : 2);
+    let last = start;
+    for (let place = this.step(start, by); place; place = this.step(place, by)) {
+      if (kind(place) === 0) continue;
+      if (kind(this.step(place, edge === 'start' ? -1 : 1)) !== kind(place)) return place;
+      last = place;
+    }
+    return last;
+  }
+
+  /** The matches in the line that this row is part of. */
+  matches(pattern: RegExp, row: number): Range[] {
+    const { from, to } = this.wholeLines(row, row);
+    const rows = Array.from({ length: to.row - from.row + 1 }, (_, index) => from.row + index);
+    const quick = rows.map((each) => plainText(this.lines[each] ?? '')).join('');
+    if (quick.trimEnd().search(pattern) < 0) return [];
+    const places: Place[] = [];
+    let text = '';
+    for (const each of rows) {
+      this.cells(each).forEach((cell, index) => {
+        text += cell.text;
+        while (places.length < text.length) places.push({ row: each, cell: index });
+      });
+    }
+    return [...text.trimEnd().matchAll(pattern)].flatMap(({ 0: found, index }) =>
+      found ? { from: places[index] as Place, to: places[index + found.length - 1] as Place } : [],
+    );
+  }
+
+  /** The nearest match after or before a place, going round at either end. */
+  find(pattern: RegExp, start: Place, by: 1 | -1): Place | undefined {
+    const count = this.lastRow + 1;
+    for (let distance = 0; distance <= count; ) {
+      const row = (start.row + by * distance + count) % count;
+      const starts = this.matches(pattern, row).map(({ from }) => from);
+      const ahead = distance > 0 ? starts : starts.filter((place) => by * compare(place, start) > 0);
+      if (ahead.length > 0) return ahead.at(by > 0 ? 0 : -1);
+      const { from, to } = this.wholeLines(row, row);
+      distance += 1 + (by > 0 ? to.row - row : row - from.row);
+    }
+    return undefined;
+  }
+
+  /** One cell on. A line ends in one blank cell, which parts its last word from the next line's first. */
+  private step({ row, cell }: Place, by: 1 | -1): Place | undefined {
+    const end = (each: number) =>
+      this.continues.has(each + 1) ? this.cells(each).length - 1 : this.lastCell(each) + 1;
+    if (by < 0 && cell > 0) return { row, cell: cell - 1 };
+    if (by < 0) return row > 0 ? { row: row - 1, cell: end(row - 1) } : undefined;
+    if (cell < end(row)) return { row, cell: cell + 1 };
+    return row < this.lastRow ? { row: row + 1, cell: 0 } : undefined;
+  }
+}

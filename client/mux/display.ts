@@ -1,0 +1,106 @@
+// Decides what goes on the terminal, and when: a session's own bytes at once, and frames at a bounded rate.
+import { sameSize } from '../../protocol/fields';
+import type { Screen } from '../../protocol/screen';
+import type { Desk } from './desk';
+import type { Stage } from './stage';
+import type { Tile } from './tile';
+
+/** Sixty frames a second. The first frame after a pause does not wait, so an echo does not either. */
+const FRAME_MS = 16;
+
+type Scenes = typeof import('./paint/scenes');
+
+export class Display {
+  /** The tile whose own bytes are on the terminal. */
+  private streaming: Tile | undefined;
+  private scenes: Scenes | undefined;
+  private visible = false;
+  private scheduled = false;
+  private paintedAt = 0;
+
+  constructor(
+    private readonly desk: Desk,
+    private readonly stage: Stage,
+  ) {}
+
+  /** Takes the terminal, at first or after a suspension, and assumes nothing of what it shows. */
+  show(): void {
+    this.visible = true;
+    this.invalidate();
+  }
+
+  hide(): void {
+    this.visible = false;
+    this.streaming = undefined;
+    this.stage.leave();
+  }
+
+  snapshot(tile: Tile, bytes: Uint8Array): void {
+    if (!this.visible || this.desk.wall || tile !== this.desk.focused) return;
+    tile.shown = 'stream';
+    tile.screen = undefined;
+    this.streaming = tile;
+    this.stage.snapshot(bytes, this.desk.size);
+  }
+
+  output(tile: Tile, bytes: Uint8Array): void {
+    if (tile === this.streaming) this.stage.output(bytes);
+  }
+
+  screen(tile: Tile, screen: Screen): void {
+    if (tile.shown === 'screen') tile.copy?.noteOutput();
+    tile.shown = 'screen';
+    tile.screen = screen;
+    this.invalidate();
+  }
+
+  /** Something has changed that a frame may show. */
+  invalidate(): void {
+    if (this.scheduled || !this.needsPaint()) return;
+    this.scheduled = true;
+    const wait = Math.min(this.paintedAt + FRAME_MS - Date.now(), FRAME_MS);
+    if (wait > 0) setTimeout(() => this.paintWhenLoaded(), wait);
+    else setImmediate(() => this.paintWhenLoaded());
+  }
+
+  /** Paints a frame that is waiting for its turn, since the client is about to leave. */
+  flush(): void {
+    if (this.scenes && this.needsPaint()) this.paint(this.scenes);
+  }
+
+  /** In full screen with a live link, nothing is painted until the daemon sends a screen. */
+  private needsPaint(): boolean {
+    const { focused, wall } = this.desk;
+    if (!this.visible || !focused) return false;
+    return wall || !focused.host.live || focused.copy !== undefined || focused.shown === 'screen';
+  }
+
+  /** Painting needs the table of character widths, which a plain attach never has to load. */
+  private async paintWhenLoaded(): Promise<void> {
+    this.scenes ??= await import('./paint/scenes');
+    this.scheduled = false;
+    this.paintedAt = Date.now();
+    this.flush();
+  }
+
+  private paint(scenes: Scenes): void {
+    const { desk, stage } = this;
+    const tile = desk.focused as Tile;
+    const now = Date.now();
+    if (!desk.wall && tile === this.streaming && tile.shown === 'stream' && !tile.copy) {
+      const rows = scenes.coverRows(desk, tile, now);
+      if (rows.length === 0) return;
+      stage.drawOver(rows, desk.size);
+      tile.attachment?.redraw();
+      return;
+    }
+    this.streaming = undefined;
+    if (desk.wall) {
+      stage.paint(scenes.wallFrame(desk, now));
+      return;
+    }
+    const { frame, bare } = scenes.fullFrame(desk, tile, now);
+    const inPlace = !tile.copy && tile.shown === 'screen' && tile.screen && sameSize(tile.screen.size, desk.size);
+    stage.paint(frame, inPlace ? bare : undefined);
+  }
+}

@@ -1,0 +1,92 @@
+// Reads the terminal: gives the decoder its sense of time, and keeps the replies to our own queries.
+import { toText } from '../../protocol/bytes';
+import type { TerminalReport } from '../../protocol/screen';
+import { InputDecoder, type Unfinished } from '../../terminal/input/decoder';
+import { isComplete, probeQueries, withReply } from '../../terminal/input/probe';
+import type { InputEvent } from '../../terminal/input/sequence';
+import { write } from './tty';
+import { within } from './within';
+
+/** How long the rest may take. A paste whose end never comes must give the prefix back some time. */
+const PATIENCE_MS: Record<Unfinished, number> = { escape: 25, key: 25, sequence: 500, reply: 3000, paste: 5000 };
+
+/** A terminal that has said nothing by then is not waited for. It is a round trip between continents. */
+const FIRST_REPLY_MS = 300;
+
+/** One that has begun to answer gets this long to finish. */
+const LAST_REPLY_MS = 1000;
+
+export interface KeyboardEvents {
+  input(events: InputEvent[]): void;
+  /** What the terminal has said of itself. A terminal that answers late causes a second one. */
+  report(report: TerminalReport): void;
+}
+
+export class Keyboard {
+  private readonly decoder = new InputDecoder();
+  private report: TerminalReport = {};
+  private timer: NodeJS.Timeout | undefined;
+  private probed: Promise<void> = Promise.resolve();
+  private onComplete = () => {};
+
+  constructor(private readonly events: KeyboardEvents) {}
+
+  start(): void {
+    process.stdin.on('data', (chunk: Buffer) => this.read(chunk));
+    write(probeQueries(process.env.TERM ?? ''));
+    this.probed = this.awaitReplies();
+  }
+
+  /** Resolves when no reply is due that would land in the user's own shell. */
+  settled(): Promise<void> {
+    return this.probed;
+  }
+
+  setPaused(paused: boolean): void {
+    if (paused === process.stdin.isPaused()) return;
+    if (paused) process.stdin.pause();
+    else process.stdin.resume();
+    this.awaitRest(true);
+  }
+
+  private get answering(): boolean {
+    return Object.keys(this.report).length > 0 || this.decoder.unfinished === 'reply';
+  }
+
+  private async awaitReplies(): Promise<void> {
+    const complete = new Promise<void>((resolve) => {
+      this.onComplete = resolve;
+    });
+    await within(FIRST_REPLY_MS, complete);
+    if (this.answering) await within(LAST_REPLY_MS, complete);
+    if (!isComplete(this.report)) this.events.report(this.report);
+  }
+
+  private read(chunk: Uint8Array): void {
+    this.deliver(this.decoder.feed(chunk));
+    this.awaitRest(chunk.length > 1 || !isComplete(this.report));
+  }
+
+  /** An Escape that came in a read of its own goes on at once, unless it may be the start of a reply. */
+  private awaitRest(doubtEscape: boolean): void {
+    clearTimeout(this.timer);
+    const { unfinished } = this.decoder;
+    if (!unfinished || process.stdin.isPaused()) return;
+    const flush = () => this.deliver(this.decoder.flush());
+    if (unfinished === 'escape' && !doubtEscape) flush();
+    else this.timer = setTimeout(flush, PATIENCE_MS[unfinished]);
+  }
+
+  private deliver(events: InputEvent[]): void {
+    for (const { kind, bytes } of events) if (kind === 'reply') this.takeReply(bytes);
+    this.events.input(events.filter(({ kind }) => kind !== 'reply'));
+  }
+
+  private takeReply(bytes: Uint8Array): void {
+    if (isComplete(this.report)) return;
+    this.report = withReply(this.report, toText(bytes));
+    if (!isComplete(this.report)) return;
+    this.onComplete();
+    this.events.report(this.report);
+  }
+}

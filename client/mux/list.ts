@@ -1,0 +1,53 @@
+// `mux ls`: a daemon's sessions, as a table for people.
+import { loadSettings } from '../../machine/settings';
+import { codeOf } from '../../protocol/failure';
+import { STATUS } from '../../protocol/requests';
+import type { ClientInfo, SessionInfo } from '../../protocol/session';
+import { formatTarget } from '../../protocol/target';
+import { stripControls } from '../../protocol/text';
+import { textWidth } from '../../terminal/width';
+import { withClient } from '../core/client';
+import { describeLink, duration } from './describe';
+import { type Destination, resolveDestination } from './host';
+import { pad } from './paint/line';
+
+/** Enough to recognise a command by, without pushing the clients off the line. */
+const COMMAND_MAX = 24;
+
+const HEADINGS = ['SESSION', 'COMMAND', 'SIZE', 'USED', 'SIGNER', 'CLIENTS'];
+
+function describeClient({ label, transport, rttMs, offers, readOnly }: ClientInfo): string {
+  return `${label} (${describeLink(transport, rttMs)}${offers ? ', -A' : ''}${readOnly ? ', read-only' : ''})`;
+}
+
+/** One row for a session, and one more for each further client. */
+function rowsOf({ name, command, cols, rows, usedAt, signer, attached }: SessionInfo, now: number): string[][] {
+  const line = command.join(' ');
+  const shown = textWidth(line) > COMMAND_MAX ? `${pad(line, COMMAND_MAX - 1)}…` : line;
+  const [first = '-', ...others] = attached.map(describeClient);
+  return [
+    [name, shown, `${cols}x${rows}`, `${duration(now - usedAt)} ago`, signer?.label ?? '-', first],
+    ...others.map((client) => ['', '', '', '', '', client]),
+  ];
+}
+
+export function sessionTable(sessions: SessionInfo[], now: number): string {
+  const rows = [HEADINGS, ...sessions.flatMap((session) => rowsOf(session, now))].map((row) => row.map(stripControls));
+  const widths = HEADINGS.map((_, column) => Math.max(...rows.map((row) => textWidth(row[column] ?? ''))));
+  const lines = rows.map((row) => row.map((cell, column) => pad(cell, widths[column] ?? 0)).join('  '));
+  return lines.map((line) => `${line.trimEnd()}\n`).join('');
+}
+
+/** Never starts a daemon. */
+export async function listSessions(destination: Destination): Promise<string> {
+  const resolved = resolveDestination(destination, await loadSettings());
+  const { target } = destination;
+  const options = { ...resolved, transport: 'ssh', firstPrompts: 'terminal' } as const;
+  const status = await withClient(options, (client) => client.call(STATUS, {})).catch((error) => {
+    if (codeOf(error) !== 'no_daemon') throw error;
+  });
+  if (status?.sessions.length) return sessionTable(status.sessions, Date.now());
+  return target.kind === 'local'
+    ? 'no sessions; `mux` starts one\n'
+    : `no sessions on ${formatTarget(target)}; \`mux ${formatTarget(target)}\` starts one\n`;
+}

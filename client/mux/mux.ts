@@ -1,0 +1,205 @@
+// The running client: takes the terminal, joins its parts together, and gives the terminal back however it ends.
+import { constants } from 'node:os';
+import type { Settings } from '../../machine/settings';
+import { EXIT_UNREACHABLE, Failure } from '../../protocol/failure';
+import { stripControls } from '../../protocol/text';
+import type { AttachOptions } from '../core/attachment';
+import { type Context, runChord } from './commands';
+import { Controls } from './controls';
+import { Desk } from './desk';
+import { Display } from './display';
+import { Hosts } from './host';
+import { Keyboard } from './keyboard';
+import { Stage } from './stage';
+import { describeStatus, isGone, type Tile } from './tile';
+import { type Surroundings, Tiles } from './tiles';
+import { enterRawMode, leaveRawMode, terminalSize, write } from './tty';
+import { within } from './within';
+
+/** How often a link's trouble is looked at again, to count its seconds. */
+const TROUBLE_TICK_MS = 250;
+
+/** How long an exit waits to tell daemons that it has left. One that does not hear finds out by itself. */
+const GOODBYE_MS = 500;
+
+const FATAL_SIGNALS = ['SIGHUP', 'SIGINT', 'SIGQUIT', 'SIGTERM'] as const;
+
+/** An exit status with a last line for the terminal, or a failure. */
+type Outcome = { status: number; farewell?: string } | Failure;
+
+export class Mux implements Surroundings, Context {
+  readonly desk: Desk;
+  readonly hosts: Hosts;
+  readonly display: Display;
+  readonly tiles = new Tiles(this);
+  private readonly controls: Controls;
+  private readonly keyboard: Keyboard;
+  private readonly outcome: Promise<Outcome>;
+  private resolveOutcome: (outcome: Outcome) => void = () => {};
+  private phase: 'dialling' | 'open' | 'over' = 'dialling';
+  private raw = false;
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(
+    settings: Settings,
+    readonly place: AttachOptions['place'],
+    readonly readOnly: boolean,
+  ) {
+    this.desk = new Desk(terminalSize(), settings.prefix);
+    this.display = new Display(this.desk, new Stage(write));
+    this.hosts = new Hosts(settings, {
+      changed: ({ live }) => (live && this.phase === 'dialling' && this.desk.focused ? this.open() : this.update()),
+      notice: (text) => this.notice(text),
+    });
+    this.controls = new Controls(this.desk, {
+      chord: (chord) => runChord(this, chord),
+      giveUp: () => this.giveUp(),
+      changed: () => this.update(),
+      notice: (text) => this.notice(text),
+      full: () => this.keyboard.setPaused(true),
+    });
+    this.keyboard = new Keyboard({
+      input: (events) => this.phase === 'open' && this.controls.feed(events),
+      report: (report) => {
+        this.controls.cell = report.cell;
+        this.tiles.report(report);
+      },
+    });
+    this.outcome = new Promise((resolve) => {
+      this.resolveOutcome = resolve;
+    });
+  }
+
+  /**
+   * Runs until the user leaves or the last session ends, and resolves to the exit status. The wall takes the terminal
+   * at once. A plain attach leaves it to ssh, and Ctrl-C working, until there is a link.
+   */
+  async run(): Promise<number> {
+    const { desk } = this;
+    process.stdout.on('resize', () => this.resize());
+    this.update();
+    if (!desk.focused) this.emptied();
+    else if (desk.wall || desk.focused.host.live) this.open();
+    const outcome = await this.outcome;
+    const closed = within(GOODBYE_MS, this.hosts.keepOnly(new Set()));
+    await Promise.all([closed, this.keyboard.settled(), this.tiles.history.written()]);
+    this.release();
+    for (const text of desk.notices.unread(Date.now())) {
+      if (!(outcome instanceof Failure) || text !== outcome.message) process.stderr.write(`mux: ${text}\n`);
+    }
+    if (outcome instanceof Failure) throw outcome;
+    if (outcome.farewell) write(`[${outcome.farewell}]\x1b[K\n`);
+    return outcome.status;
+  }
+
+  /** Brings attachments and the screen in line with the desk, and arranges to do so again when time alone changes it. */
+  update(resized = false): void {
+    if (this.phase === 'over') return;
+    const { desk } = this;
+    const now = Date.now();
+    this.tiles.sync(now, resized);
+    this.display.invalidate();
+    clearTimeout(this.timer);
+    const troubled = this.phase === 'open' && desk.tiles.some(({ host }) => host.client.state.kind === 'reconnecting');
+    const wait = Math.min(desk.notices.nextChange(now) - now, troubled ? TROUBLE_TICK_MS : Infinity);
+    if (wait < Infinity) this.timer = setTimeout(() => this.update(), wait);
+    if (this.controls.prefixPending && desk.stranded(now)) this.giveUp();
+  }
+
+  notice(text: string): void {
+    this.desk.notices.add(stripControls(text), Date.now());
+    if (this.phase === 'open') this.update();
+  }
+
+  drained(): void {
+    if (this.phase === 'open') this.keyboard.setPaused(false);
+  }
+
+  detach(): void {
+    const { wall, focused } = this.desk;
+    this.finish({ status: 0, farewell: `detached from ${wall || !focused ? 'the wall' : nameOf(focused)}` });
+  }
+
+  emptied(last?: Tile): void {
+    const failures = this.desk.tiles.flatMap(({ ending }) => (ending && 'failure' in ending ? ending.failure : []));
+    for (const { message } of failures) this.notice(message);
+    const ending = last?.ending;
+    if (!last || (ending && last.restored && !last.session && isGone(ending))) {
+      this.finish(
+        failures[0] ?? { status: 0, farewell: 'the wall is empty; each session that you attach to joins it' },
+      );
+    } else if (!ending) this.finish({ status: 0, farewell: `detached from ${nameOf(last)}` });
+    else if ('failure' in ending) this.finish(ending.failure);
+    else {
+      const farewell = `${nameOf(last)} ${describeStatus(ending.status)}`;
+      this.finish({ status: ending.status ?? EXIT_UNREACHABLE, farewell });
+    }
+  }
+
+  private giveUp(): void {
+    const where = this.desk.focused?.host.label;
+    this.finish(new Failure('unreachable', `gave up on the link to ${where}; attach again when it can be reached`));
+  }
+
+  private finish(outcome: Outcome): void {
+    if (this.phase === 'over') return;
+    this.drained();
+    this.phase = 'over';
+    clearTimeout(this.timer);
+    this.display.hide();
+    this.resolveOutcome(outcome);
+  }
+
+  private open(): void {
+    this.phase = 'open';
+    const release = () => this.release();
+    const hangUp = () => this.finish({ status: 128 + constants.signals.SIGHUP });
+    // The monitor runs before an error is printed, which could not be read on the alternate screen.
+    process.on('exit', release).on('uncaughtExceptionMonitor', release);
+    for (const name of FATAL_SIGNALS) process.on(name, () => this.finish({ status: 128 + constants.signals[name] }));
+    process.on('SIGTSTP', () => this.suspend()).on('SIGCONT', () => this.resume());
+    process.stdin.on('error', hangUp).on('end', hangUp);
+    process.stdout.on('error', hangUp);
+    this.take();
+    this.keyboard.start();
+    this.desk.notices.begin(Date.now());
+    this.update();
+  }
+
+  private take(): void {
+    this.raw = true;
+    enterRawMode();
+    this.display.show();
+  }
+
+  private release(): void {
+    if (!this.raw) return;
+    this.raw = false;
+    this.display.hide();
+    leaveRawMode();
+  }
+
+  private resize(): void {
+    this.desk.size = terminalSize();
+    this.update(true);
+  }
+
+  private suspend(): void {
+    this.release();
+    process.kill(process.pid, 'SIGSTOP');
+  }
+
+  /** The shell had the terminal meanwhile, and may have changed its settings, its contents and its size. */
+  private resume(): void {
+    if (this.phase !== 'open') return;
+    leaveRawMode();
+    this.take();
+    for (const tile of this.desk.places().keys()) tile.attachment?.redraw();
+    process.kill(process.pid, 'SIGWINCH');
+  }
+}
+
+/** A local session goes by its name alone. */
+function nameOf(tile: Tile): string {
+  return (tile.host.client.target.kind === 'local' && tile.name) || tile.label;
+}

@@ -1,0 +1,65 @@
+// The two ways into the client: one session in full screen, and the wall.
+import { isatty } from 'node:tty';
+import { hostDefaults, loadSettings } from '../../machine/settings';
+import { messageOf, usageFailure } from '../../protocol/failure';
+import type { Forward } from '../../protocol/forwarding';
+import { stripControls } from '../../protocol/text';
+import { findAgent } from '../core/agent/find';
+import { launchFor } from '../core/launch';
+import { whereAmI } from '../core/place';
+import { type Destination, resolveDestination } from './host';
+import { Mux } from './mux';
+
+export interface AttachChoices {
+  destination: Destination;
+  session?: string;
+  command?: string[];
+  /** Undefined leaves it to the settings. */
+  agent?: boolean;
+  readOnly: boolean;
+  forwards: Forward[];
+}
+
+/** Wrong usage is named first, and a missing terminal only when there is nothing else to mend. */
+async function prepare(destinations: Destination[], readOnly: boolean) {
+  const settings = await loadSettings();
+  for (const destination of destinations) resolveDestination(destination, settings);
+  if (!isatty(0) || !isatty(1)) {
+    throw usageFailure('standard input and output must be a terminal; use `ssh -t`, or `muxa` from a script');
+  }
+  return { settings, mux: new Mux(settings, await whereAmI(), readOnly) };
+}
+
+/** Resolves to the exit status. */
+export async function attach(choices: AttachChoices): Promise<number> {
+  const { destination, session, command, readOnly, forwards } = choices;
+  const { target } = destination;
+  const { settings, mux } = await prepare([destination], readOnly);
+  if (readOnly && (choices.agent || forwards.length > 0)) {
+    mux.notice('a read-only client offers no keys and forwards no ports; -A, -L and -R are ignored');
+  }
+  const wantsAgent = !readOnly && (choices.agent ?? hostDefaults(settings, target).agent);
+  const finding = wantsAgent ? findAgent(target).catch((error) => void mux.notice(messageOf(error))) : undefined;
+  const host = mux.hosts.reach(destination, {
+    start: !readOnly,
+    readOnly,
+    redial: 'lost',
+    forwards: readOnly ? [] : forwards,
+    firstPrompts: 'terminal',
+    onSshMessage: (line) => process.stderr.write(`${stripControls(line)}\n`),
+  });
+  const create = command && !session ? 'always' : 'missing';
+  const creation = readOnly ? {} : ({ create, launch: launchFor(target, command) } as const);
+  mux.tiles.add(host, { name: session, ...creation, agent: await finding });
+  return mux.run();
+}
+
+/** With no tiles named, the wall file's. Resolves to the exit status. */
+export async function showWall(named: (Destination & { name?: string })[], readOnly: boolean): Promise<number> {
+  const { mux } = await prepare(named, readOnly);
+  mux.desk.wall = true;
+  if (named.length === 0) mux.tiles.restore();
+  else mux.tiles.skipRestore();
+  for (const { name, ...destination } of named) mux.tiles.open(destination, name);
+  return mux.run();
+}

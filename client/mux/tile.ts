@@ -1,0 +1,97 @@
+// One session as this client holds it, whether it fills the screen, sits on the wall, or is out of sight.
+import type { Screen } from '../../protocol/screen';
+import type { SessionInfo } from '../../protocol/session';
+import { stripControls } from '../../protocol/text';
+import type { Attachment, AttachmentEvents, AttachOptions, Ending, WantedView } from '../core/attachment';
+import type { CopyMode } from './copy/mode';
+import type { Host } from './host';
+
+/** Which session, and on what terms. */
+export type Request = Pick<AttachOptions, 'id' | 'name' | 'create' | 'launch' | 'readOnly' | 'agent'>;
+
+const fillsScreen = ({ kind }: WantedView) => kind === 'stream' || kind === 'screen';
+
+export class Tile {
+  attachment: Attachment | undefined;
+  /** The last screen that was painted of it. A snapshot outdates it. */
+  screen: Screen | undefined;
+  /** What has arrived since it last went to or from full screen. */
+  shown: 'stream' | 'screen' | undefined;
+  ending: Ending | undefined;
+  /** It rang while it did not have the focus. */
+  bell = false;
+  copy: CopyMode | undefined;
+  /** The session as the daemon described it when help was last opened. */
+  latest: SessionInfo | undefined;
+  /** Resolves when the daemon has accepted the attachment, or the tile has ended. */
+  readonly answered: Promise<void>;
+  private onAnswer = () => {};
+
+  constructor(
+    readonly host: Host,
+    /** Without one, the tile stands for a host whose sessions are not yet known. */
+    readonly request: Request | undefined,
+    /** It came from the wall file. */
+    readonly restored = false,
+  ) {
+    this.answered = new Promise((resolve) => {
+      this.onAnswer = resolve;
+    });
+  }
+
+  get session(): SessionInfo | undefined {
+    return this.attachment?.session;
+  }
+
+  get name(): string {
+    return stripControls(this.session?.name ?? this.request?.name ?? '');
+  }
+
+  /** As `mux wall` takes it, such as box#work. */
+  get label(): string {
+    return this.name ? `${this.host.label}#${this.name}` : this.host.label;
+  }
+
+  get readOnly(): boolean {
+    return this.attachment?.readOnly ?? this.request?.readOnly ?? false;
+  }
+
+  attach(options: Pick<AttachOptions, 'view' | 'place' | 'probing'>, events: AttachmentEvents): Attachment {
+    this.attachment = this.host.client.attach(
+      { ...this.request, ...options },
+      {
+        ...events,
+        attached: (session, resumed) => {
+          this.onAnswer();
+          events.attached?.(session, resumed);
+        },
+      },
+    );
+    return this.attachment;
+  }
+
+  /** Turning to a session counts as activity, and so does resizing it. Looking at its tile never does. */
+  setView(view: WantedView, resized: boolean): void {
+    if (!this.attachment || this.ending) return;
+    const turned = fillsScreen(view) !== fillsScreen(this.attachment.view);
+    if (turned) this.shown = undefined;
+    this.attachment.setView(view, { active: fillsScreen(view) && (turned || resized) });
+  }
+
+  end(ending: Ending): void {
+    this.ending = ending;
+    this.copy = undefined;
+    this.onAnswer();
+  }
+}
+
+/** What happened to a session, as it follows the session's name. */
+export function describeStatus(status: number | null): string {
+  if (status === null) return 'ended, and its exit status is unknown';
+  return status === 0 ? 'ended' : `ended with status ${status}`;
+}
+
+/** The session is known to be no more, as opposed to out of reach. */
+export function isGone(ending: Ending): boolean {
+  return 'status' in ending || ['no_daemon', 'no_such_session'].includes(ending.failure.code);
+}

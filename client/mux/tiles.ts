@@ -1,0 +1,211 @@
+// The lives of tiles: opening them, attaching them, recording them in the wall file, and what their end leads to.
+import { asFailure, Failure } from '../../protocol/failure';
+import { STATUS } from '../../protocol/requests';
+import type { TerminalReport } from '../../protocol/screen';
+import type { SessionInfo } from '../../protocol/session';
+import type { AttachmentEvents, AttachOptions, Ending } from '../core/attachment';
+import type { Desk } from './desk';
+import type { Display } from './display';
+import type { Destination, Host, Hosts } from './host';
+import { describeStatus, isGone, type Request, Tile } from './tile';
+import { write } from './tty';
+import type { Entry } from './wall/file';
+import { History } from './wall/history';
+
+/** What tiles need of the client around them. */
+export interface Surroundings {
+  readonly desk: Desk;
+  readonly hosts: Hosts;
+  readonly display: Display;
+  readonly place: AttachOptions['place'];
+  /** Every tile is read-only. */
+  readonly readOnly: boolean;
+  update(): void;
+  notice(text: string): void;
+  /** A session that took no more input takes it again, or is gone. */
+  drained(): void;
+  /** No live tile is left, and this one was the last. */
+  emptied(tile: Tile): void;
+}
+
+export class Tiles {
+  readonly history = new History((text) => this.around.notice(text));
+  /** The line of the wall file that each tile has. */
+  private readonly entries = new WeakMap<Tile, Entry>();
+  private terminal: TerminalReport | undefined;
+  private restoredOnce = false;
+
+  constructor(private readonly around: Surroundings) {}
+
+  /** It attaches at the next update, when its place is known. */
+  add(host: Host, request: Request, at?: number): Tile {
+    const tile = new Tile(host, { ...request, readOnly: request.readOnly || this.around.readOnly });
+    this.around.desk.add(tile, at);
+    return tile;
+  }
+
+  /** A tile for the named session, or for each session of that daemon. No session is created. */
+  open(destination: Destination, name: string | undefined): Tile {
+    const host = this.around.hosts.reach(destination, { readOnly: this.around.readOnly });
+    const known = this.around.desk.tiles.find((tile) => tile.host === host && tile.name === name && !tile.ending);
+    if (known) return known;
+    if (name) return this.add(host, { name });
+    const standIn = new Tile(host, undefined);
+    this.around.desk.add(standIn);
+    this.expand(standIn).catch((error) => this.ended(standIn, { failure: asFailure(error) }));
+    return standIn;
+  }
+
+  /** Adds the sessions of the wall file, the first time that it is called. They never get an agent. */
+  restore(): void {
+    const { desk, hosts, readOnly } = this.around;
+    if (this.restoredOnce) return;
+    this.restoredOnce = true;
+    for (const entry of this.history.entries()) {
+      const { id, name } = entry;
+      if (id && desk.tiles.some(({ session }) => session?.id === id)) continue;
+      try {
+        const tile = new Tile(
+          hosts.reach(entry, { readOnly }),
+          { id, name, readOnly: readOnly || entry.readOnly },
+          true,
+        );
+        this.entries.set(tile, entry);
+        desk.add(tile);
+      } catch (error) {
+        this.around.notice(asFailure(error).message);
+      }
+    }
+  }
+
+  /** The wall shows only what was named, and never the file's sessions. */
+  skipRestore(): void {
+    this.restoredOnce = true;
+  }
+
+  /** Brings every attachment in line with the desk. */
+  sync(now: number, resized: boolean): void {
+    for (const [tile, view] of this.around.desk.views(now)) {
+      if (tile.attachment || !tile.request) tile.setView(view, resized);
+      else {
+        const attachment = tile.attach({ view, place: this.around.place, probing: true }, this.eventsOf(tile));
+        if (this.terminal) attachment.report(this.terminal);
+      }
+    }
+  }
+
+  report(terminal: TerminalReport): void {
+    this.terminal = terminal;
+    for (const { attachment } of this.around.desk.tiles) attachment?.report(terminal);
+  }
+
+  /** Takes a tile off the wall and out of the file. Its session runs on. */
+  dismiss(tile: Tile): void {
+    this.forget(tile);
+    this.remove(tile);
+    this.afterLoss(tile);
+  }
+
+  remove(tile: Tile): void {
+    const { desk, hosts } = this.around;
+    if (!tile.ending) tile.attachment?.detach();
+    desk.remove(tile);
+    // The last host is closed on the way out, where that is waited for.
+    if (desk.tiles.length > 0) void hosts.keepOnly(new Set(desk.tiles.map(({ host }) => host)));
+  }
+
+  /** A host's sessions, oldest first, less those that this client runs inside. */
+  async sessionsOf({ client }: Host): Promise<SessionInfo[]> {
+    const { sessions } = await client.call(STATUS, {});
+    const { inside = [] } = this.around.place ?? {};
+    return sessions.filter(({ id }) => !inside.includes(id)).sort((a, b) => a.createdAt - b.createdAt);
+  }
+
+  find(id: string): Tile | undefined {
+    return this.around.desk.tiles.find((tile) => (tile.session ?? tile.request)?.id === id);
+  }
+
+  private async expand(standIn: Tile): Promise<void> {
+    const { desk } = this.around;
+    const { host } = standIn;
+    const sessions = await this.sessionsOf(host);
+    if (!desk.tiles.includes(standIn)) return;
+    if (sessions.length === 0) {
+      throw new Failure('no_such_session', `${host.label} has no session to show; start one with \`mux\``);
+    }
+    const tiles = sessions.map(
+      ({ id, name }) => this.find(id) ?? this.add(host, { id, name }, desk.tiles.indexOf(standIn)),
+    );
+    if (desk.focused === standIn) desk.focus(tiles[0]);
+    desk.remove(standIn);
+    this.around.update();
+  }
+
+  private eventsOf(tile: Tile): AttachmentEvents {
+    const { around } = this;
+    const { desk, display } = around;
+    return {
+      attached: (session, resumed) => (resumed ? around.update() : this.accepted(tile, session)),
+      snapshot: (bytes) => {
+        display.snapshot(tile, bytes);
+        around.update();
+      },
+      output: (bytes) => display.output(tile, bytes),
+      screen: (screen) => {
+        const first = !tile.shown;
+        display.screen(tile, screen);
+        if (first) around.update();
+      },
+      clipboard: (sequence) => tile === desk.focused && write(sequence),
+      bell: () => {
+        if (tile === desk.focused) write('\x07');
+        else tile.bell = true;
+        display.invalidate();
+      },
+      notice: (text) => around.notice(tile === desk.focused && !desk.wall ? text : `${tile.label}: ${text}`),
+      drained: () => around.drained(),
+      ended: (ending) => this.ended(tile, ending),
+    };
+  }
+
+  private accepted(tile: Tile, { id, name }: SessionInfo): void {
+    const { desk } = this.around;
+    const twin = desk.tiles.find((other) => other !== tile && other.session?.id === id && !other.ending);
+    if (twin) {
+      if (desk.focused === tile) desk.focus(twin);
+      this.remove(tile);
+    } else if (!tile.restored) {
+      const entry = { ...tile.host.destination, id, name, readOnly: tile.readOnly };
+      this.entries.set(tile, entry);
+      this.history.remember(entry);
+    }
+    this.around.update();
+  }
+
+  private ended(tile: Tile, ending: Ending): void {
+    const { desk, display } = this.around;
+    if (!desk.tiles.includes(tile)) return;
+    const inSight = tile === desk.focused;
+    tile.end(ending);
+    if (isGone(ending)) this.forget(tile);
+    if (inSight) display.flush();
+    const stale = tile.restored && !tile.session && isGone(ending);
+    if (stale || !desk.wall) this.remove(tile);
+    if (!stale && !desk.wall && desk.tiles.length > 0) {
+      if ('failure' in ending) this.around.notice(ending.failure.message);
+      else if (inSight) this.around.notice(`${tile.label} ${describeStatus(ending.status)}`);
+    }
+    this.afterLoss(tile);
+  }
+
+  private forget(tile: Tile): void {
+    const entry = this.entries.get(tile);
+    if (entry) this.history.forget(entry);
+  }
+
+  private afterLoss(tile: Tile): void {
+    this.around.drained();
+    if (this.around.desk.tiles.every(({ ending }) => ending)) this.around.emptied(tile);
+    else this.around.update();
+  }
+}

@@ -1,0 +1,31 @@
+// The user's terminal device: its size, its raw mode, and writing to it.
+import type { Size } from '../../protocol/fields';
+import { SIZE_MAX } from '../../protocol/limits';
+
+/** A serial line, or a pty that nobody has sized, reports 0 by 0. */
+const USUAL: Size = { cols: 80, rows: 24 };
+
+export function terminalSize(): Size {
+  const { columns, rows } = process.stdout;
+  return { cols: Math.min(columns || USUAL.cols, SIZE_MAX), rows: Math.min(rows || USUAL.rows, SIZE_MAX) };
+}
+
+/** Blocks while the terminal is behind, which is what keeps output from piling up here. */
+export function write(output: Uint8Array | string): void {
+  if (output.length > 0) process.stdout.write(output);
+}
+
+export function enterRawMode(): void {
+  process.stdin.setRawMode(true);
+  // Node's raw mode still turns LF into CR LF, which moves the cursor of a program that sends a bare LF.
+  // stty is handed stdout, because a child makes its standard input blocking, for us too.
+  const { spawnSync }: typeof import('node:child_process') = require('node:child_process');
+  for (const stty of ['/bin/stty', 'stty']) {
+    if (!spawnSync(stty, ['-opost'], { stdio: [1, 'ignore', 'ignore'] }).error) return;
+  }
+}
+
+/** Puts back every setting as it was before `enterRawMode`. */
+export function leaveRawMode(): void {
+  process.stdin.setRawMode(false);
+}

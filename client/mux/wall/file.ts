@@ -1,0 +1,107 @@
+// The text of the wall file: a version line, then a line for each session. What is not understood is kept as it is.
+import { TRANSPORTS } from '../../../machine/settings';
+import { Failure, messageOf } from '../../../protocol/failure';
+import { formatTarget } from '../../../protocol/target';
+import type { Destination } from '../host';
+import { parseSpec } from './spec';
+
+const FORMAT = 1;
+const VERSION_LINE = /^mux-wall\s+(\d+)$/;
+
+/** Past this the oldest lines go. It is more sessions than anyone pages through, and as many as a daemon is tried with. */
+export const ENTRIES_MAX = 256;
+
+export interface Entry extends Destination {
+  name: string;
+  /** Without one, the line stands for whichever session has the name. */
+  id?: string;
+  readOnly?: boolean;
+}
+
+export interface Line {
+  text: string;
+  entry?: Entry;
+  /** What is wrong with a damaged line. */
+  fault?: string;
+}
+
+const FIELDS = ['id', 'sock', 'transport', 'muxd'] as const;
+
+function unquote(value: string): string {
+  try {
+    return value.startsWith('"') ? JSON.parse(value) : value;
+  } catch {
+    throw new Error(`${value} is not a whole quoted value`);
+  }
+}
+
+function parseEntry(text: string): Entry {
+  const [first = '', ...words] = text.replace(/\s+#(\s[^"]*)?$/, '').match(/[\w-]+="(?:[^"\\]|\\.)*"|\S+/g) ?? [];
+  const { target, name } = parseSpec(first);
+  if (!name) throw new Error('it names no session; write TARGET#SESSION');
+  const entry: Entry = { target, name };
+  for (const word of words) {
+    const field = FIELDS.find((each) => word.startsWith(`${each}=`));
+    const value = field && unquote(word.slice(field.length + 1));
+    if (word === 'read-only') entry.readOnly = true;
+    else if (!field || !value || /\p{Cc}/u.test(value)) throw new Error(`"${word}" is not a field with a value`);
+    else if (field !== 'transport') entry[field] = value;
+    else entry.transport = TRANSPORTS.find((each) => each === value);
+    if (field === 'transport' && !entry.transport) throw new Error(`"${value}" is not a transport`);
+  }
+  return entry;
+}
+
+function parseLine(text: string): Line {
+  const trimmed = text.trim();
+  const version = Number(VERSION_LINE.exec(trimmed)?.[1]);
+  if (version > FORMAT)
+    throw new Failure('wall_format', `it has format ${version}, from a newer mux; upgrade this one`);
+  if (trimmed === '' || trimmed.startsWith('#') || version >= 0) return { text };
+  try {
+    return { text, entry: parseEntry(trimmed) };
+  } catch (error) {
+    return { text, fault: messageOf(error).split(';')[0] };
+  }
+}
+
+/** Throws for a later format, whose lines may mean something else. */
+export function parseWall(text: string): Line[] {
+  return text === '' ? [] : text.replace(/\n$/, '').split('\n').map(parseLine);
+}
+
+export function formatWall(lines: Line[]): string {
+  const texts = lines.map(({ text }) => text);
+  if (!texts.some((text) => VERSION_LINE.test(text.trim()))) texts.unshift(`mux-wall ${FORMAT}`);
+  return `${texts.join('\n')}\n`;
+}
+
+function formatEntry(entry: Entry): string {
+  const fields = FIELDS.flatMap((field) => {
+    const value = entry[field];
+    return value ? `${field}=${/^[!$-~]+$/.test(value) ? value : JSON.stringify(value)}` : [];
+  });
+  return [`${formatTarget(entry.target)}#${entry.name}`, ...fields, ...(entry.readOnly ? ['read-only'] : [])].join(' ');
+}
+
+function sameName(a: Entry, b: Entry): boolean {
+  return a.name === b.name && a.sock === b.sock && formatTarget(a.target) === formatTarget(b.target);
+}
+
+/** A session keeps its place in the file. It takes over the line of an earlier one with its name, which has ended. */
+export function withEntry(lines: Line[], entry: Entry): Line[] {
+  const line = parseLine(formatEntry(entry));
+  // A far daemon chose the name and the id, so they may be anything.
+  if (line.entry?.name !== entry.name || line.entry.id !== entry.id || /\p{Cc}/u.test(line.text)) return lines;
+  const known = lines.find((each) => each.entry && (each.entry.id === entry.id || sameName(each.entry, entry)));
+  if (known?.entry && formatEntry(known.entry) === line.text) return lines;
+  const all = known ? lines.map((each) => (each === known ? line : each)) : [...lines, line];
+  const oldest = new Set(all.filter((each) => each.entry).slice(0, -ENTRIES_MAX));
+  return all.filter((each) => !oldest.has(each));
+}
+
+export function withoutEntry(lines: Line[], entry: Entry): Line[] {
+  return lines.filter(
+    (each) => !each.entry || (each.entry.id ? each.entry.id !== entry.id : !sameName(each.entry, entry)),
+  );
+}

@@ -1,0 +1,69 @@
+// Keeps the wall file, which is the history of attaches. Trouble with it is said, and stops nothing.
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { readText, writePrivate } from '../../../machine/files';
+import { stateFolder } from '../../../machine/folders';
+import { withLock } from '../../../machine/lock';
+import { messageOf } from '../../../protocol/failure';
+import { type Entry, formatWall, type Line, parseWall, withEntry, withoutEntry } from './file';
+
+/** Damaged lines that are named one by one. More would bury the wall under notices. */
+const FAULTS_NAMED = 4;
+
+export class History {
+  private readonly path = join(stateFolder(), 'wall');
+  private writes: Promise<void> = Promise.resolve();
+  private complained = false;
+
+  constructor(private readonly notify: (text: string) => void) {}
+
+  /** The sessions in the file, oldest first. Throws where it cannot be read. */
+  entries(): Entry[] {
+    const lines = this.read();
+    const faults = lines.flatMap(({ fault }, index) => (fault ? { fault, number: index + 1 } : []));
+    for (const { fault, number } of faults.slice(0, FAULTS_NAMED)) {
+      this.notify(`line ${number} of ${this.path} is damaged and was skipped: ${fault}`);
+    }
+    const others = faults.slice(FAULTS_NAMED).map(({ number }) => number);
+    if (others.length > 0) this.notify(`also damaged: line ${others.slice(0, 50).join(', ')}`);
+    return lines.flatMap(({ entry }) => entry ?? []);
+  }
+
+  remember(entry: Entry): void {
+    this.change((lines) => withEntry(lines, entry));
+  }
+
+  forget(entry: Entry): void {
+    this.change((lines) => withoutEntry(lines, entry));
+  }
+
+  /** Resolves when every change so far is in the file. */
+  written(): Promise<void> {
+    return this.writes;
+  }
+
+  private read(): Line[] {
+    try {
+      return parseWall(readText(this.path) ?? '');
+    } catch (error) {
+      throw new Error(`cannot use the wall file ${this.path}: ${messageOf(error)}`);
+    }
+  }
+
+  private change(edit: (lines: Line[]) => Line[]): void {
+    this.writes = this.writes
+      .then(() => this.rewrite(edit))
+      .catch((error) => {
+        if (!this.complained) this.notify(`this attach is not on the wall: ${messageOf(error)}`);
+        this.complained = true;
+      });
+  }
+
+  /** Most attaches change nothing, and take no lock. Under the lock the file is read again, as it is by then. */
+  private async rewrite(edit: (lines: Line[]) => Line[]): Promise<void> {
+    const lines = this.read();
+    if (formatWall(edit(lines)) === formatWall(lines)) return;
+    mkdirSync(stateFolder(), { recursive: true, mode: 0o700 });
+    await withLock(this.path, () => writePrivate(this.path, formatWall(edit(this.read())), { durable: false }));
+  }
+}

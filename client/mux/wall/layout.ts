@@ -1,0 +1,81 @@
+// Where each tile goes on the wall.
+import type { Size } from '../../../protocol/fields';
+import type { Direction } from '../chords';
+
+/** The least that is worth looking at: a short command, and a few lines under the title. */
+const TILE_MIN: Size = { cols: 24, rows: 6 };
+
+/** Columns to a row in a tile that looks like a terminal, which is 80 by 24. */
+const BEST_SHAPE = 80 / 24;
+
+/** Cells of the terminal, from 0. */
+export interface Rect extends Size {
+  x: number;
+  y: number;
+}
+
+/** A tile's place. Its title is the row above its body, and a rule is the column to the left of both. */
+export interface Slot {
+  index: number;
+  body: Rect;
+}
+
+export interface Layout {
+  slots: Slot[];
+  /** Counted from 0. */
+  page: number;
+  pages: number;
+  perPage: number;
+  /** The last row is kept for a status line. */
+  status: boolean;
+}
+
+/** Cuts a length into parts that differ by one at most, each with one cell of border before it. */
+function divide(length: number, parts: number): [start: number, length: number][] {
+  const edge = (index: number) => Math.ceil((index * length) / parts);
+  return Array.from({ length: parts }, (_, index) => [edge(index) + 1, edge(index + 1) - edge(index) - 1]);
+}
+
+/** The number of columns that gives the largest terminal-shaped view in each tile. */
+function bestColumns(count: number, area: Size, most: Size): number {
+  const score = (cols: number) => Math.min(area.cols / cols / BEST_SHAPE, area.rows / Math.ceil(count / cols));
+  let best = Math.ceil(count / most.rows);
+  for (let cols = best + 1; cols <= Math.min(count, most.cols); cols++) if (score(cols) > score(best)) best = cols;
+  return best;
+}
+
+/** The page that holds the focused tile. A last row with fewer tiles has wider ones. */
+export function layOut(count: number, focused: number, size: Size): Layout {
+  const status = size.rows > TILE_MIN.rows;
+  // The first column has no rule, so the area begins one cell to the left of the terminal.
+  const area = { cols: size.cols + 1, rows: size.rows - Number(status) };
+  const most = {
+    cols: Math.max(1, Math.floor(area.cols / (TILE_MIN.cols + 1))),
+    rows: Math.max(1, Math.floor(area.rows / TILE_MIN.rows)),
+  };
+  const perPage = most.cols * most.rows;
+  const page = Math.floor(focused / perPage);
+  const first = page * perPage;
+  const here = Math.min(perPage, count - first);
+  const columns = bestColumns(here, area, most);
+  const slots = divide(area.rows, Math.ceil(here / columns)).flatMap(([y, rows], row) =>
+    divide(area.cols, Math.min(columns, here - row * columns)).map(([x, cols], column) => ({
+      index: first + row * columns + column,
+      body: { x: x - 1, y, cols, rows },
+    })),
+  );
+  return { slots, page, pages: Math.ceil(count / perPage), perPage, status };
+}
+
+/** The slot whose body, title or rule has this cell. */
+export function slotAt({ slots }: Layout, x: number, y: number): Slot | undefined {
+  return slots.find(
+    ({ body }) => x >= body.x - 1 && x < body.x + body.cols && y >= body.y - 1 && y < body.y + body.rows,
+  );
+}
+
+export function neighbour(layout: Layout, { body }: Slot, direction: Direction): Slot | undefined {
+  const x = { Left: body.x - 2, Right: body.x + body.cols, Up: body.x, Down: body.x }[direction];
+  const y = { Up: body.y - 2, Down: body.y + body.rows, Left: body.y, Right: body.y }[direction];
+  return slotAt(layout, x, y);
+}

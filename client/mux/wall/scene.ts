@@ -1,0 +1,103 @@
+// Composes the wall's frame: each tile under its title, and a status line.
+import { plural, stripControls } from '../../../protocol/text';
+import { textWidth } from '../../../terminal/width';
+import { prefixLabel } from '../chords';
+import type { Desk } from '../desk';
+import { type Cover, deskCover, hostCover, limit } from '../paint/cover';
+import { type Frame, type Span, UNPAINTED } from '../paint/frame';
+import { fit, pad, wrap } from '../paint/line';
+import { covered, coverTop, cursorUnder, mirrored, type Picture, pictureOf } from '../paint/picture';
+import { accent, bad, caution, faint, focusBar, good, plain, type Style, strong } from '../paint/styles';
+import { describeStatus, isGone, type Tile } from '../tile';
+import { troubleOf } from '../trouble';
+import type { Layout, Rect } from './layout';
+
+/** A title gives up its state's words before it has less than this for the session's name. */
+const LABEL_MIN = 8;
+
+function linkState({ host, ending, session }: Tile, now: number): [string, Style] {
+  if (ending) return [isGone(ending) && session ? 'ended' : 'failed', bad];
+  if (host.question) return ['asking', caution];
+  const trouble = troubleOf(host.client.state, now);
+  if (trouble) return [trouble.summary, caution];
+  return session ? ['live', good] : ['connecting', caution];
+}
+
+function statesOf(tile: Tile, now: number): [string, Style][] {
+  const states = [linkState(tile, now)];
+  if (tile.bell) states.push(['bell', caution]);
+  if (tile.attachment?.agent && !tile.ending) states.push(['offering keys', accent]);
+  if (tile.readOnly) states.push(['read-only', plain]);
+  return states;
+}
+
+/** The end of a label is the session's name, which is the part that tells tiles apart. */
+function shorten(label: string, room: number): string {
+  const characters = [...label];
+  if (textWidth(label) <= room) return label;
+  while (characters.length > 0 && textWidth(characters.join('')) >= room) characters.shift();
+  return `…${characters.join('')}`;
+}
+
+function titleOf(tile: Tile, number: number, focused: boolean, width: number, now: number): string {
+  const states = statesOf(tile, now);
+  const words = ` ${states.map(([word]) => word).join(', ')} `;
+  const head = ` ${number} `;
+  const label = `${shorten(tile.label, Math.max(width - head.length - words.length - 1, LABEL_MIN))} `;
+  const room = width - head.length - textWidth(label) - words.length;
+  const title = stripControls(tile.screen?.title ?? '').slice(0, width);
+  const middle = title && room > LABEL_MIN ? `${pad(title, room - 2).trimEnd()} ` : '';
+  if (focused) return focusBar(head + label + pad(middle, room) + words);
+  const coloured = states.map(([word, style]) => style(word)).join(', ');
+  return `${accent(head)}${strong(label)}${faint(pad(middle, room, '─'))} ${coloured}`;
+}
+
+function tileCover(desk: Desk, { host, ending }: Tile, width: number, now: number): Cover {
+  if (!ending) return hostCover(host, [], width, now);
+  const what = 'status' in ending ? describeStatus(ending.status) : stripControls(ending.failure.message);
+  const texts = [what, `${prefixLabel(desk.prefix)} x dismisses this tile`];
+  return { lines: texts.flatMap((text) => wrap(text, width - 1)).map((row) => bad(` ${row}`)) };
+}
+
+function statusLine(desk: Desk, { page, pages, slots }: Layout): string {
+  const elsewhere = (index: number) => !slots.some((slot) => slot.index === index);
+  const ringing = desk.tiles.flatMap(({ bell }, index) => (bell && elsewhere(index) ? index + 1 : []));
+  const parts = [
+    accent(' mux wall'),
+    plural(desk.tiles.length, 'tile'),
+    pages > 1 && strong(`page ${page + 1}/${pages}`),
+    ringing.length > 0 && caution(`bell in ${ringing.join(', ')}`),
+    faint(`${prefixLabel(desk.prefix)} then: w full screen, n next, a add, x dismiss, d detach, ? help`),
+  ];
+  return parts.filter(Boolean).join('  ');
+}
+
+function place(rows: Span[][], { x, y, cols: width }: Rect, title: string, lines: string[]): void {
+  [title, ...lines].forEach((line, index) => {
+    const spans = rows[y - 1 + index];
+    if (x > 0) spans?.push({ x: x - 1, width: 1, text: faint('│') });
+    spans?.push({ x, width, text: fit(line, width) });
+  });
+}
+
+export function wallFrame(desk: Desk, now: number): Frame {
+  const { size } = desk;
+  const layout = desk.layout();
+  const rows: Span[][] = Array.from({ length: size.rows }, () => []);
+  const wholeRow = (line: string) => [{ x: 0, width: size.cols, text: fit(line, size.cols) }];
+  let focus: Omit<Picture, 'lines'> = UNPAINTED;
+  for (const { index, body } of layout.slots) {
+    const tile = desk.tiles[index] as Tile;
+    const focused = tile === desk.focused;
+    const { lines, cursor, modes } = covered(pictureOf(tile, body), tileCover(desk, tile, body.cols, now), body.rows);
+    place(rows, body, titleOf(tile, index + 1, focused, body.cols, now), lines);
+    if (focused) focus = { modes, cursor: { ...cursor, x: body.x + cursor.x, y: body.y + cursor.y } };
+  }
+  if (layout.status) rows[size.rows - 1] = wholeRow(statusLine(desk, layout));
+
+  const { lines, caret } = limit(deskCover(desk, now), size.rows);
+  const top = coverTop(lines.length, size.rows, focus.cursor.y);
+  rows.splice(top, lines.length, ...lines.map(wholeRow));
+  const { cursor, modes } = cursorUnder(focus, { top, height: lines.length, caret });
+  return { size, rows, cursor, modes: mirrored(modes, true), title: 'mux wall' };
+}

@@ -1,0 +1,80 @@
+// Names a key, however the terminal spelled it: the old way, as a kitty event, or by modifyOtherKeys.
+// A name is the character typed, or as in tmux: Up, Enter, C-\, M-x.
+
+export interface Key {
+  /** Empty for a key that has no name here. */
+  name: string;
+  /** A key going up, or a modifier on its own: nothing was typed. */
+  silent: boolean;
+}
+
+const SHIFT = 1;
+const ALT = 2;
+const CONTROL = 4;
+/** Super, hyper and meta. The two bits above them, caps lock and num lock, change nothing. */
+const OTHER_MODIFIERS = 8 | 16 | 32;
+const RELEASE = 3;
+
+const BY_CODE: Record<number, string> = { 8: 'Backspace', 9: 'Tab', 13: 'Enter', 27: 'Escape', 127: 'Backspace' };
+const BY_FINAL: Record<string, string> = { A: 'Up', B: 'Down', C: 'Right', D: 'Left', F: 'End', H: 'Home' };
+const BY_TILDE: Record<number, string> = { 1: 'Home', 4: 'End', 5: 'PageUp', 6: 'PageDown', 7: 'Home', 8: 'End' };
+
+/** A kitty event need not say what shift made of a key. These are the pairs of a US keyboard. */
+const UNSHIFTED = "`1234567890-=[]\\;',./";
+const SHIFTED = '~!@#$%^&*()_+{}|:"<>?';
+
+/** Kitty gives keys without a character a code in Unicode's private use area. */
+const KEYPAD_ZERO = 57399;
+const KEYPAD_ENTER = 57414;
+const isFunctional = (code: number) => code >= 0xe000 && code <= 0xf8ff;
+const isModifier = (code: number) => (code >= 57441 && code <= 57454) || (code >= 57358 && code <= 57360);
+
+/** The key that is held with Ctrl to make this control byte. */
+export function controlName(byte: number): string {
+  return `C-${String.fromCharCode(byte ^ 0x40).toLowerCase()}`;
+}
+
+/** The name of a character that arrived as itself. */
+export function characterName(character: string): string {
+  const code = character.charCodeAt(0);
+  return BY_CODE[code] ?? (code < 0x20 ? controlName(code) : character);
+}
+
+function characterOf(code: number): string {
+  if (code >= KEYPAD_ZERO && code < KEYPAD_ZERO + 10) return String(code - KEYPAD_ZERO);
+  if (code === KEYPAD_ENTER) return 'Enter';
+  return BY_CODE[code] ?? (code < 0x20 || code > 0x10ffff || isFunctional(code) ? '' : String.fromCodePoint(code));
+}
+
+function shifted(name: string): string {
+  return [...name].length === 1 ? (SHIFTED[UNSHIFTED.indexOf(name)] ?? name.toUpperCase()) : name;
+}
+
+function withModifiers(name: string, modifiers: number): string {
+  if (!name || modifiers & OTHER_MODIFIERS) return '';
+  const alt = modifiers & ALT ? 'M-' : '';
+  if (!(modifiers & CONTROL)) return alt + name;
+  // Caps lock gives a capital without shift.
+  const key = name.length === 1 && !(modifiers & SHIFT) ? name.toLowerCase() : name;
+  return `C-${alt}${key === ' ' ? '@' : key}`;
+}
+
+function kittyName([code = 0, shiftedCode, latinCode]: number[], modifiers: number, textCode?: number): string {
+  if (modifiers & CONTROL && code > 0x7f && latinCode) return characterOf(latinCode);
+  if (textCode) return characterOf(textCode);
+  if (!(modifiers & SHIFT)) return characterOf(code);
+  return shiftedCode ? characterOf(shiftedCode) : shifted(characterOf(code));
+}
+
+/** The key of `CSI parameters final`, or of `SS3 final`. */
+export function sequenceKey(parameters: string, final: string): Key {
+  const [codes = [], state = [], third = []] = parameters.split(';').map((field) => field.split(':').map(Number));
+  const code = codes[0] ?? 0;
+  const modifiers = (state[0] || 1) - 1;
+  let name: string | undefined;
+  if (final === 'u') name = kittyName(codes, modifiers, third[0]);
+  else if (final === '~') name = code === 27 ? characterOf(third[0] ?? 0) : BY_TILDE[code];
+  else name = BY_FINAL[final];
+  const silent = state[1] === RELEASE || (final === 'u' && isModifier(code));
+  return { name: withModifiers(name ?? '', modifiers), silent };
+}

@@ -1,0 +1,82 @@
+// Mouse reports: reading them, and writing them as a program asked for them.
+import { toBytes } from '../../protocol/bytes';
+import type { InputModes, TerminalReport } from '../../protocol/screen';
+
+export interface Mouse {
+  /** xterm's code: the button in the low two bits, then shift, meta, control, motion and wheel. */
+  button: number;
+  /** Counted from 0. */
+  x: number;
+  y: number;
+  release: boolean;
+}
+
+const NO_BUTTON = 3;
+const MODIFIERS = 4 | 8 | 16;
+const MOTION = 32;
+const WHEEL = 64;
+
+/** The old encodings add this to each number, to make it printable. */
+const BIAS = 32;
+
+/** For a terminal that does not say how large its cells are. */
+const USUAL_CELL = { width: 8, height: 16 };
+
+export const isMotion = ({ button }: Mouse) => (button & MOTION) !== 0;
+
+export function isClick({ button, release }: Mouse): boolean {
+  return !release && !(button & (MOTION | WHEEL)) && (button & NO_BUTTON) !== NO_BUTTON;
+}
+
+/** -1 for the wheel turned up, 1 for down, and 0 for anything else. */
+export function wheelStep({ button }: Mouse): number {
+  return [-1, 1][(button & ~MODIFIERS) - WHEEL] ?? 0;
+}
+
+/** From the old encodings, which have no release of a particular button. The place is counted from 1. */
+function oldMouse(code: number, column: number, row: number): Mouse {
+  const button = code - BIAS;
+  return { button, x: column - 1, y: row - 1, release: (button & ~MODIFIERS) === NO_BUTTON };
+}
+
+/** From the three bytes after `CSI M`. */
+export function byteMouse([code = 0, column = 0, row = 0]: Uint8Array): Mouse {
+  return oldMouse(code, column - BIAS, row - BIAS);
+}
+
+/** From `CSI parameters final` in the SGR or the urxvt encoding, if it is a mouse report. */
+export function sequenceMouse(parameters: string, final: string): Mouse | undefined {
+  const match = final === 'M' || final === 'm' ? /^(<?)(\d+);(-?\d+);(-?\d+)$/.exec(parameters) : null;
+  if (!match) return undefined;
+  const [button = 0, column = 0, row = 0] = match.slice(2).map(Number);
+  return match[1] ? { button, x: column - 1, y: row - 1, release: final === 'm' } : oldMouse(button, column, row);
+}
+
+function isWanted(mouse: Mouse, mode: number): boolean {
+  if (mode === 9) return isClick(mouse);
+  if (!isMotion(mouse)) return mode !== 0;
+  return mode === 1003 || (mode === 1002 && (mouse.button & NO_BUTTON) !== NO_BUTTON);
+}
+
+/** Undefined where the program did not ask for such a report, or its encoding cannot hold the place. */
+export function encodeMouse(mouse: Mouse, modes: InputModes, cell: TerminalReport['cell']): Uint8Array | undefined {
+  if (!isWanted(mouse, modes.mouse)) return undefined;
+  const button = modes.mouse === 9 ? mouse.button & ~MODIFIERS : mouse.button;
+  const [column, row] = [mouse.x + 1, mouse.y + 1];
+  const sgr = (x: number, y: number) => toBytes(`\x1b[<${button};${x};${y}${mouse.release ? 'm' : 'M'}`);
+  const code = BIAS + (mouse.release ? (button & MODIFIERS) | NO_BUTTON : button);
+  const { width, height } = cell ?? USUAL_CELL;
+  switch (modes.mouseEncoding) {
+    case 1006:
+      return sgr(column, row);
+    case 1016:
+      return sgr(Math.ceil((mouse.x + 0.5) * width), Math.ceil((mouse.y + 0.5) * height));
+    case 1015:
+      return toBytes(`\x1b[${code};${column};${row}M`);
+    case 1005:
+      return toBytes(`\x1b[M${String.fromCharCode(code, BIAS + column, BIAS + row)}`);
+    default:
+      if (BIAS + Math.max(column, row) > 0xff) return undefined;
+      return Uint8Array.of(...toBytes('\x1b[M'), code, BIAS + column, BIAS + row);
+  }
+}

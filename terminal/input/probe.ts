@@ -1,0 +1,54 @@
+// Asks a terminal about itself, and gathers its replies into the report with which the daemon answers programs.
+import type { TerminalReport } from '../../protocol/screen';
+
+/** The colours that themes change. The rest of the palette is the same everywhere. */
+const PALETTE_ASKED = 16;
+
+/** Every terminal answers this, and in order, so its reply says that no other is coming. */
+const SENTINEL = '\x1b[c';
+
+const COLOURS = { 10: 'foreground', 11: 'background', 12: 'cursorColour' } as const;
+
+/** The queries for a terminal of this TERM. Consoles and real VTs print those that they do not know. */
+export function probeQueries(term: string): string {
+  if (term === 'dumb') return '';
+  if (/^(linux|vt\d|cons|sun|ansi)/.test(term)) return SENTINEL;
+  const palette = Array.from({ length: PALETTE_ASKED }, (_, index) => `4;${index}`);
+  const colours = [...Object.keys(COLOURS), ...palette].map((which) => `\x1b]${which};?\x1b\\`);
+  return `${colours.join('')}\x1b[?u\x1b[16t\x1b[>0q\x1b[>c${SENTINEL}`;
+}
+
+type Reader = (report: TerminalReport, ...fields: string[]) => TerminalReport;
+
+const READERS: [RegExp, Reader][] = [
+  [
+    /^\](1[012]);(rgba?:[\da-fA-F/]{5,19})$/,
+    (_, which, colour) => ({ [COLOURS[Number(which) as keyof typeof COLOURS]]: colour }),
+  ],
+  [
+    /^\]4;(\d{1,2});(rgba?:[\da-fA-F/]{5,19})$/,
+    ({ palette = [] }, index, colour) => ({ palette: [...new Map(palette).set(Number(index), colour)] }),
+  ],
+  [/^\[\?\d+u$/, () => ({ kittyKeyboard: true })],
+  [
+    /^\[6;([1-9]\d{0,3});([1-9]\d{0,3})t$/,
+    (_, height, width) => ({ cell: { width: Number(width), height: Number(height) } }),
+  ],
+  [/^P>\|([ -~]{0,256})$/, (_, name) => ({ name })],
+  [/^\[>([\d;]+)c$/, (_, secondaryAttributes) => ({ secondaryAttributes })],
+  [/^\[\?([\d;]+)c$/, ({ kittyKeyboard = false }, attributes) => ({ attributes, kittyKeyboard })],
+];
+
+/** The report with one more reply in it. One that was not asked for changes nothing. */
+export function withReply(report: TerminalReport, reply: string): TerminalReport {
+  const body = reply.slice(1).replace(/(\x07|\x1b\\)$/, '');
+  for (const [pattern, read] of READERS) {
+    const match = pattern.exec(body);
+    if (match) return { ...report, ...read(report, ...match.slice(1)) };
+  }
+  return report;
+}
+
+export function isComplete(report: TerminalReport): boolean {
+  return report.attributes !== undefined;
+}
