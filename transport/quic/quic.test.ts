@@ -29,7 +29,7 @@ async function roamingRelay(port, lossEvery = Number.POSITIVE_INFINITY) {
     near.close();
     far.close();
   });
-  return { port: near.address().port, roam, fromClient };
+  return { port: near.address().port, roam, fromClient, muteClient: () => near.removeAllListeners('message') };
 }
 
 test('follows a client through a hundred changes of address', async () => {
@@ -82,14 +82,17 @@ test('a repeated or altered packet from another address does not move a client',
   await roundTrip(pipe, heard, 'key');
   const stranger = await bindUdp({ host: LOOPBACK, port: 0 });
   onTestFinished(() => void stranger.close());
-  const diverted = [];
-  stranger.on('message', (datagram) => diverted.push(datagram));
+  // Otherwise its next packet would put a mistake right.
+  relay.muteClient();
   const last = relay.fromClient.at(-1);
   for (const datagram of [last, Buffer.concat([last, Buffer.alloc(1)])]) {
     await new Promise((resolve) => stranger.send(datagram, listener.port, LOOPBACK, resolve));
   }
-  for (const word of ['one', 'two']) await roundTrip(far, heard, word);
-  expect(diverted).toEqual([]);
+  // The listener reads in order, so once this dial is through it has read those two.
+  const member = far;
+  await dial();
+  member.write(Buffer.from(' still yours'));
+  await expect.poll(heard.text, { timeout: 20_000 }).toBe('key still yours');
 });
 
 test('datagrams that are not QUIC, or only look like it, disturb nobody', async () => {
