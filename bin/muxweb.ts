@@ -1,0 +1,75 @@
+// muxweb: serves the wall to a browser on this machine.
+import { once } from 'node:events';
+import { findAgent } from '../client/core/agent/find';
+import type { HostOptions } from '../client/web/hub/host';
+import { hostDefaults, loadSettings, type Settings } from '../machine/settings';
+import { socketPath } from '../machine/socket';
+import { EXIT_UNREACHABLE, messageOf, usageFailure } from '../protocol/failure';
+import { formatTarget, LOCAL, parseTarget, type Target } from '../protocol/target';
+import { stripControls } from '../protocol/text';
+import { command, SOCK_FLAG } from './cli/command';
+import { main, print } from './cli/main';
+
+function warn(text: string): undefined {
+  process.stderr.write(`muxweb: ${stripControls(text)}\n`);
+}
+
+function parsePort(text = '0'): number {
+  if (/^\d{1,5}$/.test(text) && Number(text) <= 65535) return Number(text);
+  throw usageFailure(`"${text}" is not a port; write a number up to 65535`);
+}
+
+/** A target that is named twice is shown once. */
+function parseTargets(words: string[]): Target[] {
+  const targets = words.length > 0 ? words.map((word) => parseTarget(word)) : [LOCAL];
+  return [...new Map(targets.map((target) => [formatTarget(target), target])).values()];
+}
+
+/** Only -A itself offers keys: a host's `agent` setting was given for terminals, not for a browser. */
+async function hostOptions(target: Target, settings: Settings, flags: { agent: boolean; sock?: string }) {
+  const { transport, muxd, sock: usual } = hostDefaults(settings, target);
+  const sock = flags.sock ?? usual;
+  // A socket that cannot be right is wrong usage, and is better said here than in the page.
+  if (target.kind === 'local') socketPath(sock);
+  const agent = flags.agent ? await findAgent(target).catch((error) => warn(messageOf(error))) : undefined;
+  return { target, transport, muxd, sock, agent } satisfies HostOptions;
+}
+
+const serve = command({
+  name: '',
+  usage: '[-A] [--port N] [--sock VALUE] [TARGET]...',
+  summary: 'serve the page',
+  flags: {
+    agent: { short: 'A', help: 'offer your ssh agent to each session while you have it open to work in' },
+    port: { value: 'N', help: 'the loopback port to listen on (default: a free one)' },
+    sock: SOCK_FLAG,
+  },
+  operands: [0, Number.POSITIVE_INFINITY],
+  completes: 'target',
+  async run({ flags, operands }) {
+    const port = parsePort(flags.port);
+    const targets = parseTargets(operands);
+    const settings = await loadSettings();
+    const hosts = await Promise.all(targets.map((target) => hostOptions(target, settings, flags)));
+    const { Hub } = await import('../client/web/hub/hub');
+    const hub = new Hub({ port, hosts, settings: { prefix: settings.prefix, history: settings.history }, warn });
+    const stopped = Promise.race(['SIGINT', 'SIGTERM', 'SIGHUP'].map((signal) => once(process, signal)));
+    await print(`${await hub.start()}\n`);
+    await stopped;
+    await hub.stop();
+    return 0;
+  },
+});
+
+main({
+  name: 'muxweb',
+  summary: 'the wall in a browser; prints the URL to open',
+  commands: [serve],
+  examples: [
+    ['muxweb', "show this machine's sessions"],
+    ['muxweb local box me@build', 'show those of three hosts on one wall'],
+    ['muxweb -A box', 'let the session that you work in use your ssh keys'],
+    ['muxweb --port 7681', 'a fixed port, to reach through `ssh -L 7681:127.0.0.1:7681`'],
+  ],
+  failureStatus: EXIT_UNREACHABLE,
+});

@@ -1,0 +1,166 @@
+// One target of the hub: a client of its daemon, and the list of its sessions, kept current.
+import { VERSION } from '../../../machine/installation';
+import { Failure } from '../../../protocol/failure';
+import type { Size } from '../../../protocol/fields';
+import { CREATE, KILL, WATCH } from '../../../protocol/requests';
+import type { SessionInfo } from '../../../protocol/session';
+import { formatTarget } from '../../../protocol/target';
+import { checkSessionName, stripControls } from '../../../protocol/text';
+import { Client, type ClientOptions, type ClientState } from '../../core/client';
+import { launchFor } from '../../core/launch';
+import type { HostView, SessionView } from '../messages';
+import { Lookout } from './lookout';
+import { Questions } from './questions';
+
+/** A session made here runs in the page's terminal, and not in the one that runs the hub. */
+const TERMINAL_ENV = {
+  TERM: 'xterm-256color',
+  COLORTERM: 'truecolor',
+  TERM_PROGRAM: 'muxweb',
+  TERM_PROGRAM_VERSION: VERSION,
+};
+
+/** More of a title than a wide window shows. */
+const TITLE_MAX = 256;
+
+/** The failures that only say that there is no daemon. */
+const VACANT = ['no_daemon', 'stopped'];
+
+export interface HostOptions extends Pick<ClientOptions, 'target' | 'sock' | 'transport' | 'muxd'> {
+  /** The agent to offer to sessions that are opened to work in. */
+  agent?: string;
+}
+
+export interface HostEvents {
+  changed(): void;
+  notice(text: string): void;
+}
+
+function viewOf({ id, name, title, command, cols, rows, signer }: SessionInfo): SessionView {
+  const shown = stripControls((title || command.join(' ')).slice(0, TITLE_MAX));
+  return { id, name: stripControls(name), title: shown, cols, rows, signer: signer?.label };
+}
+
+export class Host {
+  client: Client;
+  readonly agent: string | undefined;
+  readonly questions = new Questions(() => this.events.changed());
+  private readonly label: string;
+  private readonly lookout: Lookout;
+  private state: HostView['state'] = 'dialling';
+  private detail = '';
+  private sessions: SessionInfo[] = [];
+  /** The client is only looking whether a daemon has appeared. Until it finds one, the host stays as it was. */
+  private peeking = false;
+
+  constructor(
+    private readonly options: HostOptions,
+    private readonly events: HostEvents,
+  ) {
+    this.agent = options.agent;
+    this.label = formatTarget(options.target);
+    this.lookout = new Lookout(options.target);
+    this.client = this.dial({ redial: 'always' });
+  }
+
+  view(): HostView {
+    const { label, state, questions, sessions } = this;
+    const detail = state === 'live' ? (this.client.transport ?? '') : stripControls(this.detail);
+    return { label, state, detail, question: questions.open, sessions: sessions.map(viewOf) };
+  }
+
+  session(id: string): SessionInfo | undefined {
+    return this.sessions.find((session) => session.id === id);
+  }
+
+  /** Called while someone has the page in view. */
+  lookForDaemon(now: number): void {
+    if (this.state !== 'empty' || this.client.state.kind !== 'closed' || !this.lookout.isDue(now)) return;
+    this.client = this.dial({ redial: 'lost', firstPrompts: 'none' });
+    this.peeking = true;
+  }
+
+  retry(): void {
+    if (this.idle) this.replaceClient({ redial: 'always' });
+    else this.client.retry();
+  }
+
+  async create(name: string | undefined, size: Size): Promise<SessionInfo> {
+    const checked = name === undefined ? undefined : checkSessionName(name);
+    // A first dial that has yet to finish would not start a daemon either.
+    if (this.idle || this.state === 'dialling') this.replaceClient({ redial: 'lost', start: true });
+    const launch = launchFor(this.options.target);
+    launch.terminalEnv = { ...launch.terminalEnv, ...TERMINAL_ENV };
+    return this.reachable().call(CREATE, { name: checked, launch, size });
+  }
+
+  async end(id: string): Promise<void> {
+    await this.reachable().call(KILL, { session: id });
+  }
+
+  private get idle(): boolean {
+    return this.state === 'empty' || this.state === 'failed';
+  }
+
+  /** A request does not wait for a lost link, or it would take effect long after the user gave up on it. */
+  private reachable(): Client {
+    if (this.state !== 'reconnecting') return this.client;
+    throw new Failure('unreachable', `${this.label} cannot be reached just now; try again when it is back`);
+  }
+
+  private replaceClient(how: Partial<ClientOptions>): void {
+    const before = this.client;
+    this.client = this.dial(how);
+    this.peeking = false;
+    void before.close();
+    this.show('dialling');
+  }
+
+  private dial(how: Partial<ClientOptions>): Client {
+    const client: Client = new Client({
+      ...this.options,
+      prompts: this.questions.ask,
+      ...how,
+      onState: (state) => client === this.client && this.follow(state),
+      onNotice: (text) => this.events.notice(`${this.label}: ${text}`),
+      onSshMessage: (line) => this.show(this.state, line),
+    });
+    return client;
+  }
+
+  private follow(state: ClientState): void {
+    if (state.kind === 'live') this.watch();
+    else if (state.kind === 'reconnecting') this.show('reconnecting', state.reason.message);
+    else if (state.kind === 'closed' && state.failure) this.lose(state.failure);
+  }
+
+  private watch(): void {
+    this.peeking = false;
+    this.lookout.reset();
+    const onEvent = ({ sessions }: { sessions: SessionInfo[] }) => {
+      this.sessions = sessions;
+      this.show('live');
+    };
+    const { client } = this;
+    client.call(WATCH, {}, { onEvent }).catch(async (failure: Failure) => {
+      // Where the link has ended, the client's state says what happens next.
+      if (client !== this.client || client.state.kind !== 'live' || (await client.live()).link.closed) return;
+      void client.close();
+      this.lose(failure);
+    });
+  }
+
+  private lose({ code, message }: Failure): void {
+    this.lookout.missed(code, Date.now());
+    if (this.peeking) return;
+    this.sessions = [];
+    if (VACANT.includes(code)) this.show('empty');
+    else this.show('failed', message);
+  }
+
+  private show(state: HostView['state'], detail = ''): void {
+    this.state = state;
+    this.detail = detail;
+    this.events.changed();
+  }
+}

@@ -1,0 +1,83 @@
+// The hub's listener on loopback: serves the page's files, and upgrades the page's link.
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type ServerResponse, STATUS_CODES } from 'node:http';
+import type { AddressInfo, Socket } from 'node:net';
+import { type WebSocket, WebSocketServer } from 'ws';
+import { randomWord } from '../../../machine/random';
+import { codeOf, Failure, messageOf } from '../../../protocol/failure';
+import { type Guest, Lobby } from '../../../transport/lobby';
+import { PAGE_MESSAGE_MAX } from '../limits';
+import { SOCKET_PATH } from '../messages';
+import { refusalOf, securityHeaders } from './access';
+import { loadBundle, type PageFile } from './bundle';
+
+export const ADDRESS = '127.0.0.1';
+
+/** A browser sends every local port's cookies to every other, so this is well above what the page itself needs. */
+const HEADERS_MAX = 64 * 1024;
+
+/** A download that makes no progress for this long is dropped. */
+const STALL_MS = 30_000;
+
+const NOT_FOUND = 'there is no such file in the page; open the URL that muxweb printed';
+
+function pathOf({ url = '' }: IncomingMessage): string {
+  return url.replace(/\?.*/s, '');
+}
+
+function respond(bundle: Map<string, PageFile>, request: IncomingMessage, response: ServerResponse): void {
+  const nonce = randomWord(16);
+  const send = (status: number, type: string, body: string | Uint8Array) => {
+    const content = { 'Content-Type': `${type}; charset=utf-8`, 'Content-Length': Buffer.byteLength(body) };
+    response.writeHead(status, { ...securityHeaders(nonce), ...content, Connection: 'close' }).end(body);
+  };
+  const refusal = refusalOf(request.headers, 'request');
+  const file = bundle.get(pathOf(request));
+  if (refusal) send(403, 'text/plain', `${refusal}\n`);
+  else if (!['GET', 'HEAD'].includes(request.method ?? '')) send(405, 'text/plain', 'this hub takes only GET\n');
+  else if (!file) send(404, 'text/plain', `${NOT_FOUND}\n`);
+  else send(200, file.type, file.body(nonce));
+}
+
+function refuseUpgrade(socket: Socket, status: number, reason: string): void {
+  const head = `HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nConnection: close\r\nContent-Type: text/plain`;
+  socket.write(`${head}\r\nContent-Length: ${reason.length + 1}\r\n\r\n${reason}\n`);
+  socket.destroySoon();
+}
+
+function listenFailure(error: unknown, port: number): Failure {
+  const cause = codeOf(error) === 'EADDRINUSE' ? 'is in use' : `cannot be opened (${messageOf(error)})`;
+  return new Failure('no_port', `port ${port} ${cause}; choose another with --port, or leave it out for a free one`);
+}
+
+/** Resolves to the port. A link is dropped after a few seconds, unless `accept` calls its `admit`. */
+export async function listen(port: number, accept: (socket: WebSocket, admit: () => void) => void): Promise<number> {
+  const bundle = loadBundle();
+  const lobby = new Lobby();
+  const guests = new WeakMap<Socket, Guest>();
+  const links = new WebSocketServer({ noServer: true, clientTracking: false, maxPayload: PAGE_MESSAGE_MAX });
+  const server = createServer({ maxHeaderSize: HEADERS_MAX }).setTimeout(STALL_MS);
+
+  server.on('connection', (socket) => {
+    const guest = lobby.enter(ADDRESS, () => socket.destroy());
+    guests.set(socket, guest);
+    socket.on('close', guest.leave).on('error', () => socket.destroy());
+  });
+  server.on('request', (request, response) => {
+    guests.get(request.socket)?.leave();
+    respond(bundle, request, response);
+  });
+  server.on('upgrade', (request: IncomingMessage, socket: Socket, head: Buffer) => {
+    const refusal = refusalOf(request.headers, 'upgrade');
+    if (refusal) refuseUpgrade(socket, 403, refusal);
+    else if (pathOf(request) !== SOCKET_PATH) refuseUpgrade(socket, 404, NOT_FOUND);
+    else links.handleUpgrade(request, socket, head, (link) => accept(link, () => guests.get(socket)?.leave()));
+  });
+
+  await once(server.listen(port, ADDRESS), 'listening').catch((error) => {
+    throw listenFailure(error, port);
+  });
+  // Running out of descriptors costs that one connection.
+  server.on('error', () => {});
+  return (server.address() as AddressInfo).port;
+}

@@ -1,0 +1,156 @@
+// The session that a page has open to work in. It outlives the page's link, so a new link just goes on.
+import { toText } from '../../../protocol/bytes';
+import { type Size, sameSize } from '../../../protocol/fields';
+import { type Input, unseen } from '../../../protocol/input';
+import type { TerminalReport } from '../../../protocol/screen';
+import type { Attachment, AttachmentEvents, Ending } from '../../core/attachment';
+import { keyOf, type PageMessage, type WorkView } from '../messages';
+import { Feed, type Item } from './feed';
+import type { Host } from './host';
+import type { Mailbox } from './mailbox';
+import type { PageLink } from './page-link';
+
+export type Open = Extract<PageMessage, { type: 'open' }>;
+
+function describe(ending: Ending): string {
+  if ('failure' in ending) return ending.failure.message;
+  return ending.status ? `the session ended with status ${ending.status}` : 'the session ended';
+}
+
+export class Work {
+  readonly number: number;
+  private readonly attachment: Attachment;
+  private readonly feed = new Feed();
+  private readonly view: WorkView = { offers: false, cropped: false };
+  private link: PageLink | undefined;
+  private size: Size;
+  /** The user has chosen this session or acted in it. Until then it is only shown, as after a reload. */
+  private claimed: boolean;
+  /** The offset of the next input byte. */
+  private input = 0;
+
+  constructor(
+    private readonly host: Host,
+    private readonly mailbox: Mailbox,
+    { work, session, size, active }: Open,
+  ) {
+    this.number = work;
+    this.size = size;
+    this.claimed = active;
+    const view = { kind: active ? 'stream' : 'none', ...size } as const;
+    this.attachment = host.client.attach({ id: session.id, view }, this.events(keyOf(session)));
+  }
+
+  connect(link: PageLink, { received, size, active }: Open, resumed: boolean): void {
+    this.link = link;
+    link.send({ type: 'opened', work: this.number, resumed, input: this.input });
+    if (resumed) {
+      this.feed.resume(received);
+      this.resize(size, active);
+    }
+    this.offer();
+    this.send();
+  }
+
+  disconnect(): void {
+    this.link = undefined;
+    this.offer();
+  }
+
+  close(): void {
+    this.link = undefined;
+    this.attachment.detach();
+  }
+
+  type(piece: Input): void {
+    const bytes = unseen(piece, this.input);
+    if (bytes.length === 0) return;
+    this.input += bytes.length;
+    if (piece.typed && !this.claimed) this.resize(this.size, true);
+    if (piece.typed) this.host.client.retry();
+    if (this.view.ended || this.attachment.type(bytes, piece.typed)) this.confirmInput();
+    if (piece.typed) this.skipAhead();
+  }
+
+  resize(size: Size, active: boolean): void {
+    if (!sameSize(size, this.size)) this.feed.painter.resized();
+    this.size = size;
+    this.claimed ||= active;
+    this.chooseView(active);
+  }
+
+  report(terminal: TerminalReport): void {
+    this.attachment.report(terminal);
+  }
+
+  drawn(offset: number): void {
+    this.feed.confirm(offset);
+    this.send();
+  }
+
+  /** An unclaimed session of another size is shown as a tile, which cannot resize it. */
+  private chooseView(active: boolean): void {
+    const { session } = this.attachment;
+    if (!this.claimed && !session) return;
+    const fits = session && sameSize(this.host.session(session.id) ?? session, this.size);
+    this.attachment.setView({ kind: this.claimed || fits ? 'stream' : 'tile', ...this.size }, { active });
+  }
+
+  /** Keys are offered only while the page is there to show it. */
+  private offer(): void {
+    this.attachment.offer(this.link && !this.view.ended ? this.host.agent : undefined);
+    this.tell({ offers: this.attachment.agent !== undefined });
+  }
+
+  /** What a key does should not wait behind a flood. The daemon draws the session anew, with the history skipped. */
+  private skipAhead(): void {
+    const shown = this.view.ended ? undefined : this.feed.skip();
+    if (shown === undefined) return;
+    this.attachment.offset = shown;
+    this.attachment.redraw();
+    this.send();
+  }
+
+  private confirmInput(): void {
+    this.link?.send({ type: 'taken', work: this.number, offset: this.input });
+  }
+
+  private show(item: Item): void {
+    const cropped = item.kind === 'screen';
+    if (cropped !== this.view.cropped) this.tell({ cropped });
+    this.feed.push(item);
+    this.send();
+  }
+
+  private send(): void {
+    const next = () => this.link && this.feed.take();
+    for (let piece = next(); piece; piece = next()) this.link?.sendOutput(this.number, piece);
+    this.attachment.setPaused(this.feed.behind);
+  }
+
+  private tell(changes: Partial<WorkView>): void {
+    Object.assign(this.view, changes);
+    this.mailbox.post('work', () => ({ type: 'work', work: this.number, view: this.view }));
+  }
+
+  private events(key: string): AttachmentEvents {
+    const { mailbox } = this;
+    return {
+      attached: (_, resumed) => {
+        if (!resumed) this.chooseView(false);
+        this.offer();
+      },
+      snapshot: (bytes) => this.show({ kind: 'snapshot', bytes }),
+      output: (bytes) => this.show({ kind: 'output', bytes, offset: (this.attachment.offset ?? 0) - bytes.length }),
+      screen: (screen) => this.show({ kind: 'screen', screen }),
+      drained: () => this.confirmInput(),
+      bell: () => mailbox.post(`bell ${key}`, () => ({ type: 'bell', key })),
+      notice: (text) => mailbox.notify(text),
+      clipboard: (sequence) => {
+        const base64 = toText(sequence).replace(/^\x1b\]52;\w*;|\x07$|\x1b\\$/g, '');
+        mailbox.post('clipboard', () => ({ type: 'clipboard', base64 }));
+      },
+      ended: (ending) => this.tell({ ended: describe(ending), offers: false }),
+    };
+  }
+}

@@ -1,0 +1,70 @@
+// Makes the page's one xterm, with its addons.
+import { Unicode11Addon } from '@xterm/addon-unicode11';
+import { WebLinksAddon } from '@xterm/addon-web-links';
+import { WebglAddon } from '@xterm/addon-webgl';
+import { type ILinkHandler, Terminal } from '@xterm/xterm';
+import { find } from '../dom';
+import { notify } from '../notices';
+import { guardPastes } from './clipboard';
+import { openable } from './links';
+import { silenceQueries } from './queries';
+import { allowXtermStyles } from './styling';
+import { scrollByTouch } from './touch';
+
+function openLink(_: MouseEvent, text: string): void {
+  const address = openable(text);
+  if (address) open(address, '_blank', 'noopener,noreferrer');
+  else notify('this link is not http, https or mailto, so it stays closed');
+}
+
+/** A link's text need not be its address, so the address shows while the pointer is on it. */
+function linkHandler(parent: HTMLElement): ILinkHandler {
+  return {
+    allowNonHttpProtocols: true,
+    activate: openLink,
+    hover: (_, text) => parent.setAttribute('title', openable(text) ?? ''),
+    leave: () => parent.removeAttribute('title'),
+  };
+}
+
+/** WebGL that is emulated in software is slower than xterm's DOM renderer, which is also the fallback. */
+function hasFastWebgl(): boolean {
+  const context = document.createElement('canvas').getContext('webgl2', { failIfMajorPerformanceCaveat: true });
+  const names = context?.getExtension('WEBGL_debug_renderer_info');
+  const renderer: string = names ? context?.getParameter(names.UNMASKED_RENDERER_WEBGL) : '';
+  context?.getExtension('WEBGL_lose_context')?.loseContext();
+  return context !== null && !/swiftshader|llvmpipe/i.test(renderer);
+}
+
+function useWebgl(xterm: Terminal): void {
+  const addon = new WebglAddon();
+  addon.onContextLoss(() => addon.dispose());
+  try {
+    xterm.loadAddon(addon);
+  } catch {
+    addon.dispose();
+  }
+}
+
+export function createXterm(parent: HTMLElement): Terminal {
+  allowXtermStyles(find('#script').nonce ?? '');
+  const { fontFamily, fontSize } = getComputedStyle(parent);
+  const xterm = new Terminal({
+    allowProposedApi: true,
+    fontFamily,
+    fontSize: Number.parseFloat(fontSize),
+    lineHeight: 1.1,
+    linkHandler: linkHandler(parent),
+    logLevel: 'off',
+    macOptionClickForcesSelection: true,
+  });
+  xterm.loadAddon(new Unicode11Addon());
+  xterm.unicode.activeVersion = '11';
+  xterm.loadAddon(new WebLinksAddon(openLink));
+  silenceQueries(xterm.parser);
+  xterm.open(parent);
+  if (hasFastWebgl()) useWebgl(xterm);
+  guardPastes(xterm, parent);
+  scrollByTouch(xterm, parent);
+  return xterm;
+}

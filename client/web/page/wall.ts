@@ -1,0 +1,91 @@
+// The wall: a tile for each session. Tiles are plain text scaled by CSS, since a browser allows few WebGL contexts.
+import type { ScreenUpdate } from '../../../protocol/screen';
+import { TILES_MAX, tileSize } from '../limits';
+import type { SessionRef } from '../messages';
+import { find, fromTemplate, KeyedList, make, type Row, setText } from './dom';
+import { type Entry, moveFocusWithArrows, showEntry } from './entries';
+import { runsOf } from './sgr';
+
+function spansOf(line: string): HTMLElement[] {
+  return runsOf(line).map(({ text, style }) => {
+    const span = make('span', { textContent: text });
+    Object.assign(span.style, style);
+    return span;
+  });
+}
+
+class Tile implements Row<Entry> {
+  readonly element = fromTemplate('#tile-template');
+  private readonly screen = find('.screen', this.element);
+
+  constructor(
+    readonly ref: SessionRef,
+    readonly removed: () => void,
+  ) {}
+
+  show(entry: Entry): void {
+    const { label, state } = entry.host;
+    showEntry(this.element, entry);
+    setText(find('.place', this.element), state === 'live' ? label : `${label}, reconnecting`);
+  }
+
+  paint({ size, changed }: ScreenUpdate): void {
+    const { screen } = this;
+    const { cols, rows } = tileSize(size);
+    screen.style.setProperty('--cols', String(cols));
+    screen.style.setProperty('--rows', String(rows));
+    while (screen.children.length > rows) screen.lastChild?.remove();
+    while (screen.children.length < rows) screen.append(make('span'));
+    for (const [row, line] of changed) screen.children[row]?.replaceChildren(...spansOf(line));
+  }
+}
+
+export class Wall {
+  private readonly grid = find('#tiles');
+  private readonly tiles = new KeyedList<Entry, Tile>(this.grid, ({ ref }) => this.createTile(ref));
+  private readonly inView = new Set<Element>();
+  private readonly observer: IntersectionObserver;
+
+  /** `onScroll` is called when `visible` has changed. */
+  constructor(
+    private readonly onOpen: (session: SessionRef) => void,
+    onScroll: () => void,
+  ) {
+    const note = (changes: IntersectionObserverEntry[]) => {
+      for (const { target, isIntersecting } of changes) this.inView[isIntersecting ? 'add' : 'delete'](target);
+      onScroll();
+    };
+    this.observer = new IntersectionObserver(note, { root: find('#wall'), rootMargin: '200px' });
+    moveFocusWithArrows(this.grid, '.tile');
+  }
+
+  /** The sessions whose tiles are in view, or nearly. */
+  get visible(): SessionRef[] {
+    const tiles = [...this.tiles.rows.values()].filter(({ element }) => this.inView.has(element));
+    return tiles.slice(0, TILES_MAX).map(({ ref }) => ref);
+  }
+
+  show(entries: Entry[]): void {
+    this.tiles.show(entries);
+    this.grid.style.setProperty('--columns', String(Math.max(2, Math.ceil(Math.sqrt(entries.length)))));
+  }
+
+  paint(key: string, update: ScreenUpdate): void {
+    this.tiles.rows.get(key)?.paint(update);
+  }
+
+  focus(key = ''): void {
+    const target: HTMLElement | null = this.tiles.rows.get(key)?.element ?? this.grid.querySelector('button');
+    (target ?? find('#new-button')).focus();
+  }
+
+  private createTile(ref: SessionRef): Tile {
+    const tile = new Tile(ref, () => {
+      this.observer.unobserve(tile.element);
+      this.inView.delete(tile.element);
+    });
+    tile.element.addEventListener('click', () => this.onOpen(ref));
+    this.observer.observe(tile.element);
+    return tile;
+  }
+}
