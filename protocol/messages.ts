@@ -1,6 +1,6 @@
 // Every frame type, and the shape of each control message. Add to this; never rename or remove.
 import * as v from 'valibot';
-import { choice, count, dictionary, flag, Size, word } from './fields';
+import { bytes, choice, count, dictionary, flag, Size, word } from './fields';
 import { ScreenUpdate, TerminalReport } from './screen';
 import { exitStatus, Launch, SessionInfo } from './session';
 
@@ -111,7 +111,7 @@ export const MESSAGES = {
   snapshot: { type: 0x85, schema: v.object({ serial: count, offset: count, length: count, deflated: flag }) },
   screen: { type: 0x86, schema: ScreenUpdate },
   /** A whole OSC 52 write. */
-  clipboard: { type: 0x87, schema: v.object({ sequence: v.instance(Uint8Array) }) },
+  clipboard: { type: 0x87, schema: v.object({ sequence: bytes }) },
   notice: { type: 0x88, schema: v.object({ text: v.string() }) },
   reply: { type: 0x89, schema: v.object({ result: v.optional(v.unknown()), error: v.optional(Problem) }) },
   event: { type: 0x8a, schema: v.object({ event: v.unknown() }) },

@@ -93,16 +93,11 @@ export class Feed implements Source {
     if (streams || kind === 'none') this.stopPainting();
     else this.painter ??= new Painter(() => this.wake());
     this.session.stir();
-    this.repaint();
+    this.update();
   }
 
-  /** There is new output. */
-  wake(): void {
-    if (!this.closed) this.link.wake(this);
-  }
-
-  /** The model has changed. */
-  repaint(): void {
+  /** There is new output, or the model has changed. */
+  update(): void {
     if (this.painter) this.painter.invalidate();
     else this.wake();
   }
@@ -161,6 +156,10 @@ export class Feed implements Source {
     return true;
   }
 
+  private wake(): void {
+    if (!this.closed) this.link.wake(this);
+  }
+
   private restart(): void {
     const { since, intact } = this.view;
     const { log, resizedAt } = this.session;
@@ -185,7 +184,7 @@ export class Feed implements Source {
     const flooding = skip && this.link.now() - outputAt < FLOODING_MS;
     const historyMs = hurried ? HURRY_HISTORY_MS : flooding ? FLOOD_HISTORY_MS : undefined;
     const historyBytes = this.remote && historyMs ? Math.round(historyMs * this.link.window.bytesPerMs) : undefined;
-    const plain: Uint8Array = model.snapshot({ since: this.offset, historyBytes });
+    const plain = model.snapshot({ since: this.offset, historyBytes });
     this.session.stir();
     const deflated = this.remote && plain.length >= DEFLATE_MIN;
     const bytes = deflated ? deflateRawSync(plain, { level: 1 }) : plain;

@@ -89,7 +89,8 @@ export class Session implements Subject, Emulated {
   private reportWait: NodeJS.Timeout | undefined;
   private frozen = true;
   private readonly gatherer = new Gatherer(() => {
-    for (const { feed } of this.attachments) feed?.wake();
+    // A painted view waits for the emulator, unless the output only changed modes, which need none.
+    for (const { feed } of this.attachments) if (!feed?.painted || this.model.backlog === 0) feed?.update();
   });
 
   /** Its pty is not read until `setFrozen(false)`. */
@@ -233,7 +234,7 @@ export class Session implements Subject, Emulated {
 
   worked(): void {
     this.pty.setPaused(this.frozen || this.model.full);
-    for (const { feed } of this.attachments) if (feed?.painted) feed.repaint();
+    for (const { feed } of this.attachments) if (feed?.painted) feed.update();
   }
 
   rest(): void {
