@@ -52,6 +52,7 @@ export class Host {
   private sessions: SessionInfo[] = [];
   /** The client is only looking whether a daemon has appeared. Until it finds one, the host stays as it was. */
   private peeking = false;
+  private readonly waiters: (() => void)[] = [];
 
   constructor(
     private readonly options: HostOptions,
@@ -87,8 +88,8 @@ export class Host {
 
   async create(name: string | undefined, size: Size): Promise<SessionInfo> {
     const checked = name === undefined ? undefined : checkSessionName(name);
-    // A first dial that has yet to finish would not start a daemon either.
-    if (this.idle || this.state === 'dialling') this.replaceClient({ redial: 'lost', start: true });
+    while (this.state === 'dialling') await new Promise<void>((resolve) => this.waiters.push(resolve));
+    if (this.idle) this.replaceClient({ redial: 'lost', start: true });
     const launch = launchFor(this.options.target);
     launch.terminalEnv = { ...launch.terminalEnv, ...TERMINAL_ENV };
     return this.reachable().call(CREATE, { name: checked, launch, size });
@@ -161,6 +162,7 @@ export class Host {
   private show(state: HostView['state'], detail = ''): void {
     this.state = state;
     this.detail = detail;
+    for (const wake of this.waiters.splice(0)) wake();
     this.events.changed();
   }
 }

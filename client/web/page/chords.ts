@@ -23,7 +23,7 @@ const CHORDS: Chord[] = [
   [['[', '/'], '[', 'Search the scrollback', (actions) => actions.search()],
   [['a'], 'a', 'Select all', (actions) => actions.selectAll()],
   [['x'], 'x', 'End the session', (actions) => actions.end()],
-  [['?'], '?', 'These keys', (actions) => actions.help()],
+  [['?'], '?', 'This list', (actions) => actions.help()],
 ];
 
 export class Chords {

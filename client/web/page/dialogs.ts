@@ -1,4 +1,4 @@
-// The page's dialogs: a new session, ending one, what ssh asks, and the list of keys.
+// The page's dialogs: a new session, ending one, what ssh asks, and the shortcuts.
 import { messageOf } from '../../../protocol/failure';
 import { checkSessionName } from '../../../protocol/text';
 import type { HostView, PageMessage } from '../messages';
