@@ -9,7 +9,7 @@ import { test } from './rig/fixture';
 async function bareHost(world, options = {}) {
   const host = await Host.start(world, { build: false, path: '/nonexistent', ...options });
   symlinkSync(process.execPath, join(host.bin, 'node'));
-  host.write('.profile', `echo welcome; read -r answer; PATH=${host.bin}; PS1='${host.env.PS1}'\n`);
+  host.write('.profile', `echo welcome; [ -t 0 ] || read -r answer; PATH=${host.bin}; PS1='${host.env.PS1}'\n`);
   return host;
 }
 

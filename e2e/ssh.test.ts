@@ -7,7 +7,7 @@ import { sshConfig } from '../transport/ssh/config';
 import { dialSsh } from '../transport/ssh/dial';
 import { PROXY_MAGIC } from '../transport/ssh/magic';
 import { collect, roundTrip } from '../transport/testing/pipes';
-import { Agent, commandLine, freePort, Host, isAlive, makeKey, need, until } from './rig';
+import { Agent, commandLine, freePort, Host, isAlive, makeKey, need, PROMPT, until } from './rig';
 import { test } from './rig/fixture';
 
 vi.mock('../machine/installation', () => ({ programPath: (name) => join(process.cwd(), 'dist', `${name}.js`) }));
@@ -317,5 +317,36 @@ describe('the link', () => {
     const pipe = await dialSsh({ destination: 'box', start: true, prompts: 'none' });
     await until(() => sshProcesses(world).length === 0, 'ssh to end');
     expect(String(await collect(pipe).closed)).toBe('last\n');
+  });
+});
+
+describe('through mux itself', () => {
+  test('ssh asks at the first login and mux at a redial, and no passphrase is shown or typed', async ({ world }) => {
+    const host = await Host.start(world);
+    await lockKey(world, host);
+    writeFileSync(host.knownHosts, '');
+    const term = world.term(['mux', '--transport', 'ssh', 'box']);
+    await term.expect('(yes/no');
+    term.type('yes');
+    for (const cut of [true, false]) {
+      await term.expect('Enter passphrase');
+      term.type('open sesame');
+      await until(async () => host.logins() === (cut ? 1 : 2), 'the login');
+      await term.expect(PROMPT);
+      expect(await term.ok('echo in')).toBe('in');
+      if (cut) host.relay.cut();
+    }
+    expect(term.output).not.toContain('sesame');
+  });
+
+  test.for(['no', '60'])('a detach does not wait for a master with ControlPersist %s', async (persist, { world }) => {
+    const host = await Host.start(world);
+    host.configure('ControlMaster auto', `ControlPath ${world.path('master')}`, `ControlPersist ${persist}`);
+    const term = await world.attach(['--transport', 'ssh', 'box']);
+    const other = world.term(['ssh', 'box', 'echo begun; exec cat']);
+    await other.expect('begun');
+    await term.detach();
+    expect(other.status).toBeUndefined();
+    expect(host.logins()).toBe(1);
   });
 });
