@@ -40,7 +40,7 @@ export function describeModel(model) {
   const { savedModes: _, region: __, modes: privateModes, ...state } = model.state;
   return {
     ...text,
-    history: toText(model.emulator.history.draw() ?? new Uint8Array()),
+    history: describeHistory(model),
     cells: screens.map((screen) => Array.from({ length: rows }, (_, y) => describeRow(grid.row(y, screen), cols))),
     gridCursor: grid.cursor,
     saved: screens.map((screen) => clamp(grid.saved[screen])),
@@ -53,6 +53,17 @@ export function describeModel(model) {
     state,
     faults: model.seen.faults,
   };
+}
+
+/** The cells of each row in history, which must all be of the model's present width. */
+export function describeHistory(model) {
+  model.catchUp();
+  const { history } = model.emulator;
+  if (history.rows === 0) return [];
+  const { cols } = model.size;
+  const tall = shown(history.draw(), { cols, rows: history.rows });
+  tall.catchUp();
+  return Array.from({ length: history.rows }, (_, y) => describeRow(tall.emulator.grid.row(y), cols));
 }
 
 function describeRow({ cells, combined, extras }, cols) {

@@ -1,0 +1,145 @@
+import fc from 'fast-check';
+import { pack, unpack } from 'msgpackr';
+import * as v from 'valibot';
+import { expect, test } from 'vitest';
+import { concat, toBytes, toText } from '../protocol/bytes';
+import { seeded } from '../protocol/testing/seeded';
+import { SavedModel } from './model';
+import { createModel, describeHistory, describeModel, shown } from './testing/models';
+import { cuts, flood, junk, program, size, split } from './testing/programs';
+
+function check(runs, ...parts) {
+  fc.assert(fc.property(...parts), seeded(runs));
+}
+
+function scanned(chunks) {
+  const model = createModel();
+  const log = Buffer.concat(chunks.map((chunk) => model.write(chunk)));
+  model.catchUp();
+  return { log: log.toString('latin1'), seen: model.seen, title: model.title, reader: model.save().reader };
+}
+
+function upgraded(model, options) {
+  return createModel({ ...options, saved: v.parse(SavedModel, unpack(Buffer.from(pack(model.save())))) });
+}
+
+test('what the scanner does is the same however its input is split', () => {
+  check(300, fc.oneof(program.map(toBytes), junk), cuts, (output, lengths) => {
+    const { reader: _, ...whole } = scanned([output]);
+    expect(scanned(split(output, lengths))).toMatchObject(whole);
+    expect(scanned(split(output, [1]))).toMatchObject(whole);
+  });
+});
+
+test('the log has nothing left to take out, and each write of it ends between sequences', () => {
+  check(300, junk, cuts, (output, lengths) => {
+    const [model, client] = [createModel(), createModel()];
+    for (const chunk of split(output, lengths)) {
+      const log = model.write(chunk);
+      expect(toText(log)).not.toMatch(/[\x80-\x9f]|\x1b\]0*52(;|\x07|\x1b)/);
+      client.write(log);
+      expect(client.save().reader.inside).toBe('text');
+    }
+    expect(client.seen).toMatchObject({ answers: [], clipboard: [], marks: [] });
+  });
+});
+
+test('the lazy emulator ends in the same state as an eager one', () => {
+  let pruned = 0;
+  const outputs = fc.tuple(program, flood, fc.option(program, { freq: 2, nil: '' }), flood);
+  check(150, outputs, size, fc.nat(6), cuts, (parts, { cols, rows }, history, lengths) => {
+    const [lazy, eager] = [createModel({ cols, rows, history }), createModel({ cols, rows, history })];
+    for (const chunk of split(parts.join(''), lengths)) {
+      lazy.write(chunk);
+      eager.write(chunk);
+      eager.catchUp();
+    }
+    if (lazy.backlog < lazy.offset) pruned++;
+    expect(describeModel(lazy)).toEqual(describeModel(eager));
+    expect(lazy.seen).toEqual(eager.seen);
+    const since = lazy.offset - 40;
+    expect(toText(lazy.snapshot({ since }))).toBe(toText(eager.snapshot({ since })));
+  });
+  expect(pruned).toBeGreaterThan(20);
+});
+
+test('a snapshot at any byte, and then the rest, equals the uninterrupted run', () => {
+  check(500, program, size, fc.nat(), (text, dimensions, cut) => {
+    const output = toBytes(text);
+    const at = cut % (output.length + 1);
+    const session = shown(output.subarray(0, at), dimensions);
+    const client = shown(session.snapshot(), dimensions);
+    expect(describeModel(client)).toEqual(describeModel(session));
+    client.write(session.write(output.subarray(at)));
+    expect(describeModel(client)).toEqual(describeModel(shown(output, dimensions)));
+  });
+});
+
+test('resting, and being saved and restored, change nothing', () => {
+  check(150, program, size, cuts, (text, dimensions, lengths) => {
+    let model = createModel(dimensions);
+    const log = [];
+    for (const [index, chunk] of split(text, lengths).entries()) {
+      log.push(model.write(chunk));
+      if (index % 2) model.rest();
+      else model = upgraded(model, dimensions);
+      expect(model.awake).toBe(false);
+    }
+    const plain = createModel(dimensions);
+    expect(toText(concat(log))).toBe(plain.print(text));
+    expect(model.offset).toBe(plain.offset);
+    expect(describeModel(model)).toEqual(describeModel(plain));
+  });
+});
+
+test('a snapshot since an offset has exactly the rows that the client lacks', () => {
+  const output = fc.tuple(program, flood).map((parts) => parts.join('').replaceAll('\x1b[3J', ''));
+  const pause = fc.constantFrom('none', 'rest', 'upgrade');
+  check(150, output, size, cuts, fc.nat(), pause, (text, dimensions, lengths, pick, how) => {
+    const options = { ...dimensions, history: 5000 };
+    let session = createModel(options);
+    const writes = split(text, lengths).map((chunk) => session.write(chunk));
+    const log = concat(writes);
+    if (how === 'rest') session.rest();
+    if (how === 'upgrade') session = upgraded(session, options);
+
+    const writeEnd = concat(writes.slice(0, pick % writes.length)).length;
+    const lineEnd = log.indexOf(0x0a, writeEnd) + 1;
+    for (const since of [writeEnd, lineEnd]) {
+      const had = describeHistory(shown(log.subarray(0, since), options));
+      const sent = describeHistory(shown(session.snapshot({ since }), options));
+      expect([...had, ...sent]).toEqual(describeHistory(session));
+    }
+  });
+});
+
+test('junk and resizes never fault the emulator, and a reset makes it usable again', () => {
+  const step = fc.oneof(junk, program.map(toBytes), size);
+  check(200, fc.array(step, { maxLength: 8 }), size, size, (steps, dimensions, crop) => {
+    const model = createModel({ ...dimensions, history: 10 });
+    for (const next of steps) {
+      if (next instanceof Uint8Array) model.write(next);
+      else model.resize(next);
+      model.work();
+      const painted = shown(
+        toBytes(
+          model
+            .screen(crop)
+            .lines.map((line) => `${line}|`)
+            .join('\r\n'),
+        ),
+        {
+          cols: crop.cols + 1,
+          rows: crop.rows,
+        },
+      );
+      expect(painted.rowsOf().map((row) => row.at(-1))).toEqual(Array(crop.rows).fill('|'));
+      expect(painted.emulator.grid.cursor.x).toBe(crop.cols + 1);
+    }
+    const client = shown(model.snapshot(), { ...model.size, history: 10 });
+    expect(describeModel(client).cells).toEqual(describeModel(model).cells);
+    model.print('\x18\x1bcok');
+    expect(model.rowsOf({ history: false })[0]).toBe('ok');
+    expect(model.seen.faults).toEqual([]);
+  });
+});

@@ -1,0 +1,89 @@
+import { afterAll, describe, expect, test } from 'vitest';
+import { concat, toBytes, toText } from '../protocol/bytes';
+import { ModeTracker } from './modes';
+import { createModel, shown } from './testing/models';
+import { Tmux } from './testing/tmux';
+
+const SIZE = { cols: 80, rows: 24 };
+const numbered = (count, from = 1) => Array.from({ length: count }, (_, n) => `line ${from + n}\r\n`).join('');
+const LINES = numbered(19);
+
+/** What a program wrote before an attach, and what it writes after it. */
+const STATES = {
+  pen: ['\x1b[1;3;38;2;10;200;30;48;5;17mbefore', ' after'],
+  underlines: ['\x1b[4:3;58;5;196mcurly\x1b[59m plain\x1b[0m \x1b[4:2;58;2;255;255;255mdouble', ' more'],
+  'scroll region': [`${LINES}\x1b[1;8r\x1b[8;1H`, '\nA\nB\nC'],
+  origin: [`${LINES}\x1b[5;12r\x1b[?6h\x1b[2;2H\x1b[B\x1b[9G`, 'here\x1b[1;1Htop'],
+  'saved cursor': ['\x1b[5;5H\x1b[31;4:3m\x1b(0\x1b7\x1b(B\x1b[0m\x1b[20;1H', 'q\x1b8q'],
+  'character sets': ['\x1b(0lqqk\x1b(B\x1b)0\x0ex', 'mqqj\x0f text'],
+  'tab stops': ['\x1b[3g\x1b[1;4H\x1bH\x1b[1;30H\x1bH\r\n', '\t\ta\x1b[3;40H\x1b[Zb'],
+  'pending wrap': [`${'x'.repeat(79)}\x1b[31my\x1b[32m`, 'z'],
+  'pending wrap after a wide character': [`${'x'.repeat(78)}語\x1b[m`, 'z'],
+  'insert without wrap': ['abcdef\r\x1b[4h\x1b[?7l12', '3'],
+  'a character to repeat': ['ab', '\x1b[5b'],
+  'both screens': [`${numbered(40)}\x1b[44m\x1b[?1049h\x1b[m\x1b[2J\x1b[Heditor`, '\x1b[?1049lshell'],
+  'the old alternate screen': [`${LINES}\x1b7\x1b[?47h\x1b[Heditor`, '\x1b[?47l\x1b8shell'],
+  'input modes': ['\x1b[?1049h\x1b[?25l\x1b[?1h\x1b=\x1b[?1002h\x1b[?1006h\x1b[Hmenu', ''],
+  'wide and combined characters': [`日本語 e\x1b[1m\u0301\x1b[m 🚀 ${'x'.repeat(67)}語尾`, '|'],
+  'history with soft wraps': [`${'\x1b[42m0123456789\x1b[m'.repeat(21)}\r\n`.repeat(20), 'more'],
+  'history that SU scrolled': [`${LINES}\x1b[3S`, 'more'],
+  'half a sequence': ['plain \x1b[38;5;', '208morange'],
+};
+
+describe('in tmux', () => {
+  const tmux = new Tmux();
+  afterAll(() => tmux.stop());
+
+  test.each(Object.entries(STATES))('a snapshot keeps %s', (_, [before, after]) => {
+    const session = shown(toBytes(before), SIZE);
+    const attached = concat([session.snapshot(), session.write(toBytes(after))]);
+    expect(tmux.play(attached, SIZE)).toEqual(tmux.play(toBytes(before + after), SIZE));
+  });
+
+  test('undoing a snapshot leaves the default modes, and the cursor where it was', () => {
+    const modes =
+      '\x1b[3g\x1b[2;20r\x1b[3;6H\x1b[?1049h\x1b[?6h\x1b[?7l\x1b[4h\x1b[?25l\x1b[?1h\x1b=\x1b[?1003h\x1b[?1006h';
+    const snapshot = shown(toBytes(`${modes}\x1b(0\x1b[31mq`), SIZE).snapshot();
+    const tracker = new ModeTracker();
+    tracker.feed(snapshot);
+    const left = tmux.play(concat([snapshot, tracker.undo(), toBytes('q')]), SIZE);
+    const fresh = tmux.play(toBytes('\x1b[3;6Hq'), SIZE);
+    expect({ ...left, flags: left.flags.replace(',79 ', ' ') }).toEqual(fresh);
+  });
+});
+
+test('a snapshot restores what only the terminal acts on', () => {
+  const sets = [
+    '\x1b[?7727h',
+    '\x1b[5 q',
+    '\x1b[>4;2m',
+    '\x1b]4;1;#102030\x1b\\',
+    '\x1b]11;red\x1b\\',
+    '\x1b]2;title\x1b\\',
+  ];
+  const link = '\x1b]8;id=1;https://a.example/\x1b\\here\x1b]8;;\x1b\\';
+  const model = shown(toBytes(`${sets.join('')}${link}\x1b[>1u\x1b[?1049h\x1b[>5u\x1b[>7u`));
+  const snapshot = toText(model.snapshot());
+  for (const sequence of [...sets, link]) expect(snapshot).toContain(sequence);
+  expect(snapshot).toMatch(/\x1b\[>1u.*\x1b\[\?1049h.*\x1b\[>5u\x1b\[>7u/s);
+});
+
+test('a snapshot neither clears the terminal nor leaves it waiting for the end of a frame', () => {
+  const model = shown(toBytes(`${LINES}\x1b[2J\x1b[3J\x1bc${LINES}\x1b[?3h\x1b[?2026h`));
+  expect(toText(model.snapshot())).not.toMatch(/\x1bc|\x1b\[\d?J|\x1b\[\?(3|2026)h/);
+});
+
+test('a cap on history keeps the newest rows', () => {
+  const model = shown(toBytes(numbered(50)));
+  expect(shown(model.snapshot({ historyBytes: 20 })).rowsOf()).toEqual(model.rowsOf().slice(-7));
+});
+
+test('across a resize, each line still lands in the scrollback once', () => {
+  const model = createModel();
+  model.print(`${'w'.repeat(30)}\r\n${numbered(10)}`);
+  const since = model.offset;
+  model.print(numbered(10, 11));
+  model.resize({ cols: 12, rows: 8 });
+  const client = shown(model.snapshot({ since }), model.size);
+  expect(client.rowsOf().join('\r\n')).toBe(numbered(14, 7));
+});
