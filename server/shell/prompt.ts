@@ -22,7 +22,8 @@ const INTERRUPT = '\x03';
 export class Prompt {
   /** When something was last typed that no `run` accounts for. */
   typedAt = Number.NEGATIVE_INFINITY;
-  /** Where the last prompt began in the output. */
+  /** When the last mark came, and where it stood in the output. */
+  markedAt = Number.NEGATIVE_INFINITY;
   offset = 0;
 
   constructor(readonly state: PromptState = { phase: 'starting', lines: 0, partial: false, announces: false }) {}
@@ -50,8 +51,10 @@ export class Prompt {
     this.typedAt = Number.NEGATIVE_INFINITY;
   }
 
-  onMark({ kind, offset }: Mark): void {
+  onMark({ kind, offset }: Mark, now: number): void {
     const { state } = this;
+    this.markedAt = now;
+    this.offset = offset;
     if (kind === 'start') {
       state.announces = true;
       if (state.phase !== 'run') state.phase = 'command';
@@ -62,7 +65,6 @@ export class Prompt {
     } else if (kind === 'prompt') {
       if (state.phase !== 'starting') state.lines = Math.max(state.lines - 1, 0);
       state.phase = 'prompt';
-      this.offset = offset;
     }
   }
 }

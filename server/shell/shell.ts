@@ -1,20 +1,22 @@
 // A session's shell: starts it with marks where it is one that we know, and follows what they say.
 import { EventEmitter } from 'node:events';
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { join } from 'node:path';
 import * as v from 'valibot';
 import { randomWord } from '../../machine/random';
 import { toText } from '../../protocol/bytes';
 import { bash } from './bash';
+import { DIALECTS, type Dialect, dialectOf } from './dialect';
 import { fish } from './fish';
 import { type Mark, parseMark } from './marks';
 import { Prompt, PromptState } from './prompt';
 import type { Cook } from './recipe';
 import { zsh } from './zsh';
 
-const COOKS = new Map<string, Cook>(Object.entries({ bash, zsh, fish }));
+const COOKS: Partial<Record<Dialect, Cook>> = { bash, zsh, fish };
 
 const Marks = v.object({
+  dialect: v.picklist(DIALECTS),
   secret: v.string(),
   /** The start-up script's folder. Its name is in the shell's arguments or first environment, until an `exec`. */
   folder: v.string(),
@@ -61,12 +63,13 @@ export class Shell {
   prepare({ file, args, env, login }: ShellProgram, privateFolder: string): Pick<ShellProgram, 'args' | 'env'> {
     this.privateFolder = privateFolder;
     const plain = { args: login && args.length === 0 ? ['-l'] : args, env };
-    const cook = COOKS.get(basename(file).replace(/-?[\d.]+$/, ''));
+    const dialect = dialectOf(file);
+    const cook = dialect && COOKS[dialect];
     if (!cook) return plain;
     let folder: string | undefined;
     try {
       folder = join(privateFolder, `shell-${randomWord(8)}`);
-      const marks = { secret: randomWord(16), folder };
+      const marks = { dialect, secret: randomWord(16), folder };
       const recipe = cook({ file, ...plain, ...marks });
       if (!recipe) return plain;
       mkdirSync(folder, { mode: 0o700 });
@@ -83,7 +86,7 @@ export class Shell {
     const mark = this.marks && parseMark(payload, this.marks.secret, offset);
     if (!mark || !this.marks) return;
     if (mark.kind === 'loaded') remove(this.marks.folder);
-    this.prompt.onMark(mark);
+    this.prompt.onMark(mark, performance.now());
     this.events.emit('mark', mark);
   }
 

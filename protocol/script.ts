@@ -1,0 +1,84 @@
+// What scripts can ask of a daemon. A `session` is an id or a name. Add to this; never rename or remove.
+import * as v from 'valibot';
+import { choice, count, flag, Size, word } from './fields';
+import { Nothing } from './requests';
+import { exitStatus, SessionInfo } from './session';
+
+const session = word;
+
+/** What showed that a command or a wait was over. A mechanism that a later version adds reads as the weakest. */
+const mechanism = choice(['marks', 'pgid', 'settle', 'exit'], 'settle');
+export type Mechanism = v.InferOutput<typeof mechanism>;
+
+/** The first event of a request that lasts. After an upgrade, the caller asks again for this id and no other. */
+const Found = v.object({ id: word });
+
+export const FIND = { name: 'find', params: v.object({ session }), result: SessionInfo } as const;
+
+/** The sockets at which this user may have daemons, on the daemon's machine. */
+export const SOCKETS = {
+  name: 'sockets',
+  params: Nothing,
+  result: v.object({ sockets: v.array(v.string()) }),
+} as const;
+
+/** Types a command at an idle shell, and replies when it is over. Cancelling leaves the command running. */
+export const RUN = {
+  name: 'run',
+  params: v.object({ session, command: v.string(), ansi: flag }),
+  result: v.object({ output: v.string(), exitCode: exitStatus, mechanism, cutBytes: count }),
+} as const;
+
+/** Types text in one piece. `paste`: inside brackets, if the program has asked for them. */
+export const SEND = {
+  name: 'send',
+  params: v.object({ session, text: v.string(), paste: flag, enter: flag }),
+  result: Nothing,
+} as const;
+
+/** Presses keys that are named as in tmux. If one has no such name, none is pressed. */
+export const PRESS = {
+  name: 'press',
+  params: v.object({ session, keys: v.array(v.string()) }),
+  result: Nothing,
+} as const;
+
+/** A line for each row. `wrapped` lists the rows that continue the one above, and `cursor.y` is a row too. */
+export const CAPTURE = {
+  name: 'capture',
+  params: v.object({ session, history: flag, ansi: flag }),
+  result: v.object({ lines: v.array(v.string()), wrapped: v.array(count), cursor: v.object({ x: count, y: count }) }),
+} as const;
+
+export const WAIT_IDLE = {
+  name: 'waitIdle',
+  params: v.object({ session }),
+  result: v.object({ mechanism }),
+  event: Found,
+} as const;
+
+export const WAIT_EXIT = {
+  name: 'waitExit',
+  params: v.object({ session }),
+  result: v.object({ exitCode: exitStatus }),
+  event: Found,
+} as const;
+
+/** `offset` is that of the first byte, so a gap between two events is output that was skipped. */
+const Happening = v.variant('type', [
+  v.object({ type: v.literal('attached'), id: word, offset: count }),
+  v.object({ type: v.literal('output'), bytes: v.instance(Uint8Array), offset: count }),
+  v.object({ type: v.literal('command') }),
+  v.object({ type: v.literal('prompt'), exitCode: exitStatus }),
+  v.object({ type: v.literal('bell') }),
+  v.object({ type: v.literal('resize'), ...Size.entries }),
+]);
+export type Happening = v.InferOutput<typeof Happening>;
+
+/** Sends what happens in a session, and replies when it has ended. A type that a later version adds reads as null. */
+export const TAIL = {
+  name: 'tail',
+  params: v.object({ session }),
+  result: v.object({ exitCode: exitStatus }),
+  event: v.fallback(v.nullable(Happening), null),
+} as const;

@@ -1,0 +1,85 @@
+// Looks at a live session: how it stands, when that may have changed, and its output and marks in their order.
+import { basename } from 'node:path';
+import type { Session } from '../session/session';
+import type { Mark } from '../shell/marks';
+import type { Dialect } from '../shell/dialect';
+import { foregroundOf, hasLost } from './foreground';
+import { type Standing, standingOf } from './standing';
+
+/** Neither the foreground nor silence sends an event, so they are looked at this often. */
+const POLL_MS = 40;
+
+export interface Look extends Standing {
+  /** The language of the shell that has the terminal. */
+  dialect: Dialect | undefined;
+}
+
+export function look({ shell, pid, model, outputAt }: Session): Look {
+  const { marks, prompt } = shell;
+  const now = performance.now();
+  const foreground = foregroundOf(pid);
+  const marked = marks && !hasLost(pid, basename(marks.folder));
+  const standing = standingOf({
+    phase: marked ? prompt.state.phase : undefined,
+    foreground,
+    untouched: prompt.state.phase === 'starting' && !Number.isFinite(prompt.typedAt),
+    printed: model.offset > prompt.offset,
+    editing: model.pasteMode,
+    sinceInput: now - prompt.typedAt,
+    sinceOutput: now - outputAt,
+    sinceMark: now - prompt.markedAt,
+  });
+  return { ...standing, dialect: standing.mechanism === 'marks' ? marks?.dialect : foreground?.shell };
+}
+
+/** Resolves when it is worth looking again. Throws once the request is given up. */
+export async function nextChange({ shell, events, model }: Session, signal: AbortSignal): Promise<void> {
+  await new Promise<void>((resolve) => {
+    const wake = () => {
+      clearTimeout(timer);
+      shell.events.off('mark', wake);
+      events.off('output', wake).off('exit', wake);
+      resolve();
+    };
+    const timer = setTimeout(wake, POLL_MS);
+    shell.events.on('mark', wake);
+    events.on('exit', wake);
+    if (shell.prompt.state.phase === 'prompt' && model.offset <= shell.prompt.offset) events.on('output', wake);
+  });
+  signal.throwIfAborted();
+}
+
+export interface Follower {
+  /** The bytes are the follower's own. */
+  output(bytes: Uint8Array, offset: number): void;
+  mark(mark: Mark): void;
+  exit(status: number | null): void;
+}
+
+/** A chunk's marks arrive ahead of its bytes. This puts each back where it stood. Returns the function that stops. */
+export function follow({ shell, events, model }: Session, follower: Follower): () => void {
+  let delivered = model.offset;
+  const held: Mark[] = [];
+  const release = () => {
+    while (held[0] && held[0].offset <= delivered) follower.mark(held.shift() as Mark);
+  };
+  const onMark = (mark: Mark) => {
+    held.push(mark);
+    release();
+  };
+  const onOutput = (bytes: Uint8Array, offset: number) => {
+    const end = offset + bytes.length;
+    for (delivered = offset, release(); delivered < end; release()) {
+      const stop = Math.min(held[0]?.offset ?? end, end);
+      follower.output(new Uint8Array(bytes.subarray(delivered - offset, stop - offset)), delivered);
+      delivered = stop;
+    }
+  };
+  const onExit = (status: number | null) => follower.exit(status);
+  shell.events.on('mark', onMark);
+  events.on('output', onOutput).on('exit', onExit);
+  return () => {
+    shell.events.off('mark', onMark);
+    events.off('output', onOutput).off('exit', onExit);
+  };
+}

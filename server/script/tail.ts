@@ -1,0 +1,56 @@
+// Sends what happens in a session, as fast as the link takes it and no faster.
+import { Backlog } from '../../protocol/backlog';
+import { slices } from '../../protocol/bytes';
+import type { Size } from '../../protocol/fields';
+import { FRAME_PAYLOAD_MAX } from '../../protocol/limits';
+import type { Link, Source } from '../../protocol/link';
+import { type Request, untilAborted } from '../../protocol/responder';
+import type { Happening, TAIL } from '../../protocol/script';
+import type { Session } from '../session/session';
+import { follow } from './observe';
+
+/** Resolves with the session's exit status, once everything before it has been sent. */
+export function tail(session: Session, link: Link, { emit, signal }: Request<typeof TAIL>): Promise<number | null> {
+  return new Promise((resolve) => {
+    const backlog = new Backlog();
+    let finish: (() => void) | undefined;
+    const source: Source = {
+      lane: 'output',
+      pull() {
+        const next = signal.aborted ? undefined : backlog.take();
+        if (next) emit(next);
+        else finish?.();
+        return next !== undefined;
+      },
+    };
+    const push = (happening: Happening) => {
+      backlog.push(happening);
+      link.wake(source);
+    };
+    const onBell = () => push({ type: 'bell' });
+    const onResize = ({ cols, rows }: Size) => push({ type: 'resize', cols, rows });
+    const unfollow = follow(session, {
+      output(bytes, offset) {
+        for (const piece of slices(bytes, FRAME_PAYLOAD_MAX / 2)) {
+          push({ type: 'output', bytes: piece, offset: offset + piece.byteOffset });
+        }
+      },
+      mark({ kind, status }) {
+        if (kind === 'start') push({ type: 'command' });
+        if (kind === 'prompt') push({ type: 'prompt', exitCode: status });
+      },
+      exit(status) {
+        finish = () => stop(status);
+        link.wake(source);
+      },
+    });
+    const stop = (status: number | null) => {
+      unfollow();
+      session.events.off('bell', onBell).off('resize', onResize);
+      resolve(status);
+    };
+    session.events.on('bell', onBell).on('resize', onResize);
+    void untilAborted(signal).then(() => stop(null));
+    emit({ type: 'attached', id: session.id, offset: session.model.offset });
+  });
+}

@@ -1,0 +1,63 @@
+// Collects what a command prints, and takes out what its shell printed around it.
+import { concat, toText } from '../../protocol/bytes';
+import { plainText } from '../../protocol/plain-text';
+
+/** One command's output. Holds a large build's log, and fits in a reply even where every byte is invalid UTF-8. */
+export const RUN_OUTPUT_MAX = 8 * 1024 * 1024;
+
+/** Small chunks are joined when there are this many, so that a slow printer costs no more than its bytes. */
+const CHUNKS_MAX = 4096;
+
+/** Keeps the end of the output, where a failing command says why. */
+export class Transcript {
+  cutBytes = 0;
+  private chunks: Uint8Array[] = [];
+  private size = 0;
+
+  push(bytes: Uint8Array): void {
+    this.chunks.push(bytes);
+    this.size += bytes.length;
+    if (this.chunks.length > CHUNKS_MAX || this.size > 2 * RUN_OUTPUT_MAX) this.compact();
+  }
+
+  text(): string {
+    return toText(this.compact());
+  }
+
+  private compact(): Uint8Array {
+    const whole = concat(this.chunks);
+    let from = Math.max(whole.length - RUN_OUTPUT_MAX, 0);
+    while (from > 0 && from < whole.length && ((whole[from] ?? 0) & 0xc0) === 0x80) from++;
+    const kept = whole.subarray(from);
+    this.cutBytes += from;
+    this.chunks = [kept];
+    this.size = kept.length;
+    return kept;
+  }
+}
+
+/** zsh and fish end an unfinished line with a sign, a row of spaces and two returns, before their prompt. */
+const LINE_FILLER = /(?:\x1b[[(][\d;]*[mB]){0,8}[%#⏎¶~](?:\x1b[[(][\d;]*[mB]){0,8} +\r[^\r\n]{0,2} \r[^\n]*$/;
+
+const PASTE_OFF = '\x1b[?2004l';
+
+export function withoutFiller(printed: string): string {
+  return printed.replace(LINE_FILLER, '');
+}
+
+/** The echo of one typed line ends with its newline, or where a line editor turns bracketed paste off. */
+export function withoutEcho(printed: string, editing: boolean): string {
+  const released = editing ? printed.indexOf(PASTE_OFF) : -1;
+  const end = Math.max(printed.indexOf('\n') + 1, released < 0 ? 0 : released + PASTE_OFF.length);
+  const rest = printed.slice(end);
+  return editing ? rest.replace(/^(?:\x1b\][^\x07]*\x07|\x1b[[(][\d;]*[mB])*\r(?!\n)/, '') : rest;
+}
+
+/** The unfinished last line is the next prompt. What stands there ahead of the old prompt is still output. */
+export function withoutPrompt(printed: string, prompt: string): string {
+  const bare = withoutFiller(printed);
+  if (bare !== printed) return bare;
+  const start = printed.lastIndexOf('\n') + 1;
+  const last = plainText(printed.slice(start)).trimEnd();
+  return printed.slice(0, start) + (prompt && last.endsWith(prompt) ? last.slice(0, -prompt.length) : '');
+}
