@@ -102,9 +102,12 @@ function targetKey(name: string, field: Field): string {
 function readHosts(field: Field): Settings['hosts'] {
   const text = (each: Field) => each.text();
   const readers = { agent: readAgent, transport: readTransport, muxd: text, sock: text };
-  return new Map(
-    [...field.entries()].map(([name, host]) => [targetKey(name, host), readRecord<HostDefaults>(host, readers)]),
-  );
+  // Only --sock and MUX_SOCK choose a local daemon, so that every program finds the same one.
+  const read = (name: string, host: Field) =>
+    name === 'local'
+      ? readRecord<Pick<HostDefaults, 'agent'>>(host, { agent: readAgent })
+      : readRecord<HostDefaults>(host, readers);
+  return new Map([...field.entries()].map(([name, host]) => [targetKey(name, host), read(name, host)]));
 }
 
 export async function loadSettings(): Promise<Settings> {

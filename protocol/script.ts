@@ -67,7 +67,11 @@ export const WAIT_EXIT = {
 /** `offset` is that of the first byte, so a gap between two events is output that was skipped. */
 const Happening = v.variant('type', [
   v.object({ type: v.literal('attached'), id: word, offset: count }),
-  v.object({ type: v.literal('output'), bytes: v.instance(Uint8Array), offset: count }),
+  v.object({
+    type: v.literal('output'),
+    bytes: v.custom<Uint8Array>((input) => input instanceof Uint8Array),
+    offset: count,
+  }),
   v.object({ type: v.literal('command') }),
   v.object({ type: v.literal('prompt'), exitCode: exitStatus }),
   v.object({ type: v.literal('bell') }),

@@ -6,6 +6,7 @@ import { parseAddress } from '../protocol/target';
 import type { Daemon } from './daemon';
 import type { Peer } from './peer';
 import { servePorts } from './ports';
+import { serveScript } from './script/serve';
 import { enclosingSessions } from './session/nesting';
 import { noSuchSession } from './session/sessions';
 
@@ -32,6 +33,7 @@ export function serveRequests(peer: Peer, daemon: Daemon): void {
   }
   serveSessions(responder, peer, daemon);
   servePorts(link, responder);
+  serveScript(responder, daemon.sessions, link);
   if (!peer.remote) serveAdministration(responder, daemon);
 }
 

@@ -7,7 +7,7 @@ export interface Flag {
   multiple?: boolean;
   help: string;
   /** What a shell should offer for the value. */
-  completes?: 'session' | 'file' | 'folder' | readonly string[];
+  completes?: 'session' | 'target' | 'file' | 'folder' | readonly string[];
 }
 
 export type Flags = Record<string, Flag>;

@@ -3,9 +3,6 @@ import { readFileSync, readlinkSync } from 'node:fs';
 import { processFacts } from '../../machine/processes';
 import { type Dialect, dialectOf } from '../shell/dialect';
 
-/** In /proc/PID/stat: forked, and has not exec'd since. That is a subshell, although it looks like its parent. */
-const PF_FORKNOEXEC = 0x40;
-
 /** Where the kernel puts a process that waits for a child or its output, and so not for the terminal. */
 const AWAITING_CHILD = /do_wait|sigsuspend|pipe_(read|wait)/;
 
@@ -46,12 +43,11 @@ export function interactiveShell([program = '', ...args]: string[]): Dialect | u
 export function foregroundOf(sessionPid: number): Foreground | undefined {
   const pid = processFacts(sessionPid)?.foreground;
   if (pid === undefined) return undefined;
-  const stat = procFile(pid, 'stat');
-  const [state, , , , , , flags] = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-  const reads = !(Number(flags) & PF_FORKNOEXEC) && readsTerminal(pid);
+  // A subshell has its parent's command line, and is told from a shell by never having exec'd.
+  const reads = processFacts(pid)?.forkedOnly === false && readsTerminal(pid);
   return {
     own: pid === sessionPid,
-    resting: state === 'S' && !AWAITING_CHILD.test(procFile(pid, 'wchan')),
+    resting: /\) S [^)]*$/.test(procFile(pid, 'stat')) && !AWAITING_CHILD.test(procFile(pid, 'wchan')),
     shell: reads ? interactiveShell(procFile(pid, 'cmdline').split('\0').slice(0, -1)) : undefined,
   };
 }

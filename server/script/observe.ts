@@ -1,8 +1,9 @@
 // Looks at a live session: how it stands, when that may have changed, and its output and marks in their order.
 import { basename } from 'node:path';
+import type { Lines } from '../../terminal/emulator/lines';
 import type { Session } from '../session/session';
-import type { Mark } from '../shell/marks';
 import type { Dialect } from '../shell/dialect';
+import type { Mark } from '../shell/marks';
 import { foregroundOf, hasLost } from './foreground';
 import { type Standing, standingOf } from './standing';
 
@@ -30,6 +31,13 @@ export function look({ shell, pid, model, outputAt }: Session): Look {
     sinceMark: now - prompt.markedAt,
   });
   return { ...standing, dialect: standing.mechanism === 'marks' ? marks?.dialect : foreground?.shell };
+}
+
+/** Reading wakes the emulator, and stirring has it given back later. */
+export function linesOf(session: Session, options: { history: boolean; ansi: boolean }): Lines {
+  const lines = session.model.lines(options);
+  session.stir();
+  return lines;
 }
 
 /** Resolves when it is worth looking again. Throws once the request is given up. */

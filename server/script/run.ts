@@ -8,10 +8,10 @@ import { plainText } from '../../protocol/plain-text';
 import type { Params, Result } from '../../protocol/requests';
 import type { RUN } from '../../protocol/script';
 import type { Session } from '../session/session';
+import type { Dialect } from '../shell/dialect';
 import { MARK_IN, MARK_OUT, type Mark } from '../shell/marks';
 import { evalLine, fileLine } from './command-line';
-import type { Dialect } from '../shell/dialect';
-import { follow, type Look, look, nextChange } from './observe';
+import { follow, type Look, linesOf, look, nextChange } from './observe';
 import { Transcript, withoutEcho, withoutFiller, withoutPrompt } from './transcript';
 import { type } from './typing';
 
@@ -93,8 +93,8 @@ class Progress {
   }
 }
 
-function promptOnScreen({ model }: Session): string {
-  const { lines, cursor } = model.lines({ history: false, ansi: false });
+function promptOnScreen(session: Session): string {
+  const { lines, cursor } = linesOf(session, { history: false, ansi: false });
   return lines[cursor.y]?.trimEnd() ?? '';
 }
 

@@ -8,7 +8,7 @@ import { CAPTURE, FIND, PRESS, RUN, SEND, SOCKETS, TAIL, WAIT_EXIT, WAIT_IDLE } 
 import type { Session } from '../session/session';
 import type { Sessions } from '../session/sessions';
 import { keyText } from './keys';
-import { look, nextChange } from './observe';
+import { linesOf, look, nextChange } from './observe';
 import { endedFailure, run } from './run';
 import { tail } from './tail';
 import { type } from './typing';
@@ -49,7 +49,7 @@ export function serveScript(responder: Responder, sessions: Sessions, link: Link
     type(session, keys.map((key) => keyText(key, cursorKeys)).join(''));
     return {};
   });
-  responder.serve(CAPTURE, ({ session, ...how }) => sessions.find(session).model.lines(how));
+  responder.serve(CAPTURE, ({ session, ...how }) => linesOf(sessions.find(session), how));
   responder.serve(WAIT_IDLE, ({ session }, request) => waitIdle(sessions.find(session), request));
   responder.serve(WAIT_EXIT, ({ session }, request) => waitExit(sessions, session, request));
   responder.serve(TAIL, async ({ session }, request) => ({

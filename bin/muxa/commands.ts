@@ -1,0 +1,136 @@
+// muxa's commands. Each is one call of the library.
+import type { Patience } from '../../client/muxa/api';
+import { ANSI_FLAG, pairsOf, SESSION_FLAG, sessionOf, TIMEOUT_FLAG, tagFlag, timeoutOf, verb } from './flags';
+
+function sizeOf(text: string | undefined) {
+  if (text === undefined) return undefined;
+  const [, cols, rows] = /^(\d+)x(\d+)$/.exec(text) ?? [];
+  return { cols: Number(cols), rows: Number(rows) };
+}
+
+export const COMMANDS = [
+  verb({
+    name: 'new',
+    usage: '[-s NAME] [--cwd DIR] [--env K=V]... [--tag K=V]... [-- COMMAND...]',
+    summary: 'start a session, and reply once its program is running',
+    flags: {
+      session: { short: 's', value: 'NAME', help: 'its name (default: the next number)' },
+      cwd: { value: 'DIR', help: 'its folder', completes: 'folder' },
+      env: { value: 'K=V', multiple: true, help: 'a variable for its program' },
+      ...tagFlag('a tag that the daemon keeps with it'),
+      size: { value: 'COLSxROWS', help: 'its size until a client attaches' },
+    },
+    takesCommand: true,
+    act: (mux, { flags, command }) =>
+      mux.create({
+        name: flags.session,
+        command,
+        cwd: flags.cwd,
+        env: pairsOf('--env', flags.env),
+        tags: pairsOf('--tag', flags.tag),
+        size: sizeOf(flags.size),
+      }),
+  }),
+  verb({
+    name: 'ls',
+    usage: '[--all] [--tag K=V]...',
+    summary: 'list sessions',
+    flags: { all: { help: 'ask every daemon of this user' }, ...tagFlag('only sessions with this tag') },
+    act: (mux, { flags }) => mux.ls({ all: flags.all, tags: pairsOf('--tag', flags.tag) }),
+  }),
+  verb({
+    name: 'run',
+    usage: '-s S [--timeout SECONDS] COMMAND',
+    summary: 'run a command in an idle shell, and reply with its output and exit code',
+    flags: { ...SESSION_FLAG, ...TIMEOUT_FLAG, ...ANSI_FLAG },
+    operands: [1, 1],
+    act: (mux, { flags, operands: [command = ''] }) =>
+      mux.run(sessionOf(flags), command, { timeout: timeoutOf(flags), ansi: flags.ansi }),
+  }),
+  verb({
+    name: 'send',
+    usage: '-s S [--enter] TEXT',
+    summary: 'type text, exactly as it is',
+    flags: { ...SESSION_FLAG, enter: { help: 'press Enter after it' } },
+    operands: [1, 1],
+    act: (mux, { flags, operands: [text = ''] }) => mux.send(sessionOf(flags), text, flags),
+  }),
+  verb({
+    name: 'keys',
+    usage: '-s S KEY...',
+    summary: 'press keys, spelled as in tmux',
+    flags: SESSION_FLAG,
+    operands: [1, Number.POSITIVE_INFINITY],
+    completes: ['Enter', 'Escape', 'Tab', 'Space', 'BSpace', 'Up', 'Down', 'Left', 'Right', 'C-c', 'C-d', 'C-z'],
+    act: (mux, { flags, operands }) => mux.keys(sessionOf(flags), ...operands),
+  }),
+  verb({
+    name: 'capture',
+    usage: '-s S [--history] [--ansi]',
+    summary: 'reply with the screen as text',
+    flags: { ...SESSION_FLAG, history: { help: 'begin with what has scrolled off' }, ...ANSI_FLAG },
+    act: (mux, { flags }) => mux.capture(sessionOf(flags), flags),
+  }),
+  verb({
+    name: 'wait',
+    usage: '-s S (--for REGEX | --idle | --exit) [--timeout SECONDS]',
+    summary: 'wait for a pattern, a prompt, or the end of the session',
+    flags: {
+      ...SESSION_FLAG,
+      for: { value: 'REGEX', help: 'until this is on the screen or in the output' },
+      idle: { help: 'until nothing is running' },
+      exit: { help: 'until the session ends' },
+      ...TIMEOUT_FLAG,
+    },
+    // The library checks that exactly one of the three is given.
+    act: (mux, { flags }) =>
+      mux.wait(sessionOf(flags), { ...flags, timeout: timeoutOf(flags) } as Patience & { idle: true }),
+  }),
+  verb({
+    name: 'tail',
+    usage: '-s S [--ansi]',
+    summary: 'print output and events as they happen, one a line',
+    flags: { ...SESSION_FLAG, ...ANSI_FLAG },
+    act: (mux, { flags }) => mux.tail(sessionOf(flags), flags),
+  }),
+  verb({
+    name: 'kill',
+    usage: '-s S [--tag K=V]...',
+    summary: 'end a session, and reply once its processes are gone',
+    flags: { ...SESSION_FLAG, ...tagFlag('only if the session has this tag') },
+    act: (mux, { flags }) => mux.kill(sessionOf(flags), { tags: pairsOf('--tag', flags.tag) }),
+  }),
+  verb({
+    name: 'whoami',
+    usage: '',
+    summary: 'reply with the session that this runs in',
+    flags: {},
+    act: (mux) => mux.whoami(),
+  }),
+  verb({
+    name: 'tell',
+    usage: '-s S [--from LABEL] TEXT',
+    summary: 'type one message that names its sender',
+    flags: { ...SESSION_FLAG, from: { value: 'LABEL', help: 'the sender (default: the session that this runs in)' } },
+    operands: [1, 1],
+    act: (mux, { flags, operands: [text = ''] }) => mux.tell(sessionOf(flags), text, flags),
+  }),
+  verb({
+    name: 'up',
+    usage: 'ROSTER',
+    summary: "start those of a roster's sessions that are not running",
+    flags: { 'no-start': { help: 'wait for a daemon, and never start one' } },
+    operands: [1, 1],
+    completes: 'file',
+    act: (mux, { flags, operands: [roster = ''] }) => mux.up(roster, { start: !flags['no-start'] }),
+  }),
+  verb({
+    name: 'down',
+    usage: 'ROSTER',
+    summary: 'end the sessions that a roster started',
+    flags: {},
+    operands: [1, 1],
+    completes: 'file',
+    act: (mux, { operands: [roster = ''] }) => mux.down(roster),
+  }),
+];

@@ -1,0 +1,75 @@
+// What muxa's commands share: their flags, and the way from a command line to the library and back to JSON.
+import { connect } from '../../client/muxa';
+import type { Mux } from '../../client/muxa/api';
+import { usageFailure } from '../../protocol/failure';
+import { type Command, command, type Flags, type Invocation, SOCK_FLAG } from '../cli/command';
+import { print } from '../cli/main';
+
+const DAEMON_FLAGS = {
+  sock: SOCK_FLAG,
+  host: { value: 'TARGET', help: 'a daemon elsewhere: [user@]host, or a URL', completes: 'target' },
+  muxd: { value: 'PATH', help: 'the far program, for an ssh host' },
+} as const;
+
+export const SESSION_FLAG = {
+  session: { short: 's', value: 'S', help: "the session's name or id", completes: 'session' },
+} as const;
+
+export const TIMEOUT_FLAG = { timeout: { value: 'SECONDS', help: 'fail with `timeout` after this long' } } as const;
+
+export const ANSI_FLAG = { ansi: { help: 'keep escape sequences' } } as const;
+
+export function tagFlag(help: string) {
+  return { tag: { value: 'K=V', multiple: true, help } } as const;
+}
+
+/** JSON leaves DEL and the C1 controls as they are, and a terminal would obey them. */
+export function jsonLine(value: unknown): string {
+  return `${JSON.stringify(value).replace(/[\x7f-\x9f]/g, (each) => `\\u00${each.charCodeAt(0).toString(16)}`)}\n`;
+}
+
+export function sessionOf({ session }: { session: string | undefined }): string {
+  if (!session) throw usageFailure('no session was named; give its name or id with -s');
+  return session;
+}
+
+export function timeoutOf({ timeout }: { timeout: string | undefined }): number | undefined {
+  if (timeout === undefined) return undefined;
+  if (/^(\d+\.?\d*|\.\d+)$/.test(timeout)) return Number(timeout);
+  throw usageFailure(`--timeout ${timeout} is not a number of seconds; write one such as 30 or 0.5`);
+}
+
+export function pairsOf(flag: string, words: string[]): Record<string, string> {
+  const pairs = new Map<string, string>();
+  for (const word of words) {
+    const [, key, value = ''] = /^([^=]+)=(.*)$/s.exec(word) ?? [];
+    if (!key) throw usageFailure(`${flag} ${word} is not a pair; write KEY=VALUE`);
+    if ((pairs.get(key) ?? value) !== value) throw usageFailure(`${flag} gives ${key} two values; keep one`);
+    pairs.set(key, value);
+  }
+  return Object.fromEntries(pairs);
+}
+
+interface Verb<F extends Flags> extends Omit<Command<F>, 'run'> {
+  /** Resolves to the reply, or to nothing for an empty one. A stream of replies is printed one a line. */
+  act(mux: Mux, invocation: Invocation<F>): Promise<unknown> | AsyncIterable<unknown>;
+}
+
+export function verb<const F extends Flags>({ act, flags, ...record }: Verb<F>): Command {
+  return command({
+    ...record,
+    flags: { ...(flags as Flags), ...DAEMON_FLAGS },
+    async run(invocation) {
+      const { host, sock, muxd } = invocation.flags;
+      const mux = await connect({ host, sock, muxd });
+      try {
+        const replies = act(mux, invocation as Invocation<F>);
+        if (replies instanceof Promise) return await print(jsonLine((await replies) ?? {}));
+        for await (const reply of replies) await print(jsonLine(reply));
+      } finally {
+        // The system closes a local link at exit, but ssh must be told.
+        if (host) await mux.close();
+      }
+    },
+  });
+}

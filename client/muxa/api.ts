@@ -1,0 +1,181 @@
+// The library's types. The build publishes this file as its declarations, so it imports nothing and has no code.
+
+export type ErrorCode =
+  | 'no_such_session'
+  | 'no_daemon'
+  | 'unreachable'
+  | 'exists'
+  | 'ambiguous'
+  | 'busy'
+  | 'timeout'
+  | 'spawn_failed'
+  | 'tag_mismatch'
+  | 'unknown_sender'
+  | 'bad_roster'
+  | 'usage';
+
+/** What every method rejects with, but for the reason of a signal that aborts. */
+export interface MuxError extends Error {
+  readonly code: ErrorCode;
+}
+
+export type Tags = Record<string, string>;
+
+export interface ConnectOptions {
+  /** `[user@]host`, or a listener's URL. Without it, this machine. */
+  host?: string;
+  /** A socket's name, or a path with a slash. Without it, MUX_SOCK, else "default". */
+  sock?: string;
+  /** The far program, for an ssh host. */
+  muxd?: string;
+}
+
+export interface Row {
+  /** Never reused, by any daemon. */
+  id: string;
+  /** A handle, which a later session may have too. */
+  name: string;
+  socket: string;
+  /** The name of the daemon's machine. */
+  host: string;
+  pid: number;
+  tags: Tags;
+  /** How many are attached. Scripts never are. */
+  clients: number;
+  command: string[];
+  title: string;
+  cols: number;
+  rows: number;
+  /** Milliseconds since 1970. */
+  createdAt: number;
+  usedAt: number;
+  /** Empty where the session has none. */
+  agentSocket: string;
+  /** The file of the roster that started it. */
+  roster: string | null;
+}
+
+export interface NewOptions {
+  /** Without one, the next number. */
+  name?: string;
+  /** Without one, the login shell. */
+  command?: string[];
+  cwd?: string;
+  /** Laid over this process's environment, or over the far side's. */
+  env?: Record<string, string>;
+  tags?: Tags;
+  size?: { cols: number; rows: number };
+}
+
+export interface Listing {
+  sessions: Row[];
+  unreachable: { socket: string; reason: string }[];
+}
+
+export interface Patience {
+  /** Seconds. Without it, there is no limit. */
+  timeout?: number;
+  signal?: AbortSignal;
+}
+
+export interface RunResult {
+  output: string;
+  /** Null unless the mechanism is `marks`, or `exit` for a command that ended the session. */
+  exitCode: number | null;
+  mechanism: 'marks' | 'pgid' | 'settle' | 'exit';
+  /** The output was past the limit, and its first `cutBytes` bytes are left out. */
+  truncated: boolean;
+  cutBytes: number;
+}
+
+export interface Capture {
+  text: string;
+  /** Counted from 0, on the rows of `text`. */
+  cursor: { x: number; y: number };
+}
+
+export interface Match {
+  mechanism: 'pattern';
+  match: string;
+  groups: (string | null)[];
+}
+
+export interface Idle {
+  mechanism: RunResult['mechanism'];
+}
+
+export interface Exit {
+  mechanism: 'exit';
+  /** 128 + n for a signal, and null where it could not be learnt. */
+  exitCode: number | null;
+}
+
+export type TailEvent =
+  /** The first event. All that happens from here on is reported. */
+  | { type: 'attached'; id: string }
+  | { type: 'output'; text: string }
+  /** The reader fell too far behind, or the daemon was upgraded. Events among these bytes are lost too. */
+  | { type: 'skipped'; bytes: number }
+  /** A shell with marks has started a command, or is back at its prompt. */
+  | { type: 'command' }
+  | { type: 'prompt'; exitCode: number | null }
+  | { type: 'bell' }
+  | { type: 'resize'; cols: number; rows: number }
+  /** The last event. */
+  | { type: 'exit'; exitCode: number | null };
+
+export interface Told {
+  /** Both as `host:name`. */
+  from: string;
+  to: string;
+  /** `session`: the sender was verified with its daemon. `label`: it is only what the caller said. */
+  mechanism: 'session' | 'label';
+}
+
+export interface Up {
+  /** Ids. */
+  started: string[];
+  kept: string[];
+  /** Both kinds, in the roster's order. */
+  sessions: Row[];
+}
+
+export interface Killed {
+  /** Ids. */
+  killed: string[];
+}
+
+/** One daemon. Wherever a method takes a `session`, that is an id or a name. */
+export interface Mux {
+  /** Starts the daemon if need be. Resolves once the program is running. */
+  create(options?: NewOptions): Promise<Row>;
+  /** With `all`, the sessions of every daemon of this user. */
+  ls(options?: { all?: boolean; tags?: Tags }): Promise<Listing>;
+  /** Rejects with `busy` unless the shell is idle. After a timeout, the command goes on. */
+  run(session: string, command: string, options?: Patience & { ansi?: boolean }): Promise<RunResult>;
+  /** Types the text exactly as it is. */
+  send(session: string, text: string, options?: { enter?: boolean }): Promise<void>;
+  /** Keys are spelled as in tmux: `C-c`, `Enter`, `Up`. */
+  keys(session: string, ...keys: string[]): Promise<void>;
+  capture(session: string, options?: { history?: boolean; ansi?: boolean }): Promise<Capture>;
+  /** Matches the screen and all later output. In a string, `^` and `$` match at each line. */
+  wait(session: string, options: Patience & { for: string | RegExp }): Promise<Match>;
+  wait(session: string, options: Patience & { idle: true }): Promise<Idle>;
+  wait(session: string, options: Patience & { exit: true }): Promise<Exit>;
+  /** Begins when the first event is asked for, and ends with the session or the loop. */
+  tail(session: string, options?: { ansi?: boolean; signal?: AbortSignal }): AsyncGenerator<TailEvent, void>;
+  /** Resolves once its processes are gone. With `tags`, only if it has them all. */
+  kill(session: string, options?: { tags?: Tags }): Promise<Killed>;
+  /** The session that this process runs in, whichever daemon has it. */
+  whoami(): Promise<Row>;
+  /** Types `[host:sender -> host:session] text` as one line, and Enter. */
+  tell(session: string, text: string, options?: { from?: string }): Promise<Told>;
+  /** With `start: false`, waits for a daemon that something else is starting. */
+  up(roster: string, options?: { start?: boolean }): Promise<Up>;
+  down(roster: string): Promise<Killed>;
+  /** Gives up what is in progress. It is not needed for the process to exit. */
+  close(): Promise<void>;
+}
+
+/** Dials only when a method is called, and holds the link only while it is in use. */
+export type Connect = (options?: ConnectOptions) => Promise<Mux>;

@@ -1,0 +1,131 @@
+// A script's way to one daemon. It has a link only while requests need one, so it keeps no process alive.
+import type { CallOptions } from '../../protocol/caller';
+import { codeOf, Failure } from '../../protocol/failure';
+import type { Hello } from '../../protocol/messages';
+import { type DraftParams, type Method, type Result, STATUS } from '../../protocol/requests';
+import { FIND } from '../../protocol/script';
+import type { SessionInfo } from '../../protocol/session';
+import type { Target } from '../../protocol/target';
+import { Client } from '../core/client';
+import type { Row } from './api';
+import { pause } from './patience';
+
+/** How long an unused link waits for the next request. A far one waits longer, since a new one costs a login. */
+const LINGER_MS = { local: 20, far: 1000 };
+
+const UPGRADE_RETRY_MS = 50;
+
+/** The tag in which `up` records its roster's file. A row shows it as `roster`. */
+export const ROSTER_FILE_TAG = 'mux.roster';
+
+export interface Whereabouts {
+  target: Target;
+  sock?: string;
+  muxd?: string;
+}
+
+interface Asking<M extends Method> extends CallOptions<M> {
+  /** Start the daemon if none runs. */
+  start?: boolean;
+}
+
+export class Daemon {
+  /** From the latest link. */
+  hello: Hello | undefined;
+  private client: Client | undefined;
+  /** Every client that is open, with how many requests it has in progress. */
+  private readonly users = new Map<Client, number>();
+  private lingering: NodeJS.Timeout | undefined;
+  private closed = false;
+
+  constructor(readonly where: Whereabouts) {}
+
+  /** Asks once, so a request that changes something never happens twice. */
+  async call<M extends Method>(method: M, params: DraftParams<M>, asking: Asking<M> = {}): Promise<Result<M>> {
+    const client = this.acquire(asking.start ?? false);
+    let release = () => {
+      release = () => {};
+      this.release(client);
+    };
+    const onAbort = () => queueMicrotask(() => release());
+    asking.signal?.addEventListener('abort', onAbort);
+    try {
+      this.hello = (await client.live()).daemon;
+      return await client.call(method, params, asking);
+    } finally {
+      asking.signal?.removeEventListener('abort', onAbort);
+      release();
+    }
+  }
+
+  /** For a request that changes nothing: asks again if an upgrade cuts it off, with the parameters of that moment. */
+  async ask<M extends Method>(method: M, params: () => DraftParams<M>, asking?: Asking<M>): Promise<Result<M>> {
+    for (; ; await pause(UPGRADE_RETRY_MS)) {
+      asking?.signal?.throwIfAborted();
+      try {
+        return await this.call(method, params(), asking);
+      } catch (error) {
+        if (codeOf(error) !== 'upgrading') throw error;
+      }
+    }
+  }
+
+  async rows(asking?: Asking<typeof STATUS>): Promise<Row[]> {
+    return (await this.ask(STATUS, () => ({}), asking)).sessions.map((info) => this.row(info));
+  }
+
+  async find(session: string): Promise<Row> {
+    return this.row(await this.ask(FIND, () => ({ session })));
+  }
+
+  row({ id, name, attached: _, signer: __, tags: all, ...facts }: SessionInfo): Row {
+    const { [ROSTER_FILE_TAG]: roster = null, ...tags } = all;
+    return { id, name, socket: this.hello?.socket ?? '', host: this.hello?.host ?? '', ...facts, tags, roster };
+  }
+
+  async close(): Promise<void> {
+    this.closed = true;
+    clearTimeout(this.lingering);
+    await Promise.all([...this.users.keys()].map((client) => this.drop(client)));
+  }
+
+  private acquire(start: boolean): Client {
+    if (this.closed) throw new Failure('closed', 'this connection was closed; call connect again');
+    const state = this.client?.state.kind;
+    // A dial that is under way may be one that will not start the daemon.
+    if (!this.client || state === 'closed' || (start && state !== 'live')) {
+      if (this.client && !this.users.get(this.client)) void this.drop(this.client);
+      this.client = new Client({ ...this.where, start });
+    }
+    clearTimeout(this.lingering);
+    this.users.set(this.client, (this.users.get(this.client) ?? 0) + 1);
+    return this.client;
+  }
+
+  private release(client: Client): void {
+    const users = this.users.get(client);
+    if (!users) return;
+    this.users.set(client, users - 1);
+    if (users > 1) return;
+    if (client !== this.client || client.state.kind !== 'live') void this.drop(client);
+    else {
+      const ms = this.where.target.kind === 'local' ? LINGER_MS.local : LINGER_MS.far;
+      this.lingering = setTimeout(() => void this.drop(client), ms);
+    }
+  }
+
+  private drop(client: Client): Promise<void> {
+    this.users.delete(client);
+    if (this.client === client) this.client = undefined;
+    return client.close();
+  }
+}
+
+export async function withDaemon<Value>(where: Whereabouts, action: (daemon: Daemon) => Promise<Value>) {
+  const daemon = new Daemon(where);
+  try {
+    return await action(daemon);
+  } finally {
+    void daemon.close();
+  }
+}

@@ -1,0 +1,56 @@
+// Who the caller is. The environment only makes a claim; a daemon and the process tree must bear it out.
+import { hostname } from 'node:os';
+import { processFacts } from '../../machine/processes';
+import { Failure, usageFailure } from '../../protocol/failure';
+import { SEND } from '../../protocol/script';
+import { LOCAL } from '../../protocol/target';
+import { stripControls } from '../../protocol/text';
+import type { Row, Told } from './api';
+import { type Daemon, withDaemon } from './daemon';
+import { scanHere } from './scan';
+
+function unknown(why: string): Failure {
+  return new Failure('unknown_sender', `${why}; run this inside a session, or name the sender of a tell with --from`);
+}
+
+/** Whether this process descends from `leader`, or from a process on its terminal whose parent has since gone. */
+function runsUnder(leader: number): boolean {
+  for (let facts = processFacts(process.pid); facts; facts = processFacts(facts.parent)) {
+    if (facts.session === leader) return true;
+  }
+  return false;
+}
+
+/** MUX_SOCK may since have been pointed at another daemon. An id is unique, so looking further guesses nothing. */
+async function rowOf(id: string): Promise<Row | undefined> {
+  const row = await withDaemon({ target: LOCAL }, (daemon) => daemon.find(id)).catch(() => undefined);
+  if (row?.id === id) return row;
+  return (await scanHere().catch(() => undefined))?.sessions.find((each) => each.id === id);
+}
+
+export async function whoami(): Promise<Row> {
+  const id = process.env.MUX_SESSION;
+  if (!id) throw unknown('MUX_SESSION is not set');
+  const row = await rowOf(id);
+  if (!row) throw unknown('no daemon that answers has the session that MUX_SESSION names');
+  if (!runsUnder(row.pid)) throw unknown(`MUX_SESSION names session ${row.name}, but this process does not run in it`);
+  return row;
+}
+
+async function senderOf(from: string | undefined): Promise<Pick<Told, 'from' | 'mechanism'>> {
+  if (from === undefined) {
+    const { host, name } = await whoami();
+    return { from: `${host}:${name}`, mechanism: 'session' };
+  }
+  const label = stripControls(from).trim();
+  if (!label || /[[\]]|->/.test(label)) throw usageFailure('that is not a label; write one without brackets or "->"');
+  return { from: `${hostname()}:${label}`, mechanism: 'label' };
+}
+
+export async function tell(daemon: Daemon, session: string, text: string, label?: string): Promise<Told> {
+  const { from, mechanism } = await senderOf(label);
+  const { id, host, name } = await daemon.find(session);
+  const to = `${host}:${name}`;
+  await daemon.call(SEND, { session: id, text: stripControls(`[${from} -> ${to}] ${text}`), paste: true, enter: true });
+  return { from, to, mechanism };
+}

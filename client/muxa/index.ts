@@ -1,0 +1,115 @@
+// The library: all that muxa can do, for a Node program.
+import { usageFailure } from '../../protocol/failure';
+import { KILL } from '../../protocol/requests';
+import { CAPTURE, PRESS, RUN, SEND, WAIT_EXIT, WAIT_IDLE } from '../../protocol/script';
+import { parseTarget } from '../../protocol/target';
+import type { Connect, ConnectOptions, Exit, Idle, Match, Mux, Patience, Row, RunResult, Tags } from './api';
+import { create } from './create';
+import { Daemon, type Whereabouts } from './daemon';
+import { scriptFailure } from './errors';
+import { patiently } from './patience';
+
+/** A command or a text, in characters. Far above a prompt for a coding agent, and well inside one message. */
+const TEXT_MAX = 4 * 1024 * 1024;
+
+type WaitOptions = Patience & { for?: string | RegExp; idle?: boolean; exit?: boolean };
+
+function handle(session: string): string {
+  if (typeof session !== 'string' || !session || session.length > 256) {
+    throw usageFailure('no session was named; give its name or its id');
+  }
+  return session.normalize('NFC');
+}
+
+function checkText(text: string): string {
+  if (typeof text === 'string' && text.length <= TEXT_MAX) return text;
+  throw usageFailure(`that is not a text of at most ${TEXT_MAX} characters; put it in a file`);
+}
+
+function hasTags(row: Row, tags: Tags): boolean {
+  return Object.entries(tags).every(([key, value]) => Object.hasOwn(row.tags, key) && row.tags[key] === value);
+}
+
+/** What a caller's own signal aborted with is passed on as it is. */
+async function guarded<Value>(action: () => Promise<Value>, signal?: AbortSignal): Promise<Value> {
+  try {
+    return await action();
+  } catch (error) {
+    throw signal?.aborted ? signal.reason : scriptFailure(error);
+  }
+}
+
+function wait(daemon: Daemon, session: string, options: WaitOptions): Promise<Match | Idle | Exit> {
+  const { for: pattern, idle, exit } = options;
+  if ([pattern !== undefined, idle, exit].filter(Boolean).length !== 1) {
+    throw usageFailure('a wait is for one thing; choose one of --for, --idle and --exit');
+  }
+  const overdue = `${session} has not ${idle ? 'gone idle' : exit ? 'ended' : 'shown the pattern'}; see \`muxa capture\``;
+  return patiently(options, overdue, async (signal) => {
+    if (pattern !== undefined) return (await import('./wait-for')).waitFor(daemon, session, pattern, signal);
+    const params = { session };
+    const asking = { signal, onEvent: ({ id }: { id: string }) => Object.assign(params, { session: id }) };
+    if (idle) return daemon.ask(WAIT_IDLE, () => params, asking);
+    return { mechanism: 'exit', ...(await daemon.ask(WAIT_EXIT, () => params, asking)) };
+  });
+}
+
+async function run(daemon: Daemon, ...[session, command, options = {}]: Parameters<Mux['run']>): Promise<RunResult> {
+  if (checkText(command).includes('\0')) throw usageFailure('no shell can take a NUL in a command; remove it');
+  const params = { session: handle(session), command, ansi: options.ansi };
+  const overdue = `the command has not finished, and is left to run; see \`muxa capture\`, or send C-c with \`muxa keys\``;
+  const { cutBytes, ...result } = await patiently(options, overdue, (signal) => daemon.call(RUN, params, { signal }));
+  return { ...result, truncated: cutBytes > 0, cutBytes };
+}
+
+/** The settings may name a far host's program and socket. They have no say in which local daemon is meant. */
+async function usualFor(chosen: Whereabouts): Promise<Whereabouts> {
+  if (chosen.target.kind !== 'ssh') return chosen;
+  const { hostDefaults, loadSettings } = await import('../../machine/settings');
+  const { muxd, sock } = hostDefaults(await loadSettings(), chosen.target);
+  return { target: chosen.target, muxd: chosen.muxd ?? muxd, sock: chosen.sock || sock };
+}
+
+async function open({ host, sock, muxd }: ConnectOptions): Promise<Mux> {
+  const where = await usualFor({ target: parseTarget(host), sock, muxd });
+  const daemon = new Daemon(where);
+  const rosterAt = (path: string) => ({ path, where: { ...where, sock }, usual: where.sock });
+  return {
+    create: (options = {}) => guarded(() => create(daemon, options)),
+    ls: ({ all = false, tags = {} } = {}) =>
+      guarded(async () => {
+        const listing = all ? await (await import('./scan')).scan(daemon) : undefined;
+        const sessions = (listing?.sessions ?? (await daemon.rows())).filter((row) => hasTags(row, tags));
+        return { sessions, unreachable: listing?.unreachable ?? [] };
+      }),
+    run: (session, command, options) => guarded(() => run(daemon, session, command, options), options?.signal),
+    send: (session, text, { enter } = {}) =>
+      guarded(async () => void (await daemon.call(SEND, { session: handle(session), text: checkText(text), enter }))),
+    keys: (session, ...keys) =>
+      guarded(async () => void (await daemon.call(PRESS, { session: handle(session), keys }))),
+    capture: (session, { history, ansi } = {}) =>
+      guarded(async () => {
+        const { lines, cursor } = await daemon.ask(CAPTURE, () => ({ session: handle(session), history, ansi }));
+        return { text: lines.slice(0, lines.findLastIndex(Boolean) + 1).join('\n'), cursor };
+      }),
+    wait: ((session: string, options: WaitOptions) =>
+      guarded(async () => wait(daemon, handle(session), options), options?.signal)) as Mux['wait'],
+    async *tail(session, options) {
+      try {
+        yield* (await import('./tail')).tail(daemon, handle(session), options);
+      } catch (error) {
+        throw options?.signal?.aborted ? options.signal.reason : scriptFailure(error);
+      }
+    },
+    kill: (session, { tags } = {}) =>
+      guarded(async () => ({ killed: [(await daemon.call(KILL, { session: handle(session), tags })).id] })),
+    whoami: () => guarded(async () => (await import('./identity')).whoami()),
+    tell: (session, text, { from } = {}) =>
+      guarded(async () => (await import('./identity')).tell(daemon, handle(session), checkText(text), from)),
+    up: (path, options) => guarded(async () => (await import('./roster')).up(rosterAt(path), options)),
+    down: (path) => guarded(async () => (await import('./roster')).down(rosterAt(path))),
+    close: () => daemon.close(),
+  };
+}
+
+export const connect: Connect = (options = {}) => guarded(() => open(options));

@@ -1,0 +1,111 @@
+// Reads a roster, and checks all of it.
+import { realpathSync, statSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { socketPath } from '../../machine/socket';
+import { type Field, readYaml } from '../../machine/yaml';
+import { codeOf, Failure } from '../../protocol/failure';
+import { isSessionName } from '../../protocol/text';
+import type { NewOptions } from './api';
+import { localPath } from './create';
+import { ROSTER_FILE_TAG } from './daemon';
+
+export interface Roster {
+  name: string;
+  /** Its real path. */
+  file: string;
+  /** Undefined for the default. */
+  socket: string | undefined;
+  sessions: (NewOptions & { name: string })[];
+}
+
+export interface Reading {
+  /** The sessions are for this machine. On another, paths are left for the daemon, which starts them at home. */
+  local: boolean;
+  /** They are about to start, so their folders must be there. */
+  starting: boolean;
+}
+
+function readName(field: Field): string {
+  if (field.text() === '') throw field.wrong('is missing; add it');
+  const name = field.text().normalize('NFC');
+  if (!isSessionName(name)) throw field.wrong('is not a name; use 1 to 64 letters, digits, ".", "_" or "-"');
+  return name;
+}
+
+function readCommand(field: Field): string[] | undefined {
+  if (field.empty) return undefined;
+  if (!field.isList) return ['/bin/sh', '-c', field.text()];
+  const command = field.list().map((each) => each.text());
+  if (!command[0]) throw field.wrong('names no program; name one, or leave the command out for the shell');
+  return command;
+}
+
+function readPairs(field: Field, reserved: string[] = []): Record<string, string> {
+  const pairs = [...field.entries()].map(([key, value]) => {
+    if (!key || key.includes('=')) throw value.wrong('is not a name; write one without "="');
+    if (reserved.includes(key)) throw value.wrong('is set by `muxa up`; remove it');
+    return [key, value.text()];
+  });
+  return Object.fromEntries(pairs);
+}
+
+function isFolder(path: string): boolean {
+  try {
+    return statSync(path).isDirectory();
+  } catch {
+    return false;
+  }
+}
+
+function readFolder(field: Field, base: string, { local, starting }: Reading): string | undefined {
+  const written = field.empty && field.text() !== '~' ? undefined : field.text();
+  if (!local) return written;
+  const folder = localPath(written ?? '.', base);
+  if (starting && !isFolder(folder)) throw field.wrong(`is ${folder}, which is not a folder; make it, or name another`);
+  return folder;
+}
+
+function readSocket(field: Field, base: string, { local }: Reading): string | undefined {
+  if (field.empty) return undefined;
+  if (!local) return field.text();
+  const socket = field.text().includes('/') ? localPath(field.text(), base) : field.text();
+  try {
+    socketPath(socket);
+  } catch (error) {
+    throw codeOf(error) === 'usage' ? field.wrong("is too long for a socket's path; choose a shorter one") : error;
+  }
+  return socket;
+}
+
+function readSessions(field: Field, base: string, reading: Reading): Roster['sessions'] {
+  if (field.empty) throw field.wrong('is missing; add a list, in which each session has a name');
+  const names = new Set<string>();
+  return field.list().map((item) => {
+    const fields = item.record(['name', 'command', 'cwd', 'env', 'tags']);
+    const name = readName(fields.name);
+    if (names.has(name)) throw fields.name.wrong(`is ${name}, as an earlier session's is; give each its own`);
+    names.add(name);
+    return {
+      name,
+      command: readCommand(fields.command),
+      cwd: readFolder(fields.cwd, base, reading),
+      env: readPairs(fields.env),
+      tags: readPairs(fields.tags, ['roster', ROSTER_FILE_TAG]),
+    };
+  });
+}
+
+export async function readRoster(path: string, reading: Reading): Promise<Roster> {
+  const fail = (message: string) => new Failure('bad_roster', message);
+  const top = await readYaml(path, fail);
+  if (!top) throw fail(`there is no roster at ${path}; check the path`);
+  const base = dirname(resolve(path));
+  const { name, socket, sessions } = top.record(['name', 'socket', 'sessions']);
+  if (name.empty) throw name.wrong('is missing; add it');
+  return {
+    name: name.text(),
+    file: statSync(path).isFile() ? realpathSync(path) : resolve(path),
+    socket: readSocket(socket, base, reading),
+    sessions: readSessions(sessions, base, reading),
+  };
+}

@@ -1,0 +1,95 @@
+// Brings a roster's sessions up, and takes them down.
+import { existsSync } from 'node:fs';
+import { asFailure, codeOf, Failure } from '../../protocol/failure';
+import { KILL } from '../../protocol/requests';
+import type { Killed, Row, Up } from './api';
+import { create } from './create';
+import { type Daemon, ROSTER_FILE_TAG, type Whereabouts, withDaemon } from './daemon';
+import { pause } from './patience';
+import { type Roster, readRoster } from './roster-file';
+
+/** How long `up` waits for a daemon that a service manager is starting. Ample for a machine that is booting. */
+const DAEMON_WAIT_MS = 30_000;
+const DAEMON_POLL_MS = 50;
+
+/** Two files may use one name. A session whose file is gone belongs to a roster that lists it: the file was moved. */
+function owns({ name, file, sessions }: Roster, row: Row): boolean {
+  if (row.tags.roster !== name || row.roster === null) return false;
+  return row.roster === file || (!existsSync(row.roster) && sessions.some((session) => session.name === row.name));
+}
+
+function checkOwned(roster: Roster, row: Row): Row {
+  if (owns(roster, row)) return row;
+  throw new Failure('exists', `there is a session ${row.name} that this roster did not start; kill it, or rename one`);
+}
+
+/** Undefined where no daemon runs. */
+function rowsIfAny(daemon: Daemon): Promise<Row[] | undefined> {
+  return daemon.rows().catch((error) => {
+    if (codeOf(error) !== 'no_daemon' && codeOf(error) !== 'stopped') throw error;
+    return undefined;
+  });
+}
+
+async function awaitRows(daemon: Daemon): Promise<Row[]> {
+  for (const deadline = Date.now() + DAEMON_WAIT_MS; Date.now() < deadline; await pause(DAEMON_POLL_MS)) {
+    const rows = await rowsIfAny(daemon);
+    if (rows) return rows;
+  }
+  return daemon.rows();
+}
+
+async function startOrKeep(daemon: Daemon, roster: Roster, session: Roster['sessions'][number], start: boolean) {
+  const tags = { ...session.tags, roster: roster.name, [ROSTER_FILE_TAG]: roster.file };
+  try {
+    return { row: await create(daemon, { ...session, tags }, { start }), started: true };
+  } catch (error) {
+    // Another `up` of this roster may have been quicker.
+    if (codeOf(error) === 'exists') return { row: checkOwned(roster, await daemon.find(session.name)), started: false };
+    const { code, message } = asFailure(error);
+    throw new Failure(code, `session ${session.name} did not start, and those before it run on: ${message}`);
+  }
+}
+
+/** `where.sock` is the caller's own choice, which wins over the roster's. `usual` is what holds without either. */
+async function withRoster<Value>(
+  { where, usual, path, starting }: RosterAt & { starting: boolean },
+  action: (daemon: Daemon, roster: Roster) => Promise<Value>,
+): Promise<Value> {
+  const roster = await readRoster(path, { local: where.target.kind === 'local', starting });
+  return withDaemon({ ...where, sock: where.sock || roster.socket || usual }, (daemon) => action(daemon, roster));
+}
+
+export interface RosterAt {
+  path: string;
+  where: Whereabouts;
+  usual: string | undefined;
+}
+
+export function up(at: RosterAt, { start = true } = {}): Promise<Up> {
+  return withRoster({ ...at, starting: true }, async (daemon, roster) => {
+    const rows = start ? ((await rowsIfAny(daemon)) ?? []) : await awaitRows(daemon);
+    const listed = rows.filter((row) => roster.sessions.some(({ name }) => name === row.name));
+    const running = new Map(listed.map((row) => [row.name, checkOwned(roster, row)]));
+    const result: Up = { started: [], kept: [], sessions: [] };
+    for (const session of roster.sessions) {
+      const kept = running.get(session.name);
+      const { row, started } = kept ? { row: kept, started: false } : await startOrKeep(daemon, roster, session, start);
+      (started ? result.started : result.kept).push(row.id);
+      result.sessions.push(row);
+    }
+    return result;
+  });
+}
+
+export function down(at: RosterAt): Promise<Killed> {
+  return withRoster({ ...at, starting: false }, async (daemon, roster) => {
+    const kill = ({ id }: Row) =>
+      daemon.call(KILL, { session: id, tags: { roster: roster.name } }).then(
+        () => [id],
+        (error) => (codeOf(error) === 'no_such_session' ? [] : Promise.reject(error)),
+      );
+    const rows = (await rowsIfAny(daemon)) ?? [];
+    return { killed: (await Promise.all(rows.filter((row) => owns(roster, row)).map(kill))).flat() };
+  });
+}

@@ -1,0 +1,79 @@
+// What happens in a session, as a stream of events that goes on across an upgrade.
+import { Backlog } from '../../protocol/backlog';
+import { toText } from '../../protocol/bytes';
+import { plainText } from '../../protocol/plain-text';
+import { type Happening, TAIL } from '../../protocol/script';
+import type { TailEvent } from './api';
+import type { Daemon } from './daemon';
+
+/** Turns happenings into events, and finds the gaps between their offsets. */
+class Narrator {
+  /** A chunk may end between the two bytes of a newline. */
+  private carried = '';
+
+  constructor(
+    private offset: number,
+    private readonly ansi: boolean,
+  ) {}
+
+  *tell(happening: Happening): Generator<TailEvent> {
+    if (happening.type !== 'attached' && happening.type !== 'output') return yield happening;
+    if (happening.offset > this.offset) yield { type: 'skipped', bytes: happening.offset - this.offset };
+    this.offset = happening.offset;
+    if (happening.type === 'attached') return;
+    this.offset += happening.bytes.length;
+    const printed = this.carried + toText(happening.bytes);
+    this.carried = printed.endsWith('\r') ? '\r' : '';
+    const text = plainText(this.carried ? printed.slice(0, -1) : printed, { ansi: this.ansi });
+    if (text) yield { type: 'output', text };
+  }
+
+  *end(exitCode: number | null): Generator<TailEvent> {
+    if (this.carried) yield { type: 'output', text: this.carried };
+    yield { type: 'exit', exitCode };
+  }
+}
+
+export async function* tail(
+  daemon: Daemon,
+  session: string,
+  { ansi = false, signal }: { ansi?: boolean; signal?: AbortSignal } = {},
+): AsyncGenerator<TailEvent, void> {
+  signal?.throwIfAborted();
+  const backlog = new Backlog();
+  const controller = new AbortController();
+  const abort = () => controller.abort(signal?.reason);
+  let first: { id: string; offset: number } | undefined;
+  let over = false;
+  let wake = () => {};
+  const onEvent = (happening: Happening | null) => {
+    if (happening?.type === 'attached') first ??= happening;
+    if (happening) backlog.push(happening);
+    wake();
+  };
+  const finish = () => {
+    over = true;
+    wake();
+  };
+  const change = () =>
+    new Promise<void>((resolve) => {
+      wake = resolve;
+    });
+  const reply = daemon.ask(TAIL, () => ({ session: first?.id ?? session }), { signal: controller.signal, onEvent });
+  reply.then(finish, finish);
+  signal?.addEventListener('abort', abort);
+  try {
+    while (!first && !over) await change();
+    if (first) yield { type: 'attached', id: first.id };
+    const narrator = new Narrator(first?.offset ?? 0, ansi);
+    for (let next = backlog.take(); next || !over; next = backlog.take()) {
+      signal?.throwIfAborted();
+      if (next) yield* narrator.tell(next);
+      else await change();
+    }
+    yield* narrator.end((await reply).exitCode);
+  } finally {
+    signal?.removeEventListener('abort', abort);
+    controller.abort();
+  }
+}

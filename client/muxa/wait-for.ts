@@ -1,0 +1,101 @@
+// Waits for a pattern: on the screen, which shows what a full-screen program drew, and in output that scrolls past it.
+import { codeOf, Failure } from '../../protocol/failure';
+import type { Result } from '../../protocol/requests';
+import { CAPTURE } from '../../protocol/script';
+import type { Match } from './api';
+import type { Daemon } from './daemon';
+import { matcher } from './matcher';
+import { pause } from './patience';
+import { tail } from './tail';
+
+/** Earlier output that is matched together with the new, for a pattern that spans lines. */
+const OVERLAP = 16 * 1024;
+
+/** Output that waits while a slow pattern is being matched. Past it, the oldest goes unmatched. */
+const UNMATCHED_MAX = 16 * 1024 * 1024;
+
+/** The screen is fetched at most this often, since each time costs the daemon some drawing. */
+const LOOK_MS = 40;
+
+/** Wrapped rows are one line again, and a prompt keeps the spaces before its cursor. */
+export function screenText({ lines, wrapped, cursor }: Result<typeof CAPTURE>): string {
+  const continuing = new Set(wrapped);
+  const rows = lines.map((line, row) => (row === cursor.y ? line.padEnd(cursor.x) : line));
+  return rows.map((line, row) => (row === 0 || continuing.has(row) ? line : `\n${line}`)).join('');
+}
+
+/** The last `length` characters at most, from the start of a line where there is one. */
+function lastLines(text: string, length: number): string {
+  if (text.length <= length) return text;
+  const end = text.slice(-length);
+  return end.slice(end.indexOf('\n') + 1);
+}
+
+/** A session's output since the wait began. */
+class Stream {
+  text = '';
+  changed = true;
+  over = false;
+  wake = () => {};
+
+  async read(events: ReturnType<typeof tail>): Promise<void> {
+    try {
+      for await (const event of events) {
+        if (event.type === 'output') this.text += event.text;
+        if (this.text.length > 2 * UNMATCHED_MAX) this.text = lastLines(this.text, UNMATCHED_MAX);
+        this.changed = true;
+        this.wake();
+      }
+    } finally {
+      this.over = true;
+      this.wake();
+    }
+  }
+
+  take(): string {
+    const { text } = this;
+    this.text = lastLines(text, OVERLAP);
+    this.changed = false;
+    return text;
+  }
+
+  async change(): Promise<void> {
+    await pause(LOOK_MS);
+    if (this.changed || this.over) return;
+    await new Promise<void>((resolve) => {
+      this.wake = resolve;
+    });
+  }
+}
+
+export async function waitFor(
+  daemon: Daemon,
+  session: string,
+  pattern: string | RegExp,
+  signal: AbortSignal,
+): Promise<Match> {
+  const find = matcher(pattern);
+  const events = tail(daemon, session, { signal });
+  const { value: first } = await events.next();
+  const id = first?.type === 'attached' ? first.id : session;
+  const stream = new Stream();
+  const reading = stream.read(events);
+  reading.catch(() => {});
+  const onScreen = async () => {
+    try {
+      return await find(screenText(await daemon.ask(CAPTURE, () => ({ session: id }), { signal })), signal);
+    } catch (error) {
+      // The session has just ended, and its last output is still to be matched.
+      if (!['no_such_session', 'no_daemon', 'stopped'].includes(codeOf(error) ?? '')) throw error;
+    }
+  };
+  for (; ; await stream.change()) {
+    const { over } = stream;
+    const text = stream.take();
+    const [match, ...groups] = (text && (await find(text, signal))) || (!over && (await onScreen())) || [];
+    if (match !== undefined) return { mechanism: 'pattern', match, groups: groups.map((group) => group ?? null) };
+    if (over) break;
+  }
+  await reading;
+  throw new Failure('no_such_session', `session ${session} ended before the pattern matched; see \`muxa wait --exit\``);
+}
