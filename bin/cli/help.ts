@@ -1,6 +1,11 @@
 // The text of --help, made from a program's commands.
 import type { Command, Program } from './command';
 
+const COMPLETION_ROW: [string, string] = [
+  '    --completion SHELL',
+  'print the completion script for bash, zsh or fish',
+];
+
 function columns(rows: [string, string][]): string {
   const width = Math.max(...rows.map(([left]) => left.length));
   return rows.map(([left, right]) => `  ${left.padEnd(width)}  ${right}`).join('\n');
@@ -24,7 +29,7 @@ export function helpText(program: Program, command: Command | undefined): string
   const examples = program.examples.filter(([line]) => !named || line.includes(`${program.name} ${named.name}`));
   const sections: [string, [string, string][]][] = [
     ['Commands', others.map(({ name, summary }) => [name, summary])],
-    ['Flags', command ? flagRows(command) : []],
+    ['Flags', [...(command ? flagRows(command) : []), ...(named ? [] : [COMPLETION_ROW])]],
     ['Examples', examples],
   ];
   const usage = [...(command ? [command] : []), ...others].map((each) => `  ${usageLine(program, each)}`);

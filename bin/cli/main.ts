@@ -28,6 +28,9 @@ function fail(program: Program, error: unknown): never {
 }
 
 async function dispatch(program: Program, argv: string[]): Promise<number | undefined> {
+  if (/^--complet(e|ion)(=|$)/.test(argv[0] ?? '')) {
+    return print(await (await import('./completion')).completionText(program, argv));
+  }
   const { command, args } = findCommand(program, argv);
   if (asksFor('help', command, args)) return print(helpText(program, command));
   if (asksFor('version', command, args)) return print(`${program.name} ${VERSION}\n`);
