@@ -3,6 +3,7 @@ import { socketPath } from '../machine/socket';
 import { command, SOCK_FLAG } from './cli/command';
 import { main } from './cli/main';
 import * as admin from './muxd/admin';
+import { unitCommand } from './muxd/unit';
 
 const serveCommand = command({
   name: '',
@@ -40,6 +41,7 @@ main({
     admin.revokeCommand,
     admin.stopCommand,
     admin.logCommand,
+    unitCommand,
     proxyCommand,
   ],
   examples: [
