@@ -1,0 +1,93 @@
+// Which agent a client offers, and what it tells that agent.
+import { expect } from 'vitest';
+import {
+  AGENT,
+  Agent,
+  AgentConnection,
+  FakeAgent,
+  Host,
+  makeKey,
+  signerAt,
+  splitStrings,
+  sshString,
+  until,
+  wayBy,
+} from './rig';
+import { test } from './rig/fixture';
+
+const kinds = (requests) => requests.map((request) => request[0]);
+
+async function offerOver(world, transport, agent) {
+  const term = await (await wayBy(world, transport)).attach(['-A'], { env: agent.env });
+  return term.variable('SSH_AUTH_SOCK');
+}
+
+test('a far connection begins with one session-bind that says it is forwarded', async ({ world }) => {
+  const agent = await FakeAgent.start(world, 'alice');
+  agent.answer = (request) => (request[0] === AGENT.extension ? Buffer.of(AGENT.success) : agent.usualAnswer(request));
+  const connection = await AgentConnection.open(await offerOver(world, 'ws', agent));
+  expect([await connection.signer(), await connection.signer()]).toEqual(['alice', 'alice']);
+  expect(agent.connections.map(kinds)).toEqual([[AGENT.extension, AGENT.list, AGENT.list]]);
+  const { strings, rest } = splitStrings(agent.connections[0][0].subarray(1));
+  expect([String(strings[0]), strings.length, [...rest]]).toEqual(['session-bind@openssh.com', 4, [1]]);
+});
+
+test('a local connection has no bind', async ({ world }) => {
+  const agent = await FakeAgent.start(world, 'alice');
+  expect(await signerAt(await offerOver(world, 'unix', agent))).toBe('alice');
+  expect(agent.connections.map(kinds)).toEqual([[AGENT.list]]);
+});
+
+test('an agent that hangs up on the bind is dialled again without it', async ({ world }) => {
+  const agent = await FakeAgent.start(world, 'old');
+  agent.answer = (request) => (request[0] === AGENT.extension ? null : agent.usualAnswer(request));
+  expect(await signerAt(await offerOver(world, 'ws', agent))).toBe('old');
+  expect(agent.connections.map(kinds)).toEqual([[AGENT.extension], [AGENT.list]]);
+});
+
+test('a connection that was opened while the agent was locked still hides restricted keys', async ({ world }) => {
+  const [alice, restricted] = await Promise.all([Agent.start(world, 'alice'), makeKey(world, 'restricted')]);
+  const hosts = world.write('hosts', `forge ${alice.key.publicKey}\n`);
+  await alice.add(['-H', hosts, '-h', 'forge', restricted.privateFile]);
+  const [lock, unlock] = [22, 23].map((kind) => Buffer.concat([Buffer.of(kind), sshString('password')]));
+  const local = await AgentConnection.open(alice.socket);
+  await local.ask(lock);
+
+  const far = await AgentConnection.open(await offerOver(world, 'ws', alice));
+  expect(await far.comments()).toEqual([]);
+  expect(await far.ask(unlock)).toEqual(Buffer.of(AGENT.success));
+  expect([await far.comments(), await local.comments()]).toEqual([['alice'], ['alice', 'restricted']]);
+});
+
+test("ssh's IdentityAgent wins over SSH_AUTH_SOCK, and may say that there is none", async ({ world }) => {
+  const host = await Host.start(world);
+  const [named, usual] = [await FakeAgent.start(world, 'named'), await FakeAgent.start(world, 'usual')];
+  const attach = (name) => world.attach(['-A', '-s', name, '--transport', 'ssh', 'box'], { env: usual.env });
+  const signerOf = async (name) => signerAt(await (await attach(name)).variable('SSH_AUTH_SOCK'));
+  expect(await signerOf('plain')).toBe('usual');
+  host.configure(`IdentityAgent ${named.socket}`);
+  expect(await signerOf('named')).toBe('named');
+  host.configure('IdentityAgent none');
+  expect(await signerOf('none')).toBeNull();
+});
+
+test('an agent that has stopped is reported, and works again once it is restarted', async ({ world }) => {
+  const alice = await Agent.start(world, 'alice');
+  const term = await world.attach(['-A'], { env: alice.env });
+  const socket = await term.variable('SSH_AUTH_SOCK');
+  await alice.stop();
+  expect(await term.sh('ssh-add -l')).toMatchObject({ status: 1 });
+  await until(() => term.output.includes('your ssh agent does not answer'));
+  await alice.restart();
+  expect(await signerAt(socket)).toBe('alice');
+});
+
+test.for([undefined, '/nonexistent'])(
+  '-A with SSH_AUTH_SOCK=%s warns, and displaces no signer',
+  async (path, { world }) => {
+    await world.attach(['-A'], { env: (await FakeAgent.start(world, 'alice')).env });
+    const term = await world.attach(['-A'], { env: { SSH_AUTH_SOCK: path } });
+    expect(await term.ok('ssh-add -l')).toContain('alice');
+    await until(() => term.output.includes('-A offers no keys'));
+  },
+);

@@ -1,0 +1,136 @@
+// The move from ssh to a direct link, and the cases in which it does not happen.
+import { basename } from 'node:path';
+import { describe, expect } from 'vitest';
+import {
+  AGENT,
+  AgentConnection,
+  accepts,
+  commandLine,
+  FakeAgent,
+  failureOf,
+  freePort,
+  Host,
+  identitiesAnswer,
+  serveEcho,
+  until,
+} from './rig';
+import { test } from './rig/fixture';
+
+const transportOf = async (host) => (await host.session()).attached[0]?.transport;
+const moved = (host) => until(() => host.relay.open === 0, 'the link to leave ssh');
+const sshClients = (world) => world.processes().filter((pid) => basename(commandLine(pid)[0] ?? '') === 'ssh');
+const settings = (host, text) => host.write('.config/mux/settings.yaml', text);
+
+/** The port of the one listener that the daemon has. */
+async function directPort(host) {
+  const { listeners } = await host.status();
+  expect(listeners).toHaveLength(1);
+  return Number(/:(\d+)$/.exec(listeners[0])[1]);
+}
+
+test('the move loses no byte, repaints nothing, keeps an agent connection, and ends ssh', async ({ world }) => {
+  const [host, agent] = await Promise.all([Host.start(world, { rttMs: 150 }), FakeAgent.start(world, 'alice')]);
+  const term = world.term(['mux', '-A', 'box', '--', 'sh', '-c', 'stty raw -echo; echo "<$SSH_AUTH_SOCK>"; exec cat'], {
+    env: agent.env,
+  });
+  const [, socket] = await term.expect(/<(\/.*)>\r?\n/);
+  const held = await AgentConnection.open(socket);
+  held.send(Buffer.of(AGENT.list));
+  expect(host.relay.open).toBe(1);
+
+  let typed = '';
+  await until(() => {
+    const word = `${typed.length},`;
+    typed += word;
+    term.send(word);
+    return host.relay.open === 0;
+  });
+  term.send('end');
+  expect(await term.readThrough('end')).toBe(`${typed}end`);
+  expect([await held.next(), await held.signer()]).toEqual([identitiesAnswer('alice'), 'alice']);
+  await until(() => sshClients(world).length === 0);
+  expect(await world.ok(['mux', 'ls', 'box'])).toMatch(/wss.*\d ?ms/);
+});
+
+test('the listener binds only the address of ssh, and closes with its last client', async ({ world }) => {
+  const host = await Host.start(world);
+  const terms = [await world.attach(['box']), await world.attach(['box'])];
+  await moved(host);
+  const port = await directPort(host);
+  expect([await accepts(port), await accepts({ host: '127.0.0.2', port })]).toEqual([true, false]);
+  expect(world.processes().flatMap(commandLine).join(' ')).not.toContain('mux1.');
+  await terms[0].detach();
+  expect(await accepts(port)).toBe(true);
+  await terms[1].detach();
+  await until(async () => !(await accepts(port)));
+});
+
+test.for(['wss', 'quic'])(
+  '--transport %s is there before the first prompt, and needs ssh no more',
+  async (scheme, { world }) => {
+    const host = await Host.start(world);
+    const term = await world.attach(['--transport', scheme, 'box']);
+    expect(await transportOf(host)).toBe(scheme);
+    host.relay.down = true;
+    host.relay.cut();
+    expect(await term.ok('echo $HOME')).toBe(host.home);
+  },
+);
+
+test('the listener keeps to its port range', async ({ world }) => {
+  const host = await Host.start(world);
+  const { port: taken } = await serveEcho(world, await freePort());
+  settings(host, `direct: ${taken}-${taken + 3}\n`);
+  await world.attach(['--transport', 'wss', 'box']);
+  expect([1, 2, 3]).toContain((await directPort(host)) - taken);
+});
+
+describe.concurrent('it stays on ssh without a word', () => {
+  /** A second login takes longer than a move would, and then the first is looked at. */
+  async function expectToStay(world, host) {
+    const term = await world.attach(['box']);
+    await world.ok(['ssh', 'box', 'sleep 1']);
+    expect(await term.ok('echo fine')).toBe('fine');
+    expect(term.output).not.toMatch(/mux:|direct|wss/);
+    expect(await transportOf(host)).toBe('ssh');
+    await until(async () => (await host.status()).listeners.length === 0);
+  }
+
+  test('where the listener is turned off, unless the user insists', async ({ world }) => {
+    const host = await Host.start(world);
+    settings(host, 'direct: off\n');
+    await expectToStay(world, host);
+    expect(await failureOf(world.term(['mux', '--transport', 'wss', 'box']))).toEqual({
+      status: 255,
+      said: expect.stringMatching(/^mux: no direct wss link to box.*; use --transport ssh$/),
+    });
+  });
+
+  test('where the port cannot be reached', async ({ world }) => {
+    // The daemon is told that ssh came in on another address, as behind a NAT.
+    await expectToStay(
+      world,
+      await Host.start(world, { preamble: 'export SSH_CONNECTION="127.0.0.1 1 127.0.0.2 22"' }),
+    );
+  });
+
+  test('behind a jump host', async ({ world }) => {
+    const host = await Host.start(world);
+    await Host.start(world, { name: 'gate' });
+    host.configure('ProxyJump gate');
+    await expectToStay(world, host);
+  });
+});
+
+test.concurrent('a redial takes the direct link, with no new login', async ({ world }) => {
+  const host = await Host.start(world);
+  const term = await world.attach(['box']);
+  await moved(host);
+  const { pid } = await host.status();
+  // No relay stands in the direct link, so it is the daemon that falls silent.
+  process.kill(pid, 'SIGSTOP');
+  await term.expect(/reconnect/i);
+  process.kill(pid, 'SIGCONT');
+  expect(await term.ok('echo back')).toBe('back');
+  expect([await transportOf(host), host.logins()]).toEqual(['wss', 1]);
+});
