@@ -39,6 +39,7 @@ main({
     admin.unlistenCommand,
     admin.keysCommand,
     admin.revokeCommand,
+    admin.upgradeCommand,
     admin.stopCommand,
     admin.logCommand,
     unitCommand,
@@ -48,6 +49,7 @@ main({
     ['muxd status --json', 'describe the daemon to a script'],
     ['muxd listen wss://0.0.0.0:7000', 'accept direct links, and print the key'],
     ['muxd listen --read-only -s demo wss://0.0.0.0:7000', 'print a key that can only watch "demo"'],
+    ['muxd upgrade', 'move running sessions to the version that you have just installed'],
     ['muxd stop --sock work', 'end the daemon named "work"'],
   ],
 });

@@ -5,7 +5,7 @@ import { ScreenUpdate, TerminalReport } from './screen';
 import { exitStatus, Launch, SessionInfo } from './session';
 
 /** What this version can do. A peer that lacks a feature is told so by name. */
-export const FEATURES = ['attach', 'agent', 'screen', 'ports', 'direct', 'script'] as const;
+export const FEATURES = ['attach', 'agent', 'screen', 'ports', 'direct', 'script', 'upgrade'] as const;
 export type Feature = (typeof FEATURES)[number];
 
 const Problem = v.object({ code: word, message: v.string(), status: v.optional(count) });

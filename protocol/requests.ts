@@ -77,6 +77,16 @@ export const ENCLOSING = {
 
 export const STOP = { name: 'stop', params: Nothing, result: v.object({ sessions: count }) } as const;
 
+/** Hands everything to a new daemon, run as `node program`. Replies once that one serves. */
+export const UPGRADE = {
+  name: 'upgrade',
+  params: v.object({ node: v.string(), program: v.string() }),
+  result: v.object({ pid: count, version: word, sessions: count }),
+} as const;
+
+/** From a daemon that has handed over, and is still the parent of this session's program. */
+export const EXITED = { name: 'exited', params: v.object({ id: word, status: exitStatus }), result: Nothing } as const;
+
 /** Listens at the URL, if the daemon does not already, and issues a key for it. */
 export const LISTEN = {
   name: 'listen',

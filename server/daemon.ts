@@ -3,13 +3,17 @@ import { hostname } from 'node:os';
 import { VERSION } from '../machine/installation';
 import { daemonFile } from '../machine/registry';
 import { Failure } from '../protocol/failure';
-import type { Status } from '../protocol/requests';
+import type { Link } from '../protocol/link';
+import type { Result, Status, UPGRADE } from '../protocol/requests';
 import { streamPipe } from '../transport/stream-pipe';
 import { DirectAccess } from './access/direct';
 import type { Gate, Gatehouse } from './access/gate';
 import { Keyring } from './access/keyring';
 import { Listeners } from './access/listeners';
 import type { AgentFolder } from './agent/folder';
+import { handOver, UPGRADING } from './handover/give';
+import { Retirement } from './handover/retirement';
+import type { Installation } from './handover/successor';
 import { timeToStay } from './lifetime';
 import type { Log } from './log';
 import { mayReturnAfter } from './peer';
@@ -32,13 +36,13 @@ export class Daemon {
   readonly premises: Premises;
   readonly listeners: Listeners;
   readonly direct: DirectAccess;
-  /** Resolves when the process should exit. */
-  readonly done: Promise<void>;
+  /** Resolves when it is the daemon no more: with what is left to do, where it has handed over. */
+  readonly done: Promise<Retirement | undefined>;
   startedAt = Date.now();
-  private state: 'serving' | 'stopping' | 'closed' = 'serving';
+  private state: 'serving' | 'handing over' | 'stopping' | 'closed' = 'serving';
   private hadLinks = false;
   private review: NodeJS.Timeout | undefined;
-  private finish = () => {};
+  private finish: (retirement?: Retirement) => void = () => {};
 
   constructor(readonly options: DaemonOptions) {
     const { socket, agents, log } = options;
@@ -83,6 +87,7 @@ export class Daemon {
 
   /** Ends every session, and resolves with their number. The daemon closes just after. */
   async stop(): Promise<number> {
+    if (this.state === 'handing over') throw UPGRADING;
     if (this.state !== 'serving') return 0;
     this.state = 'stopping';
     this.reception.refusal = new Failure('stopped', 'the daemon is stopping; try again');
@@ -94,12 +99,39 @@ export class Daemon {
     return ending.length;
   }
 
+  /** Hands every session to a new daemon. If that one fails, this one goes on as it was. */
+  async upgrade(installation: Installation, requester: Link): Promise<Result<typeof UPGRADE>> {
+    if (this.state !== 'serving') throw this.reception.refusal ?? UPGRADING;
+    this.state = 'handing over';
+    try {
+      const result = await this.sessions.serially(() => handOver(this, installation, requester));
+      this.state = 'closed';
+      this.sessions.refusal = this.reception.refusal = UPGRADING;
+      setImmediate(() => void this.retire());
+      return result;
+    } catch (error) {
+      this.state = 'serving';
+      this.reviewSoon();
+      throw error;
+    }
+  }
+
+  /** Sets going what a handover had stopped. */
+  thaw(): void {
+    this.hadLinks = true;
+    for (const session of this.sessions.all()) {
+      session.setFrozen(false);
+      session.agent?.release();
+    }
+    this.reception.release();
+  }
+
   /** Looks, once this turn's replies have left, whether there is still a reason to stay. */
   reviewSoon(delay = 0): void {
     if (this.state !== 'serving') return;
     clearTimeout(this.review);
     this.review = setTimeout(() => {
-      const stay = this.reception.refusal ? Number.POSITIVE_INFINITY : this.timeToStay();
+      const stay = this.state === 'serving' ? this.timeToStay() : Number.POSITIVE_INFINITY;
       if (stay === 0) void this.close();
       else if (Number.isFinite(stay)) this.reviewSoon(stay);
     }, delay);
@@ -123,6 +155,19 @@ export class Daemon {
       newcomerAge: youngest(newcomers.map(([link, at]) => link.now() - at)),
       absenteeAge: youngest(absentees.map(({ vacatedAt = 0 }) => Date.now() - vacatedAt)),
     });
+  }
+
+  private async retire(): Promise<void> {
+    const { sessions, reception } = this;
+    const children = sessions.all().filter(({ facts }) => facts.parent.pid === process.pid);
+    const retirement = new Retirement(this.options.socket, new Set(children.map(({ id }) => id)));
+    const dials = sessions.all().map(({ agent }) => agent?.passOn());
+    this.premises.leave();
+    sessions.letGo();
+    sessions.releaseExits((id, status) => void retirement.relay(id, status));
+    reception.release();
+    await Promise.allSettled([reception.dismiss(UPGRADING), ...dials]);
+    this.finish(retirement);
   }
 
   private async close(): Promise<void> {

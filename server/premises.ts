@@ -46,15 +46,15 @@ export class Premises {
         `cannot listen at ${this.socket} (${messageOf(error)}); make room there, or choose another --sock`,
       );
     }
-    await this.repair();
     this.inspector ??= setInterval(() => void this.repair(), INSPECT_MS).unref();
+    await this.repair();
     return true;
   }
 
   /** Binds again whatever a cleaner has deleted. */
   repair(): Promise<void> {
     return this.turns.take(async () => {
-      if (!this.lock) return;
+      if (!this.inspector) return;
       try {
         await this.agents.bindAll().then((count) => count && this.log.note(`bound ${count} agent sockets`));
       } catch (error) {
@@ -87,6 +87,7 @@ export class Premises {
   /** Gives up whatever is still this process's. */
   leave(): void {
     clearInterval(this.inspector);
+    this.inspector = undefined;
     this.listener.close();
     removeRecord(this.socket, process.pid);
     this.lock?.release();

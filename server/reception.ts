@@ -33,6 +33,8 @@ export class Reception {
   readonly peers = new Set<Peer>();
   /** While there is one, every new link is closed with it. */
   refusal: Failure | undefined;
+  /** Pipes that came during a handover. */
+  private held: [Pipe, Entrance | undefined][] | undefined;
 
   constructor(
     private readonly socket: string,
@@ -43,6 +45,7 @@ export class Reception {
 
   /** Without an entrance, the pipe came in by the unix socket, which only the daemon's own user can open. */
   accept(pipe: Pipe, entrance?: Entrance): void {
+    if (this.held) return void (this.held.length < LINKS_MAX ? this.held.push([pipe, entrance]) : pipe.destroy());
     const link = new Link(pipe);
     const full =
       this.links.size >= LINKS_MAX && new Failure('busy', `the daemon has ${LINKS_MAX} links; end some clients`);
@@ -76,6 +79,17 @@ export class Reception {
       },
     });
     this.events.changed();
+  }
+
+  /** New pipes wait, unread, until `release`. */
+  hold(): void {
+    this.held ??= [];
+  }
+
+  release(): void {
+    const { held = [] } = this;
+    this.held = undefined;
+    for (const [pipe, entrance] of held) this.accept(pipe, entrance);
   }
 
   /** Closes links with this reason, and resolves when it has been sent. */

@@ -34,7 +34,7 @@ export function serveRequests(peer: Peer, daemon: Daemon): void {
   serveSessions(responder, peer, daemon);
   servePorts(link, responder);
   serveScript(responder, daemon.sessions, link);
-  if (!peer.remote) serveAdministration(responder, daemon);
+  if (!peer.remote) serveAdministration(responder, peer, daemon);
 }
 
 function serveLooking(responder: Responder, { grant, link }: Peer, daemon: Daemon): void {
@@ -117,10 +117,17 @@ function serveDirect(responder: Responder, { client, grant }: Peer, { direct }: 
 }
 
 /** What `muxd` itself asks, on the daemon's own machine. */
-function serveAdministration(responder: Responder, daemon: Daemon): void {
+function serveAdministration(responder: Responder, { link }: Peer, daemon: Daemon): void {
   const { listeners, reception, sessions } = daemon;
 
   responder.serve(methods.STOP, async () => ({ sessions: await daemon.stop() }));
+
+  responder.serve(methods.UPGRADE, (installation) => daemon.upgrade(installation, link));
+
+  responder.serve(methods.EXITED, ({ id, status }) => {
+    sessions.exited(id, status);
+    return {};
+  });
 
   responder.serve(methods.LISTEN, ({ url, readOnly, session }) => {
     if (session !== undefined && !readOnly) {

@@ -1,35 +1,58 @@
-// Runs this process as the daemon.
+// Runs this process as the daemon: a new one, or the successor in an upgrade.
 import { VERSION } from '../machine/installation';
 import { Failure } from '../protocol/failure';
 import { EXIT_OUTRUN, REBIND_SIGNAL } from '../transport/local';
 import { AgentFolder, newAgentFolderPath } from './agent/folder';
 import { Daemon } from './daemon';
-import { fileLog, logFile } from './log';
+import type { Retirement } from './handover/retirement';
+import { HANDOVER_VARIABLE } from './handover/successor';
+import { takeOver } from './handover/take';
+import { fileLog, type Log, logFile } from './log';
 
-/** From here on a fault is logged, and the daemon goes on: exiting would take every shell with it. */
-function tend(daemon: Daemon): void {
-  const { log } = daemon.options;
-  process.removeAllListeners('uncaughtException');
-  process.on('uncaughtException', (error) => log.fault('the daemon', error));
-  process.on('SIGTERM', () => void daemon.stop());
-  process.on('SIGINT', () => void daemon.stop());
-  process.on('SIGHUP', () => log.note('ignored a hang-up'));
-  process.stderr.on('error', () => {});
+/** Clients may send this signal as soon as there is a record, and by default it kills. */
+function answerRebindSignal(daemon: Daemon): void {
+  process.on(REBIND_SIGNAL, () => void daemon.premises.repair());
+}
+
+function onStopSignal(stop: () => void): void {
+  for (const name of ['SIGTERM', 'SIGINT'] as const) process.removeAllListeners(name).on(name, stop);
+}
+
+async function start(socket: string, log: Log, onDemand: boolean): Promise<Daemon> {
+  const daemon = new Daemon({ socket, foreground: !onDemand, agents: new AgentFolder(newAgentFolderPath(), log), log });
+  answerRebindSignal(daemon);
+  if (await daemon.premises.claim()) return daemon;
+  const message = `a daemon already runs at ${socket}; use it, or end it with \`muxd stop\``;
+  throw new Failure('exists', message, onDemand ? EXIT_OUTRUN : undefined);
+}
+
+/** Whoever ran this process in the foreground, such as systemd, still takes it for the daemon. So it acts the part. */
+async function standIn(retirement: Retirement): Promise<void> {
+  onStopSignal(() => void retirement.stopSuccessor());
+  const { code } = await retirement.outlast();
+  if (code !== 'stopped') throw new Failure('no_daemon', 'the upgraded daemon has died; see `muxd log`');
 }
 
 /** `onDemand`: a client started it, and it exits with its last session. */
 export async function runDaemon(socket: string, { onDemand }: { onDemand: boolean }): Promise<void> {
   const log = fileLog(logFile(socket));
-  const daemon = new Daemon({ socket, foreground: !onDemand, agents: new AgentFolder(newAgentFolderPath(), log), log });
-  // Clients may send this as soon as there is a record, and by default it kills.
-  process.on(REBIND_SIGNAL, () => void daemon.premises.repair());
-  if (!(await daemon.premises.claim())) {
-    const message = `a daemon already runs at ${socket}; use it, or end it with \`muxd stop\``;
-    throw new Failure('exists', message, onDemand ? EXIT_OUTRUN : undefined);
-  }
-  tend(daemon);
+  const line = process.env[HANDOVER_VARIABLE];
+  delete process.env[HANDOVER_VARIABLE];
+  const daemon = line ? await takeOver(Number(line), log, answerRebindSignal) : await start(socket, log, onDemand);
+
+  // From here on a fault is logged, and the daemon goes on: exiting would take every shell with it.
+  process.removeAllListeners('uncaughtException');
+  process.on('uncaughtException', (error) => log.fault('the daemon', error));
+  process.on('SIGHUP', () => log.note('ignored a hang-up'));
+  process.stderr.on('error', () => {});
+  onStopSignal(() => void daemon.stop());
   log.note(`muxd ${VERSION} runs at ${socket}`);
   daemon.reviewSoon();
   daemon.premises.sweep().catch((error) => log.fault('the sweep', error));
-  await daemon.done;
+
+  const retirement = await daemon.done;
+  if (!retirement) return;
+  if (!line && !onDemand) return standIn(retirement);
+  onStopSignal(() => process.exit(0));
+  await retirement.relayed;
 }

@@ -1,6 +1,7 @@
 // The commands that ask something of a running daemon.
+import { programPath } from '../../machine/installation';
 import { socketPath } from '../../machine/socket';
-import { Failure } from '../../protocol/failure';
+import { codeOf, Failure } from '../../protocol/failure';
 import * as methods from '../../protocol/requests';
 import { LOCAL, parseAddress } from '../../protocol/target';
 import { plural } from '../../protocol/text';
@@ -41,6 +42,24 @@ export const stopCommand = command({
     process.on('SIGHUP', () => {});
     const { sessions } = await ask(flags.sock, methods.STOP, {});
     return print(`stopped the daemon, and ended ${plural(sessions, 'session')}\n`);
+  },
+});
+
+export const upgradeCommand = command({
+  name: 'upgrade',
+  usage: '',
+  summary: 'replace the daemon with this version, while every shell runs on',
+  flags: { sock: SOCK_FLAG },
+  async run({ flags }) {
+    const installation = { node: process.execPath, program: programPath('muxd') };
+    const { version, pid, sessions } = await ask(flags.sock, methods.UPGRADE, installation).catch((error) => {
+      if (codeOf(error) !== 'unsupported') throw error;
+      throw new Failure(
+        'unsupported',
+        'the daemon is too old to hand over, and goes on; when its work is done, run `muxd stop`',
+      );
+    });
+    return print(`muxd ${version} took over ${plural(sessions, 'session')}, as process ${pid}\n`);
   },
 });
 

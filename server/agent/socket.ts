@@ -1,7 +1,8 @@
 // A session's agent socket: gives each dial to the signer, queues those past the limit, and refuses the rest.
 import type { Socket } from 'node:net';
+import { finished } from 'node:stream/promises';
 import { AGENT_CHANNELS_MAX, AGENT_QUEUE_MAX } from '../../protocol/limits';
-import { UnixListener } from '../../transport/unix';
+import { dialUnix, UnixListener } from '../../transport/unix';
 import type { Log } from '../log';
 import type { Attachment } from '../session/attachment';
 import { AgentConnection, hangUp } from './connection';
@@ -9,6 +10,9 @@ import { chooseSigner } from './signer';
 
 /** Waiting dials are refused when no channel has come free for this long. Programs are holding them all. */
 const QUEUE_STALL_MS = 120_000;
+
+/** How long a dial waits for an offerer to come back after an upgrade. Time for a new ssh login. */
+const OFFERER_RETURN_MS = 10_000;
 
 const EXPLANATIONS = {
   noOfferer: 'a program asked for your ssh keys; attach with -A',
@@ -21,6 +25,8 @@ export type Refusals = Record<keyof typeof EXPLANATIONS, number>;
 
 export class AgentSocket {
   readonly listener: UnixListener;
+  /** A client that offers was sent away by an upgrade, and has yet to return. */
+  expecting = false;
   private readonly live = new Set<AgentConnection>();
   private readonly queue: Socket[] = [];
   private attachments: Iterable<Attachment> = [];
@@ -28,6 +34,7 @@ export class AgentSocket {
   private stall: NodeJS.Timeout | undefined;
   private grace: NodeJS.Timeout | undefined;
   private admitting = false;
+  private held = false;
 
   constructor(
     readonly path: string,
@@ -57,22 +64,43 @@ export class AgentSocket {
     this.attachments = attachments;
   }
 
-  /** For this long, a dial that finds no offerer waits for one: the clients are on their way back. */
-  expectOfferer(ms: number): void {
+  /** During a handover, dials wait. `expectOfferer`: a client that offers is being sent away, to come back. */
+  hold({ expectOfferer }: { expectOfferer: boolean }): void {
+    this.held = true;
+    this.expecting ||= expectOfferer;
     clearTimeout(this.grace);
+  }
+
+  /** Ends a hold. Dials go on waiting for a while if an offerer is on its way back. */
+  release(): void {
+    this.held = false;
     this.grace = setTimeout(() => {
-      this.grace = undefined;
+      this.expecting = false;
       this.admit();
-    }, ms).unref();
+    }, OFFERER_RETURN_MS).unref();
+    this.admit();
+  }
+
+  /** Another daemon has bound the path. The dials that waited here are put through to it. */
+  async passOn(): Promise<void> {
+    const waiting = this.queue.splice(0);
+    this.close();
+    const through = async (socket: Socket) => {
+      const onward = await dialUnix(this.path, { allowHalfOpen: true });
+      socket.on('close', () => onward.destroy()).pipe(onward);
+      await finished(onward.on('error', () => socket.end()).pipe(socket));
+    };
+    await Promise.all(waiting.map((socket) => through(socket).catch(() => hangUp(socket))));
   }
 
   /** Moves the queue on. The signer is chosen when a dial goes live, and not when it arrives. */
   admit(): void {
-    if (this.admitting) return;
+    if (this.admitting || this.held) return;
+    if (this.expecting && chooseSigner(this.attachments)) this.expecting = false;
     this.admitting = true;
     for (let socket = this.queue[0]; socket; socket = this.queue[0]) {
       const signer = chooseSigner(this.attachments);
-      if (signer ? this.live.size >= AGENT_CHANNELS_MAX : this.grace) break;
+      if (signer ? this.live.size >= AGENT_CHANNELS_MAX : this.expecting) break;
       this.queue.shift();
       this.stall?.refresh();
       if (signer) this.connect(socket, signer);

@@ -25,9 +25,13 @@ function checkNesting(request: Attach, session: Session, sessions: Sessions): vo
 
 export function attach(attachment: Attachment, sessions: Sessions, grant: Grant): Promise<void> {
   return sessions.serially(async () => {
+    if (attachment.carrier.link.closed) return;
     const { request, readOnly, view } = attachment;
     const { id, name, create, launch = {} } = request;
     let session = existing(request, sessions, grant);
+    const status = session || id === undefined ? undefined : sessions.endedStatus(id);
+    // A redial that comes too late for the last output still learns how its session ended.
+    if (status !== undefined && view.since !== undefined && grant.sees(id ?? '')) return attachment.finish(status);
     if (!session && (create === 'never' || readOnly || id !== undefined))
       throw noSuchSession(name ?? id ?? 'to attach to');
     session ??= await sessions.create({

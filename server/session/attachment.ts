@@ -161,8 +161,8 @@ export class Attachment {
   }
 
   /** Sends the exit status of a session that has ended. */
-  finish(): void {
-    this.carrier.link.send('exit', this.id, { status: this.seated?.session.status ?? null });
+  finish(status = this.seated?.session.status ?? null): void {
+    this.carrier.link.send('exit', this.id, { status });
     this.leave({ mayReturn: false });
   }
 

@@ -77,9 +77,10 @@ export class Pty {
   private retry: NodeJS.Timeout | undefined;
   private retryMs = 1;
   private paused = true;
+  private frozen = true;
   private closed = false;
 
-  /** It starts paused. */
+  /** It starts paused and frozen. */
   constructor(
     readonly handle: PtyHandle,
     private readonly events: PtyEvents,
@@ -89,6 +90,17 @@ export class Pty {
     const onread = { buffer: scratch, callback: (length: number) => this.deliver(length) };
     this.reader = new ReadStream(handle.fd, { allowHalfOpen: true, onread } as object);
     this.reader.on('error', () => this.close());
+  }
+
+  get unwritten(): readonly Uint8Array[] {
+    return this.queue;
+  }
+
+  /** While frozen, input is only queued. */
+  setFrozen(frozen: boolean): void {
+    this.frozen = frozen;
+    clearTimeout(this.retry);
+    this.flush();
   }
 
   /** While paused the pty is not read, and a program that prints will block. */
@@ -104,12 +116,6 @@ export class Pty {
     this.queue.push(bytes);
     this.queued += bytes.length;
     if (!this.retry) this.flush();
-  }
-
-  /** Takes back the input that the program has not had. */
-  takeQueue(): Uint8Array[] {
-    this.queued = 0;
-    return this.queue.splice(0);
   }
 
   resize({ cols, rows }: Size, cell = { width: 0, height: 0 }): void {
@@ -136,7 +142,8 @@ export class Pty {
     if (this.closed) return;
     this.closed = true;
     clearTimeout(this.retry);
-    this.takeQueue();
+    this.queue = [];
+    this.queued = 0;
     this.reader.destroy();
     if (this.slave !== undefined) closeSync(this.slave);
   }
@@ -148,6 +155,7 @@ export class Pty {
 
   private flush(): void {
     this.retry = undefined;
+    if (this.frozen) return;
     const before = this.queued;
     for (let bytes = this.queue[0]; bytes; bytes = this.queue[0]) {
       const written = this.tryWrite(bytes);

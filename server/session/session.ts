@@ -42,6 +42,8 @@ export interface SessionFacts {
   createdAt: number;
   history: number;
   leader: ProcessIdentity;
+  /** The daemon that started it, which alone can learn its exit status. */
+  parent: ProcessIdentity;
 }
 
 export interface SessionParts {
@@ -221,9 +223,10 @@ export class Session implements Subject, Emulated {
     this.events.emit('resize', size);
   }
 
-  /** A frozen session's pty is not read, so its state holds still. */
+  /** A frozen session's pty is neither read nor written, so its state holds still. */
   setFrozen(frozen: boolean): void {
     this.frozen = frozen;
+    this.pty.setFrozen(frozen);
     this.pty.setPaused(frozen || this.model.full);
     if (!frozen) this.stir();
   }
@@ -260,6 +263,7 @@ export class Session implements Subject, Emulated {
   dispose(): void {
     this.around.emulation.forget(this);
     this.model.dispose();
+    this.log.trim(this.log.end);
   }
 
   private receive(chunk: Uint8Array): void {

@@ -36,8 +36,11 @@ export class Sessions {
   refusal: Failure | undefined;
   private readonly live = new Map<string, Session>();
   private readonly lingering = new Map<Session, NodeJS.Timeout>();
-  private statuses: { id: string; name: string; status: number | null }[] = [];
+  statuses: { id: string; name: string; status: number | null }[] = [];
   private readonly emulation: Emulation;
+  /** While there is one, it is told of exits instead. */
+  private divertExit: ((id: string, status: number | null) => void) | undefined;
+  private heldExits: [id: string, status: number | null][] = [];
   private readonly turns = new Turns();
 
   constructor(
@@ -128,8 +131,9 @@ export class Sessions {
   }
 
   exited(id: string, status: number | null): void {
+    this.divertExit?.(id, status);
     const session = this.live.get(id);
-    if (!session) return;
+    if (!session || this.divertExit) return;
     this.live.delete(id);
     this.statuses = [...this.statuses.slice(1 - STATUSES_MAX), { id, name: session.name, status }];
     this.lingering.set(session, setTimeout(() => this.release(session), LINGER_MS).unref());
@@ -137,6 +141,27 @@ export class Sessions {
     session.end(status);
     for (const oldest of this.ending().slice(0, -LINGERING_MAX)) this.release(oldest);
     this.changed();
+  }
+
+  /** During a handover the set of sessions must not change, so exits wait. */
+  holdExits(): void {
+    this.divertExit = (id, status) => this.heldExits.push([id, status]);
+  }
+
+  /** Deals with the exits that waited, and with later ones: here again, or by `relay`. */
+  releaseExits(relay?: (id: string, status: number | null) => void): void {
+    this.divertExit = relay;
+    for (const [id, status] of this.heldExits.splice(0)) this.exited(id, status);
+  }
+
+  /** Another daemon has them now. Closing this one's copy of a master hangs nothing up. */
+  letGo(): void {
+    for (const session of this.all()) {
+      session.pty.close();
+      session.dispose();
+    }
+    this.live.clear();
+    for (const session of this.ending()) this.release(session);
   }
 
   private changed(): void {

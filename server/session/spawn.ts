@@ -74,6 +74,7 @@ export async function spawn({ name, launch, size, inherited }: Order, site: Site
     createdAt: Date.now(),
     history,
     leader: identify(handle.pid),
+    parent: identify(),
   };
   return { facts, handle, size, shell, agent, warning };
 }

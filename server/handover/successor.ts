@@ -1,0 +1,64 @@
+// Starts the process that is to take over, with the pty masters in its hands.
+import { type ChildProcess, spawn } from 'node:child_process';
+import type { Duplex } from 'node:stream';
+import { messageOf } from '../../protocol/failure';
+import { Line } from './line';
+
+/** Names the descriptor of the line. The process that finds it set takes over, instead of starting afresh. */
+export const HANDOVER_VARIABLE = 'MUX_HANDOVER_FD';
+
+export interface Installation {
+  node: string;
+  program: string;
+}
+
+export class Successor {
+  readonly line: Line;
+  private readonly child: ChildProcess;
+  private readonly ended: Promise<unknown>;
+  private said = '';
+
+  constructor({ node, program }: Installation, socket: string, masters: number[]) {
+    // Masters leak into a child whatever is asked, so they are passed at their own numbers and no copy is left over.
+    let lineFd = 3;
+    while (masters.includes(lineFd)) lineFd++;
+    const stdio = Array.from({ length: Math.max(lineFd, ...masters) + 1 }, (_, fd) => {
+      if (fd === 2 || fd === lineFd) return 'pipe';
+      return masters.includes(fd) ? fd : 'ignore';
+    });
+    const env = { ...process.env, [HANDOVER_VARIABLE]: String(lineFd) };
+    this.child = spawn(node, [program, '--sock', socket], { cwd: '/', env, detached: true, stdio });
+    this.ended = new Promise((resolve) => this.child.on('close', resolve));
+    this.child.on('error', (error) => {
+      this.said = error.message;
+    });
+    this.child.stderr?.setEncoding('utf8').on('data', (text: string) => {
+      this.said = (this.said + text).slice(0, 4000);
+    });
+    const stream = this.child.stdio?.[lineFd];
+    if (!stream) throw new Error('no file descriptors are left');
+    this.line = new Line(stream as Duplex);
+  }
+
+  get pid(): number {
+    return this.child.pid ?? 0;
+  }
+
+  /** It has taken over, and goes on by itself. */
+  release(): void {
+    this.line.close();
+    this.child.stderr?.destroy();
+    this.child.unref();
+  }
+
+  /** Ends it for certain, and resolves with its own account of what went wrong, or else with `error`'s. */
+  async abort(error: unknown): Promise<string> {
+    // It is killed before the line is closed, since it takes a closed line to mean that this daemon has died.
+    this.child.kill('SIGKILL');
+    await Promise.race([this.ended, new Promise((resolve) => setTimeout(resolve, 2000))]);
+    this.release();
+    const lines = this.said.trim().split('\n');
+    const account = lines.find((line) => /^muxd: |^\w*Error\b/.test(line)) ?? lines.at(-1);
+    return account?.replace(/^muxd: /, '') || messageOf(error);
+  }
+}
