@@ -17,6 +17,8 @@ export interface ProcessFacts {
   parent: number;
   group: number;
   session: number;
+  /** The device number of its terminal, or 0. */
+  terminal: number;
   /** The foreground process group of its terminal. */
   foreground: number;
   startTicks: string;
@@ -38,6 +40,7 @@ export function processFacts(pid: number): ProcessFacts | undefined {
     parent: Number(fields[1]),
     group: Number(fields[2]),
     session: Number(fields[3]),
+    terminal: Number(fields[4]),
     foreground: Number(fields[5]),
     startTicks: fields[19] ?? '',
   };

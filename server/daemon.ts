@@ -147,7 +147,11 @@ export class Daemon {
     return timeToStay({
       foreground: this.options.foreground,
       listeners: this.listeners.gates.size,
-      sessions: sessions.all().length + sessions.busy + ending.filter(({ attachments }) => attachments.size > 0).length,
+      sessions:
+        sessions.all().length +
+        sessions.busy +
+        sessions.holds +
+        ending.filter(({ attachments }) => attachments.size > 0).length,
       hadSessions: sessions.used,
       links: reception.links.size,
       hadLinks: this.hadLinks,

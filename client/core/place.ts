@@ -1,5 +1,6 @@
 // Where this client runs, so that the daemon can refuse to show a session inside itself.
 import { readlinkSync } from 'node:fs';
+import { processFacts } from '../../machine/processes';
 import type { Attach } from '../../protocol/messages';
 import { ENCLOSING } from '../../protocol/requests';
 import { LOCAL } from '../../protocol/target';
@@ -8,9 +9,15 @@ import { withClient } from './client';
 /** The enclosing daemon is on this machine. If it takes longer it is stopped, and shows nothing anywhere. */
 const ASK_MS = 1000;
 
+const PTS_MAJOR = 136;
+
 function terminalDevice(): string | undefined {
   try {
-    return readlinkSync('/proc/self/fd/1');
+    const path = readlinkSync('/proc/self/fd/1');
+    if (path !== '/dev/tty') return path;
+    const device = processFacts(process.pid)?.terminal ?? 0;
+    const minor = (device & 0xff) | ((device >> 12) & 0xfff00);
+    return ((device >> 8) & 0xfff) === PTS_MAJOR ? `/dev/pts/${minor}` : undefined;
   } catch {
     return undefined;
   }

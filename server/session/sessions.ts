@@ -32,6 +32,8 @@ export class Sessions {
   used = false;
   /** Calls of `serially` that have not finished. */
   busy = 0;
+  /** Requests that the daemon must stay for, though their session may have ended. */
+  holds = 0;
   /** While there is one, no session is made. */
   refusal: Failure | undefined;
   private readonly live = new Map<string, Session>();
@@ -78,6 +80,15 @@ export class Sessions {
   /** Undefined where no such session has ended lately. */
   endedStatus(idOrName: string): number | null | undefined {
     return this.statuses.findLast(({ id, name }) => id === idOrName || name === idOrName)?.status;
+  }
+
+  /** Keeps the daemon from exiting until the function that this returns is called. */
+  hold(): () => void {
+    this.holds++;
+    return () => {
+      this.holds--;
+      this.changed();
+    };
   }
 
   /** Runs one action at a time, so that two clients that want the same name get the same session. */
