@@ -2,6 +2,7 @@
 import { EXIT_UNREACHABLE } from '../protocol/failure';
 import { main } from './cli/main';
 import { attachCommand } from './mux/attach';
+import { doctorCommand } from './mux/doctor';
 import { installCommand } from './mux/install';
 import { lsCommand } from './mux/ls';
 import { pairCommand } from './mux/pair';
@@ -11,7 +12,7 @@ main({
   name: 'mux',
   summary:
     'terminal sessions that outlive their links, with an ssh agent that keeps working. Ctrl-\\ ? lists the keys.',
-  commands: [attachCommand, lsCommand, wallCommand, pairCommand, installCommand],
+  commands: [attachCommand, lsCommand, wallCommand, pairCommand, installCommand, doctorCommand],
   examples: [
     ['mux', 'attach to the last session here, or start one'],
     ['mux -A box', 'the same on box, where git and ssh can use your keys'],
@@ -22,6 +23,7 @@ main({
     ["mux wall local 'box#build'", "show this machine's sessions beside one of box's"],
     ['mux pair wss://box:7000', 'remember the key that `muxd listen` printed, read from stdin'],
     ['mux install box', 'put this version of muxd on box'],
+    ['mux doctor box', 'find out why git on box cannot use your keys'],
   ],
   failureStatus: EXIT_UNREACHABLE,
 });

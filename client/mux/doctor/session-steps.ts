@@ -1,0 +1,60 @@
+// The steps that apply inside a session: would its agent socket answer, and if not, why.
+import { Failure } from '../../../protocol/failure';
+import { AGENT_CHANNELS_MAX } from '../../../protocol/limits';
+import { STATUS, type Status } from '../../../protocol/requests';
+import type { SessionInfo } from '../../../protocol/session';
+import { LOCAL } from '../../../protocol/target';
+import { plural, shellQuote } from '../../../protocol/text';
+import { withClient } from '../../core/client';
+import { countKeys } from './keys';
+import type { Step } from './step';
+
+const wrong = (message: string) => new Failure('doctor', message);
+
+function checkSocket({ agentSocket }: SessionInfo): string {
+  if (!agentSocket) throw wrong('this session has no agent socket; see `muxd log` for why, and start a new session');
+  if (process.env.SSH_AUTH_SOCK === agentSocket) return `SSH_AUTH_SOCK is the session's own, ${agentSocket}`;
+  const found = process.env.SSH_AUTH_SOCK ? `is ${process.env.SSH_AUTH_SOCK}` : 'is not set';
+  throw wrong(
+    `SSH_AUTH_SOCK ${found}, so programs bypass the session's socket; ` +
+      `run \`export SSH_AUTH_SOCK=${shellQuote(agentSocket)}\`, and have your start-up files leave it alone where MUX_SESSION is set`,
+  );
+}
+
+function checkSigner({ signer, attached, name }: SessionInfo): string {
+  if (signer) return `${signer.label}, over ${signer.transport}`;
+  const asleep = attached.find(({ offers }) => offers);
+  const cause = asleep ? `${asleep.label} offers keys but does not answer` : 'no attached client offers keys';
+  throw wrong(
+    `the agent would refuse, because ${cause}; attach with \`mux -A -s ${name}\`, which a local session needs too`,
+  );
+}
+
+async function checkAnswer({ agentSocket, signer }: SessionInfo, { agent }: Status): Promise<string> {
+  const keys = await countKeys(agentSocket);
+  const there = `on ${signer?.label}`;
+  if (keys) return `${plural(keys, 'key')}, through the session's socket`;
+  if (keys === 0) throw wrong(`the signer's agent shows this session no keys; run \`ssh-add\` ${there}`);
+  if (agent.open >= AGENT_CHANNELS_MAX) {
+    throw wrong(`all ${AGENT_CHANNELS_MAX} agent channels may be in use; end the programs that hold them`);
+  }
+  throw wrong(`the signer's agent does not answer; check \`ssh-add -l\` ${there}, and attach again with -A`);
+}
+
+export function sessionSteps(id: string): Step[] {
+  let status: Status;
+  let session: SessionInfo;
+  const findSession = async () => {
+    status = await withClient({ target: LOCAL }, (client) => client.call(STATUS, {}));
+    const found = status.sessions.find((each) => each.id === id);
+    if (!found) throw wrong('MUX_SESSION names a session that has ended; unset it, or attach to a live one');
+    session = found;
+    return `${session.name}, in muxd ${status.version}`;
+  };
+  return [
+    { name: 'session', check: findSession },
+    { name: 'agent socket', check: async () => checkSocket(session) },
+    { name: 'who signs', check: async () => checkSigner(session) },
+    { name: 'keys', check: () => checkAnswer(session, status) },
+  ];
+}
