@@ -36,13 +36,16 @@ export const HISTORY_ROW_BYTES = 2 * KIB;
 /** How long one slice of emulation runs. Short enough that nobody feels it in a keystroke's echo. */
 export const WORK_SLICE_MS = 2;
 
-// The backlog is weighed by cost: one unit is the time that the emulator takes over one byte of text, about 30 ns.
+// The backlog is weighed by cost: one unit is the time that the emulator takes over one byte of text, about 50 ns.
 
-/** Backlog that cannot be pruned, past which it is worked off. About 10 ms. */
-export const BACKLOG_UNPRUNABLE_MAX = 256 * KIB;
+/** Backlog that cannot be pruned, past which it is worked off. About 15 ms. */
+export const UNPRUNABLE_PRESSING = 256 * KIB;
+
+/** The same, past which the program has to wait. Binary junk, the slowest kind, then takes 0.2 s to catch up. */
+export const UNPRUNABLE_FULL = 1 * MIB;
 
 /** All backlog, past which it is worked off. Above 10,000 lines of richly coloured text, so floods stay under it. */
 export const BACKLOG_PRESSING = 6 * MIB;
 
-/** All backlog, past which the program has to wait. Catching up never takes much more than 0.3 s. */
+/** All backlog, past which the program has to wait. Catching up never takes much more than 0.5 s. */
 export const BACKLOG_FULL = 8 * MIB;

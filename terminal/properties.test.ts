@@ -47,18 +47,21 @@ test('the log has nothing left to take out, and each write of it ends between se
 test('the lazy emulator ends in the same state as an eager one', () => {
   let pruned = 0;
   const outputs = fc.tuple(program, flood, fc.option(program, { freq: 2, nil: '' }), flood);
-  check(150, outputs, size, fc.nat(6), cuts, (parts, { cols, rows }, history, lengths) => {
+  check(150, outputs, size, fc.nat(30), cuts, fc.nat(99), (parts, { cols, rows }, history, lengths, pause) => {
     const [lazy, eager] = [createModel({ cols, rows, history }), createModel({ cols, rows, history })];
-    for (const chunk of split(parts.join(''), lengths)) {
+    for (const [index, chunk] of split(parts.join(''), lengths).entries()) {
       lazy.write(chunk);
+      if (index === pause) lazy.work();
       eager.write(chunk);
       eager.catchUp();
     }
     if (lazy.backlog < lazy.offset) pruned++;
     expect(describeModel(lazy)).toEqual(describeModel(eager));
     expect(lazy.seen).toEqual(eager.seen);
-    const since = lazy.offset - 40;
-    expect(toText(lazy.snapshot({ since }))).toBe(toText(eager.snapshot({ since })));
+    for (const since of [lazy.offset - 40, lazy.offset - 300]) {
+      const [resumed, expected] = [lazy, eager].map((model) => shown(model.snapshot({ since }), { cols, rows }));
+      expect(describeHistory(resumed)).toEqual(describeHistory(expected));
+    }
   });
   expect(pruned).toBeGreaterThan(20);
 });

@@ -1,7 +1,7 @@
 // Output that the emulator has yet to take. Text that would scroll out of history anyway is dropped unread.
 import { ByteQueue } from '../byte-queue';
 import { isContinuation, LF } from '../codes';
-import { BACKLOG_FULL, BACKLOG_PRESSING, BACKLOG_UNPRUNABLE_MAX } from '../limits';
+import { BACKLOG_FULL, BACKLOG_PRESSING, UNPRUNABLE_FULL, UNPRUNABLE_PRESSING } from '../limits';
 import type { Emulator } from './emulator';
 import { PenChange } from './pen-change';
 import type { Grid } from './xterm';
@@ -36,8 +36,18 @@ class Run {
   constructor(readonly plain: boolean) {}
 }
 
-/** The most that is emulated between two looks at the clock. At worst it is thirty large repeats. */
-const STEP_BYTES = 192;
+/** The rest of a piece that has been begun. It may start inside a sequence, so it is never dropped. */
+interface Begun {
+  bytes: Uint8Array;
+  end: number;
+  stepBytes: number;
+  /** Whether enough plain text follows to scroll all of it out of the screen. */
+  scrollsOut: boolean;
+}
+
+/** The most that is emulated between two looks at the clock: in bytes, and in cost at its piece's average. */
+const STEP_BYTES = 256;
+const STEP_COST = 4096;
 
 /** What a piece or an answer costs by being there, which keeps a trickle of tiny ones from piling up. */
 const ENTRY_COST = 128;
@@ -46,8 +56,7 @@ export class Backlog {
   /** Bytes that wait. */
   length = 0;
   private readonly runs: Run[] = [];
-  /** The rest of a piece that has been begun. It may start inside a sequence, so it is never dropped. */
-  private begun: { bytes: Uint8Array; end: number } | undefined;
+  private begun: Begun | undefined;
   private cost = 0;
   private unprunableCost = 0;
   private answers = 0;
@@ -67,11 +76,11 @@ export class Backlog {
   }
 
   get pressing(): boolean {
-    return this.unprunableCost > BACKLOG_UNPRUNABLE_MAX || this.cost > BACKLOG_PRESSING;
+    return this.unprunableCost > UNPRUNABLE_PRESSING || this.cost > BACKLOG_PRESSING;
   }
 
   get full(): boolean {
-    return this.cost > BACKLOG_FULL;
+    return this.unprunableCost > UNPRUNABLE_FULL || this.cost > BACKLOG_FULL;
   }
 
   /** The bytes are copied. */
@@ -148,12 +157,14 @@ export class Backlog {
     if (!this.begun) this.begin();
     const { begun } = this;
     if (!begun) return;
-    const length = stepLength(begun.bytes);
-    const bytes = begun.bytes.subarray(0, length);
-    begun.bytes = begun.bytes.subarray(length);
+    const { bytes } = begun;
+    const offset = begun.end - bytes.length;
+    const skimmed = begun.scrollsOut ? this.emulator.skim(bytes, offset) : 0;
+    const length = skimmed || stepLength(bytes, begun.stepBytes);
+    begun.bytes = bytes.subarray(length);
     this.length -= length;
     if (begun.bytes.length === 0) this.begun = undefined;
-    this.emulator.change(begun.end - begun.bytes.length, (grid) => grid.write(bytes));
+    if (!skimmed) this.emulator.change(offset + length, (grid) => grid.write(bytes.subarray(0, length)));
   }
 
   /** Begins the next piece, or gives the next answer if that comes first. */
@@ -164,9 +175,14 @@ export class Backlog {
     const piece = run.pieces[0];
     const answer = piece ? undefined : run.answers.shift();
     if (piece) {
-      if (penChange) this.emulator.change(piece.end, (grid) => grid.setPen(penChange.applyTo(grid.cursor.pen)));
+      if (penChange) this.emulator.change(piece.end, (grid) => grid.setPen(penChange.applyTo(grid.pen)));
       run.penChange = undefined;
-      this.begun = { bytes: run.bytes.view(0, piece.length).slice(), end: piece.end };
+      this.begun = {
+        bytes: run.bytes.view(0, piece.length).slice(),
+        end: piece.end,
+        stepBytes: Math.min(STEP_BYTES, Math.ceil((STEP_COST * piece.length) / piece.cost)),
+        scrollsOut: run.plain && run.newlines - piece.newlines >= this.emulator.size.rows,
+      };
       this.shift(run, piece);
       this.length += piece.length;
     }
@@ -178,8 +194,8 @@ export class Backlog {
 }
 
 /** A step ends after a line feed, so that each row's offset is that of the newline which scrolled it out. */
-function stepLength(bytes: Uint8Array): number {
-  const limit = Math.min(bytes.length, STEP_BYTES);
+function stepLength(bytes: Uint8Array, most: number): number {
+  const limit = Math.min(bytes.length, most);
   for (let at = 0; at < limit; at++) if (bytes[at] === LF) return at + 1;
   let end = limit;
   // xterm.js misreads some characters that are split between two writes.

@@ -6,6 +6,7 @@ import { MODE, type TerminalState } from '../state/state';
 import { BLANK, Drawing, drawGrid } from './drawing';
 import { History, NEWLINE, NO_HISTORY, PackedHistory, type Packer, withoutNewline } from './history';
 import { reflow } from './reflow';
+import { skim } from './skim';
 import { Grid } from './xterm';
 
 export const SavedEmulator = v.object({ drawing: Drawing, history: PackedHistory });
@@ -77,6 +78,13 @@ export class Emulator {
       this.liveGrid = undefined;
       this.options.fault(error);
     }
+  }
+
+  /** See `skim`. */
+  skim(bytes: Uint8Array, offset: number): number {
+    const { grid } = this;
+    this.drawn = undefined;
+    return skim(grid, this.changingHistory(), bytes, offset);
   }
 
   /** Only the screen and as much history as could come back onto it are laid out again. */

@@ -39,6 +39,8 @@ export interface HistoryRow {
 export class History {
   /** How the newest row ends. */
   edge: Edge;
+  /** How many of the newest rows are still on the screen too, and so have no offset yet; see skim.ts. */
+  early = 0;
   private text = new ByteQueue();
   private lengths: number[] = [];
   private offsets: number[] = [];
@@ -71,13 +73,26 @@ export class History {
     return this.text.length;
   }
 
+  /** Takes the top row of the screen as it scrolls out. */
   push(row: Row, next: Row, cols: number, offset: number): void {
+    if (this.early === 0) this.pushEarly(row, next, cols);
+    this.enter(offset);
+  }
+
+  pushEarly(row: Row, next: Row, cols: number): void {
     const before = this.text.length;
     if (!joins(this.edge, row)) pushText(this.text, NEWLINE);
     this.edge = drawRow(this.text, row, cols, next);
-    this.lengths.push(this.text.length - before);
-    this.offsets.push(offset);
-    this.trim();
+    this.added(this.text.length - before);
+  }
+
+  /** Takes a line of one row that is already drawn, and whose newline, at `offset`, would have scrolled the screen. */
+  pushLine(drawn: Uint8Array, offset: number): void {
+    pushText(this.text, NEWLINE);
+    this.text.push(drawn);
+    this.edge = 'closed';
+    this.added(NEWLINE.length + drawn.length);
+    this.enter(offset);
   }
 
   clear(): void {
@@ -127,6 +142,19 @@ export class History {
     // Copied, since a small result may be a view of a much larger buffer.
     const packed = (bytes: Uint8Array) => new Uint8Array(packer.pack(bytes));
     return { text: packed(this.text.view()), index: packed(new Uint8Array(index.buffer)), edge: this.edge };
+  }
+
+  private added(length: number): void {
+    this.lengths.push(length);
+    this.offsets.push(0);
+    this.early++;
+    this.trim();
+  }
+
+  /** The oldest early row has now left the screen. */
+  private enter(offset: number): void {
+    const at = this.offsets.length - this.early--;
+    if (at >= 0) this.offsets[at] = offset;
   }
 
   private trim(): void {

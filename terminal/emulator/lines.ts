@@ -59,7 +59,8 @@ function rowText(grid: Grid, y: number): string {
 
 /** Cuts a line into rows. Each SGR sequence in it sets the whole pen, so the last one is all that a new row needs. */
 function wrap(line: string, cols: number): string[] {
-  if (line.length * 2 <= cols || (line.length <= cols && /^[\x1b -~]*$/.test(line))) return [line];
+  const text = line.replace(STYLE, '');
+  if ((/^[ -~]*$/.test(text) ? text.length : textWidth(text)) <= cols) return [line];
   const rows: string[] = [];
   let row = '';
   let width = 0;

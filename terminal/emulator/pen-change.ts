@@ -1,8 +1,7 @@
 // What text that was never emulated would have done to the pen.
-import { ESC, isDigit } from '../codes';
-import { PARAMS_MAX } from '../scan/sequence';
+import { ESC } from '../codes';
 import { styleEnd } from '../scan/text';
-import { applySgr, type Pen, type SgrParams } from './pen';
+import { applySgr, type Pen, parseSgr } from './pen';
 
 /** Two opposite pens take the same sequences. The bits on which they come to agree are the ones that were set. */
 export class PenChange {
@@ -14,7 +13,7 @@ export class PenChange {
     for (let at = lastReset(bytes); at >= 0; at = bytes.indexOf(ESC, at + 1)) {
       const end = styleEnd(bytes, at);
       if (end < 0) continue;
-      const sgr = parseSgr(bytes, at + 2, end);
+      const sgr = parseSgr(bytes, at, end);
       applySgr(this.zeros, sgr);
       applySgr(this.ones, sgr);
     }
@@ -35,25 +34,4 @@ function lastReset(bytes: Uint8Array): number {
     if ((next === 0x6d || next === 0x3b) && styleEnd(bytes, at) > 0) break;
   }
   return first;
-}
-
-/** Reads parameters as xterm.js does, which keeps `PARAMS_MAX` of them and as many after colons. */
-function parseSgr(bytes: Uint8Array, start: number, end: number): SgrParams {
-  const params: number[] = [];
-  const subParams: number[][] = [];
-  let subCount = 0;
-  let value = -1;
-  let afterColon = false;
-  for (let at = start; at < end && (afterColon || params.length < PARAMS_MAX); at++) {
-    const byte = bytes[at] as number;
-    if (isDigit(byte)) {
-      value = Math.min(Math.max(value, 0) * 10 + byte - 0x30, 2 ** 31 - 1);
-      continue;
-    }
-    if (!afterColon) params.push(Math.max(value, 0));
-    else if (subCount++ < PARAMS_MAX) subParams[params.length - 1] = [...(subParams[params.length - 1] ?? []), value];
-    afterColon = byte === 0x3a;
-    value = -1;
-  }
-  return { length: params.length, params, getSubParams: (index) => subParams[index] ?? null };
 }

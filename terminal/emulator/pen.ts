@@ -1,5 +1,6 @@
 // The pen: how SGR sequences change it, and the sequence that sets it.
-import { CSI, RESET_PEN } from '../codes';
+import { CSI, isDigit, RESET_PEN } from '../codes';
+import { PARAM_MAX, PARAMS_MAX } from '../scan/sequence';
 
 /**
  * Each number is a colour in its low 26 bits, as xterm.js keeps them, with flags above.
@@ -39,6 +40,38 @@ export interface SgrParams {
   params: ArrayLike<number>;
   /** What follows a parameter after colons. One that was left out is -1. */
   getSubParams(index: number): ArrayLike<number> | null;
+}
+
+const subParams = new Map<number, number[]>();
+const parsed = {
+  length: 0,
+  params: new Int32Array(PARAMS_MAX),
+  getSubParams: (at: number) => subParams.get(at) ?? null,
+};
+
+/**
+ * Reads the SGR sequence from `start` to `end` as xterm.js does, which keeps `PARAMS_MAX` parameters and as many
+ * after colons. The result is valid until the next call.
+ */
+export function parseSgr(bytes: Uint8Array, start: number, end: number): SgrParams {
+  let subCount = 0;
+  let value = -1;
+  let afterColon = false;
+  parsed.length = 0;
+  if (subParams.size > 0) subParams.clear();
+  for (let at = start + CSI.length; at < end && (afterColon || parsed.length < PARAMS_MAX); at++) {
+    const byte = bytes[at] as number;
+    if (isDigit(byte)) {
+      value = Math.min(Math.max(value, 0) * 10 + byte - 0x30, PARAM_MAX);
+      continue;
+    }
+    const last = parsed.length - 1;
+    if (!afterColon) parsed.params[parsed.length++] = Math.max(value, 0);
+    else if (subCount++ < PARAMS_MAX) subParams.set(last, [...(subParams.get(last) ?? []), value]);
+    afterColon = byte === 0x3a;
+    value = -1;
+  }
+  return parsed;
 }
 
 /** Every change sets some bits to fixed values, whatever they were. `PenChange` relies on that. */
@@ -95,6 +128,19 @@ function applyColour(pen: Pen, code: number, sgr: SgrParams, at: number): number
 
 /** The SGR sequence that sets the whole of a pen, whatever the pen was before. */
 export function sgrOf(pen: Pen): string {
+  if (pen.bg !== 0 || pen.underline !== 0 || (pen.fg & RGB) === RGB) return spell(pen);
+  let sgr = commonPens.get(pen.fg);
+  if (sgr === undefined) {
+    sgr = spell(pen);
+    commonPens.set(pen.fg, sgr);
+  }
+  return sgr;
+}
+
+/** Pens with no more than flags and a palette colour in `fg`: most text, and at most 9,000 entries. */
+const commonPens = new Map<number, string>();
+
+function spell(pen: Pen): string {
   let codes = '';
   if ((pen.fg | pen.bg) & ~COLOUR) {
     for (const flag of FLAGS) if (pen[flag[0]] & flag[1]) codes += `;${flag[2]}`;

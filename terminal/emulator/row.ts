@@ -8,7 +8,7 @@ import { COLOUR, PROTECTED, sgrOf } from './pen';
 export const CELL = 3;
 
 // A cell's content. An erased cell has a width of 1 and no text; the right half of a wide character has neither.
-export const CODE_POINT = 0x1fffff;
+const CODE_POINT = 0x1fffff;
 const COMBINED = 0x200000;
 const TEXT = CODE_POINT | COMBINED;
 export const WIDTH_SHIFT = 22;
@@ -43,6 +43,14 @@ export function isWide({ cells }: Row, x: number): boolean {
 /** Whether `row`, drawn straight after a row with this edge, wraps by itself to where it belongs. */
 export function joins(edge: Edge, row: Row): boolean {
   return row.wrapped && (edge === 'full' || (edge === 'gap' && isWide(row, 0)));
+}
+
+/** Whether it has neither text nor colour. */
+export function isBlank(row: Row): boolean {
+  const { cells } = row;
+  for (let x = 0; x * CELL < cells.length; x++)
+    if ((cells[x * CELL] as number) & TEXT || background(row, x)) return false;
+  return true;
 }
 
 /** The column after the last cell that has text. */

@@ -1,86 +1,16 @@
-// The only file that reaches inside xterm.js: the shape of what is there, and its behaviour brought in line with
-// real terminals. The public API writes asynchronously, hides most of the state, and is slow to read cells from.
+// The only file that reaches inside xterm.js, to read its state and bring it in line with real terminals.
+// The public API writes asynchronously, hides most of the state, and is slow to read cells from.
 import { Terminal } from '@xterm/headless';
 import type { Size } from '../../protocol/fields';
 import { SPACE } from '../codes';
 import { CELL_TEXT_MAX } from '../limits';
 import { cellWidth, WIDTH_TABLE } from '../width';
-import { applySgr, COLOUR, DEFAULT_PEN, type Pen, PROTECTED, type SgrParams } from './pen';
-import { CELL, CODE_POINT, type Extras, HAS_EXTRAS, type Row, WIDTH_SHIFT } from './row';
-
-interface Line {
-  _data: Uint32Array;
-  _combined: Row['combined'];
-  _extendedAttrs: Row['extras'];
-  isWrapped: boolean;
-  getWidth(x: number): number;
-  getString(x: number): string;
-  addCodepointToCell(x: number, codePoint: number, width: number): void;
-}
-
-interface Attributes {
-  fg: number;
-  bg: number;
-  /** xterm.js only stores this in cells, and does its own bookkeeping of links if `urlId` is set. */
-  extended: Extras & { urlId: 0 };
-}
-
-interface ScreenBuffer {
-  lines: { length: number; get(index: number): Line };
-  x: number;
-  y: number;
-  ybase: number;
-  scrollTop: number;
-  scrollBottom: number;
-  tabs: Record<number, boolean | undefined>;
-  getBlankLine(attributes: Attributes, wrapped: boolean): Line;
-}
-
-type Params = SgrParams & { params: Int32Array };
-type Handlers<Name extends string> = Record<Name, (params: Params) => boolean>;
-
-interface InputHandler
-  extends Handlers<'charAttributes' | 'selectProtected' | 'cursorCharAbsolute' | 'charPosAbsolute' | 'softReset'>,
-    Handlers<'insertLines' | 'deleteLines' | 'scrollUp' | 'scrollDown' | 'repeatPrecedingCharacter'> {
-  _curAttrData: Attributes;
-  _parser: { precedingJoinState: number };
-  _eraseAttrData(): Attributes;
-  _restrictCursor(): void;
-  _moveCursor(x: number, y: number): void;
-  parse(bytes: Uint8Array): void;
-  print(codePoints: Uint32Array, start: number, end: number): void;
-  eraseInDisplay(params: Params, respectProtection: boolean): boolean;
-  selectCharset(slotAndName: string): boolean;
-  saveCursor(params?: Params): boolean;
-  restoreCursor(): boolean;
-  screenAlignmentPattern(): boolean;
-  fullReset(): boolean;
-}
-
-interface Core {
-  _inputHandler: InputHandler;
-  _charsetService: { glevel: number; _charsets: unknown[]; setgLevel(level: number): void };
-  coreService: { decPrivateModes: { origin: boolean } };
-  _bufferService: {
-    buffers: Record<'normal' | 'alt' | 'active', ScreenBuffer> &
-      Record<'activateNormalBuffer' | 'activateAltBuffer', (fill?: Attributes) => void>;
-    scroll(fill: Attributes, wrapped?: boolean): void;
-  };
-}
+import { ASCII, CHARSET_SLOTS, type Cursor, HOME } from './cursor';
+import { applySgr, COLOUR, DEFAULT_PEN, type Pen, PROTECTED } from './pen';
+import { CELL, HAS_EXTRAS, type Row, WIDTH_SHIFT } from './row';
+import type { Arguments, Core, Handler, HandlerName, InputHandler, Line, Params, ScreenBuffer } from './xterm-types';
 
 export type ScreenName = 'normal' | 'alternate';
-
-/** All that DECSC saves. */
-export interface Cursor {
-  /** Equal to the number of columns while a wrap is pending. */
-  x: number;
-  y: number;
-  pen: Pen;
-  origin: boolean;
-  /** The names of G0 to G3, and which of them is in use. */
-  charsets: string[];
-  shift: number;
-}
 
 export interface GridEvents {
   /** The row is valid only during the call. */
@@ -88,10 +18,6 @@ export interface GridEvents {
   historyErased(): void;
 }
 
-export const CHARSET_SLOTS = ['(', ')', '*', '+'];
-export const ASCII = 'B';
-
-const HOME: Cursor = { x: 0, y: 0, pen: DEFAULT_PEN, origin: false, charsets: Array(4).fill(ASCII), shift: 0 };
 const NO_EXTRAS = { underline: 0, link: '', urlId: 0 } as const;
 
 /** Both screens and their cursors. Rows that scroll out are handed over; `scrollback` keeps them for a resize. */
@@ -100,7 +26,8 @@ export class Grid {
   saved: Partial<Record<ScreenName, Cursor>> = {};
   /** The open link, as the text of its OSC 8. */
   link = '';
-  private pen: Pen = { ...DEFAULT_PEN };
+  /** Changed only through `setPen`. */
+  pen: Pen = { ...DEFAULT_PEN };
   private lastPrinted = 0;
   private readonly charsetNames = new Map<unknown, string>();
   private readonly core: Core;
@@ -144,6 +71,10 @@ export class Grid {
     return this.input._parser.precedingJoinState ? this.lastPrinted : 0;
   }
 
+  get betweenSequences(): boolean {
+    return this.input._parser.currentState === 0;
+  }
+
   /** A screen's cursor position, rows of scrollback (`ybase`), scroll region and tab stops. */
   buffer(screen?: ScreenName): ScreenBuffer {
     const { buffers } = this.core._bufferService;
@@ -173,8 +104,7 @@ export class Grid {
     const plain = underline === 0 && link === '';
     attributes.fg = pen.fg;
     attributes.bg = plain ? pen.bg : pen.bg | HAS_EXTRAS;
-    if (plain) attributes.extended = NO_EXTRAS;
-    else attributes.extended = { underline, link, urlId: 0 };
+    attributes.extended = plain ? NO_EXTRAS : { underline, link, urlId: 0 };
   }
 
   private handOverHistory(events: GridEvents): void {
@@ -227,8 +157,9 @@ export class Grid {
     const { _charsetService: sets, coreService } = this.core;
     this.around('selectCharset', (select, slotAndName) => {
       select(slotAndName);
-      const set = sets._charsets['()*+'.indexOf(slotAndName.charAt(0).replace('-', ')').replace('.', '*'))];
-      if (set) this.charsetNames.set(set, slotAndName.charAt(1));
+      // A set is only a table, so the name of one that has not been seen before is the name just given.
+      const unnamed = sets._charsets.find((set) => set && !this.charsetNames.has(set));
+      if (unnamed) this.charsetNames.set(unnamed, slotAndName.charAt(1));
       return true;
     });
     this.instead('saveCursor', (params) => {
@@ -278,7 +209,7 @@ export class Grid {
     if (base < 0 || line.getString(base).length >= CELL_TEXT_MAX) return;
     const cell = line._data.subarray(base * CELL, (base + 1) * CELL);
     if (line.getString(base) === '') cell.set([SPACE | (1 << WIDTH_SHIFT), 0, (cell[2] as number) & COLOUR]);
-    line.addCodepointToCell(base, mark & CODE_POINT, 0);
+    line.addCodepointToCell(base, mark, 0);
   }
 
   /** In origin mode, xterm.js adds the region's top to the row again on each relative or horizontal move. */
@@ -351,10 +282,6 @@ export class Grid {
     Object.assign(this.input, { [name]: handle });
   }
 }
-
-type HandlerName = Exclude<keyof InputHandler, `_${string}` | 'parse' | 'print'>;
-type Arguments<Name extends HandlerName> = Parameters<InputHandler[Name]>;
-type Handler<Name extends HandlerName> = (...args: Arguments<Name>) => boolean;
 
 function rowOf(line: Line): Row {
   return {

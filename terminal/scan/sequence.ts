@@ -5,7 +5,7 @@ import { SHORT_STRING_MAX } from '../limits';
 
 /** Terminals ignore parameters past this many. */
 export const PARAMS_MAX = 32;
-const PARAM_MAX = 2 ** 31 - 1;
+export const PARAM_MAX = 2 ** 31 - 1;
 
 /** One object is filled again for each sequence, so nothing may keep it. */
 export class Sequence {

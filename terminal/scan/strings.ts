@@ -101,8 +101,8 @@ function colourData(name: string, value: string): string {
 /** DECRQSS. */
 function settingStatus(name: string, { state, size }: Facts): Answer {
   const valid = (setting: string | number) => `${DCS}1$r${setting}${name}${ST}`;
-  if (name === 'm') return (grid) => valid(sgrOf(grid.cursor.pen).slice(2, -1) || 0);
-  if (name === '"q') return (grid) => valid(grid.cursor.pen.bg & PROTECTED ? 1 : 0);
+  if (name === 'm') return (grid) => valid(sgrOf(grid.pen).slice(2, -1) || 0);
+  if (name === '"q') return (grid) => valid(grid.pen.bg & PROTECTED ? 1 : 0);
   if (name === 'r') return (grid) => valid(`${grid.buffer().scrollTop + 1};${grid.buffer().scrollBottom + 1}`);
   if (name === ' q') return valid(state.cursorShape);
   if (name === '"p') return valid('62;1');

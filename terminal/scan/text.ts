@@ -1,4 +1,5 @@
 // The loop that every byte of output goes through: it finds the end of a run of plain or coloured text.
+import { NO_BYTES } from '../../protocol/bytes';
 import { BEL, C1_LEAD, CR, ENQ, ESC, LF, partialCharacter, SI, SO } from '../codes';
 import { SEQUENCE_MAX } from '../limits';
 
@@ -10,7 +11,7 @@ for (const byte of [ENQ, BEL, LF, SO, SI, ESC, C1_LEAD, ...RAW_INTRODUCERS]) NOT
 
 /** Characters, SGR sequences, and controls that only move the cursor. One object is filled again for each run. */
 export class TextRun {
-  bytes: Uint8Array = new Uint8Array(0);
+  bytes = NO_BYTES;
   start = 0;
   end = 0;
   lineFeeds = 0;
@@ -18,9 +19,12 @@ export class TextRun {
   newlines = 0;
   /** Where its last SGR sequence starts, or -1. */
   lastStyle = -1;
+  private words: DataView = new DataView(NO_BYTES.buffer);
 
   /** Takes in as much as there is from `start` on. */
   read(bytes: Uint8Array, start: number): void {
+    if (bytes !== this.bytes) this.words = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    const { words } = this;
     const { length } = bytes;
     let lineFeeds = 0;
     let newlines = 0;
@@ -30,6 +34,11 @@ export class TextRun {
       const byte = bytes[at] as number;
       if (NOTABLE[byte] === 0) {
         at++;
+        // Four bytes at a time, while none of them is a control or outside ASCII.
+        for (; at + 4 <= length; at += 4) {
+          const word = words.getInt32(at, true);
+          if ((((word - 0x20202020) | word) & 0x80808080) !== 0) break;
+        }
       } else if (byte === ESC) {
         const end = styleEnd(bytes, at);
         if (end < 0) break;

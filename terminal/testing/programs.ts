@@ -63,8 +63,10 @@ const token = weighted([5, word], [3, control], [2, style], [6, sequence], [1, r
 export const program = fc.array(token, { maxLength: 60, size: 'max' }).map((tokens) => tokens.join(''));
 
 const floodToken = weighted(
-  [6, word],
+  [3, word],
+  [4, fc.stringMatching(/^[a-z ]{1,3}$/)],
   [3, style],
+  [2, fc.constant('\x1b[0m')],
   [1, fc.constantFrom('\n', '\r', '\t', '\b', '\x1b[K', '\x1b[3D', '\x1b(B', '\x0f', '\x1b]2;t\x07', '\x1b[?25l')],
 );
 
