@@ -1,0 +1,118 @@
+// Latency over ssh and the other transports, on good links and bad.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Agent, Host, PROMPT, Relay, signerAt, type World } from '../../e2e/rig';
+import { figure, medians, ms, type Row, race, type Scenario, speedRow, timed, timeRow, tmux } from '../measure';
+import { Probe } from '../probe';
+import { ENDLESS, plainLog } from '../workloads';
+
+export const OVER_SSH = ['mux', '--transport', 'ssh', 'box'];
+
+const sshWithTmux = (host: Host, ...args: string[]) => ['ssh', '-t', 'box', ...tmux(host, ...args)];
+
+/** A host that is reached without the relay, whose own cost would hide the differences. */
+export async function nearHost(world: World): Promise<Host> {
+  const host = await Host.start(world);
+  host.configure(`Port ${host.port}`);
+  return host;
+}
+
+const transports: Scenario = {
+  name: 'transports',
+  async run(world) {
+    const host = await nearHost(world);
+    const file = plainLog(world, 5);
+    const theirs = await Probe.shell(world, sshWithTmux(host, 'new'));
+    const rows: Row[] = [];
+    for (const name of ['ssh', 'ws', 'wss', 'quic'] as const) {
+      const listener = name === 'ssh' ? undefined : await host.listen(name);
+      const argv = listener ? ['mux', listener.url] : OVER_SSH;
+      const ours = await Probe.shell(world, [...argv, '-s', name], { env: listener?.env });
+      const [echo, peerEcho] = await race(
+        1000,
+        () => ours.echo(),
+        () => theirs.echo(),
+      );
+      const cat = (probe: Probe) => () => probe.run(`\x15cat ${file}`);
+      const [flood, peerFlood] = await race(3, cat(ours), cat(theirs));
+      rows.push(timeRow(`Keystroke echo over ${name}`, echo, 'ssh with tmux', peerEcho));
+      rows.push(speedRow(`\`cat\` of 5 MB over ${name}`, flood, 'ssh with tmux', peerFlood));
+    }
+    return rows;
+  },
+};
+
+const interrupt: Scenario = {
+  name: 'interrupt',
+  async run(world) {
+    const host = await Host.start(world, { rttMs: 50, bytesPerSecond: 250_000 });
+    const measure = async (argv: string[]) => {
+      const probe = await Probe.shell(world, argv);
+      return async () => {
+        probe.send(`${ENDLESS}\r`);
+        await sleep(3000);
+        const took = await timed(() => probe.ask('\x03', PROMPT));
+        await probe.settle();
+        return took;
+      };
+    };
+    const [ours, theirs] = await medians(3, await measure(OVER_SSH), await measure(sshWithTmux(host, 'new')));
+    return [speedRow('Ctrl-C in a flood, at 50 ms and 250 KB/s', ours, 'ssh with tmux', theirs)];
+  },
+};
+
+const agent: Scenario = {
+  name: 'agent',
+  async run(world) {
+    const rttMs = 100;
+    const host = await Host.start(world, { rttMs, bytesPerSecond: 1_000_000 });
+    const { env } = await Agent.start(world, 'bench');
+    const probe = await Probe.shell(world, [...OVER_SSH, '-A'], { env });
+    const { agentSocket } = await host.session();
+    const peer = world.term(['ssh', '-At', 'box'], { env });
+    await peer.expect(PROMPT);
+    const peerSocket = (await peer.variable('SSH_AUTH_SOCK')) ?? '';
+    const list = (socket: string) => async () => {
+      if ((await signerAt(socket)) !== 'bench') throw new Error('the agent did not answer');
+    };
+    const [ours, theirs] = await race(9, list(agentSocket), list(peerSocket));
+    probe.send(`${ENDLESS}\r`);
+    const [busy] = await medians(9, () => sleep(400).then(() => timed(list(agentSocket))));
+    return [
+      timeRow('An agent request, at 100 ms', ours, '`ssh -A`', theirs),
+      { work: 'The same, under a flood', ours: ms(busy), peer: '', ratio: `${figure(busy / rttMs)} round trips` },
+    ];
+  },
+};
+
+const roam: Scenario = {
+  name: 'roam',
+  async run(world) {
+    const far = world.machine('far');
+    const { port, env } = await far.listen('wss');
+    const host = await Host.start(world, { rttMs: 50 });
+    const relay = await Relay.start(world, port, { rttMs: 50 });
+    const probe = await Probe.shell(world, ['mux', `wss://127.0.0.1:${relay.port}`], { env });
+    await Probe.shell(world, sshWithTmux(host, 'new'));
+    const redial = async () => {
+      relay.down = true;
+      relay.cut();
+      await sleep(3000);
+      relay.down = false;
+      const took = await timed(() => probe.run('true'));
+      await probe.settle();
+      return took;
+    };
+    const logInAgain = async () => {
+      host.relay.cut();
+      return timed(async () => {
+        const again = new Probe(world, sshWithTmux(host, 'attach'));
+        await again.see(PROMPT);
+        await again.echo();
+      });
+    };
+    const [ours, theirs] = await medians(5, redial, logInAgain);
+    return [timeRow('Link restored to first echo, at 50 ms', ours, 'a new ssh with tmux', theirs)];
+  },
+};
+
+export const NETWORK = [transports, interrupt, agent, roam];
