@@ -126,5 +126,7 @@ export async function loadSettings(): Promise<Settings> {
 /** What `user@host` leaves open is taken from `host`. */
 export function hostDefaults({ hosts, transport }: Settings, target: Target): HostDefaults {
   const key = formatTarget(target);
-  return { agent: false, transport, ...hosts.get(key.replace(/^.*@/, '')), ...hosts.get(key) };
+  // `me@local` is an ssh host that happens to have that name, and must not get this machine's consent.
+  const host = key.replace(/^.*@/, '');
+  return { agent: false, transport, ...(host === 'local' ? {} : hosts.get(host)), ...hosts.get(key) };
 }

@@ -52,6 +52,10 @@ export class Daemon {
     try {
       this.hello = (await client.live()).daemon;
       return await client.call(method, params, asking);
+    } catch (error) {
+      // A daemon that is leaving may refuse a request before it closes the link.
+      if (this.client === client && ['stopped', 'upgrading'].includes(codeOf(error) ?? '')) this.client = undefined;
+      throw error;
     } finally {
       asking.signal?.removeEventListener('abort', onAbort);
       release();

@@ -17,7 +17,7 @@ class Narrator {
   ) {}
 
   *tell(happening: Happening): Generator<TailEvent> {
-    if (happening.type !== 'attached' && happening.type !== 'output') return yield happening;
+    if (happening.type !== 'attached' && happening.type !== 'output') return yield* this.announce(happening);
     if (happening.offset > this.offset) yield { type: 'skipped', bytes: happening.offset - this.offset };
     this.offset = happening.offset;
     if (happening.type === 'attached') return;
@@ -28,9 +28,10 @@ class Narrator {
     if (text) yield { type: 'output', text };
   }
 
-  *end(exitCode: number | null): Generator<TailEvent> {
+  *announce(event: TailEvent): Generator<TailEvent> {
     if (this.carried) yield { type: 'output', text: this.carried };
-    yield { type: 'exit', exitCode };
+    this.carried = '';
+    yield event;
   }
 }
 
@@ -71,7 +72,7 @@ export async function* tail(
       if (next) yield* narrator.tell(next);
       else await change();
     }
-    yield* narrator.end((await reply).exitCode);
+    yield* narrator.announce({ type: 'exit', ...(await reply) });
   } finally {
     signal?.removeEventListener('abort', abort);
     controller.abort();

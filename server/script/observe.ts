@@ -23,7 +23,7 @@ export function look({ shell, pid, model, outputAt }: Session): Look {
   const standing = standingOf({
     phase: marked ? prompt.state.phase : undefined,
     foreground,
-    untouched: prompt.state.phase === 'starting' && !Number.isFinite(prompt.typedAt),
+    untouched: prompt.state.phase === 'starting' && prompt.untouched,
     printed: model.offset > prompt.offset,
     editing: model.pasteMode,
     sinceInput: now - prompt.typedAt,

@@ -21,6 +21,9 @@ const PROMPT_WAIT_MS = 30_000;
 /** Without marks, how long output may go on before the session counts as busy. */
 const QUIET_WAIT_MS = 3000;
 
+/** An editor takes up to 500 ms to decide what an Escape meant, and readline loses its place if interrupted sooner. */
+const ESCAPE_MS = 600;
+
 /** A command's file outlives its request by this long, since a stopped shell may not have read it yet. */
 const FILE_KEPT_MS = 60_000;
 
@@ -47,7 +50,7 @@ async function emptyPrompt(session: Session, signal: AbortSignal): Promise<Look>
     if (performance.now() - began > patience) throw busy(session, 'shows no prompt');
     if (seen.state !== 'idle') continue;
     if (!(seen.mechanism === 'marks' ? prompt.dirty : seen.dialect && prompt.state.partial)) return seen;
-    type(session, '\x03');
+    if (performance.now() - prompt.typedAt > ESCAPE_MS) type(session, '\x03');
   }
   throw endedFailure(session);
 }
@@ -109,7 +112,10 @@ async function enter(session: Session, line: string, marked: boolean, signal: Ab
     for (await nextChange(session, signal); !progress.ending; await nextChange(session, signal)) {
       const { state, mechanism } = look(session);
       if (state !== 'idle') continue;
-      if (marked && mechanism === 'marks') throw busy(session, 'was typed into before it had read the command');
+      if (marked && mechanism === 'marks') {
+        if (session.shell.prompt.untouched) continue;
+        throw busy(session, 'was typed into before it had read the command');
+      }
       const trim = (printed: string) => withoutPrompt(printed, prompt);
       progress.ending = { exitCode: null, mechanism: mechanism === 'marks' ? 'pgid' : mechanism, trim };
       break;

@@ -52,7 +52,9 @@ export function serveScript(responder: Responder, sessions: Sessions, link: Link
   responder.serve(CAPTURE, ({ session, ...how }) => linesOf(sessions.find(session), how));
   responder.serve(WAIT_IDLE, ({ session }, request) => waitIdle(sessions.find(session), request));
   responder.serve(WAIT_EXIT, ({ session }, request) => waitExit(sessions, session, request));
-  responder.serve(TAIL, async ({ session }, request) => ({
-    exitCode: await tail(sessions.find(session), link, request),
-  }));
+  responder.serve(TAIL, async ({ session }, request) => {
+    const ended = tail(sessions.find(session), link, request);
+    // The daemon would leave with its last session, and that session's last output with it.
+    return { exitCode: await ended.finally(sessions.hold()) };
+  });
 }

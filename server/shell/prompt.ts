@@ -26,11 +26,18 @@ export class Prompt {
   markedAt = Number.NEGATIVE_INFINITY;
   offset = 0;
 
-  constructor(readonly state: PromptState = { phase: 'starting', lines: 0, partial: false, announces: false }) {}
+  constructor(readonly state: PromptState = { phase: 'starting', lines: 0, partial: false, announces: false }) {
+    if (this.dirty) this.typedAt = 0;
+  }
 
   /** The line may hold text. This errs towards yes: a line that a program has read still counts. */
   get dirty(): boolean {
     return this.state.partial || this.state.lines > 0;
+  }
+
+  /** Nothing has been typed since the last `run`, or ever. */
+  get untouched(): boolean {
+    return !Number.isFinite(this.typedAt);
   }
 
   onInput(text: string, now: number): void {
