@@ -86,7 +86,8 @@ export type News =
   | { type: 'hosts'; hosts: HostView[] }
   | { type: 'tile'; key: string; update: ScreenUpdate }
   | { type: 'work'; work: number; view: WorkView }
-  | { type: 'created'; session: SessionRef }
+  /** Without a session where it failed. */
+  | { type: 'created'; session?: SessionRef }
   | { type: 'notice'; text: string }
   | { type: 'clipboard'; base64: string }
   | { type: 'bell'; key: string };

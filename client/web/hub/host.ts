@@ -1,6 +1,6 @@
 // One target of the hub: a client of its daemon, and the list of its sessions, kept current.
 import { VERSION } from '../../../machine/installation';
-import { Failure } from '../../../protocol/failure';
+import { asFailure, Failure } from '../../../protocol/failure';
 import type { Size } from '../../../protocol/fields';
 import { CREATE, KILL, WATCH } from '../../../protocol/requests';
 import type { SessionInfo } from '../../../protocol/session';
@@ -130,25 +130,29 @@ export class Host {
   }
 
   private follow(state: ClientState): void {
-    if (state.kind === 'live') this.watch();
-    else if (state.kind === 'reconnecting') this.show('reconnecting', state.reason.message);
-    else if (state.kind === 'closed' && state.failure) this.lose(state.failure);
+    if (state.kind === 'live') void this.watch();
+    if (state.kind === 'closed' && state.failure) this.lose(state.failure);
+    if (state.kind !== 'reconnecting') return;
+    // A first login that was refused or cancelled is not asked for again until the user wants it.
+    if (state.reason.code === 'denied' && !this.client.daemon) this.giveUp(state.reason);
+    else this.show('reconnecting', state.reason.message);
   }
 
-  private watch(): void {
+  private async watch(): Promise<void> {
     this.peeking = false;
     this.lookout.reset();
     const onEvent = ({ sessions }: { sessions: SessionInfo[] }) => {
       this.sessions = sessions;
       this.show('live');
     };
-    const { client } = this;
-    client.call(WATCH, {}, { onEvent }).catch(async (failure: Failure) => {
-      // Where the link has ended, the client's state says what happens next.
-      if (client !== this.client || client.state.kind !== 'live' || (await client.live()).link.closed) return;
-      void client.close();
-      this.lose(failure);
-    });
+    const { caller, link } = await this.client.live();
+    // Where the link has ended, the client's state says what happens next.
+    await caller.call(WATCH, {}, { onEvent }).catch((error) => link.closed || this.giveUp(asFailure(error)));
+  }
+
+  private giveUp(failure: Failure): void {
+    void this.client.close();
+    this.lose(failure);
   }
 
   private lose({ code, message }: Failure): void {

@@ -2,8 +2,8 @@
 import type { Target } from '../../../protocol/target';
 
 /** A look at a far host is a login, so these come seldom and ever more so. A look at this machine is one `stat`. */
-export const LOGIN_WAIT_MIN_MS = 15_000;
-export const LOGIN_WAIT_MAX_MS = 600_000;
+const LOGIN_WAIT_MIN_MS = 15_000;
+const LOGIN_WAIT_MAX_MS = 600_000;
 
 export class Lookout {
   private misses = 0;

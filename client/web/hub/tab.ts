@@ -1,7 +1,7 @@
 // One loaded page: what it looks at, what it works in, and what it asks for. It outlives the page's link for a while.
 import { messageOf, usageFailure } from '../../../protocol/failure';
 import { AWAY_MS } from '../limits';
-import type { PageMessage } from '../messages';
+import type { PageMessage, SessionRef } from '../messages';
 import type { Host } from './host';
 import { Mailbox } from './mailbox';
 import type { PageEvents, PageLink } from './page-link';
@@ -91,8 +91,12 @@ export class Tab {
   }
 
   private async create(host: Host, request: Extract<PageMessage, { type: 'create' }>): Promise<void> {
-    const { id } = await host.create(request.name, request.size);
-    this.mailbox.post('created', () => ({ type: 'created', session: { host: request.host, id } }));
+    let session: SessionRef | undefined;
+    try {
+      session = { host: request.host, id: (await host.create(request.name, request.size)).id };
+    } finally {
+      this.mailbox.post('created', () => ({ type: 'created', session }));
+    }
   }
 
   private open(request: Open, link: PageLink): void {

@@ -25,10 +25,11 @@ export class App {
   private readonly link: HubLink;
   private readonly bench: Workbench;
   private readonly login = new LoginDialog((message) => this.link.send(message));
-  private readonly wall = new Wall(
-    (session) => this.go(session),
-    () => this.look(),
-  );
+  private readonly wall = new Wall({
+    open: (session) => this.go(session),
+    end: (entry) => this.askEnd(entry),
+    scrolled: () => this.look(),
+  });
   private readonly sidebar = new Sidebar({
     open: (session) => this.go(session),
     create: (host) => this.askNew(host),
@@ -42,7 +43,7 @@ export class App {
     pick: (index) => this.pick(index),
     search: () => this.bench.terminal.search.open(),
     selectAll: () => this.bench.terminal.xterm.selectAll(),
-    end: () => this.askEnd(),
+    end: () => this.askEnd(this.current),
     help: () => this.help(),
   });
 
@@ -52,6 +53,7 @@ export class App {
       output: (work, piece) => this.bench.numbered(work)?.onOutput(piece),
       lost: (heardAt) => {
         this.bench.work?.onLost(heardAt);
+        this.bench.releaseTyping({ deliver: false });
         this.render();
       },
       refused: lock,
@@ -60,7 +62,7 @@ export class App {
     enableDialogs();
     onClick('#wall-button', () => this.go(undefined));
     onClick('#search-button', () => this.bench.terminal.search.open());
-    onClick('#end-button', () => this.askEnd());
+    onClick('#end-button', () => this.askEnd(this.current));
     onClick('#help-button', () => this.help());
     onClick('#new-button', () => this.askNew(0));
     document.addEventListener('visibilitychange', () => this.look());
@@ -89,7 +91,7 @@ export class App {
     if (news.type === 'hosts') this.hosts = news.hosts;
     else if (news.type === 'tile') this.wall.paint(news.key, news.update);
     else if (news.type === 'work') this.bench.numbered(news.work)?.onView(news.view);
-    else if (news.type === 'created') this.go(news.session);
+    else if (news.type === 'created') this.created(news.session);
     else if (news.type === 'notice') notify(news.text);
     else if (news.type === 'clipboard') copyForSession(news.base64);
     else this.rung.add(news.key);
@@ -148,14 +150,20 @@ export class App {
 
   private create(host: number, name?: string): void {
     this.request({ type: 'create', host, name, size: this.bench.terminal.size });
+    if (this.link.live) this.bench.holdTyping();
   }
 
-  private askEnd(): void {
-    const { current } = this;
-    if (!current) return;
-    confirmEnd(current.session.name, () => {
-      if (!this.bench.work?.view.ended) this.request({ type: 'end', session: current.ref });
-      this.go(undefined);
+  private created(session: SessionRef | undefined): void {
+    if (session) this.go(session);
+    this.bench.releaseTyping({ deliver: session !== undefined });
+  }
+
+  private askEnd(entry: Entry | undefined): void {
+    if (!entry) return;
+    confirmEnd(entry.session.name, () => {
+      const { work } = this.bench;
+      if (!work?.view.ended) this.request({ type: 'end', session: entry.ref });
+      if (work) this.go(undefined);
     });
   }
 

@@ -6,6 +6,13 @@ import { find, fromTemplate, KeyedList, make, type Row, setText } from './dom';
 import { type Entry, moveFocusWithArrows, showEntry } from './entries';
 import { runsOf } from './sgr';
 
+export interface WallActions {
+  open(session: SessionRef): void;
+  end(entry: Entry): void;
+  /** `visible` has changed. */
+  scrolled(): void;
+}
+
 function spansOf(line: string): HTMLElement[] {
   return runsOf(line).map(({ text, style }) => {
     const span = make('span', { textContent: text });
@@ -16,16 +23,22 @@ function spansOf(line: string): HTMLElement[] {
 
 class Tile implements Row<Entry> {
   readonly element = fromTemplate('#tile-template');
+  readonly button = find('.tile', this.element);
   private readonly screen = find('.screen', this.element);
 
   constructor(
     readonly ref: SessionRef,
+    private readonly actions: WallActions,
     readonly removed: () => void,
-  ) {}
+  ) {
+    this.button.addEventListener('click', () => actions.open(ref));
+  }
 
   show(entry: Entry): void {
     const { label, state } = entry.host;
-    showEntry(this.element, entry);
+    const title = `End ${entry.session.name}`;
+    showEntry(this.button, entry);
+    Object.assign(find('.end', this.element), { title, ariaLabel: title, onclick: () => this.actions.end(entry) });
     setText(find('.place', this.element), state === 'live' ? label : `${label}, reconnecting`);
   }
 
@@ -46,14 +59,10 @@ export class Wall {
   private readonly inView = new Set<Element>();
   private readonly observer: IntersectionObserver;
 
-  /** `onScroll` is called when `visible` has changed. */
-  constructor(
-    private readonly onOpen: (session: SessionRef) => void,
-    onScroll: () => void,
-  ) {
+  constructor(private readonly actions: WallActions) {
     const note = (changes: IntersectionObserverEntry[]) => {
       for (const { target, isIntersecting } of changes) this.inView[isIntersecting ? 'add' : 'delete'](target);
-      onScroll();
+      actions.scrolled();
     };
     this.observer = new IntersectionObserver(note, { root: find('#wall'), rootMargin: '200px' });
     moveFocusWithArrows(this.grid, '.tile');
@@ -75,16 +84,15 @@ export class Wall {
   }
 
   focus(key = ''): void {
-    const target: HTMLElement | null = this.tiles.rows.get(key)?.element ?? this.grid.querySelector('button');
+    const target: HTMLElement | null = this.tiles.rows.get(key)?.button ?? this.grid.querySelector('button');
     (target ?? find('#new-button')).focus();
   }
 
   private createTile(ref: SessionRef): Tile {
-    const tile = new Tile(ref, () => {
+    const tile = new Tile(ref, this.actions, () => {
       this.observer.unobserve(tile.element);
       this.inView.delete(tile.element);
     });
-    tile.element.addEventListener('click', () => this.onOpen(ref));
     this.observer.observe(tile.element);
     return tile;
   }

@@ -21,8 +21,8 @@ export class Work {
   private received = 0;
   /** The hub has answered `open` on this link. */
   private opened = false;
-  /** Counts the times that the hub began this work afresh. */
-  private beginnings = 0;
+  /** Counts the links on which it has. */
+  private openings = 0;
 
   constructor(
     readonly number: number,
@@ -44,7 +44,7 @@ export class Work {
 
   onOpened({ resumed, input }: Extract<HubMessage, { type: 'opened' }>, now: number): void {
     // A hub that has forgotten this work cannot say what reached it, so nothing is sent again.
-    const forgotten = !resumed && this.beginnings++ > 0;
+    const forgotten = this.openings++ > 0 && !resumed;
     this.input.resume(forgotten ? 0 : input);
     if (forgotten || now - this.heardAt > INPUT_GAP_MS) this.dropInput();
     if (forgotten) {
@@ -65,9 +65,10 @@ export class Work {
   onOutput(piece: Input): void {
     const bytes = unseen(piece, this.received);
     this.received += bytes.length;
-    const { number: work, received: offset, beginnings } = this;
+    const { number: work, received: offset, openings } = this;
     this.outlets.write(bytes, () => {
-      if (beginnings === this.beginnings) this.outlets.send({ type: 'drawn', work, offset });
+      // What came on an earlier link was confirmed by `open`.
+      if (this.opened && openings === this.openings) this.outlets.send({ type: 'drawn', work, offset });
     });
   }
 

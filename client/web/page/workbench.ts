@@ -13,13 +13,15 @@ export class Workbench {
   work: Work | undefined;
   readonly terminal: TerminalView;
   private works = 0;
+  /** What is typed while a new session is being made. It is meant for that one, and not the one still showing. */
+  private typeahead: Uint8Array[] | undefined;
 
   constructor(
     private readonly link: HubLink,
     private readonly chords: Chords,
   ) {
     this.terminal = new TerminalView(chords, {
-      input: (bytes, typed) => this.work?.type(bytes, typed),
+      input: (bytes, typed) => (typed && this.typeahead ? this.typeahead.push(bytes) : this.work?.type(bytes, typed)),
       resized: () => this.work?.resize(this.terminal.size, document.hasFocus()),
       recoloured: () => this.work && this.report(),
       clicked: () => this.work?.view.cropped && this.claim(),
@@ -61,6 +63,18 @@ export class Workbench {
     this.work?.abandon();
     this.work = undefined;
     this.link.send({ type: 'leave' });
+  }
+
+  holdTyping(): void {
+    this.typeahead ??= [];
+  }
+
+  /** `deliver` is false where the session that it was meant for did not come. */
+  releaseTyping({ deliver }: { deliver: boolean }): void {
+    const held = this.typeahead ?? [];
+    this.typeahead = undefined;
+    if (deliver) for (const bytes of held) this.work?.type(bytes, true);
+    else if (held.length > 0) notify('dropped what was typed for the new session');
   }
 
   /** Makes the session follow this window. */

@@ -1,0 +1,47 @@
+// Vitest's `test`, with one Chromium for a whole file, and the usual first steps of a test of the page.
+import { existsSync, readFileSync } from 'node:fs';
+import type { Browser, BrowserContextOptions } from 'playwright-core';
+import { afterAll, expect } from 'vitest';
+import { CREATE } from '../../protocol/requests';
+import { launchBrowser, WebPage } from './browser';
+import { test as base } from './fixture';
+import type { Machine } from './machine';
+import { RawClient } from './raw-client';
+import { until } from './wait';
+
+let browser: Promise<Browser> | undefined;
+afterAll(async () => (await browser)?.close());
+
+type Visit = (url: string, options?: BrowserContextOptions & { script?: string }) => Promise<WebPage>;
+
+/** `visit` opens a URL in a new profile, after its `script`. A page that had an error fails the test. */
+export const test = base.extend<{ visit: Visit }>({
+  visit: async ({ world }, use) => {
+    const tabs: WebPage[] = [];
+    await use(async (url, { script, ...options } = {}) => {
+      browser ??= launchBrowser();
+      const tab = await WebPage.blank(await browser, world, options);
+      tabs.push(tab);
+      if (script) await tab.page.addInitScript(script);
+      await tab.page.goto(url);
+      return tab;
+    });
+    expect(tabs.flatMap(({ problems }) => problems)).toEqual([]);
+  },
+});
+
+/** Starts shells of 80 by 24 that no client is attached to, in a daemon that listens and so outlasts them. */
+export async function startSessions(machine: Machine, ...names: string[]): Promise<void> {
+  await machine.listen('ws');
+  const { caller } = await RawClient.connect(machine);
+  const launch = { env: machine.env, cwd: machine.site.dir };
+  for (const name of names) await caller.call(CREATE, { name, launch, size: { cols: 80, rows: 24 } });
+}
+
+/** Runs a command in the shell that the page has open, and returns what it printed. */
+export async function outputOf(tab: WebPage, machine: Machine, command: string): Promise<string> {
+  const file = machine.site.freshPath('out');
+  await tab.type(`{ ${command}; } >${file}.part 2>&1; mv ${file}.part ${file}`);
+  await until(() => existsSync(file), `\`${command}\` to finish`);
+  return readFileSync(file, 'utf8').trim();
+}

@@ -1,0 +1,182 @@
+// The page comes back by itself: after a reload, a lost link at either side of the hub, and a flood.
+import { existsSync, readFileSync } from 'node:fs';
+import { expect } from 'vitest';
+import { INPUT_GAP_MS } from '../protocol/limits';
+import { PROMPT, Relay, until } from './rig';
+import { WebHub } from './rig/browser';
+import { outputOf, startSessions, test } from './rig/browser-fixture';
+
+const numbered = (count: number, last = count) =>
+  Array.from({ length: count }, (_, at) => `n${last - count + at + 1}.`);
+const numberedIn = (text: string) => text.match(/^n\d+\.$/gm);
+
+/** Prints a numbered line every few milliseconds. */
+const trickle = (count: number) => `for i in $(seq ${count}); do echo n$i.; sleep 0.005; done; echo over-$?`;
+
+const HIDE = `
+  Object.defineProperty(document, 'hidden', { value: true, configurable: true });
+  document.dispatchEvent(new Event('visibilitychange'))`;
+
+test('a reload returns to the session with each line once', async ({ world, visit }) => {
+  await startSessions(world, 'one');
+  const tab = await visit((await WebHub.start(world)).url);
+  await tab.work('one');
+  await tab.type(trickle(300));
+  await tab.expect(/n\d\d+\./);
+  await tab.page.reload();
+  await tab.expect('over-0');
+  expect(numberedIn(await tab.everything())).toEqual(numbered(300));
+  expect((await world.session()).clients).toBe(1);
+});
+
+test('a reload does not resize the session, and typing does', async ({ world, visit }) => {
+  await startSessions(world, 'one');
+  const tab = await visit((await WebHub.start(world)).url);
+  await tab.work('one');
+  await tab.type('seq -f n%g. 200');
+  await tab.expect('n200.');
+  const ours = await world.session();
+  const term = await world.attach(['-s', 'one'], { cols: 60, rows: 15 });
+  await tab.page.getByText('60×15').waitFor();
+  await tab.page.goto('about:blank');
+  await until(async () => (await world.session()).clients === 1);
+  await term.detach();
+
+  await tab.page.goBack();
+  await tab.page.getByText('60×15').waitFor();
+  await tab.expect('n200.');
+  expect(await world.session()).toMatchObject({ cols: 60, rows: 15 });
+  expect(await outputOf(tab, world, 'stty size')).toBe(`${ours.rows} ${ours.cols}`);
+  await tab.page.getByText('sized for another window').waitFor({ state: 'hidden' });
+  expect(numberedIn(await tab.everything())).toEqual(numbered(200));
+});
+
+const LINKS = {
+  'the page to the hub': async (world) => {
+    const hub = await WebHub.start(world);
+    const relay = await Relay.start(world, hub.port, { rttMs: 30 });
+    return { relay, url: hub.urlAt(relay.port) };
+  },
+  'the hub to the daemon': async (world) => {
+    const { port, env } = await world.listen('ws');
+    const relay = await Relay.start(world, port, { rttMs: 30 });
+    return { relay, url: (await WebHub.start(world, [`ws://127.0.0.1:${relay.port}`], { env })).url };
+  },
+};
+
+for (const [link, arrange] of Object.entries(LINKS)) {
+  test(`losing the link from ${link} is said, and loses or repeats nothing`, async ({ world, visit }) => {
+    await startSessions(world, 'one');
+    const { relay, url } = await arrange(world);
+    const tab = await visit(url);
+    const away = tab.page.getByText(/^Reconnecting to/);
+    await tab.work('one');
+    await tab.type(`stty -echo; (${trickle(400)}) & cat >typed`);
+    await tab.expect(/n\d+\./);
+
+    await tab.type('in flight');
+    relay.down = true;
+    relay.cut();
+    await away.waitFor();
+    await tab.type('while away');
+    relay.down = false;
+    await away.waitFor({ state: 'hidden' });
+    relay.freeze();
+    await tab.type('into silence');
+    await relay.nextConnection();
+    await tab.type('end');
+
+    await until(() => readFileSync(world.path('typed'), 'utf8').endsWith('end\n'));
+    expect(readFileSync(world.path('typed'), 'utf8')).toBe('in flight\nwhile away\ninto silence\nend\n');
+    await tab.expect('over-0');
+    expect(numberedIn(await tab.everything())).toEqual(numbered(400));
+  });
+}
+
+test('what was typed during a long gap is dropped, and the page says so', async ({ world, visit }) => {
+  await startSessions(world, 'one');
+  const { relay, url } = await LINKS['the page to the hub'](world);
+  const tab = await visit(url);
+  await tab.work('one');
+  relay.down = true;
+  relay.cut();
+  await tab.page.getByText(/^Reconnecting to/).waitFor();
+  await tab.type('touch blind');
+  await tab.page.evaluate(`const { now } = Date; Date.now = () => now() + ${INPUT_GAP_MS}; 0`);
+  relay.down = false;
+  await tab.page.getByText('Dropped 12 bytes').waitFor();
+  expect(await outputOf(tab, world, 'echo seen')).toBe('seen');
+  expect(existsSync(world.path('blind'))).toBe(false);
+});
+
+test('Ctrl-C cuts through a flood that a slow link could never finish', async ({ world, visit }) => {
+  await startSessions(world, 'one');
+  const { relay, url } = await LINKS['the page to the hub'](world);
+  const tab = await visit(url);
+  await tab.work('one');
+  relay.bytesPerSecond = 400_000;
+  await tab.type('yes');
+  await tab.expect('y\ny\ny');
+  const before = relay.carried;
+  await until(() => relay.carried > before + 400_000);
+  const atInterrupt = relay.carried;
+  await tab.page.keyboard.press('Control+c');
+  await tab.expect(PROMPT);
+  expect(relay.carried - atInterrupt).toBeLessThan(600_000);
+});
+
+test('a keystroke that skips ahead loses no line of history', async ({ world, visit }) => {
+  await startSessions(world, 'one');
+  const { relay, url } = await LINKS['the page to the hub'](world);
+  const tab = await visit(url);
+  await tab.work('one');
+  relay.bytesPerSecond = 100_000;
+  const padding = '\\033[m'.repeat(60);
+  await tab.type(`stty -echo; printf '${padding}n%s.\\n' $(seq 4000); touch done; read x; echo over-$?`);
+  await until(() => existsSync(world.path('done')));
+  await tab.page.keyboard.press('Enter');
+  await tab.expect('over-0');
+  expect(numberedIn(await tab.everything())).toEqual(numbered(4000));
+});
+
+test('a stopped page slows no session, and then shows the present', async ({ world, visit }) => {
+  await startSessions(world, 'one');
+  const { relay, url } = await LINKS['the page to the hub'](world);
+  const tab = await visit(url);
+  await tab.work('one');
+  await tab.type('while [ ! -e go ]; do sleep 0.05; done; seq -f n%.0f. 2000000; touch done');
+  await tab.expect('touch done');
+  const debug = await tab.page.context().newCDPSession(tab.page);
+  await debug.send('Debugger.enable');
+  await Promise.all([new Promise((paused) => debug.once('Debugger.paused', paused)), debug.send('Debugger.pause')]);
+  const before = relay.carried;
+  world.write(world.path('go'), '');
+  await until(() => existsSync(world.path('done')));
+  expect(relay.carried - before).toBeLessThan(300_000);
+
+  await debug.send('Debugger.disable');
+  await tab.expect('n2000000.');
+  expect(numberedIn(await tab.everything()).slice(-9000)).toEqual(numbered(9000, 2_000_000));
+});
+
+test('a hidden page stops its tiles', async ({ world, visit }) => {
+  await startSessions(world, 'one');
+  const tab = await visit((await WebHub.start(world)).url);
+  await tab.tile('one').getByText(PROMPT).waitFor();
+  expect((await world.session()).attached).toHaveLength(1);
+  await tab.page.evaluate(HIDE);
+  await until(async () => (await world.session()).attached.length === 0, 'the tile to detach');
+});
+
+test('when the hub stops, the page says so and the session goes on', async ({ world, visit }) => {
+  await startSessions(world, 'one');
+  const hub = await WebHub.start(world);
+  const tab = await visit(hub.url);
+  await tab.work('one');
+  hub.process.kill('SIGINT');
+  await tab.page.getByText('muxweb has stopped').waitFor();
+  await until(async () => (await world.session()).clients === 0);
+
+  await tab.page.goto((await WebHub.start(world, ['--port', String(hub.port)])).url);
+  await tab.work('one');
+});
