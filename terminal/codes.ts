@@ -21,8 +21,11 @@ export const DCS = '\x1bP';
 export const APC = '\x1b_';
 export const ST = '\x1b\\';
 
+/** The OSC that opens and closes a link. */
+export const LINK = 8;
+
 export const RESET_PEN = `${CSI}m`;
-export const CLOSE_LINK = `${OSC}8;;${ST}`;
+export const CLOSE_LINK = `${OSC}${LINK};;${ST}`;
 export const SAVE_CURSOR = '\x1b7';
 export const RESTORE_CURSOR = '\x1b8';
 
@@ -31,6 +34,11 @@ export const TAB_WIDTH = 8;
 
 export function privateMode(mode: number, on: boolean): string {
   return `${CSI}?${mode}${on ? 'h' : 'l'}`;
+}
+
+/** Whether the text of an OSC 8, which is parameters and then a URI, opens a link rather than closing one. */
+export function opensLink(text: string): boolean {
+  return /;./.test(text);
 }
 
 export function isDigit(byte: number): boolean {

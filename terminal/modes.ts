@@ -2,8 +2,21 @@
 import { toBytes } from '../protocol/bytes';
 import { SIZE_MAX } from '../protocol/limits';
 import type { InputModes } from '../protocol/screen';
-import { CLOSE_LINK, CSI, privateMode, RESET_PEN, RESTORE_CURSOR, SAVE_CURSOR, SI, SO, ST, TAB_WIDTH } from './codes';
-import { COUNT_MAX, STRING_MAX } from './limits';
+import {
+  CLOSE_LINK,
+  CSI,
+  LINK,
+  opensLink,
+  privateMode,
+  RESET_PEN,
+  RESTORE_CURSOR,
+  SAVE_CURSOR,
+  SI,
+  SO,
+  ST,
+  TAB_WIDTH,
+} from './codes';
+import { COUNT_MAX } from './limits';
 import { OutputReader, type OutputSink } from './scan/reader';
 import type { ControlString, Sequence } from './scan/sequence';
 import type { TextRun } from './scan/text';
@@ -37,7 +50,7 @@ export function inputModeChanges(from: InputModes, to: InputModes): string {
 
 export class ModeTracker {
   private changes = new Changes();
-  private reader = new OutputReader(this.changes, STRING_MAX);
+  private reader = new OutputReader(this.changes);
 
   feed(bytes: Uint8Array): void {
     this.reader.read(bytes);
@@ -48,7 +61,7 @@ export class ModeTracker {
     // CAN cancels a sequence or a string; ST is for terminals that end a string on nothing else.
     const sequences = (this.reader.unfinished ? `\x18${ST}` : '') + this.changes.undo();
     this.changes = new Changes();
-    this.reader = new OutputReader(this.changes, STRING_MAX);
+    this.reader = new OutputReader(this.changes);
     return toBytes(sequences);
   }
 }
@@ -94,7 +107,7 @@ class Changes implements OutputSink {
 
   string(string: ControlString): void {
     const command = string.command();
-    if (command?.code === 8) this.linked = /;./.test(command.data);
+    if (command?.code === LINK) this.linked = opensLink(command.data);
     else if (command) this.state.applyCommand(command.code, command.data);
   }
 

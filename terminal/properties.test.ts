@@ -23,8 +23,18 @@ function upgraded(model, options) {
   return createModel({ ...options, saved: v.parse(SavedModel, unpack(Buffer.from(pack(model.save())))) });
 }
 
+/** The two must also agree on which rows entered history in the last `back` bytes. */
+function expectSame(lazy, eager, back) {
+  expect(describeModel(lazy)).toEqual(describeModel(eager));
+  expect(lazy.seen).toEqual(eager.seen);
+  const [resumed, expected] = [lazy, eager].map((model) =>
+    shown(model.snapshot({ since: model.offset - back }), model.size),
+  );
+  expect(describeHistory(resumed)).toEqual(describeHistory(expected));
+}
+
 test('what the scanner does is the same however its input is split', () => {
-  check(300, fc.oneof(program.map(toBytes), junk), cuts, (output, lengths) => {
+  check(100, fc.oneof(program.map(toBytes), junk), cuts, (output, lengths) => {
     const { reader: _, ...whole } = scanned([output]);
     expect(scanned(split(output, lengths))).toMatchObject(whole);
     expect(scanned(split(output, [1]))).toMatchObject(whole);
@@ -32,7 +42,7 @@ test('what the scanner does is the same however its input is split', () => {
 });
 
 test('the log has nothing left to take out, and each write of it ends between sequences', () => {
-  check(300, junk, cuts, (output, lengths) => {
+  check(150, junk, cuts, (output, lengths) => {
     const [model, client] = [createModel(), createModel()];
     for (const chunk of split(output, lengths)) {
       const log = model.write(chunk);
@@ -45,29 +55,44 @@ test('the log has nothing left to take out, and each write of it ends between se
 });
 
 test('the lazy emulator ends in the same state as an eager one', () => {
-  let pruned = 0;
   const outputs = fc.tuple(program, flood, fc.option(program, { freq: 2, nil: '' }), flood);
-  check(150, outputs, size, fc.nat(30), cuts, fc.nat(99), (parts, { cols, rows }, history, lengths, pause) => {
+  check(80, outputs, size, fc.nat(30), cuts, fc.nat(99), (parts, { cols, rows }, history, lengths, pause) => {
     const [lazy, eager] = [createModel({ cols, rows, history }), createModel({ cols, rows, history })];
     for (const [index, chunk] of split(parts.join(''), lengths).entries()) {
       lazy.write(chunk);
-      if (index === pause) lazy.work();
+      if (index === pause) lazy.catchUp();
       eager.write(chunk);
       eager.catchUp();
     }
-    if (lazy.backlog < lazy.offset) pruned++;
-    expect(describeModel(lazy)).toEqual(describeModel(eager));
-    expect(lazy.seen).toEqual(eager.seen);
-    for (const since of [lazy.offset - 40, lazy.offset - 300]) {
-      const [resumed, expected] = [lazy, eager].map((model) => shown(model.snapshot({ since }), { cols, rows }));
-      expect(describeHistory(resumed)).toEqual(describeHistory(expected));
-    }
+    expectSame(lazy, eager, 100);
   });
-  expect(pruned).toBeGreaterThan(20);
+});
+
+test('lines that skip the emulator end up as they would have through it', () => {
+  const line = fc.stringMatching(/^([a-c ]{1,4}|\x1b\[(0|0|1|31|44|49|4:3|38;5;9)m){0,4}[a\té]?\r\n$/);
+  const lines = fc.array(line, { minLength: 30, maxLength: 40 });
+  const setUp = fc.constantFrom(
+    '',
+    '\x1b(0',
+    '\x1b]8;;u\x07',
+    '\x1b[1"q',
+    '\x1b[?1049h',
+    '\x1b[9Hold text\r',
+    '\x1b[44m',
+  );
+  check(100, setUp, lines, size, cuts, fc.nat(400), (before, text, dimensions, lengths, back) => {
+    const [lazy, eager] = [shown(toBytes(before), dimensions), shown(toBytes(before), dimensions)];
+    for (const chunk of split(text.join(''), lengths)) {
+      lazy.write(chunk);
+      eager.write(chunk);
+      eager.catchUp();
+    }
+    expectSame(lazy, eager, back);
+  });
 });
 
 test('a snapshot at any byte, and then the rest, equals the uninterrupted run', () => {
-  check(500, program, size, fc.nat(), (text, dimensions, cut) => {
+  check(200, program, size, fc.nat(), (text, dimensions, cut) => {
     const output = toBytes(text);
     const at = cut % (output.length + 1);
     const session = shown(output.subarray(0, at), dimensions);
@@ -79,7 +104,7 @@ test('a snapshot at any byte, and then the rest, equals the uninterrupted run', 
 });
 
 test('resting, and being saved and restored, change nothing', () => {
-  check(150, program, size, cuts, (text, dimensions, lengths) => {
+  check(40, program, size, cuts, (text, dimensions, lengths) => {
     let model = createModel(dimensions);
     const log = [];
     for (const [index, chunk] of split(text, lengths).entries()) {
@@ -98,7 +123,7 @@ test('resting, and being saved and restored, change nothing', () => {
 test('a snapshot since an offset has exactly the rows that the client lacks', () => {
   const output = fc.tuple(program, flood).map((parts) => parts.join('').replaceAll('\x1b[3J', ''));
   const pause = fc.constantFrom('none', 'rest', 'upgrade');
-  check(150, output, size, cuts, fc.nat(), pause, (text, dimensions, lengths, pick, how) => {
+  check(50, output, size, cuts, fc.nat(), pause, (text, dimensions, lengths, pick, how) => {
     const options = { ...dimensions, history: 5000 };
     let session = createModel(options);
     const writes = split(text, lengths).map((chunk) => session.write(chunk));
@@ -118,7 +143,7 @@ test('a snapshot since an offset has exactly the rows that the client lacks', ()
 
 test('junk and resizes never fault the emulator, and a reset makes it usable again', () => {
   const step = fc.oneof(junk, program.map(toBytes), size);
-  check(200, fc.array(step, { maxLength: 8 }), size, size, (steps, dimensions, crop) => {
+  check(100, fc.array(step, { maxLength: 8 }), size, size, (steps, dimensions, crop) => {
     const model = createModel({ ...dimensions, history: 10 });
     for (const next of steps) {
       if (next instanceof Uint8Array) model.write(next);

@@ -23,6 +23,8 @@ export function reflow(grid: Grid, size: Size): void {
   const alternateY = grid.buffer('alternate').y;
   const stops = { ...tabs };
 
+  // The last character may be cut off or move to another row, so REP has to forget it, as after any control.
+  grid.write(Uint8Array.of(0));
   grid.terminal.resize(size.cols, size.rows);
 
   const { cols, rows } = grid.terminal;

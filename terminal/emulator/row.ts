@@ -1,7 +1,7 @@
 // A row of cells, and the bytes that draw it. Those start and end with the default pen and no open link.
 import { toBytes } from '../../protocol/bytes';
 import type { ByteQueue } from '../byte-queue';
-import { CLOSE_LINK, CSI, OSC, RESET_PEN, SPACE, ST } from '../codes';
+import { CLOSE_LINK, CSI, LINK, OSC, RESET_PEN, SPACE, ST } from '../codes';
 import { COLOUR, PROTECTED, sgrOf } from './pen';
 
 /** Numbers in a cell: its content, then the pen's `fg` and `bg`. */
@@ -140,7 +140,7 @@ export function protectionChange(fromBg: number, toBg: number): string {
 }
 
 export function linkChange(from: string, to: string): string {
-  return from === to ? '' : to ? `${OSC}8;${to}${ST}` : CLOSE_LINK;
+  return from === to ? '' : to ? `${OSC}${LINK};${to}${ST}` : CLOSE_LINK;
 }
 
 /** Faster than an encoder on the few characters of a sequence. */

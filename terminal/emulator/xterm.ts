@@ -2,7 +2,7 @@
 // The public API writes asynchronously, hides most of the state, and is slow to read cells from.
 import { Terminal } from '@xterm/headless';
 import type { Size } from '../../protocol/fields';
-import { SPACE } from '../codes';
+import { LINK, opensLink, SPACE } from '../codes';
 import { CELL_TEXT_MAX } from '../limits';
 import { cellWidth, WIDTH_TABLE } from '../width';
 import { ASCII, CHARSET_SLOTS, type Cursor, HOME } from './cursor';
@@ -133,8 +133,8 @@ export class Grid {
     this.instead('selectProtected', ({ params }) => {
       this.setPen({ ...this.pen, bg: params[0] === 1 ? this.pen.bg | PROTECTED : this.pen.bg & ~PROTECTED });
     });
-    this.terminal.parser.registerOscHandler(8, (link) => {
-      this.setPen(this.pen, /;./.test(link) ? link : '');
+    this.terminal.parser.registerOscHandler(LINK, (link) => {
+      this.setPen(this.pen, opensLink(link) ? link : '');
       return true;
     });
     this.around('softReset', (reset, params) => {

@@ -8,7 +8,7 @@
 import { concat, NO_BYTES } from '../../protocol/bytes';
 import { ByteQueue } from '../byte-queue';
 import { BEL, C1_LEAD, CAN, DEL, ESC, isDigit, LF, partialCharacter, SPACE, SUB } from '../codes';
-import { SEQUENCE_MAX } from '../limits';
+import { SEQUENCE_MAX, STRING_MAX } from '../limits';
 import { ControlString, Sequence } from './sequence';
 import { TextRun } from './text';
 
@@ -44,10 +44,7 @@ export class OutputReader {
   private readonly run = new TextRun();
   private readonly sequence = new Sequence();
 
-  constructor(
-    private readonly sink: OutputSink,
-    private readonly stringMax: number,
-  ) {}
+  constructor(private readonly sink: OutputSink) {}
 
   /** Whether the output so far stops inside a sequence, a string or a character. */
   get unfinished(): boolean {
@@ -167,9 +164,9 @@ export class OutputReader {
   /** A string that is whole and well formed in these bytes is handed on without a copy. */
   private readString(bytes: Uint8Array, start: number): number {
     const kind = bytes[start + 1] as number;
-    const stop = stringStop(bytes, start + 2, bytes.length, kind === OSC ? BEL : ESC);
+    const stop = stringStop(bytes, start + 2, kind);
     const end = bytes[stop] === BEL ? stop + 1 : bytes[stop] === ESC && bytes[stop + 1] === ST ? stop + 2 : INCOMPLETE;
-    if (end === INCOMPLETE || stop - start > this.stringMax) {
+    if (end === INCOMPLETE || stop - start > STRING_MAX) {
       this.openString(kind);
       return start + 2;
     }
@@ -184,22 +181,22 @@ export class OutputReader {
   }
 
   private continueString(bytes: Uint8Array, start: number): number {
-    const long = this.inside === 'long string';
-    const limit = long ? bytes.length : Math.min(bytes.length, start + this.stringMax - this.string.length);
-    let stop = stringStop(bytes, start, limit, this.stringKind === OSC ? BEL : ESC);
-    if (long) {
+    const stop = stringStop(bytes, start, this.stringKind);
+    if (stop === start) return this.endString(bytes, start);
+    if (this.inside === 'long string') {
       // Nothing will end an endless string, so a new line is taken as the sign that the program has moved on.
       const lineFeed = bytes.subarray(0, stop).indexOf(LF, start);
-      if (lineFeed >= 0) return this.closeString(lineFeed);
-    } else if (stop > start) {
-      this.string.push(bytes.subarray(start, stop));
-    } else if (stringStop(bytes, start, start + 1, this.stringKind === OSC ? BEL : ESC) > start) {
-      this.inside = 'long string';
-      this.string = new ByteQueue();
-      this.string.push(Uint8Array.of(ESC, this.stringKind));
-      stop++;
+      return lineFeed < 0 ? stop : this.closeString(lineFeed);
     }
-    return stop > start ? stop : this.endString(bytes, start);
+    const room = STRING_MAX - this.string.length;
+    if (stop - start <= room) {
+      this.string.push(bytes.subarray(start, stop));
+      return stop;
+    }
+    this.string = new ByteQueue();
+    this.openString(this.stringKind);
+    this.inside = 'long string';
+    return start + room;
   }
 
   private endString(bytes: Uint8Array, at: number): number {
@@ -226,15 +223,15 @@ export class OutputReader {
   }
 }
 
-/** The first position before `limit` at which a string may end, else `limit`. */
-function stringStop(bytes: Uint8Array, start: number, limit: number, terminator: number): number {
-  for (let at = start; at < limit; at++) {
+/** The first position at which a string of this kind may end, else the end of the bytes. */
+function stringStop(bytes: Uint8Array, start: number, kind: number): number {
+  for (let at = start; at < bytes.length; at++) {
     const byte = bytes[at] as number;
     if (byte < SPACE) {
-      if (byte === ESC || byte === terminator || byte === CAN || byte === SUB) return at;
+      if (byte === ESC || byte === CAN || byte === SUB || (byte === BEL && kind === OSC)) return at;
     } else if (byte === C1_LEAD && ((bytes[at + 1] ?? 0x80) & 0xe0) === 0x80) {
       return at;
     }
   }
-  return limit;
+  return bytes.length;
 }

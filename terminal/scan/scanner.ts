@@ -1,11 +1,12 @@
 // Turns a program's output into the log. It takes out what only the daemon may see, notes what the program has set,
 // and tells the backlog how each stretch of the log can be emulated.
 import { concat, NO_BYTES, toBytes, toText } from '../../protocol/bytes';
-import { BEL, ENQ, SI } from '../codes';
+import { BEL, ENQ, LINK, SI } from '../codes';
 import type { Answer, Backlog, Piece } from '../emulator/backlog';
-import { COUNT_MAX, STRING_MAX } from '../limits';
+import { COUNT_MAX } from '../limits';
 import { costOf, isPlain, rowCost, takesCounts } from './effects';
 import { answerSequence, type Facts, SILENCE } from './queries';
+import { Ranges } from './ranges';
 import { OutputReader, type OutputSink } from './reader';
 import { type ControlString, Sequence } from './sequence';
 import { judgeString, type Removal } from './strings';
@@ -21,15 +22,11 @@ export interface ScanEvents {
 }
 
 export class Scanner implements OutputSink {
-  readonly reader = new OutputReader(this, STRING_MAX);
-  /** This write's log so far is `parts`, and then `source` from `start` to `end`. */
-  private parts: Uint8Array[] = [];
-  private source = NO_BYTES;
-  private start = 0;
-  private end = 0;
-  /** The piece that is being put together, which begins at this one of `parts`. */
+  readonly reader = new OutputReader(this);
+  private readonly log = new Ranges();
+  /** The piece that is being put together for the backlog, and its bytes. */
   private piece = newPiece();
-  private pieceStart = 0;
+  private readonly pieceBytes = new Ranges();
   /** `tput sgr0` also resets a character set. Once that is done, doing it again changes nothing. */
   private settled = { ascii: false, shiftedIn: false };
 
@@ -45,9 +42,7 @@ export class Scanner implements OutputSink {
   scan(chunk: Uint8Array): Uint8Array {
     this.reader.read(chunk);
     this.endPiece();
-    const { parts } = this;
-    this.parts = [];
-    this.pieceStart = 0;
+    const parts = this.log.take();
     return parts.length === 0 ? NO_BYTES : concat(parts);
   }
 
@@ -91,11 +86,12 @@ export class Scanner implements OutputSink {
     }
     const command = string.command();
     if (command) this.facts.state.applyCommand(command.code, command.data);
-    if (command?.code === 8) this.piece.plain = false;
-    // An image means nothing to the emulator, so it goes between two pieces.
-    if (string.long) this.endPiece();
-    this.keep(string.bytes, string.start, string.end);
-    if (string.long) this.skipPiece();
+    if (command?.code === LINK) {
+      this.keep(string.bytes, string.start, string.end);
+      this.piece.plain = false;
+    } else {
+      this.keepFromEmulator(string.bytes, string.start, string.end);
+    }
   }
 
   private remove({ answers, replacement, clipboard, mark }: Removal): void {
@@ -124,36 +120,27 @@ export class Scanner implements OutputSink {
   }
 
   private keep(bytes: Uint8Array, start: number, end: number): void {
-    if (bytes !== this.source || start !== this.end) {
-      this.endPart();
-      this.source = bytes;
-      this.start = start;
-    }
-    this.end = end;
+    this.log.add(bytes, start, end);
     this.offset += end - start;
+    this.pieceBytes.add(bytes, start, end);
     this.piece.length += end - start;
   }
 
-  private endPart(): void {
-    if (this.end > this.start) this.parts.push(this.source.subarray(this.start, this.end));
-    this.source = NO_BYTES;
-    this.start = this.end = 0;
+  /** Images, titles and the like mean nothing to the emulator, so in the log they go between two pieces. */
+  private keepFromEmulator(bytes: Uint8Array, start: number, end: number): void {
+    this.endPiece();
+    this.log.add(bytes, start, end);
+    this.offset += end - start;
   }
 
   private endPiece(): void {
     const { piece } = this;
-    this.endPart();
+    if (piece.length === 0) return;
     piece.end = this.offset;
     piece.cost = Math.ceil(piece.cost + piece.length);
     piece.plain &&= !this.facts.state.region;
-    if (piece.length > 0) this.backlog.add(piece, this.parts.slice(this.pieceStart));
-    this.skipPiece();
-  }
-
-  private skipPiece(): void {
-    this.endPart();
+    this.backlog.add(piece, this.pieceBytes.take());
     this.piece = newPiece();
-    this.pieceStart = this.parts.length;
   }
 }
 

@@ -1,9 +1,9 @@
 // What becomes of each control string: most pass, and queries, clipboard access and mux's own marks do not.
 import { toBytes } from '../../protocol/bytes';
-import { APC, DCS, OSC, ST } from '../codes';
+import { APC, CLOSE_LINK, DCS, LINK, OSC, ST } from '../codes';
 import type { Answer } from '../emulator/backlog';
 import { PROTECTED, sgrOf } from '../emulator/pen';
-import { colourList, isColourCommand, setColours } from '../state/colours';
+import { colourList, isColourCommand, replayColours, setColour } from '../state/colours';
 import { colourOf } from './colour-queries';
 import type { Facts } from './queries';
 import type { ControlString } from './sequence';
@@ -49,21 +49,20 @@ export function judgeString(string: ControlString, facts: Facts): Removal | unde
     if (query[1] === '+Q') return {};
     return { answers: query[1] === '$q' ? [settingStatus(data, facts)] : data.split(';').map(capability) };
   }
-  // An outer tmux would unwrap this and send it on unseen.
-  if (kind === 'P' && head.startsWith('tmux;')) return {};
   return kind === '_' && /^G([^;]*,)?a=q/.test(head) ? graphicsSupport(head, facts) : undefined;
 }
 
 function judgeCommand(string: ControlString, facts: Facts): Removal | undefined {
   const command = string.command();
   // A number that is spelled oddly, such as "+52" or 2^32 + 52, may be read as 52 by some terminal.
-  if (!command) return /^[A-Za-z]/.test(string.head) && !string.long ? undefined : {};
+  if (!command) return /^[A-Za-z;]/.test(string.head) && !string.long ? undefined : {};
   const { code, data } = command;
   if (code === CLIPBOARD) return clipboardWrite(string);
   if (code === MARK) return { mark: string.text().replace(/^\d+;?/, '') };
   if (code === KITTY_CLIPBOARD || UNANSWERED[code]?.test(data)) return {};
   if (code === ITERM) return judgeItermCommand(string, data, facts);
-  if (string.long && (code === 8 || isColourCommand(code))) return { replacement: code === 8 ? `${OSC}8;;${ST}` : '' };
+  if (string.long && code === LINK) return { replacement: CLOSE_LINK };
+  if (string.long && isColourCommand(code)) return {};
   return isColourCommand(code) && data.includes('?') ? colourQueries(string, code, data, facts) : undefined;
 }
 
@@ -86,16 +85,11 @@ function colourQueries({ terminator }: ControlString, code: number, data: string
   const changes = list.filter(([, value]) => value !== '' && !value.includes('?'));
   const answers: string[] = [];
   for (const [name, value] of list) {
-    if (!value.includes('?')) facts.state.applyCommand(code < 10 ? code : Number(name), colourData(name, value));
+    setColour(facts.state.colours, name, value);
     const colour = value === '?' && colourOf(name, facts);
     if (colour) answers.push(`${OSC}${name};${colour}${terminator}`);
   }
-  return { answers, replacement: setColours(changes) };
-}
-
-/** What follows the number in the OSC that sets one colour. */
-function colourData(name: string, value: string): string {
-  return `${name};${value}`.replace(/^\d+;/, '');
+  return { answers, replacement: replayColours(changes) };
 }
 
 /** DECRQSS. */

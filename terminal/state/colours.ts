@@ -24,13 +24,16 @@ export function colourList(code: number, data: string): ColourList {
   return list;
 }
 
+/** Does nothing for a query, or for anything else that no terminal would take for a colour. */
+export function setColour(colours: Map<string, string>, name: string, value: string): void {
+  const index = Number(name.split(';')[1] ?? 0);
+  if (index < PALETTE_SIZE && /^[\w#:/. ]{1,64}$/.test(value)) colours.set(name, value);
+}
+
 /** Applies an OSC, if it is one that sets or resets colours. */
 export function changeColours(colours: Map<string, string>, code: number, data: string): void {
   if (isColourCommand(code)) {
-    for (const [name, value] of colourList(code, data)) {
-      const index = Number(name.split(';')[1] ?? 0);
-      if (index < PALETTE_SIZE && /^[\w#:/. ]{1,64}$/.test(value)) colours.set(name, value);
-    }
+    for (const [name, value] of colourList(code, data)) setColour(colours, name, value);
   } else if (isColourCommand(code - RESET_SHIFT)) {
     const indexes = data === '' ? undefined : data.split(';').map(Number);
     for (const name of colours.keys()) {
@@ -42,7 +45,7 @@ export function changeColours(colours: Map<string, string>, code: number, data: 
   }
 }
 
-export function setColours(list: Iterable<[string, string]>): string {
+export function replayColours(list: Iterable<[string, string]>): string {
   return Array.from(list, ([name, value]) => `${OSC}${name};${value}${ST}`).join('');
 }
 

@@ -4,7 +4,7 @@ import { stripControls } from '../../protocol/text';
 import { CSI, OSC, privateMode, ST } from '../codes';
 import { PRIVATE_MODES_MAX, TITLE_MAX, TITLE_STACK_MAX } from '../limits';
 import type { Sequence } from '../scan/sequence';
-import { changeColours, setColours } from './colours';
+import { changeColours, replayColours } from './colours';
 import { changeFlags, currentFlags, replayFlags } from './keyboard';
 
 export const MODE = {
@@ -126,7 +126,7 @@ export class TerminalState {
       this.modifyOtherKeys ? `${CSI}>4;${this.modifyOtherKeys}m` : '',
       replayFlags(this.keyboard.normal),
       this.alternate ? '' : visitAlternate(replayFlags(this.keyboard.alternate)),
-      setColours(this.colours),
+      replayColours(this.colours),
       ...this.pushedTitles.map((title) => `${label(TITLE, title)}${CSI}22;2t`),
       ...[ICON, TITLE, DIRECTORY].map((code) => label(code, this.labels.get(code) ?? null)),
     ].join('');
