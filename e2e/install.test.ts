@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync, realpathSync, rmSync, symlinkSyn
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { version } from '../package.json';
-import { Host } from './rig';
+import { commandLine, Host } from './rig';
 import { test } from './rig/fixture';
 
 async function bareHost(world, options = {}) {
@@ -48,6 +48,19 @@ test('old versions go, but not the one that a daemon runs from', async ({ world 
   }
   expect(versions(host).sort()).toEqual([first, later[1], later[2]].sort());
   expect(await (await world.attach(['--transport', 'wss', 'box'])).ok('echo alive')).toBe('alive');
+});
+
+test('the launcher moves a running daemon and its session to the new version', async ({ world }) => {
+  const host = await bareHost(world);
+  await install(world);
+  const term = await world.attach(['--transport', 'ssh', 'box']);
+  await term.ok('kept=yes');
+  await term.detach();
+  await install(world);
+  await world.ok(['ssh', 'box', '.local/share/mux/bin/muxd', 'upgrade']);
+  const { pid } = await host.json([installed(host, 'bin/muxd'), 'status', '--json']);
+  expect(commandLine(pid).join(' ')).toContain(current(host));
+  expect(await (await world.attach(['--transport', 'ssh', 'box'])).ok('echo $kept')).toBe('yes');
 });
 
 test('a link that drops during the copy changes nothing', async ({ world }) => {
