@@ -58,7 +58,7 @@ test('shrinks when the path slows, and grows again when it recovers', () => {
   simulation.run(5000, slow);
   expect(simulation.run(5000, slow).queuedMs).toBeLessThan(100);
   simulation.run(2000, fast);
-  expect(simulation.run(5000, fast).used).toBeGreaterThan(0.8);
+  expect(simulation.run(5000, fast).used).toBeGreaterThan(0.9);
 });
 
 test('learns that the path has become longer', () => {
