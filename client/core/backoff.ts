@@ -2,7 +2,7 @@
 import type { Failure } from '../../protocol/failure';
 
 /** Short, since a dial is cheap and someone is waiting. */
-const DELAY_MAX_MS = 2000;
+const DELAY_MAX_MS = 1000;
 
 /** Repeated failed logins get an address banned. A keystroke tries again sooner. */
 const DENIED_DELAY_MS = 60_000;
