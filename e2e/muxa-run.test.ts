@@ -113,6 +113,12 @@ test('a subshell is busy, although it looks like a shell', async ({ world }) => 
   expect(await shell.run('(read -t 1; exit 9)')).toMatchObject({ exitCode: 9, mechanism: 'marks' });
 });
 
+test("a trace shows only the caller's commands", async ({ world }) => {
+  const shell = await startShell(world, 'bash');
+  expect(await shell.output('set -x')).toBe('');
+  expect(await shell.output('echo traced')).toBe('++ echo traced\ntraced\n');
+});
+
 test('an explicit shell has marks too', async ({ world }) => {
   const commands = [['bash'], ['bash', '--norc', '--noprofile'], ['zsh', '-f'], ['zsh', '-il'], ['fish', '-N']];
   for (const [index, [name, ...flags]] of commands.entries()) {
@@ -136,6 +142,9 @@ test('a plain sh gives its output, and no exit code', async ({ world }) => {
 test('a program that is no shell is judged by its silence', async ({ world }) => {
   const program = await startProgram(world, 'cat', 'cat');
   expect(await program.run('hello')).toMatchObject({ output: 'hello\n', exitCode: null, mechanism: 'settle' });
+  const mute = await startProgram(world, 'mute', 'sh', '-c', 'stty -echo; echo up; read x; printf "a\\nb"; exec cat');
+  await mute.wait('--for', 'up');
+  expect(await mute.output('hello')).toBe('a\nb');
 });
 
 test('waits for the first prompt of a shell that starts slowly', async ({ world }) => {

@@ -58,7 +58,7 @@ function readHistory(field: Field): number {
 
 function readTransport(field: Field): TransportChoice {
   const choice = TRANSPORTS.find((each) => each === field.text());
-  if (!choice) throw field.wrong(`is not a transport; use one of ${TRANSPORTS.join(', ')}`);
+  if (!choice) throw field.wrong(`is not a known value; use one of ${TRANSPORTS.join(', ')}`);
   return choice;
 }
 

@@ -116,6 +116,11 @@ function readFile(path: string, fail: Fail): string | undefined {
   return text;
 }
 
+function causeOf({ code, message }: Yaml.YAMLError, line: string): string {
+  if (line.includes('\u00a0')) return 'it has a no-break space';
+  return code === 'MULTIPLE_DOCS' ? 'a second document' : message;
+}
+
 /** Undefined where there is no such file, and then the library is not loaded. */
 export async function readYaml(path: string, fail: Fail): Promise<Field | undefined> {
   const text = readFile(path, fail);
@@ -135,7 +140,7 @@ export async function readYaml(path: string, fail: Fail): Promise<Field | undefi
   const fault = document.errors[0] ?? document.warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED');
   if (fault) {
     const line = text.split('\n')[lineOf(fault.pos[0]) - 1]?.trim().slice(0, 60);
-    const cause = fault.code === 'MULTIPLE_DOCS' ? 'a second document' : fault.message;
+    const cause = causeOf(fault, line ?? '');
     throw wrong(fault.pos[0], `"${line}" is not valid YAML (${cause}); check its indentation and quotes`);
   }
   const stray = text.indexOf('\ufffd');

@@ -12,7 +12,7 @@ import type { Dialect } from '../shell/dialect';
 import { MARK_IN, MARK_OUT, type Mark } from '../shell/marks';
 import { evalLine, fileLine } from './command-line';
 import { follow, type Look, linesOf, look, nextChange } from './observe';
-import { Transcript, withoutEcho, withoutFiller, withoutPrompt } from './transcript';
+import { Transcript, withoutEcho, withoutFiller, withoutPrompt, withoutTrace } from './transcript';
 import { type } from './typing';
 
 /** How long a shell may take to show a prompt. Start-up files that load version managers take several seconds. */
@@ -87,7 +87,7 @@ class Progress {
       this.begun = true;
     } else if (this.begun) {
       // Ctrl-C skips the rest of the line, and then the prompt's mark is the first to come.
-      this.ending = { exitCode: status, mechanism: 'marks', trim: kind === 'prompt' ? withoutFiller : undefined };
+      this.ending = { exitCode: status, mechanism: 'marks', trim: kind === 'prompt' ? withoutFiller : withoutTrace };
     }
   }
 
@@ -126,7 +126,7 @@ async function enter(session: Session, line: string, marked: boolean, signal: Ab
   const { transcript, begun, ending } = progress;
   const { trim = (printed: string) => printed, ...end } = ending;
   const whole = transcript.text();
-  const printed = begun || transcript.cutBytes > 0 ? whole : withoutEcho(whole, editing);
+  const printed = begun || transcript.cutBytes > 0 ? whole : withoutEcho(whole, line, editing);
   return { ...end, printed: trim(printed), cutBytes: transcript.cutBytes };
 }
 

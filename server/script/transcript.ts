@@ -1,6 +1,7 @@
 // Collects what a command prints, and takes out what its shell printed around it.
 import { concat, toText } from '../../protocol/bytes';
 import { plainText } from '../../protocol/plain-text';
+import { MARK_OUT } from '../shell/marks';
 
 /** One command's output. Holds a large build's log, and fits in a reply even where every byte is invalid UTF-8. */
 export const RUN_OUTPUT_MAX = 8 * 1024 * 1024;
@@ -39,14 +40,23 @@ export class Transcript {
 /** zsh and fish end an unfinished line with a sign, a row of spaces and two returns, before their prompt. */
 const LINE_FILLER = /(?:\x1b[[(][\d;]*[mB]){0,8}[%#⏎¶~](?:\x1b[[(][\d;]*[mB]){0,8} +\r[^\r\n]{0,2} \r[^\n]*$/;
 
+/** Under `set -x`, the shell traces our own two commands as well. */
+const OWN_TRACE = new RegExp(`^\\+\\S* eval .*\\r\\n|\\+\\S{0,80} ${MARK_OUT}\\r\\n$`, 'g');
+
 const PASTE_OFF = '\x1b[?2004l';
+
+export function withoutTrace(printed: string): string {
+  return printed.endsWith(`${MARK_OUT}\r\n`) ? printed.replace(OWN_TRACE, '') : printed;
+}
 
 export function withoutFiller(printed: string): string {
   return printed.replace(LINE_FILLER, '');
 }
 
 /** The echo of one typed line ends with its newline, or where a line editor turns bracketed paste off. */
-export function withoutEcho(printed: string, editing: boolean): string {
+export function withoutEcho(printed: string, typed: string, editing: boolean): string {
+  const echoed = editing || printed.split('\n', 1)[0]?.includes(/^[ -~]{0,10}/.exec(typed)?.[0] ?? '');
+  if (!echoed) return printed;
   const released = editing ? printed.indexOf(PASTE_OFF) : -1;
   const end = Math.max(printed.indexOf('\n') + 1, released < 0 ? 0 : released + PASTE_OFF.length);
   const rest = printed.slice(end);
@@ -56,8 +66,8 @@ export function withoutEcho(printed: string, editing: boolean): string {
 /** The unfinished last line is the next prompt. What stands there ahead of the old prompt is still output. */
 export function withoutPrompt(printed: string, prompt: string): string {
   const bare = withoutFiller(printed);
-  if (bare !== printed) return bare;
+  if (bare !== printed || !prompt) return bare;
   const start = printed.lastIndexOf('\n') + 1;
   const last = plainText(printed.slice(start)).trimEnd();
-  return printed.slice(0, start) + (prompt && last.endsWith(prompt) ? last.slice(0, -prompt.length) : '');
+  return printed.slice(0, start) + (last.endsWith(prompt) ? last.slice(0, -prompt.length) : '');
 }
