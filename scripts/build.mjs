@@ -1,6 +1,10 @@
 // Builds dist/: one CommonJS bundle per program, which starts in less than half the time of separate modules.
-import { chmodSync, existsSync, readdirSync, rmSync } from 'node:fs';
+import { chmodSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { setFlagsFromString } from 'node:v8';
+import { Script } from 'node:vm';
 import { build } from 'esbuild';
+import buildLibrary from './build-library.mjs';
+import buildPage from './build-page.mjs';
 
 /** Large libraries get a file each, so that a program pays for parsing one only when it first imports it. */
 const VENDORED = {
@@ -31,14 +35,30 @@ const common = {
   supported: { 'dynamic-import': false },
 };
 
-const programs = readdirSync('bin').filter((name) => name.endsWith('.ts') && !name.endsWith('.test.ts'));
+const programs = Object.keys(JSON.parse(readFileSync('package.json', 'utf8')).bin);
 const forNode = { ...common, plugins: [vendoredLibraries] };
+
+/** Every function is compiled, and not only those that have run. V8 takes a cache only under its usual flags. */
+function writeCodeCache(bundle) {
+  setFlagsFromString('--no-lazy');
+  const script = new Script(readFileSync(bundle, 'utf8'));
+  setFlagsFromString('--lazy');
+  writeFileSync(`${bundle}.${process.platform}-${process.arch}-${process.version}.cache`, script.createCachedData());
+}
 
 rmSync('dist', { recursive: true, force: true });
 await Promise.all([
   build({
     ...forNode,
-    entryPoints: programs.map((name) => `bin/${name}`),
+    entryPoints: programs.map((name) => `bin/${name}.ts`),
+    outdir: 'dist/code',
+    banner: { js: '(function (require, __dirname, __filename) {' },
+    footer: { js: '})' },
+  }),
+  // ssh runs the first by itself, and the second is sent to a host alone.
+  build({
+    ...forNode,
+    entryPoints: ['bin/askpass.ts', 'bin/installer.ts'],
     outdir: 'dist',
     banner: { js: '#!/usr/bin/env node' },
   }),
@@ -48,8 +68,11 @@ await Promise.all([
     outdir: 'dist/vendor',
     minify: true,
   }),
-  ...['./build-page.mjs', './build-library.mjs']
-    .filter((step) => existsSync(new URL(step, import.meta.url)))
-    .map(async (step) => (await import(step)).default(forNode)),
+  buildPage(forNode),
+  buildLibrary(forNode),
 ]);
-for (const name of programs) chmodSync(`dist/${name.replace(/ts$/, 'js')}`, 0o755);
+chmodSync('dist/askpass.js', 0o755);
+for (const name of programs) {
+  writeCodeCache(`dist/code/${name}.js`);
+  writeFileSync(`dist/${name}.js`, readFileSync('scripts/launcher.cjs'), { mode: 0o755 });
+}
