@@ -1,6 +1,6 @@
 // The page, in Chromium: the wall, working in a session, and the keyboard and the phone.
 import { expect } from 'vitest';
-import { PROMPT, Relay, until } from './rig';
+import { PATIENCE_MS, PROMPT, Relay, until } from './rig';
 import { WebHub } from './rig/browser';
 import { outputOf, startSessions, test } from './rig/browser-fixture';
 
@@ -127,7 +127,7 @@ test("a program's copy reaches the clipboard", async ({ world, visit }) => {
   const tab = await visit((await WebHub.start(world)).url);
   await tab.work('one');
   await tab.type(`printf '\\033]52;c;${Buffer.from('héllo').toString('base64')}\\a'`);
-  await expect.poll(() => tab.clipboard(), { timeout: 20_000 }).toBe('héllo');
+  await expect.poll(() => tab.clipboard(), { timeout: PATIENCE_MS }).toBe('héllo');
 });
 
 test("a query gets one answer, with the page's own colours", async ({ world, visit }) => {

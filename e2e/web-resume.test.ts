@@ -1,8 +1,8 @@
 // The page comes back by itself: after a reload, a lost link at either side of the hub, and a flood.
 import { existsSync, readFileSync } from 'node:fs';
 import { expect } from 'vitest';
-import { INPUT_GAP_MS } from '../protocol/limits';
-import { PROMPT, Relay, until } from './rig';
+import { INPUT_GAP_MS, OUTPUT_WINDOW } from '../protocol/limits';
+import { PATIENCE_MS, PROMPT, Relay, until } from './rig';
 import { WebHub } from './rig/browser';
 import { outputOf, startSessions, test } from './rig/browser-fixture';
 
@@ -109,20 +109,23 @@ test('what was typed during a long gap is dropped, and the page says so', async 
   expect(existsSync(world.path('blind'))).toBe(false);
 });
 
-test('Ctrl-C cuts through a flood that a slow link could never finish', async ({ world, visit }) => {
+test('on a slow link, Ctrl-C does not wait behind the flood that the hub holds', async ({ world, visit }) => {
   await startSessions(world, 'one');
   const { relay, url } = await LINKS['the page to the hub'](world);
   const tab = await visit(url);
   await tab.work('one');
-  relay.bytesPerSecond = 400_000;
-  await tab.type('yes');
-  await tab.expect('y\ny\ny');
+  relay.bytesPerSecond = 200_000;
+  await tab.type('yes $(seq -s . 30)');
+  await tab.expect('29.30\n1.2');
   const before = relay.carried;
-  await until(() => relay.carried > before + 400_000);
+  await until(() => relay.carried > before + 200_000);
   const atInterrupt = relay.carried;
-  await tab.page.keyboard.press('Control+c');
-  await tab.expect(PROMPT);
-  expect(relay.carried - atInterrupt).toBeLessThan(600_000);
+  // The history follows once the keys stop, and is not to be counted.
+  await until(async () => {
+    await tab.page.keyboard.press('Control+c');
+    return (await tab.screen()).includes(PROMPT);
+  }, 'the prompt');
+  expect(relay.carried - atInterrupt).toBeLessThan(OUTPUT_WINDOW / 2);
 });
 
 test('a keystroke that skips ahead loses no line of history', async ({ world, visit }) => {
@@ -136,7 +139,7 @@ test('a keystroke that skips ahead loses no line of history', async ({ world, vi
   await until(() => existsSync(world.path('done')));
   await tab.page.keyboard.press('Enter');
   await tab.expect('over-0');
-  expect(numberedIn(await tab.everything())).toEqual(numbered(4000));
+  await expect.poll(async () => numberedIn(await tab.everything()), { timeout: PATIENCE_MS }).toEqual(numbered(4000));
 });
 
 test('a stopped page slows no session, and then shows the present', async ({ world, visit }) => {

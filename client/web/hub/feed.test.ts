@@ -7,7 +7,7 @@ import { seeded } from '../../../protocol/testing/seeded';
 import { NO_INPUT_MODES } from '../../../terminal/modes';
 import { BEHIND_BYTES, Feed } from './feed';
 
-const output = (size, offset = 0) => ({ kind: 'output', bytes: new Uint8Array(size).fill(0x61), offset });
+const output = (size) => ({ kind: 'output', bytes: new Uint8Array(size).fill(0x61) });
 
 function screen(...lines) {
   const cursor = { x: 0, y: 0, visible: true, shape: 0 };
@@ -41,7 +41,7 @@ test('each byte arrives once and in order, wherever links are lost', () => {
     };
     for (const [index, { size, arriving, confirmed, lost }] of steps.entries()) {
       const text = `${index};`.repeat(size / 2);
-      feed.push({ kind: 'output', bytes: toBytes(text), offset: printed.length });
+      feed.push({ kind: 'output', bytes: toBytes(text) });
       printed += text;
       arrive(arriving);
       if (confirmed) feed.confirm(shown.length);
@@ -65,15 +65,16 @@ test('a page that draws nothing gets one window, and then counts as behind', () 
   expect(feed.behind).toBe(true);
 });
 
-test('a skip drops only the output after the last snapshot, and only a lot of it', () => {
+test('a skip drops what is held once a screen has come, and the next snapshot replaces the scrollback', () => {
   const feed = stalled();
-  feed.push({ kind: 'snapshot', bytes: toBytes('kept') });
-  feed.push(output(BEHIND_BYTES, 700));
-  expect(feed.skip()).toBeUndefined();
-  feed.push(output(1, 700 + BEHIND_BYTES));
-  expect([feed.skip(), feed.behind]).toEqual([700, false]);
+  feed.push({ kind: 'snapshot', bytes: toBytes('old'.repeat(BEHIND_BYTES)) });
+  feed.skip();
+  expect(feed.behind).toBe(true);
+  feed.push(screen('present'));
+  feed.push({ kind: 'snapshot', bytes: toBytes('whole') });
+  feed.push({ kind: 'snapshot', bytes: toBytes('more') });
   feed.confirm(INPUT_WINDOW);
-  expect(textOf(takeAll(feed))).toMatch(/kept$/);
+  expect(textOf(takeAll(feed)).match(/old|present|3J|whole|more/g)).toEqual(['present', '3J', 'whole', 'more']);
 });
 
 test('of the screens that wait only the last is painted, and of the next only what changed', () => {
@@ -88,7 +89,7 @@ test('of the screens that wait only the last is painted, and of the next only wh
 
 test('a snapshot finds the modes of the output before it undone', () => {
   const feed = new Feed();
-  feed.push({ kind: 'output', bytes: toBytes('\x1b[?1000h'), offset: 0 });
+  feed.push({ kind: 'output', bytes: toBytes('\x1b[?1000h') });
   feed.push({ kind: 'snapshot', bytes: toBytes('new') });
-  expect(textOf(takeAll(feed))).toBe('\x1b[?1000h\x1b[?1000l\x1b[H\x1b[Jnew');
+  expect(textOf(takeAll(feed))).toMatch(/^\x1b\[\?1000h\x1b\[\?1000l\x1b\[H\x1b\[J.*new/);
 });

@@ -12,6 +12,7 @@ const WRAP = 7;
 
 /** Leaves the scrollback as it is. */
 const BLANK = toBytes(`${CSI}H${CSI}J`);
+const ERASE_SCROLLBACK = toBytes(`${CSI}3J`);
 
 function changes(before: Screen | undefined, screen: Screen): string {
   const { changed, cursor, modes } = screenUpdate(0, before, screen);
@@ -29,14 +30,24 @@ export class Painter {
   private readonly modes = new ModeTracker();
   /** What the page shows, while it is painted and not streamed. */
   private painted: Screen | undefined;
+  private historyIsStale = false;
 
   draw(drawing: Drawing): Uint8Array {
     const startsOver = drawing.kind === 'snapshot' || (drawing.kind === 'screen' && !this.painted);
     const preparation = startsOver ? [this.modes.undo(), BLANK] : [];
+    if (drawing.kind === 'snapshot' && this.historyIsStale) {
+      preparation.push(ERASE_SCROLLBACK);
+      this.historyIsStale = false;
+    }
     const bytes = drawing.kind === 'screen' ? toBytes(changes(this.painted, drawing.screen)) : drawing.bytes;
     this.painted = drawing.kind === 'screen' ? drawing.screen : undefined;
     this.modes.feed(bytes);
     return concat([...preparation, bytes]);
+  }
+
+  /** The next snapshot holds the whole history, and takes the place of the page's scrollback. */
+  replaceHistory(): void {
+    this.historyIsStale = true;
   }
 
   /** The page's terminal has moved its lines about, so the next screen is painted whole. */

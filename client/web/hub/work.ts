@@ -5,10 +5,14 @@ import { type Input, unseen } from '../../../protocol/input';
 import type { TerminalReport } from '../../../protocol/screen';
 import type { Attachment, AttachmentEvents, Ending } from '../../core/attachment';
 import { keyOf, type PageMessage, type WorkView } from '../messages';
-import { Feed, type Item } from './feed';
+import { Feed } from './feed';
 import type { Host } from './host';
 import type { Mailbox } from './mailbox';
 import type { PageLink } from './page-link';
+import type { Drawing } from './painter';
+
+/** How long after the last keystroke a page that was behind is still painted. A flood stops well within it. */
+const HURRY_MS = 1000;
 
 export type Open = Extract<PageMessage, { type: 'open' }>;
 
@@ -28,6 +32,7 @@ export class Work {
   private claimed: boolean;
   /** The offset of the next input byte. */
   private input = 0;
+  private hurrying: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly host: Host,
@@ -59,6 +64,7 @@ export class Work {
 
   close(): void {
     this.link = undefined;
+    clearTimeout(this.hurrying);
     this.attachment.detach();
   }
 
@@ -69,7 +75,7 @@ export class Work {
     if (piece.typed && !this.claimed) this.resize(this.size, true);
     if (piece.typed) this.host.client.retry();
     if (this.view.ended || this.attachment.type(bytes, piece.typed)) this.confirmInput();
-    if (piece.typed) this.skipAhead();
+    if (piece.typed) this.hurry();
   }
 
   resize(size: Size, active: boolean): void {
@@ -93,7 +99,8 @@ export class Work {
     const { session } = this.attachment;
     if (!this.claimed && !session) return;
     const fits = session && sameSize(this.host.session(session.id) ?? session, this.size);
-    this.attachment.setView({ kind: this.claimed || fits ? 'stream' : 'tile', ...this.size }, { active });
+    const full = this.hurrying ? 'screen' : 'stream';
+    this.attachment.setView({ kind: this.claimed || fits ? full : 'tile', ...this.size }, { active });
   }
 
   /** Keys are offered only while the page is there to show it. */
@@ -102,23 +109,27 @@ export class Work {
     this.tell({ offers: this.attachment.agent !== undefined });
   }
 
-  /** What a key does should not wait behind a flood. The daemon draws the session anew, with the history skipped. */
-  private skipAhead(): void {
-    const shown = this.view.ended ? undefined : this.feed.skip();
-    if (shown === undefined) return;
-    this.attachment.offset = shown;
-    this.attachment.redraw();
-    this.send();
+  /** What a key does should not wait behind a flood. So the present is painted, and the history follows later. */
+  private hurry(): void {
+    if (this.hurrying) this.hurrying.refresh();
+    if (this.hurrying || !this.feed.behind || this.view.ended) return;
+    this.hurrying = setTimeout(() => {
+      this.hurrying = undefined;
+      this.chooseView(false);
+    }, HURRY_MS);
+    this.feed.skip();
+    this.chooseView(false);
+    this.attachment.redraw({ blank: true });
   }
 
   private confirmInput(): void {
     this.link?.send({ type: 'taken', work: this.number, offset: this.input });
   }
 
-  private show(item: Item): void {
-    const cropped = item.kind === 'screen';
+  private show(drawing: Drawing): void {
+    const cropped = drawing.kind === 'screen' && !sameSize(drawing.screen.size, this.size);
     if (cropped !== this.view.cropped) this.tell({ cropped });
-    this.feed.push(item);
+    this.feed.push(drawing);
     this.send();
   }
 
@@ -141,7 +152,7 @@ export class Work {
         this.offer();
       },
       snapshot: (bytes) => this.show({ kind: 'snapshot', bytes }),
-      output: (bytes) => this.show({ kind: 'output', bytes, offset: (this.attachment.offset ?? 0) - bytes.length }),
+      output: (bytes) => this.show({ kind: 'output', bytes }),
       screen: (screen) => this.show({ kind: 'screen', screen }),
       drained: () => this.confirmInput(),
       bell: () => mailbox.post(`bell ${key}`, () => ({ type: 'bell', key })),

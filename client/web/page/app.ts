@@ -21,7 +21,7 @@ export class App {
   private entries: Entry[] = [];
   /** The open session as it was last listed, which outlasts its end. */
   private current: Entry | undefined;
-  private readonly rung = new Set<string>();
+  private rung = new Set<string>();
   private readonly link: HubLink;
   private readonly bench: Workbench;
   private readonly login = new LoginDialog((message) => this.link.send(message));
@@ -127,6 +127,7 @@ export class App {
     if (work) this.rung.delete(keyOf(work.session));
     const entries = entriesOf(hosts, work?.session, this.rung);
     this.entries = entries;
+    this.rung = new Set(entries.filter(({ rang }) => rang).map(({ key }) => key));
     this.current = entries.find(({ current }) => current) ?? this.current;
     this.sidebar.show(hosts, entries);
     this.wall.show(entries);
