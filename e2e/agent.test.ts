@@ -122,6 +122,7 @@ describe.each(TRANSPORTS)('over %s', (transport) => {
       const desk = await way.far.attach(['-A'], { env: (await FakeAgent.start(world, 'desk')).env });
       const offerers = async () => (await way.far.session()).attached.filter(({ offers }) => offers).length;
       const redial = async () => {
+        if (way.sshRelay) way.sshRelay.down = true;
         way.relay.down = true;
         way.relay.cut();
         await until(async () => (await offerers()) === 1);

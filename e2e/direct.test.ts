@@ -1,19 +1,7 @@
 // The move from ssh to a direct link, and the cases in which it does not happen.
 import { basename } from 'node:path';
 import { describe, expect } from 'vitest';
-import {
-  AGENT,
-  AgentConnection,
-  accepts,
-  commandLine,
-  FakeAgent,
-  failureOf,
-  freePort,
-  Host,
-  identitiesAnswer,
-  serveEcho,
-  until,
-} from './rig';
+import { AgentConnection, accepts, commandLine, FakeAgent, failureOf, freePort, Host, serveEcho, until } from './rig';
 import { test } from './rig/fixture';
 
 const transportOf = async (host) => (await host.session()).attached[0]?.transport;
@@ -29,14 +17,17 @@ async function directPort(host) {
 }
 
 test('the move loses no byte, repaints nothing, keeps an agent connection, and ends ssh', async ({ world }) => {
-  const [host, agent] = await Promise.all([Host.start(world, { rttMs: 150 }), FakeAgent.start(world, 'alice')]);
+  const [host, agent] = await Promise.all([Host.start(world, { rttMs: 30 }), FakeAgent.start(world, 'alice')]);
+  const direct = await host.relayDirectLinks();
+  direct.hold();
   const term = world.term(['mux', '-A', 'box', '--', 'sh', '-c', 'stty raw -echo; echo "<$SSH_AUTH_SOCK>"; exec cat'], {
     env: agent.env,
   });
   const [, socket] = await term.expect(/<(\/.*)>\r?\n/);
   const held = await AgentConnection.open(socket);
-  held.send(Buffer.of(AGENT.list));
-  expect(host.relay.open).toBe(1);
+  term.send('begin');
+  const [signer] = await Promise.all([held.signer(), term.expect('begin')]);
+  direct.release();
 
   let typed = '';
   await until(() => {
@@ -47,7 +38,7 @@ test('the move loses no byte, repaints nothing, keeps an agent connection, and e
   });
   term.send('end');
   expect(await term.readThrough('end')).toBe(`${typed}end`);
-  expect([await held.next(), await held.signer()]).toEqual([identitiesAnswer('alice'), 'alice']);
+  expect([signer, await held.signer()]).toEqual(['alice', 'alice']);
   await until(() => sshClients(world).length === 0);
   expect(await world.ok(['mux', 'ls', 'box'])).toMatch(/wss.*\d ?ms/);
 });
@@ -107,11 +98,9 @@ describe.concurrent('it stays on ssh without a word', () => {
   });
 
   test('where the port cannot be reached', async ({ world }) => {
-    // The daemon is told that ssh came in on another address, as behind a NAT.
-    await expectToStay(
-      world,
-      await Host.start(world, { preamble: 'export SSH_CONNECTION="127.0.0.1 1 127.0.0.2 22"' }),
-    );
+    const host = await Host.start(world);
+    (await host.relayDirectLinks()).down = true;
+    await expectToStay(world, host);
   });
 
   test('behind a jump host', async ({ world }) => {
@@ -122,15 +111,17 @@ describe.concurrent('it stays on ssh without a word', () => {
   });
 });
 
-test.concurrent('a redial takes the direct link, with no new login', async ({ world }) => {
+test('a redial takes the direct link with no new login, and ssh once that is blocked', async ({ world }) => {
   const host = await Host.start(world);
+  const direct = await host.relayDirectLinks();
   const term = await world.attach(['box']);
   await moved(host);
-  const { pid } = await host.status();
-  // No relay stands in the direct link, so it is the daemon that falls silent.
-  process.kill(pid, 'SIGSTOP');
-  await term.expect(/reconnect/i);
-  process.kill(pid, 'SIGCONT');
+  direct.cut();
   expect(await term.ok('echo back')).toBe('back');
   expect([await transportOf(host), host.logins()]).toEqual(['wss', 1]);
+
+  direct.down = true;
+  direct.cut();
+  expect(await term.ok('echo again')).toBe('again');
+  expect([await transportOf(host), host.logins()]).toEqual(['ssh', 2]);
 });

@@ -36,6 +36,7 @@ test.for(TRANSPORTS)('both carry data and a half-close over %s, until the detach
 test.for(RELAYED)('both return after a redial over %s', async (transport, { world }) => {
   const way = await wayBy(world, transport);
   const { term, ports } = await bothWays(way, await serveEcho(world));
+  if (way.sshRelay) way.sshRelay.down = true;
   way.relay.down = true;
   way.relay.cut();
   await term.expect(/reconnect/i);
@@ -54,15 +55,19 @@ test.concurrent('-R returns on its port though the daemon never saw the old link
 });
 
 test('a connection outlives the move from ssh', async ({ world }) => {
-  const way = await wayBy(world, 'ssh moved to wss', { rttMs: 100 });
+  const way = await wayBy(world, 'ssh moved to wss');
   const port = await freePort();
+  way.relay.hold();
   world.term(['mux', '-L', `${port}:localhost:${(await serveEcho(world)).port}`, ...way.args]);
   const socket = await until(() => dial(port).catch(() => false));
-  for (const sshLinks of [1, 0]) {
-    await until(() => way.relay.open === sshLinks);
-    socket.write('hi');
-    expect(String(await once(socket, 'data'))).toBe('hi');
-  }
+  const echo = async (text) => {
+    socket.write(text);
+    return String(await once(socket, 'data'));
+  };
+  expect(await echo('over ssh')).toBe('over ssh');
+  way.relay.release();
+  await until(() => way.sshRelay.open === 0);
+  expect(await echo('direct')).toBe('direct');
 });
 
 test("unix sockets work on each side, start at each side's folder, and are removed at the end", async ({ world }) => {

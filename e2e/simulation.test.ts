@@ -10,21 +10,10 @@ import { linkPair } from '../protocol/testing/pipes';
 import { seeded } from '../protocol/testing/seeded';
 import { fullGrant } from '../server/access/grant';
 import { Peer } from '../server/peer';
+import { Pty } from '../server/session/pty';
 import { Session } from '../server/session/session';
 
-vi.mock('../server/session/pty', () => ({
-  Pty: class {
-    queued = 0;
-    read = '';
-    constructor(handle, events) {
-      Object.assign(this, { handle, print: events.data });
-    }
-    write(bytes) {
-      this.read += toText(bytes);
-    }
-    setPaused() {}
-  },
-}));
+vi.mock('../server/session/pty');
 
 beforeAll(() => void vi.useFakeTimers());
 afterAll(() => void vi.useRealTimers());
@@ -36,16 +25,22 @@ const LOG = { note() {}, fault: (_, error) => expect.unreachable(error) };
 /** More would let the client fall so far behind that it rightly skips ahead. */
 const PRINTED_MAX = 200_000;
 
+/** `program` stands for what runs on the pty. */
 function startSession() {
   const facts = { id: 'id', name: '0', command: [], tags: {}, createdAt: 0, history: 100 };
-  const parts = { facts, handle: { pid: 1, tty: 'tty' }, size: SIZE, shell: { onInput() {} } };
+  const parts = { facts, size: SIZE, shell: { onInput() {} } };
   const session = new Session(parts, { emulation: { touch() {}, forget() {} }, log: LOG, changed() {} });
   session.setFrozen(false);
-  return session;
+  const program = { read: '', print: Pty.mock.lastCall[1].data };
+  session.pty.handle = { pid: 1, tty: 'tty' };
+  session.pty.write = (bytes) => {
+    program.read += toText(bytes);
+  };
+  return { session, program };
 }
 
 class Simulation {
-  session = startSession();
+  far = startSession();
   client = new Attachments(true, () => 0);
   /** The newest link is the last. The others are dead to the client, and the daemon does not know yet. */
   links = [];
@@ -73,7 +68,7 @@ class Simulation {
     if (this.printed.length > PRINTED_MAX) return;
     const text = `${this.printed.length}\r\n`.repeat(size);
     this.printed += text;
-    this.session.pty.print(toBytes(text));
+    this.far.program.print(toBytes(text));
   }
 
   /** The client gives its link up, with whatever is on its way in either direction, and dials again. */
@@ -82,7 +77,7 @@ class Simulation {
     if (old) old.aPipe.closed = true;
     this.client.disconnect(0);
     const pair = linkPair({ now: () => 0 });
-    const sessions = { all: () => [this.session], ending: () => [], serially: (action) => action() };
+    const sessions = { all: () => [this.far.session], ending: () => [], serially: (action) => action() };
     new Peer(pair.b, {}, 'ws', fullGrant({}), sessions, LOG);
     this.links.push(pair);
     this.client.connect(pair.a);
@@ -107,7 +102,7 @@ class Simulation {
   repeat(count) {
     const { a, b } = this.links.at(-1);
     const tail = (text) => ({ offset: Math.max(text.length - count, 0), bytes: toBytes(text.slice(-count)) });
-    const [input, output] = [tail(this.session.pty.read), tail(this.shown)];
+    const [input, output] = [tail(this.far.program.read), tail(this.shown)];
     a.sendRaw('input', this.attachment.id, encodeInputHead(input), input.bytes);
     b.sendRaw('output', this.attachment.id, encodeOffset(output.offset), output.bytes);
   }
@@ -126,7 +121,7 @@ class Simulation {
 
   close() {
     for (const { b } of this.links) b.destroy(LOST);
-    this.session.dispose();
+    this.far.session.dispose();
   }
 }
 
@@ -150,9 +145,9 @@ test('input and output each arrive once and in order, through drops, duplicates 
     simulation.settle();
     for (const [name, count] of steps) simulation[name](count);
     simulation.settle();
-    const { session, typed, printed, shown, snapshots } = simulation;
+    const { far, typed, printed, shown, snapshots } = simulation;
     simulation.close();
-    expect({ input: session.pty.read === typed, output: shown === printed, snapshots }).toEqual({
+    expect({ input: far.program.read === typed, output: shown === printed, snapshots }).toEqual({
       input: true,
       output: true,
       snapshots: 1,

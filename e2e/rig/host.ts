@@ -58,6 +58,18 @@ export class Host extends Machine {
     writeFileSync(this.sshConfig, `Host ${this.name}\n${options.join('\n')}\n${readFileSync(this.sshConfig, 'utf8')}`);
   }
 
+  /**
+   * Puts a relay in the way of direct wss links, as a router that forwards a port: the daemon listens at 127.0.0.2,
+   * and clients dial the host's name. Call it before the first login.
+   */
+  async relayDirectLinks(conditions?: Conditions): Promise<Relay> {
+    const port = await freePort();
+    this.write('.config/mux/settings.yaml', `direct: ${port}\n`);
+    const login = join(this.folder, 'login');
+    this.write(login, `export SSH_CONNECTION='127.0.0.1 1 127.0.0.2 22'\n${readFileSync(login, 'utf8')}`);
+    return Relay.start(this.site, { host: '127.0.0.2', port }, conditions, port);
+  }
+
   log(): string {
     return readFileSync(join(this.folder, 'log'), 'utf8');
   }

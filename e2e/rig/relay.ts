@@ -1,7 +1,7 @@
 // A TCP relay on loopback that stands for a network: far, narrow, cut, or silently dead.
 import { connect, type Socket } from 'node:net';
 import { slices } from '../../protocol/bytes';
-import { type Owner, serve } from './sockets';
+import { addressOf, type Owner, type Place, serve } from './sockets';
 import { Changes } from './wait';
 
 export interface Conditions {
@@ -86,19 +86,20 @@ export class Relay {
   carried = 0;
   private readonly connections = new Set<{ sockets: Socket[]; directions: Direction[] }>();
   private readonly changes = new Changes();
+  private held: Socket[] | undefined;
 
   private constructor(
-    /** The loopback port that new connections go to. */
-    public target: number,
+    /** Where new connections go. */
+    public target: Place,
     { rttMs = 0, bytesPerSecond = 0 }: Conditions,
   ) {
     this.rttMs = rttMs;
     this.bytesPerSecond = bytesPerSecond;
   }
 
-  static async start(owner: Owner, target: number, conditions: Conditions = {}): Promise<Relay> {
+  static async start(owner: Owner, target: Place, conditions: Conditions = {}, port = 0): Promise<Relay> {
     const relay = new Relay(target, conditions);
-    relay.port = (await serve(owner, (socket) => relay.accept(socket))).port;
+    relay.port = (await serve(owner, (socket) => relay.accept(socket), port)).port;
     owner.defer(() => relay.cut());
     return relay;
   }
@@ -118,6 +119,17 @@ export class Relay {
     for (const { directions } of this.connections) for (const direction of directions) direction.frozen = true;
   }
 
+  /** New connections hear nothing until `release`. */
+  hold(): void {
+    this.held ??= [];
+  }
+
+  release(): void {
+    const { held = [] } = this;
+    this.held = undefined;
+    for (const socket of held) this.accept(socket);
+  }
+
   /** Resolves when one more connection has been relayed. */
   async nextConnection(): Promise<void> {
     const before = this.accepted;
@@ -125,12 +137,16 @@ export class Relay {
   }
 
   private accept(near: Socket): void {
+    if (this.held) {
+      this.held.push(near);
+      return;
+    }
     if (this.down) {
       this.refused++;
       near.destroy();
       return;
     }
-    const far = connect({ host: '127.0.0.1', port: this.target, allowHalfOpen: true, noDelay: true });
+    const far = connect({ ...addressOf(this.target), allowHalfOpen: true, noDelay: true });
     const sockets = [near, far];
     const connection = { sockets, directions: [new Direction(this, near, far), new Direction(this, far, near)] };
     for (const socket of sockets) {

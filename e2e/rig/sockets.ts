@@ -11,7 +11,7 @@ export interface Owner {
 /** A port on 127.0.0.1, a port on another loopback address, or a unix socket's path. */
 export type Place = number | { host: string; port: number } | string;
 
-function addressOf(place: Place): { path: string } | { host: string; port: number } {
+export function addressOf(place: Place): { path: string } | { host: string; port: number } {
   if (typeof place === 'string') return { path: place };
   return typeof place === 'number' ? { host: '127.0.0.1', port: place } : place;
 }

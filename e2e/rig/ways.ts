@@ -11,12 +11,15 @@ export const TRANSPORTS = ['unix', 'ssh', 'ws', 'wss', 'quic', 'ssh moved to wss
 export type Transport = (typeof TRANSPORTS)[number];
 
 /** Those whose link runs through a relay that a test can cut. */
-export const RELAYED: readonly Transport[] = ['ssh', 'ws', 'wss'];
+export const RELAYED: readonly Transport[] = ['ssh', 'ws', 'wss', 'ssh moved to wss'];
 
 export interface Way {
   /** Where the daemon runs. */
   far: Machine;
+  /** Carries the link. */
   relay?: Relay;
+  /** Carries the link until it has moved. */
+  sshRelay?: Relay;
   udpRelay?: UdpRelay;
   /** What tells `mux` to go this way. */
   args: string[];
@@ -27,9 +30,13 @@ export interface Way {
 
 async function prepare(world: World, transport: Transport, conditions?: Conditions): Promise<Omit<Way, 'attach'>> {
   if (transport === 'unix') return { far: world, args: [], env: {} };
-  if (transport === 'ssh' || transport === 'ssh moved to wss') {
+  if (transport === 'ssh') {
     const far = await Host.start(world, conditions);
-    return { far, relay: far.relay, args: transport === 'ssh' ? ['--transport', 'ssh', 'box'] : ['box'], env: {} };
+    return { far, relay: far.relay, args: ['--transport', 'ssh', 'box'], env: {} };
+  }
+  if (transport === 'ssh moved to wss') {
+    const far = await Host.start(world, conditions);
+    return { far, relay: await far.relayDirectLinks(conditions), sshRelay: far.relay, args: ['box'], env: {} };
   }
   const far = world.machine('far');
   const { port, env } = await far.listen(transport);
@@ -47,7 +54,7 @@ export async function wayBy(world: World, transport: Transport, conditions?: Con
     ...way,
     async attach(args = [], options = {}) {
       const term = await world.attach([...way.args, ...args], { ...options, env: { ...way.env, ...options.env } });
-      if (transport === 'ssh moved to wss') await until(() => way.relay?.open === 0, 'the link to leave ssh');
+      await until(() => !way.sshRelay?.open, 'the link to leave ssh');
       return term;
     },
   };
