@@ -39,7 +39,7 @@ test('whatever a program set, the undoing leaves the default modes', () => {
       y: 0,
       link,
       scrollRegion,
-      tabs: tabs.filter((x) => x < 19),
+      tabs,
       drawingModes,
       on,
       ...rest,

@@ -179,7 +179,7 @@ function keepingCursor(sequences: string): string {
   return sequences && SAVE_CURSOR + sequences + RESTORE_CURSOR;
 }
 
-/** The width is not known here. Stops beyond it land on the last column, where a tab stops anyway. */
+/** The width is not known here. Stops beyond it land on the last column, so that one is cleared again. */
 function defaultTabs(): string {
-  return `${CSI}3g\r${`${CSI}${TAB_WIDTH}C\x1bH`.repeat(SIZE_MAX / TAB_WIDTH)}`;
+  return `${CSI}3g\r${`${CSI}${TAB_WIDTH}C\x1bH`.repeat(SIZE_MAX / TAB_WIDTH)}${CSI}g`;
 }

@@ -48,7 +48,7 @@ describe('in tmux', () => {
     tracker.feed(snapshot);
     const left = tmux.play(concat([snapshot, tracker.undo(), toBytes('q')]), SIZE);
     const fresh = tmux.play(toBytes('\x1b[3;6Hq'), SIZE);
-    expect({ ...left, flags: left.flags.replace(',79 ', ' ') }).toEqual(fresh);
+    expect(left).toEqual(fresh);
   });
 });
 
