@@ -71,6 +71,14 @@ test("ssh's IdentityAgent wins over SSH_AUTH_SOCK, and may say that there is non
   expect(await signerOf('none')).toBeNull();
 });
 
+test("a host's settings may stand for -A, and reach no other target", async ({ world }) => {
+  const [host, { env }] = await Promise.all([Host.start(world), FakeAgent.start(world, 'alice')]);
+  world.write('.config/mux/settings.yaml', 'hosts:\n  box:\n    agent: true\n    transport: ssh\n');
+  await Promise.all([world.attach(['box'], { env }), world.attach([], { env })]);
+  const signerOn = async (machine) => signerAt((await machine.session()).agentSocket);
+  expect([await signerOn(host), await signerOn(world)]).toEqual(['alice', null]);
+});
+
 test('an agent that has stopped is reported, and works again once it is restarted', async ({ world }) => {
   const alice = await Agent.start(world, 'alice');
   const term = await world.attach(['-A'], { env: alice.env });

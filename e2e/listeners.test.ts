@@ -1,6 +1,6 @@
 // Listeners, their keys and their certificates.
 import { once } from 'node:events';
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { cpSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import WebSocket from 'ws';
@@ -8,7 +8,7 @@ import { encodeMessage } from '../protocol/codec';
 import { formatKey, parseKey } from '../protocol/key';
 import { SCHEMES } from '../protocol/target';
 import { LOBBY_MAX } from '../transport/lobby';
-import { AgentConnection, dial, FakeAgent, failureOf, freePort, readToEnd, serveEcho, wayBy } from './rig';
+import { AgentConnection, CHECKOUT, dial, FakeAgent, failureOf, freePort, readToEnd, serveEcho, wayBy } from './rig';
 import { test } from './rig/fixture';
 
 const OTHER = 'A'.repeat(43);
@@ -94,6 +94,19 @@ test('QUIC follows a client from address to address, on one link', async ({ worl
     await way.udpRelay.roam();
     await term.ok('true');
   }
+});
+
+test('without the optional package, QUIC gets a clear line at either end, and wss still works', async ({ world }) => {
+  const build = world.path('lean/dist');
+  cpSync(join(CHECKOUT, 'dist'), build, { recursive: true });
+  mkdirSync(world.path('lean/node_modules'));
+  symlinkSync(join(CHECKOUT, 'node_modules/node-pty'), world.path('lean/node_modules/node-pty'));
+  const lean = world.machine('lean-machine', { build });
+  await expect(lean.listen('quic')).rejects.toThrow(/muxd: QUIC needs the optional package .*; use wss/);
+  const quic = await world.listen('quic');
+  expect(await failureOf(lean.term(['mux', quic.url], quic))).toEqual(refused('optional package'));
+  const wss = await lean.listen('wss');
+  expect(await (await lean.attach([wss.url], wss)).ok('echo $HOME')).toBe(lean.home);
 });
 
 describe.concurrent('a peer without a key', () => {
