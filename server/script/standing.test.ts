@@ -24,6 +24,7 @@ test.for([
   ['a builtin that waits', { ...QUIET, phase: 'command' }, 'marks busy'],
   ['a command just after Ctrl-C', { phase: 'run', foreground: JOB, sinceInput: 5 }, 'marks unsure'],
   ['a prompt whose hook was removed', { ...QUIET, phase: 'command', editing: true }, 'marks idle'],
+  ['such a prompt, just redrawn', { ...QUIET, phase: 'command', editing: true, sinceOutput: 5 }, 'marks unsure'],
   ["a run's own line editor", { ...QUIET, phase: 'run', editing: true }, 'marks busy'],
   ['marks without /proc', { foreground: undefined }, 'marks idle'],
   ['a nested shell', { ...QUIET, phase: 'command', foreground: { ...SHELL, own: false } }, 'pgid idle'],

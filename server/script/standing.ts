@@ -43,15 +43,16 @@ function quietFor({ sinceInput, sinceOutput }: Observation, ms: number): boolean
 }
 
 /** A file that was sourced by hand can take the prompt's hook away. The line editor still shows itself. */
-function hookIsLost(seen: Observation): boolean {
-  const { foreground, editing } = seen;
-  return editing && !!foreground?.own && foreground.resting && foreground.shell !== 'fish' && quietFor(seen, SETTLE_MS);
+function isEditing({ foreground, editing }: Observation): boolean {
+  return editing && !!foreground?.own && foreground.shell !== 'fish';
 }
 
 function byMarks(seen: Observation): Standing['state'] {
   const { phase, foreground, printed, sinceInput, sinceMark } = seen;
   if (phase === 'run') return running(seen);
-  if (phase !== 'prompt' && hookIsLost(seen)) return 'idle';
+  if (phase !== 'prompt' && isEditing(seen)) {
+    return foreground?.resting && quietFor(seen, SETTLE_MS) ? 'idle' : 'unsure';
+  }
   if (phase === 'command') return running(seen);
   if (phase !== 'prompt') return 'unsure';
   if (sinceInput === Number.POSITIVE_INFINITY) return printed || sinceMark >= REACT_MS ? 'idle' : 'unsure';
