@@ -129,6 +129,12 @@ describe('a resize', () => {
     });
   });
 
+  test('of one blank row brings history back onto the screen', () => {
+    const model = printed('a\r\n', { rows: 1 });
+    model.resize({ cols: 20, rows: 3 });
+    expect(model.rowsOf({ history: false })).toEqual(['a', '', '']);
+  });
+
   test('cuts the alternate screen at its new edge', () => {
     const model = printed('\x1b[?1049h0123456789');
     model.resize({ cols: 5, rows: 2 });

@@ -89,10 +89,11 @@ export class Emulator {
 
   /** Only the screen and as much history as could come back onto it are laid out again. */
   resize(size: Size, offset: number): void {
+    const untouched = this.drawing.active.length === 0;
     try {
-      if (this.drawing.normal.length > 0) this.drawn = this.redraw(size, offset);
+      if (!untouched) this.drawn = this.redraw(size, offset);
     } catch (error) {
-      this.drawn = BLANK;
+      this.drawn = this.drawBlank(size);
       this.options.fault(error);
     }
     this.liveGrid = undefined;
@@ -147,8 +148,13 @@ export class Emulator {
     try {
       return this.draw(grid);
     } catch {
-      return BLANK;
+      return this.drawBlank(this.size);
     }
+  }
+
+  /** Unlike `BLANK`, this has its rows, which scroll history out of the screen. */
+  private drawBlank(size: Size): Drawing {
+    return this.draw(new Grid(size, { scrollback: 0 }));
   }
 
   private redraw(size: Size, offset: number): Drawing {

@@ -63,7 +63,9 @@ export function describeHistory(model) {
   const { cols } = model.size;
   const tall = shown(history.draw(), { cols, rows: history.rows });
   tall.catchUp();
-  return Array.from({ length: history.rows }, (_, y) => describeRow(tall.emulator.grid.row(y), cols));
+  // An erased last cell may be the gap before a wide character, which has a colour only once that is drawn.
+  const describe = (y) => describeRow(tall.emulator.grid.row(y), cols).replace(/ <0,\d+,>$/, ' ');
+  return Array.from({ length: history.rows }, (_, y) => describe(y));
 }
 
 function describeRow({ cells, combined, extras }, cols) {
