@@ -6,7 +6,7 @@ import { programPath } from '../machine/installation';
 import { isRunning, signal } from '../machine/processes';
 import { readRecord } from '../machine/registry';
 import { codeOf, Failure, messageOf } from '../protocol/failure';
-import { dialUnix } from './unix';
+import { dialUnix, hasListener } from './unix';
 
 /** How long a daemon may take to start or to bind again. Ample for a loaded machine. */
 const APPEAR_MS = 15_000;
@@ -47,8 +47,11 @@ async function awaitSocket(path: string, ms: number, worthWaiting: () => boolean
 /** A daemon whose socket was deleted is still on record. It is asked to bind again, so that no second one starts. */
 export async function findDaemon(path: string): Promise<Socket | undefined> {
   const socket = await tryDial(path);
-  const record = socket ? undefined : readRecord(path);
-  if (!record || !isRunning(record)) return socket;
+  if (socket) return socket;
+  const record = readRecord(path);
+  // Its record may have been deleted too. A listener that never appears is in another mount namespace.
+  if (!record || !isRunning(record))
+    return awaitSocket(path, REBIND_MS, () => hasListener(path)).catch(() => undefined);
   // Without a start time the number may be another program's by now. The daemon notices by itself, a little later.
   if (record.start) signal(record.pid, REBIND_SIGNAL);
   return awaitSocket(path, REBIND_MS, () => isRunning(record));

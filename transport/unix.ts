@@ -1,13 +1,16 @@
 // Unix sockets: dialling one, and listening on one without ever unlinking another process's.
-import { chmodSync, lstatSync, renameSync, rmSync } from 'node:fs';
+import { chmodSync, lstatSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { connect, createServer, type Server, type ServerOpts, type Socket } from 'node:net';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { randomWord } from '../machine/random';
-import { SOCKET_PATH_MAX } from '../machine/socket';
+import { fitsSocket, SOCKET_PATH_MAX } from '../machine/socket';
 import { Failure } from '../protocol/failure';
 
 /** Dials that the system holds until they are accepted. */
 const BACKLOG = 1024;
+
+/** The flags of a listening socket in /proc/net/unix. */
+const LISTENING = '00010000';
 
 export function dialUnix(path: string, { allowHalfOpen = false } = {}): Promise<Socket> {
   return new Promise((resolve, reject) => {
@@ -16,10 +19,27 @@ export function dialUnix(path: string, { allowHalfOpen = false } = {}): Promise<
   });
 }
 
+/** How the name begins that a listener for `path` was first bound to. The system remembers it by that name. */
+function draftStem(path: string): string {
+  return join(dirname(path), `~${basename(path)}~`);
+}
+
 /** A name beside `path` that fits wherever `path` does. */
 function draftFor(path: string): string {
+  const telling = draftStem(path) + randomWord(4);
   const room = SOCKET_PATH_MAX - Buffer.byteLength(dirname(path)) - 1;
-  return join(dirname(path), `~${randomWord(6)}`.slice(0, room));
+  return fitsSocket(telling) ? telling : join(dirname(path), `~${randomWord(6)}`.slice(0, room));
+}
+
+/** Whether some process listens for `path`, though the path itself may have been deleted. Only Linux can say. */
+export function hasListener(path: string): boolean {
+  try {
+    const stem = ` ${draftStem(path)}`;
+    const rows = readFileSync('/proc/net/unix', 'utf8').split('\n');
+    return rows.some((row) => row.includes(stem) && row.split(' ')[3] === LISTENING);
+  } catch {
+    return false;
+  }
 }
 
 export class UnixListener {
