@@ -1,5 +1,5 @@
 // Where mux keeps things on this machine.
-import { lstatSync, mkdirSync } from 'node:fs';
+import { lstatSync, mkdirSync, type Stats } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
 import { codeOf, Failure, messageOf } from '../protocol/failure';
@@ -32,9 +32,18 @@ export function stateFolder(): string {
   return xdgFolder(process.env.XDG_STATE_HOME, '.local/state');
 }
 
+function lookAt(path: string): Stats | undefined {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false });
+  } catch (error) {
+    const message = `cannot use ${path} (${messageOf(error)}); set MUX_RUNTIME_DIR to a folder of your own`;
+    throw new Failure('unsafe_folder', message);
+  }
+}
+
 /** Refuses a folder in which someone else could replace a socket. One that does not exist passes. */
 export function checkPrivateFolder(path: string): void {
-  const stat = lstatSync(path, { throwIfNoEntry: false });
+  const stat = lookAt(path);
   if (!stat) return;
   let fault: string | undefined;
   if (!stat.isDirectory()) fault = 'is not a real folder; remove it';
