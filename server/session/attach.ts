@@ -7,6 +7,12 @@ import { enclosingSessions } from './nesting';
 import type { Session } from './session';
 import { noSuchSession, type Sessions } from './sessions';
 
+/** For a redial to a session that this daemon has never heard of. */
+const OF_ANOTHER_DAEMON = new Failure(
+  'no_such_session',
+  'the daemon of this session has died or was stopped, and another runs now; see `muxd log`',
+);
+
 function existing({ token, id, name, create }: Attach, sessions: Sessions, grant: Grant): Session | undefined {
   const visible = [...sessions.all(), ...sessions.ending()].filter((session) => grant.sees(session.id));
   // The token finds the session even where the link was lost before the client learnt which one it had made.
@@ -32,6 +38,7 @@ export function attach(attachment: Attachment, sessions: Sessions, grant: Grant)
     const status = session || id === undefined ? undefined : sessions.endedStatus(id);
     // A redial that comes too late for the last output still learns how its session ended.
     if (status !== undefined && view.since !== undefined && grant.sees(id ?? '')) return attachment.finish(status);
+    if (!session && id !== undefined && view.since !== undefined) throw OF_ANOTHER_DAEMON;
     if (!session && (create === 'never' || readOnly || id !== undefined))
       throw noSuchSession(name ?? id ?? 'to attach to');
     session ??= await sessions.create({
