@@ -71,9 +71,11 @@ export class Premises {
 
   /** Removes what dead daemons have left. */
   async sweep(): Promise<void> {
-    const dead = allRecords().filter((record) => !isRunning(record));
+    const records = allRecords();
+    const dead = records.filter((record) => !isRunning(record));
+    const inUse = records.flatMap((record) => (dead.includes(record) ? [] : (record.agentFolder ?? [])));
     const folders = [this.agents.path, ...dead.flatMap(({ agentFolder }) => agentFolder ?? [])];
-    for (const parent of new Set(folders.map(dirname))) await sweepAgentFolders(parent, this.log);
+    for (const parent of new Set(folders.map(dirname))) await sweepAgentFolders(parent, inUse, this.log);
     for (const { socket, pid } of dead) removeRecord(socket, pid);
   }
 
@@ -88,10 +90,19 @@ export class Premises {
   leave(): void {
     clearInterval(this.inspector);
     this.inspector = undefined;
-    this.listener.close();
-    removeRecord(this.socket, process.pid);
-    this.lock?.release();
+    const { lock } = this;
     this.lock = undefined;
+    for (const step of [
+      () => this.listener.close(),
+      () => removeRecord(this.socket, process.pid),
+      () => lock?.release(),
+    ]) {
+      try {
+        step();
+      } catch (error) {
+        this.complain(error);
+      }
+    }
   }
 
   private async occupy(predecessor?: number): Promise<boolean> {
@@ -99,7 +110,7 @@ export class Premises {
     if (folder === runtimeFolder()) ensurePrivateFolder(folder);
     else mkdirSync(folder, { recursive: true, mode: 0o700 });
     if (!this.lock || !existsSync(this.lock.path)) {
-      const lock = tryLock(this.socket, predecessor);
+      const lock = this.takeLock(predecessor);
       if (!lock) return false;
       // A cleaner may have taken the lock file of a daemon that still listens.
       if (predecessor === undefined && (await tryDial(this.socket))?.destroy()) {
@@ -111,6 +122,17 @@ export class Premises {
     this.record();
     await this.listener.bind();
     return true;
+  }
+
+  /** On a full disk a deleted lock cannot be written again, and sessions that run must still be reached. */
+  private takeLock(predecessor?: number): Lock | undefined {
+    try {
+      return tryLock(this.socket, predecessor);
+    } catch (error) {
+      if (!this.lock) throw error;
+      this.complain(error);
+      return this.lock;
+    }
   }
 
   /** Without its record a daemon still works. It is only harder to find. */

@@ -1,7 +1,7 @@
 // Runs this process as the daemon: a new one, or the successor in an upgrade.
 import { VERSION } from '../machine/installation';
 import { Failure } from '../protocol/failure';
-import { EXIT_OUTRUN, REBIND_SIGNAL } from '../transport/local';
+import { EXIT_OUTRUN, findDaemon, REBIND_SIGNAL } from '../transport/local';
 import { AgentFolder, newAgentFolderPath } from './agent/folder';
 import { Daemon } from './daemon';
 import type { Retirement } from './handover/retirement';
@@ -14,23 +14,31 @@ function answerRebindSignal(daemon: Daemon): void {
   process.on(REBIND_SIGNAL, () => void daemon.premises.repair());
 }
 
-function onStopSignal(stop: () => void): void {
-  for (const name of ['SIGTERM', 'SIGINT'] as const) process.removeAllListeners(name).on(name, stop);
+function stopSignal(): Promise<unknown> {
+  return new Promise((resolve) => process.on('SIGTERM', resolve).on('SIGINT', resolve));
 }
 
 async function start(socket: string, log: Log, onDemand: boolean): Promise<Daemon> {
   const daemon = new Daemon({ socket, foreground: !onDemand, agents: new AgentFolder(newAgentFolderPath(), log), log });
   answerRebindSignal(daemon);
-  if (await daemon.premises.claim()) return daemon;
+  // A client has looked already, before it started this process.
+  const rival = onDemand ? undefined : (await findDaemon(socket))?.destroy();
+  if (!rival && (await daemon.premises.claim())) return daemon;
   const message = `a daemon already runs at ${socket}; use it, or end it with \`muxd stop\``;
   throw new Failure('exists', message, onDemand ? EXIT_OUTRUN : undefined);
 }
 
+/** An upgrade that is under way has its turn first. If it succeeds, the signal is for the retirement. */
+async function stopInTurn(daemon: Daemon): Promise<void> {
+  await daemon.sessions.serially(async () => {});
+  if (daemon.serving) await daemon.stop();
+}
+
 /** Whoever ran this process in the foreground, such as systemd, still takes it for the daemon. So it acts the part. */
-async function standIn(retirement: Retirement): Promise<void> {
-  onStopSignal(() => void retirement.stopSuccessor());
-  const { code } = await retirement.outlast();
-  if (code !== 'stopped') throw new Failure('no_daemon', 'the upgraded daemon has died; see `muxd log`');
+async function standIn(retirement: Retirement, told: Promise<unknown>): Promise<void> {
+  void told.then(() => retirement.stopSuccessor());
+  const end = await retirement.outlast();
+  if (end === 'died') throw new Failure('no_daemon', 'the upgraded daemon has died; see `muxd log`');
 }
 
 /** `onDemand`: a client started it, and it exits with its last session. */
@@ -45,14 +53,14 @@ export async function runDaemon(socket: string, { onDemand }: { onDemand: boolea
   process.on('uncaughtException', (error) => log.fault('the daemon', error));
   process.on('SIGHUP', () => log.note('ignored a hang-up'));
   process.stderr.on('error', () => {});
-  onStopSignal(() => void daemon.stop());
+  const told = stopSignal();
+  void told.then(() => stopInTurn(daemon));
   log.note(`muxd ${VERSION} runs at ${socket}`);
-  daemon.reviewSoon();
+  daemon.tenure.review();
   daemon.premises.sweep().catch((error) => log.fault('the sweep', error));
 
   const retirement = await daemon.done;
   if (!retirement) return;
-  if (!line && !onDemand) return standIn(retirement);
-  onStopSignal(() => process.exit(0));
-  await retirement.relayed;
+  if (!line && !onDemand) await standIn(retirement, told);
+  else await Promise.race([retirement.finished(), told]);
 }

@@ -10,6 +10,8 @@ export function isOlder(version: string, than: string): boolean {
 
 export function upgradeHint(daemon: Hello, version: string, target: Target): string | undefined {
   if (!isOlder(daemon.version, version)) return undefined;
-  const how = target.kind === 'local' ? '`muxd upgrade`' : `\`muxd upgrade\` on ${formatTarget(target)}`;
-  return `the daemon is ${daemon.version}, older than this ${version}; run ${how}`;
+  const where = target.kind === 'local' ? '' : ` on ${formatTarget(target)}`;
+  return daemon.features.includes('upgrade')
+    ? `the daemon is ${daemon.version}, older than this ${version}; run \`muxd upgrade\`${where}`
+    : `the daemon is ${daemon.version}, too old for \`muxd upgrade\`; when its work is done, run \`muxd stop\`${where}`;
 }

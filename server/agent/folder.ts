@@ -67,7 +67,11 @@ export class AgentFolder {
   }
 
   remove(): void {
-    rmSync(this.path, { recursive: true, force: true });
+    try {
+      rmSync(this.path, { recursive: true, force: true });
+    } catch (error) {
+      this.log.fault('removing the agent folder', error);
+    }
   }
 
   private make(): void {
@@ -104,11 +108,11 @@ async function isAbandoned(folder: string, pidInName: number): Promise<boolean> 
 }
 
 /** Removes the agent folders in `parent` whose daemons are certainly dead. */
-export async function sweepAgentFolders(parent: string, log: Log): Promise<void> {
+export async function sweepAgentFolders(parent: string, inUse: string[], log: Log): Promise<void> {
   for (const name of lstatSync(parent, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(parent) : []) {
     const pid = FOLDER_NAME.exec(name)?.[1];
     const folder = join(parent, name);
-    if (!pid || !(await isAbandoned(folder, Number(pid)).catch(() => false))) continue;
+    if (!pid || inUse.includes(folder) || !(await isAbandoned(folder, Number(pid)).catch(() => false))) continue;
     rmSync(folder, { recursive: true, force: true });
     log.note(`swept ${folder}, which a dead daemon left`);
   }

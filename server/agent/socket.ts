@@ -5,14 +5,12 @@ import { AGENT_CHANNELS_MAX, AGENT_QUEUE_MAX } from '../../protocol/limits';
 import { dialUnix, UnixListener } from '../../transport/unix';
 import type { Log } from '../log';
 import type { Attachment } from '../session/attachment';
+import type { Seats } from '../session/seats';
 import { AgentConnection, hangUp } from './connection';
 import { chooseSigner } from './signer';
 
 /** Waiting dials are refused when no channel has come free for this long. Programs are holding them all. */
 const QUEUE_STALL_MS = 120_000;
-
-/** How long a dial waits for an offerer to come back after an upgrade. Time for a new ssh login. */
-const OFFERER_RETURN_MS = 10_000;
 
 const EXPLANATIONS = {
   noOfferer: 'a program asked for your ssh keys; attach with -A',
@@ -25,14 +23,12 @@ export type Refusals = Record<keyof typeof EXPLANATIONS, number>;
 
 export class AgentSocket {
   readonly listener: UnixListener;
-  /** A client that offers was sent away by an upgrade, and has yet to return. */
-  expecting = false;
   private readonly live = new Set<AgentConnection>();
   private readonly queue: Socket[] = [];
   private attachments: Iterable<Attachment> = [];
+  private seats: Seats | undefined;
   private session = '';
   private stall: NodeJS.Timeout | undefined;
-  private grace: NodeJS.Timeout | undefined;
   private admitting = false;
   private held = false;
 
@@ -54,30 +50,29 @@ export class AgentSocket {
     return this.live.size;
   }
 
+  /** A program is waiting for an answer. */
+  get asking(): boolean {
+    return [...this.live].some(({ waiting }) => waiting);
+  }
+
   get waiting(): number {
     return this.queue.length;
   }
 
   /** `attachments` is read anew for each dial. */
-  serve(session: string, attachments: Iterable<Attachment>): void {
+  serve(session: string, attachments: Iterable<Attachment>, seats: Seats): void {
     this.session = session;
     this.attachments = attachments;
+    this.seats = seats;
   }
 
-  /** During a handover, dials wait. `expectOfferer`: a client that offers is being sent away, to come back. */
-  hold({ expectOfferer }: { expectOfferer: boolean }): void {
+  /** During a handover, dials wait. */
+  hold(): void {
     this.held = true;
-    this.expecting ||= expectOfferer;
-    clearTimeout(this.grace);
   }
 
-  /** Ends a hold. Dials go on waiting for a while if an offerer is on its way back. */
   release(): void {
     this.held = false;
-    this.grace = setTimeout(() => {
-      this.expecting = false;
-      this.admit();
-    }, OFFERER_RETURN_MS).unref();
     this.admit();
   }
 
@@ -96,11 +91,11 @@ export class AgentSocket {
   /** Moves the queue on. The signer is chosen when a dial goes live, and not when it arrives. */
   admit(): void {
     if (this.admitting || this.held) return;
-    if (this.expecting && chooseSigner(this.attachments)) this.expecting = false;
     this.admitting = true;
     for (let socket = this.queue[0]; socket; socket = this.queue[0]) {
       const signer = chooseSigner(this.attachments);
-      if (signer ? this.live.size >= AGENT_CHANNELS_MAX : this.expecting) break;
+      const betterIsDue = this.seats?.expectedAbove(signer?.rank).some(({ expected }) => expected?.offers);
+      if (betterIsDue || (signer && this.live.size >= AGENT_CHANNELS_MAX)) break;
       this.queue.shift();
       this.stall?.refresh();
       if (signer) this.connect(socket, signer);
@@ -112,7 +107,6 @@ export class AgentSocket {
 
   close(): void {
     this.listener.close();
-    clearTimeout(this.grace);
     for (const socket of this.queue.splice(0)) hangUp(socket);
     for (const connection of [...this.live]) connection.end();
     this.watchQueue();

@@ -2,31 +2,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Failure, messageOf } from '../../protocol/failure';
 import type { Link } from '../../protocol/link';
+import type { Gate } from '../access/gate';
 import type { Daemon } from '../daemon';
+import { freeze, thaw } from './freeze';
 import { type Line, Ready, step } from './line';
 import { HANDOVER_FORMAT, saveDaemon, saveSession } from './state';
 import { type Installation, Successor } from './successor';
 
-/** How long open agent connections get to finish. A login holds one for a few round trips. */
-const AGENT_DRAIN_MS = 3000;
-
-export const UPGRADING = new Failure('upgrading', 'the daemon is being upgraded; try again in a moment');
-
-/** Stops everything that could change the state, and sends the clients away to come back. */
-async function freeze(daemon: Daemon, requester: Link): Promise<void> {
-  const { sessions, reception, options } = daemon;
-  for (const { agent, attachments } of sessions.all()) {
-    agent?.hold({ expectOfferer: [...attachments].some(({ offers }) => offers) });
-  }
-  for (let waited = 0; options.agents.status().open > 0 && waited < AGENT_DRAIN_MS; waited += 10) await sleep(10);
-  await daemon.premises.standAside();
-  reception.hold();
-  for (const session of sessions.all()) session.setFrozen(true);
-  const others = [...reception.links.keys()].filter((link) => link !== requester);
-  const dismissed = reception.dismiss(UPGRADING, others);
-  // QUIC links end with their listener, so their farewell has to leave first.
-  if (daemon.gates.some(({ address }) => address.scheme === 'quic')) await dismissed;
-}
+/** How often a listener whose port was taken during a failed upgrade tries to have it back. */
+const REOPEN_MS = 1000;
 
 async function transfer(daemon: Daemon, line: Line): Promise<void> {
   await line.send(saveDaemon(daemon));
@@ -38,11 +22,29 @@ async function transfer(daemon: Daemon, line: Line): Promise<void> {
   await line.send({ step: 'serve' });
 }
 
+async function keepOpening(daemon: Daemon, gate: Gate): Promise<void> {
+  for (let open = false; !open; ) {
+    await sleep(REOPEN_MS, undefined, { ref: false });
+    if (!daemon.gates.includes(gate)) return;
+    open =
+      daemon.serving &&
+      (await gate.open().then(
+        () => true,
+        () => false,
+      ));
+  }
+}
+
 async function takeBack(daemon: Daemon): Promise<void> {
   const { log } = daemon.options;
   await daemon.premises.claim().catch((error) => log.fault('taking the socket back', error));
-  for (const gate of daemon.gates) await gate.open().catch((error) => log.note(messageOf(error)));
-  daemon.thaw();
+  for (const gate of daemon.gates) {
+    await gate.open().catch((error) => {
+      log.note(messageOf(error));
+      void keepOpening(daemon, gate);
+    });
+  }
+  thaw(daemon);
 }
 
 /** Resolves once the new daemon serves. Call it through `sessions.serially`, so that no session is half made. */
@@ -67,9 +69,6 @@ export async function handOver(daemon: Daemon, installation: Installation, reque
     options.log.note(`an upgrade failed: ${reason}`);
     if (frozen) await takeBack(daemon);
     sessions.releaseExits();
-    throw new Failure(
-      'failed',
-      `the new daemon failed (${reason}); the old one goes on, so mend the installation and try again`,
-    );
+    throw new Failure('failed', `the new daemon failed (${reason}); the old one goes on, so mend that and try again`);
   }
 }

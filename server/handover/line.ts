@@ -37,7 +37,7 @@ export class Line {
   }
 
   get closed(): boolean {
-    return this.ended;
+    return this.ended || this.stream.destroyed;
   }
 
   close(): void {

@@ -1,31 +1,34 @@
 // What a daemon does after it has handed over. It is still its shells' parent, so it stays to relay their exit
 // statuses, as a client of whichever daemon has the socket by then.
+import { EventEmitter, once } from 'node:events';
+import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { VERSION } from '../../machine/installation';
+import { readRecord } from '../../machine/registry';
 import { Caller } from '../../protocol/caller';
-import { asFailure, codeOf, type Failure } from '../../protocol/failure';
+import { codeOf } from '../../protocol/failure';
 import { Link } from '../../protocol/link';
 import { EXITED, STOP } from '../../protocol/requests';
 import { dialDaemon } from '../../transport/local';
 import { streamPipe } from '../../transport/stream-pipe';
+import type { Daemon } from '../daemon';
+import { UPGRADING } from './freeze';
 
+/** Short, since a client is waiting for the status. */
 const RETRY_MS = 50;
 
-/** After so many failures in a row the daemon is taken to be gone. An upgrade causes one or two. */
-const TRIES_MAX = 200;
-
-/** Runs `action` on a link to the daemon, again and again while upgrades or a busy daemon get in the way. */
-async function withDaemon<Value>(socket: string, action: (link: Link) => Promise<Value>): Promise<Value> {
-  for (let tries = 1; ; tries++) {
+/** Runs `action` on a link to the daemon, again and again until it succeeds or the daemon has ended. */
+async function withDaemon(socket: string, action: (link: Link) => Promise<unknown>): Promise<string | undefined> {
+  for (;;) {
     let link: Link | undefined;
     try {
       const dial = await dialDaemon(socket, { start: false });
       link = new Link(streamPipe(dial, dial));
       link.send('hello', 0, { version: VERSION, features: [], label: 'an earlier daemon' });
-      return await action(link);
+      await action(link);
+      return undefined;
     } catch (error) {
-      if (codeOf(error) === 'upgrading') tries = 0;
-      if (tries === TRIES_MAX || ['no_daemon', 'stopped'].includes(codeOf(error) ?? '')) throw error;
+      if (codeOf(error) === 'no_daemon' || codeOf(error) === 'stopped') return codeOf(error);
       await sleep(RETRY_MS);
     } finally {
       void link?.close();
@@ -34,34 +37,49 @@ async function withDaemon<Value>(socket: string, action: (link: Link) => Promise
 }
 
 export class Retirement {
-  /** Resolves when every child's status has been relayed. */
-  readonly relayed: Promise<void>;
-  private finish = () => {};
+  private readonly socket: string;
+  /** The ids of the sessions that this process started and that still run. */
+  private readonly children: Set<string>;
+  /** Statuses on their way, and connections that pass through here. */
+  private duties = 0;
+  private readonly events = new EventEmitter<{ done: [] }>();
 
-  /** `children` are the ids of the sessions that this process started and that still ran at the handover. */
-  constructor(
-    private readonly socket: string,
-    private readonly children: Set<string>,
-  ) {
-    this.relayed = new Promise((resolve) => {
-      this.finish = resolve;
+  /** Lets go of all that the successor now has. */
+  constructor({ sessions, reception, premises, options }: Daemon) {
+    const children = sessions.all().filter(({ facts }) => facts.parent.pid === process.pid);
+    this.socket = options.socket;
+    this.children = new Set(children.map(({ id }) => id));
+    for (const { agent } of sessions.all()) if (agent) this.perform(agent.passOn());
+    premises.leave();
+    sessions.letGo();
+    sessions.releaseExits((id, status) => {
+      this.children.delete(id);
+      this.perform(withDaemon(this.socket, (link) => new Caller(link).call(EXITED, { id, status })));
     });
-    if (children.size === 0) this.finish();
+    reception.release();
+    this.perform(reception.dismiss(UPGRADING));
   }
 
-  async relay(id: string, status: number | null): Promise<void> {
-    await withDaemon(this.socket, (link) => new Caller(link).call(EXITED, { id, status })).catch(() => {});
-    this.children.delete(id);
-    if (this.children.size === 0) this.finish();
+  /** Resolves when this process is needed no more. */
+  async finished(): Promise<void> {
+    while (this.children.size > 0 || this.duties > 0) await once(this.events, 'done');
   }
 
-  /** Resolves, with the reason, when the last daemon in the line has ended. */
-  outlast(): Promise<Failure> {
-    const untilClosed = (link: Link) => new Promise<never>((_, reject) => link.onClose(reject));
-    return withDaemon(this.socket, untilClosed).catch(asFailure);
+  /** Resolves when the last daemon in the line has ended. One that stops takes its files with it. */
+  async outlast(): Promise<'stopped' | 'died'> {
+    const code = await withDaemon(this.socket, (link) => new Promise((_, reject) => link.onClose(reject)));
+    return code === 'no_daemon' && (existsSync(this.socket) || readRecord(this.socket)) ? 'died' : 'stopped';
   }
 
   async stopSuccessor(): Promise<void> {
-    await withDaemon(this.socket, (link) => new Caller(link).call(STOP, {})).catch(() => {});
+    await withDaemon(this.socket, (link) => new Caller(link).call(STOP, {}));
+  }
+
+  private perform(duty: Promise<unknown>): void {
+    this.duties++;
+    void duty.finally(() => {
+      this.duties--;
+      this.events.emit('done');
+    });
   }
 }

@@ -24,6 +24,7 @@ export const DaemonState = v.object({
   socket: v.string(),
   foreground: v.boolean(),
   startedAt: count,
+  absentSince: v.optional(count),
   agentFolder: v.string(),
   refusals: v.object({ noOfferer: count, tableFull: count, silent: count }),
   nextNumber: count,
@@ -51,7 +52,6 @@ export const SessionState = v.object({
   size: Size,
   shell: SavedShell,
   hasAgent: v.boolean(),
-  hadOfferer: v.boolean(),
   warning: v.optional(v.string()),
   model: SavedModel,
   log: v.object({ start: count, bytes }),
@@ -64,13 +64,14 @@ export const SessionState = v.object({
 export type SessionState = v.InferOutput<typeof SessionState>;
 
 export function saveDaemon(daemon: Daemon): DaemonState {
-  const { options, sessions } = daemon;
+  const { options, sessions, tenure } = daemon;
   return {
     format: HANDOVER_FORMAT,
     pid: process.pid,
     socket: options.socket,
     foreground: options.foreground,
-    startedAt: daemon.startedAt,
+    startedAt: tenure.startedAt,
+    absentSince: tenure.absentSince,
     agentFolder: options.agents.path,
     refusals: options.agents.refusals,
     nextNumber: sessions.nextNumber,
@@ -92,7 +93,6 @@ export function saveSession(session: Session): SessionState {
     size: session.model.size,
     shell: session.shell.save(),
     hasAgent: agent !== undefined,
-    hadOfferer: agent?.expecting ?? false,
     log: { start: log.start, bytes: log.read(log.start, log.end - log.start) },
     seats: session.seats.all(),
     input: concat(pty.unwritten),
@@ -101,7 +101,8 @@ export function saveSession(session: Session): SessionState {
 
 /** Everything comes back frozen and unbound. */
 export function restoreDaemon(daemon: Daemon, state: DaemonState): void {
-  daemon.startedAt = state.startedAt;
+  daemon.tenure.startedAt = state.startedAt;
+  daemon.tenure.inheritedAbsence = state.absentSince;
   daemon.sessions.nextNumber = state.nextNumber;
   daemon.sessions.statuses = state.statuses;
   for (const address of state.listeners) daemon.listeners.add(address);
@@ -116,6 +117,6 @@ export function restoreSession(daemon: Daemon, state: SessionState): Session {
   const saved = { model, log, seats: new Seats(state.seats), usedAt, resizedAt };
   const session = daemon.sessions.add({ facts, handle, size, shell: new Shell(state.shell), agent, warning, saved });
   session.pty.write(state.input);
-  agent?.hold({ expectOfferer: state.hadOfferer });
+  agent?.hold();
   return session;
 }

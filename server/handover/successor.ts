@@ -1,11 +1,15 @@
 // Starts the process that is to take over, with the pty masters in its hands.
 import { type ChildProcess, spawn } from 'node:child_process';
 import type { Duplex } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../protocol/failure';
 import { Line } from './line';
 
 /** Names the descriptor of the line. The process that finds it set takes over, instead of starting afresh. */
 export const HANDOVER_VARIABLE = 'MUX_HANDOVER_FD';
+
+/** How long a process that is dying takes to be gone, on a loaded machine. */
+const DEATH_MS = 2000;
 
 export interface Installation {
   node: string;
@@ -53,12 +57,21 @@ export class Successor {
 
   /** Ends it for certain, and resolves with its own account of what went wrong, or else with `error`'s. */
   async abort(error: unknown): Promise<string> {
+    if (this.line.closed) await this.endedWithin(DEATH_MS);
+    const { exitCode, signalCode } = this.child;
+    const death = signalCode
+      ? `it was ended by ${signalCode}`
+      : exitCode !== null && `it exited with status ${exitCode}`;
     // It is killed before the line is closed, since it takes a closed line to mean that this daemon has died.
     this.child.kill('SIGKILL');
-    await Promise.race([this.ended, new Promise((resolve) => setTimeout(resolve, 2000))]);
+    await this.endedWithin(DEATH_MS);
     this.release();
     const lines = this.said.trim().split('\n');
     const account = lines.find((line) => /^muxd: |^\w*Error\b/.test(line)) ?? lines.at(-1);
-    return account?.replace(/^muxd: /, '') || messageOf(error);
+    return account?.replace(/^muxd: /, '') || death || messageOf(error);
+  }
+
+  private endedWithin(ms: number): Promise<unknown> {
+    return Promise.race([this.ended, sleep(ms)]);
   }
 }

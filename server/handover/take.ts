@@ -5,6 +5,7 @@ import { messageOf } from '../../protocol/failure';
 import { AgentFolder } from '../agent/folder';
 import { Daemon } from '../daemon';
 import type { Log } from '../log';
+import { thaw } from './freeze';
 import { Line, step } from './line';
 import { watchOrphans } from './orphans';
 import { DaemonState, HANDOVER_FORMAT, restoreDaemon, restoreSession, SessionState } from './state';
@@ -38,6 +39,6 @@ export async function takeOver(fd: number, log: Log, onCreated: (daemon: Daemon)
   await exchange('bound', 'serve');
   line.close();
   watchOrphans(daemon.sessions);
-  daemon.thaw();
+  thaw(daemon);
   return daemon;
 }

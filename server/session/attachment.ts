@@ -146,6 +146,11 @@ export class Attachment {
     this.seated?.session.follow();
   }
 
+  /** An upgrade is about to send its client away. */
+  expectBack(): void {
+    if (this.seated) this.seated.seat.expected = { offers: this.offers };
+  }
+
   notify(text: string): void {
     this.carrier.link.send('notice', this.id, { text });
   }

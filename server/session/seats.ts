@@ -13,6 +13,8 @@ export const Seat = v.object({
   remote: v.boolean(),
   /** When its link was lost, by the wall clock. Absent while it is attached. */
   vacatedAt: v.optional(count),
+  /** An upgrade sent its client away, and it has yet to return. `offers`: it was offering an agent. */
+  expected: v.optional(v.object({ offers: v.boolean() })),
 });
 export type Seat = v.InferOutput<typeof Seat>;
 
@@ -32,7 +34,7 @@ export class Seats {
   /** A known token gets its seat back as it was, so a redial is not activity. A new one starts at the lowest rank. */
   take(token: string, input: number, remote: boolean): Seat {
     const seat = this.byToken.get(token) ?? { token, rank: 0, input, remote };
-    seat.vacatedAt = undefined;
+    seat.vacatedAt = seat.expected = undefined;
     this.byToken.set(token, seat);
     return seat;
   }
@@ -59,6 +61,16 @@ export class Seats {
 
   vacant(): Seat[] {
     return this.all().filter(({ vacatedAt }) => vacatedAt !== undefined);
+  }
+
+  /** Those whose clients are likely to be back. */
+  awaited(): Seat[] {
+    return this.vacant().filter(({ remote, expected }) => remote || expected);
+  }
+
+  /** Clients return from an upgrade in any order. These are yet to, and were ahead of this rank. */
+  expectedAbove(rank = -1): Seat[] {
+    return this.vacant().filter((seat) => seat.expected && seat.rank > rank);
   }
 
   all(): Seat[] {

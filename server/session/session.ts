@@ -89,6 +89,7 @@ export class Session implements Subject, Emulated {
   resizedAt: number;
   outputAt = performance.now();
   private reportWait: NodeJS.Timeout | undefined;
+  private returnWait: NodeJS.Timeout | undefined;
   private frozen = true;
   private readonly gatherer = new Gatherer(() => {
     // A painted view waits for the emulator, unless the output only changed modes, which need none.
@@ -124,7 +125,7 @@ export class Session implements Subject, Emulated {
         for (const attachment of this.attachments) attachment.confirmInput();
       },
     });
-    agent?.serve(facts.name, this.attachments);
+    agent?.serve(facts.name, this.attachments, this.seats);
   }
 
   get id(): string {
@@ -211,7 +212,8 @@ export class Session implements Subject, Emulated {
       this.model.report = report;
       this.stopWaitingForReport();
     }
-    const wanted = chooseSizer(this.attachments)?.view ?? this.model.size;
+    const sizer = chooseSizer(this.attachments);
+    const wanted = sizer && this.seats.expectedAbove(sizer.rank).length === 0 ? sizer.view : this.model.size;
     const size = { cols: wanted.cols, rows: wanted.rows };
     const resized = !sameSize(size, this.model.size);
     if (resized || reported) this.pty.resize(size, this.model.report.cell);
@@ -229,6 +231,21 @@ export class Session implements Subject, Emulated {
     this.pty.setFrozen(frozen);
     this.pty.setPaused(frozen || this.model.full);
     if (!frozen) this.stir();
+  }
+
+  /** Its clients are about to be sent away by an upgrade. */
+  expectClients(): void {
+    clearTimeout(this.returnWait);
+    for (const attachment of this.attachments) attachment.expectBack();
+  }
+
+  /** Gives the clients that were sent away this long to return. */
+  awaitClients(ms: number): void {
+    this.returnWait = setTimeout(() => {
+      for (const seat of this.seats.all()) seat.expected = undefined;
+      this.follow();
+      this.offersChanged();
+    }, ms).unref();
   }
 
   stir(): void {

@@ -178,7 +178,7 @@ export class Sessions {
   private changed(): void {
     // While a session is being made, its client has yet to join it, though its program may be over already.
     for (const session of this.busy > 0 ? [] : this.ending()) {
-      const awaited = session.attachments.size > 0 || session.seats.vacant().some(({ remote }) => remote);
+      const awaited = session.attachments.size > 0 || session.seats.awaited().length > 0;
       if (!awaited) this.release(session);
     }
     this.events.emit('change');
