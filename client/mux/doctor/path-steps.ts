@@ -44,6 +44,7 @@ async function checkDirect(greeted: Greeted, destination: string, signal: AbortS
     (await dialListener(address, key, signal)).destroy();
     return `${formatAddress(address)} can be reached`;
   } catch (error) {
+    if (codeOf(error) === 'refused') throw error;
     const fix = 'mux stays on ssh; to redial without a login, open a range of ports there and name it in `direct`';
     throw new Error(`${messageOf(error).split(';')[0]}; ${fix}`);
   }

@@ -30,8 +30,7 @@ function checkSigner({ signer, attached, name }: SessionInfo): string {
   );
 }
 
-async function checkAnswer({ agentSocket, signer }: SessionInfo, { agent }: Status): Promise<string> {
-  const keys = await countKeys(agentSocket);
+function checkAnswer(keys: number | undefined, { signer }: SessionInfo, { agent }: Status): string {
   const there = `on ${signer?.label}`;
   if (keys) return `${plural(keys, 'key')}, through the session's socket`;
   if (keys === 0) throw wrong(`the signer's agent shows this session no keys; run \`ssh-add\` ${there}`);
@@ -44,6 +43,7 @@ async function checkAnswer({ agentSocket, signer }: SessionInfo, { agent }: Stat
 export function sessionSteps(id: string): Step[] {
   let status: Status;
   let session: SessionInfo;
+  let keys: number | undefined;
   const findSession = async () => {
     status = await withClient({ target: LOCAL }, (client) => client.call(STATUS, {}));
     const found = status.sessions.find((each) => each.id === id);
@@ -51,10 +51,16 @@ export function sessionSteps(id: string): Step[] {
     session = found;
     return `${session.name}, in muxd ${status.version}`;
   };
+  // Only a request shows that a signer has fallen asleep, so the daemon is asked again after one.
+  const findSigner = async () => {
+    if (session.signer) keys = await countKeys(session.agentSocket);
+    await findSession();
+    return checkSigner(session);
+  };
   return [
     { name: 'session', check: findSession },
     { name: 'agent socket', check: async () => checkSocket(session) },
-    { name: 'who signs', check: async () => checkSigner(session) },
-    { name: 'keys', check: () => checkAnswer(session, status) },
+    { name: 'who signs', check: findSigner },
+    { name: 'keys', check: async () => checkAnswer(keys, session, status) },
   ];
 }
