@@ -2,8 +2,8 @@
 
 const DEFAULT_SEED = 20_240_229;
 
-/** Parameters for `fc.assert`. `MUX_FUZZ_RUNS` replaces the number of runs, and `MUX_FUZZ_SEED` the seed. */
+/** Parameters for `fc.assert`. `MUX_FUZZ_SCALE` multiplies the number of runs, and `MUX_FUZZ_SEED` replaces the seed. */
 export function seeded(runs: number): { numRuns: number; seed: number } {
-  const { MUX_FUZZ_RUNS, MUX_FUZZ_SEED } = process.env;
-  return { numRuns: Number(MUX_FUZZ_RUNS || runs), seed: Number(MUX_FUZZ_SEED || DEFAULT_SEED) };
+  const { MUX_FUZZ_SCALE, MUX_FUZZ_SEED } = process.env;
+  return { numRuns: Math.ceil(runs * Number(MUX_FUZZ_SCALE || 1)), seed: Number(MUX_FUZZ_SEED || DEFAULT_SEED) };
 }

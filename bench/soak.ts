@@ -1,0 +1,78 @@
+// `npm run soak [-- MINUTES]`: works one daemon without a pause, and checks that it ends as it began.
+import { descriptorCount, memoryMb, World } from '../e2e/rig';
+import { messageOf } from '../protocol/failure';
+import { median } from './measure';
+import { Exercises } from './soak/exercises';
+
+const DEFAULT_MINUTES = 10;
+const PROGRESS_MS = 15_000;
+
+/** A heap grows and shrinks by this much without any leak. */
+const MEMORY_SLACK_MB = 25;
+
+interface Sample {
+  descriptors: number;
+  memory: number;
+}
+
+const sample = (pid: number): Sample => ({ descriptors: descriptorCount(pid), memory: memoryMb(pid) });
+
+/** Sets the second quarter, by which caches have filled, against the last. A descriptor may be on its way out. */
+function judge(who: string, samples: Sample[]): boolean {
+  const quarter = Math.ceil(samples.length / 4);
+  const [early, late] = [samples.slice(quarter, 2 * quarter), samples.slice(-quarter)];
+  const fewest = (some: Sample[]) => Math.min(...some.map(({ descriptors }) => descriptors));
+  const usual = (some: Sample[]) => Math.round(median(some.map(({ memory }) => memory)));
+  const [began, ended] = [fewest(samples.slice(0, quarter)), fewest(late)];
+  const held = ended <= began && usual(late) <= usual(early) + MEMORY_SLACK_MB;
+  const figures = `${began} to ${ended} descriptors, ${usual(early)} to ${usual(late)} MB`;
+  console.log(`${held ? 'ok  ' : 'FAIL'} ${who}: ${figures}`);
+  return held;
+}
+
+/** A new process forgets a leak, so upgrades fill the first third, and one daemon then serves all of the rest. */
+async function soak(world: World, minutes: number): Promise<boolean> {
+  const exercises = await Exercises.prepare(world);
+  const first = await exercises.daemon();
+  const samples: Record<'upgrading' | 'steady' | 'parent', Sample[]> = { upgrading: [], steady: [], parent: [] };
+  const began = Date.now();
+  const share = () => (Date.now() - began) / (minutes * 60_000);
+  for (let rounds = 1, reportedAt = began; share() < 1 || samples.steady.length < 4; rounds++) {
+    const phase = share() < 1 / 3 || rounds <= 4 ? 'upgrading' : 'steady';
+    if (phase === 'upgrading') await exercises.upgrade();
+    await exercises.round();
+    const now = sample(await exercises.daemon());
+    samples[phase].push(now);
+    samples.parent.push(sample(first));
+    if (Date.now() - reportedAt < PROGRESS_MS) continue;
+    reportedAt = Date.now();
+    const figures = `${now.descriptors} descriptors, ${Math.round(now.memory)} MB`;
+    console.error(`${Math.round(share() * 100)}%: round ${rounds}, ${phase}, ${figures}`);
+  }
+  const { upgrading, steady, parent } = samples;
+  return [
+    judge(`the daemon, over ${upgrading.length} upgrades`, upgrading),
+    judge(`the last daemon, over ${steady.length} rounds`, steady),
+    judge('the first daemon, as a parent', parent),
+    await exercises.leftNothing(),
+  ].every(Boolean);
+}
+
+async function main([word = `${DEFAULT_MINUTES}`]: string[]): Promise<number> {
+  if (!(Number(word) > 0)) {
+    console.error(`soak: "${word}" is not a number of minutes; run it as \`npm run soak -- 10\``);
+    return 2;
+  }
+  const world = new World();
+  process.once('SIGINT', () => world.close().finally(() => process.exit(130)));
+  try {
+    return (await soak(world, Number(word))) ? 0 : 1;
+  } catch (error) {
+    console.error(`soak: ${messageOf(error)}`);
+    return 1;
+  } finally {
+    await world.close();
+  }
+}
+
+main(process.argv.slice(2)).then((status) => process.exit(status));
