@@ -1,22 +1,18 @@
 // A session's recent output, addressed by offset. Each client reads it at its own pace.
-import { concat, NO_BYTES } from '../../protocol/bytes';
+import { ByteQueue } from '../../terminal/byte-queue';
+import { LF } from '../../terminal/codes';
 
 /** How far a client may fall behind before it needs a snapshot. Several histories' worth of ordinary lines. */
 export const OUTPUT_LOG_MAX = 4 * 1024 * 1024;
 
-/** What holding a chunk costs beyond its bytes. Counting it bounds a log of single keystrokes too. */
-const CHUNK_OVERHEAD = 96;
+/** What remembering where an append ended costs. Counting it bounds a log of single keystrokes too. */
+const APPEND_OVERHEAD = 16;
 
-const NEWLINE = 0x0a;
-
-interface Chunk {
-  offset: number;
-  bytes: Uint8Array;
-}
-
+/** The bytes are copied into one buffer. Keeping each read's own would have the collector run all through a flood. */
 export class OutputLog {
-  private chunks: Chunk[] = [];
-  /** The chunks before this index have been let go. */
+  private bytes = new ByteQueue();
+  /** The offset at which each append ended. Those before the index `head` have been let go. */
+  private ends: number[] = [];
   private head = 0;
   private cost = 0;
 
@@ -28,62 +24,60 @@ export class OutputLog {
 
   /** The oldest offset that can still be read. */
   get start(): number {
-    return this.chunks[this.head]?.offset ?? this.end;
+    return this.end - this.bytes.length;
   }
 
-  /** The newest chunk is kept whatever its size, so that an image larger than the log still gets through. */
   append(bytes: Uint8Array): void {
     if (bytes.length === 0) return;
-    this.chunks.push({ offset: this.end, bytes });
-    this.end += bytes.length;
-    this.cost += this.costOf(bytes);
+    this.cost += this.costOf(bytes.length);
     while (this.cost > this.limit) this.dropOldest();
+    this.bytes.push(bytes);
+    this.end += bytes.length;
+    this.ends.push(this.end);
   }
 
-  /** Lets go of what lies wholly before `offset`. */
+  /** Lets go of the appends that lie wholly before `offset`, and of the memory that they took. */
   trim(offset: number): void {
-    while ((this.chunks[this.head + 1]?.offset ?? this.end) <= offset && this.head < this.chunks.length) {
-      this.dropOldest();
-    }
+    while ((this.ends[this.head] ?? Number.POSITIVE_INFINITY) <= offset) this.dropOldest();
+    const kept = this.bytes.view();
+    this.bytes = new ByteQueue();
+    this.bytes.push(kept);
   }
 
-  /** At most `budget` bytes from `offset` on. It ends where an append ended, or else after a line, if it can. */
+  /**
+   * At most `budget` bytes from `offset` on, valid until the next append. It ends where an append ended, or else
+   * after a line, if it can.
+   */
   read(offset: number, budget: number): Uint8Array {
-    const parts: Uint8Array[] = [];
-    let size = 0;
-    for (let index = this.indexOf(offset), chunk = this.chunks[index]; chunk; chunk = this.chunks[++index]) {
-      const bytes = offset > chunk.offset ? chunk.bytes.subarray(offset - chunk.offset) : chunk.bytes;
-      if (size + bytes.length > budget) {
-        if (size > 0) break;
-        return bytes.subarray(0, bytes.lastIndexOf(NEWLINE, budget - 1) + 1 || budget);
-      }
-      parts.push(bytes);
-      size += bytes.length;
-    }
-    return concat(parts);
+    const from = offset - this.start;
+    const whole = this.lastEndUpTo(offset + budget) - offset;
+    if (whole > 0 || offset === this.end) return this.bytes.view(from, from + whole);
+    const bytes = this.bytes.view(from, from + budget);
+    return bytes.subarray(0, bytes.lastIndexOf(LF) + 1 || budget);
   }
 
-  /** No chunk counts for more than half of the log, so a large one is not pushed out by the prompt that follows it. */
-  private costOf(bytes: Uint8Array): number {
-    return Math.min(bytes.length + CHUNK_OVERHEAD, this.limit / 2);
+  /** No append counts for more than half, so an image larger than the log outlasts the prompt that follows it. */
+  private costOf(length: number): number {
+    return Math.min(length + APPEND_OVERHEAD, this.limit / 2);
   }
 
-  private indexOf(offset: number): number {
+  private lastEndUpTo(offset: number): number {
+    if (offset >= this.end) return this.end;
     let low = this.head;
-    for (let high = this.chunks.length - 1; low < high; ) {
-      const middle = (low + high + 1) >> 1;
-      if ((this.chunks[middle]?.offset ?? 0) <= offset) low = middle;
-      else high = middle - 1;
+    for (let high = this.ends.length; low < high; ) {
+      const middle = (low + high) >> 1;
+      if ((this.ends[middle] as number) <= offset) low = middle + 1;
+      else high = middle;
     }
-    return low;
+    return low > this.head ? (this.ends[low - 1] as number) : this.start;
   }
 
   private dropOldest(): void {
-    const chunk = this.chunks[this.head++] as Chunk;
-    this.cost -= this.costOf(chunk.bytes);
-    chunk.bytes = NO_BYTES;
-    if (this.head * 2 < this.chunks.length) return;
-    this.chunks = this.chunks.slice(this.head);
+    const length = (this.ends[this.head++] as number) - this.start;
+    this.cost -= this.costOf(length);
+    this.bytes.drop(length);
+    if (this.head * 2 < this.ends.length) return;
+    this.ends = this.ends.slice(this.head);
     this.head = 0;
   }
 }

@@ -34,8 +34,8 @@ const DRAIN_MAX = 1024 * 1024;
 
 const PIXELS_MAX = 0xffff;
 
-/** Every pty reads into this, and copies out only what it got. */
-const scratch = Buffer.allocUnsafeSlow(64 * 1024);
+/** Every pty reads into this, so a flood allocates nothing. */
+const scratch = new Uint8Array(64 * 1024);
 
 export interface Program {
   file: string;
@@ -63,6 +63,7 @@ export function forkPty({ file, args, env, cwd }: Program, size: Size, onExit: (
 }
 
 export interface PtyEvents {
+  /** The bytes are valid during the call only. */
   data(bytes: Uint8Array): void;
   /** The program has taken some of the queued input. */
   took(): void;
@@ -149,7 +150,7 @@ export class Pty {
   }
 
   private deliver(length: number): boolean {
-    if (length > 0) this.events.data(Buffer.from(scratch.subarray(0, length)));
+    if (length > 0) this.events.data(scratch.subarray(0, length));
     return true;
   }
 

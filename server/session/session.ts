@@ -293,7 +293,7 @@ export class Session implements Subject, Emulated {
     this.around.emulation.touch(this, this.outputAt);
     if (this.model.full) this.pty.setPaused(true);
     if (title !== this.model.title) this.around.changed();
-    if (bytes.length > 0) this.events.emit('output', bytes, offset);
+    if (bytes.length > 0 && this.events.listenerCount('output') > 0) this.events.emit('output', bytes.slice(), offset);
   }
 
   private ring(): void {
