@@ -81,6 +81,10 @@ export const Endpoint = v.union([
 ]);
 export type Endpoint = v.InferOutput<typeof Endpoint>;
 
+/** A proxy's process, and the inodes of its stdin and stdout, for a daemon that can use them itself. */
+const LentPipes = v.object({ pid: count, input: count, output: count });
+export type LentPipes = v.InferOutput<typeof LentPipes>;
+
 /** Frames whose payload is a msgpack map. The id names an attachment, unless its entry says otherwise. */
 export const MESSAGES = {
   /** Both ends' first frame. Id 0. */
@@ -95,7 +99,7 @@ export const MESSAGES = {
   /** The id is the client's own, and is repeated in events and the reply. */
   request: { type: 0x10, schema: v.object({ method: word, params: v.optional(v.unknown()) }) },
   /** From `muxd proxy`, before the client's hello: what ssh gave on the daemon's side. Id 0. */
-  proxy: { type: 0x13, schema: v.object({ env: dictionary }) },
+  proxy: { type: 0x13, schema: v.object({ env: dictionary, lent: v.optional(LentPipes) }) },
   /** A channel: odd from the client, with `to`; even from the daemon, with the id of the `forward` request. */
   port_open: { type: 0x20, schema: v.object({ to: v.optional(Endpoint), forward: v.optional(count) }) },
   /** The receiver has passed on this many more bytes of the channel. */
@@ -147,6 +151,8 @@ export const RAW = {
   snapshot_data: 0x8c,
   /** For an attachment that is not getting the program's own bytes. */
   bell: 0x8d,
+  /** To a proxy: the daemon has taken its pipes, and closes this link when it is done with them. */
+  borrowed: 0x8e,
 } as const;
 
 export const HALF_CLOSE = Uint8Array.of(1);

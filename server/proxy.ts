@@ -1,11 +1,44 @@
-// `muxd proxy`: joins this process's stdin and stdout, which ssh carries, to the daemon's socket.
+// `muxd proxy`: joins this process's stdin and stdout, which ssh carries, to the daemon.
 import { writeSync } from 'node:fs';
+import type { Socket } from 'node:net';
 import { socketPath } from '../machine/socket';
 import { concat } from '../protocol/bytes';
 import { encodeMessage, problemOf } from '../protocol/codec';
 import { asFailure } from '../protocol/failure';
+import { encodeFrame, FrameDecoder } from '../protocol/frame';
+import { MESSAGES, RAW } from '../protocol/messages';
+import { lendStdio } from '../transport/lent';
 import { dialDaemon } from '../transport/local';
 import { PROXY_MAGIC } from '../transport/ssh/magic';
+
+/**
+ * Tells the daemon what ssh gave, and offers it the pipes. Resolves with whether this process has to relay. A daemon
+ * that does not take them, or does not know of the offer, just answers the ping behind it.
+ */
+function introduce(daemon: Socket): Promise<boolean> {
+  const proxy = encodeMessage('proxy', 0, { env: process.env as Record<string, string>, lent: lendStdio() });
+  daemon.write(concat([...proxy, encodeFrame(RAW.ping, 0)]));
+  const decoder = new FrameDecoder();
+  return new Promise((resolve) => {
+    const read = (bytes: Buffer) => {
+      decoder.push(bytes);
+      for (let frame = decoder.next(); frame; frame = decoder.next()) {
+        if (frame.type === MESSAGES.bye.type) writeSync(1, encodeFrame(frame.type, frame.id, frame.payload));
+        if (frame.type !== RAW.borrowed && frame.type !== RAW.pong) continue;
+        daemon.off('data', read);
+        return resolve(frame.type === RAW.pong);
+      }
+    };
+    daemon.on('data', read).on('close', () => resolve(false));
+  });
+}
+
+function relay(daemon: Socket): void {
+  process.stdout.on('error', () => process.exit(0));
+  process.stdin.on('error', () => daemon.end());
+  process.stdin.pipe(daemon);
+  daemon.pipe(process.stdout, { end: false });
+}
 
 export async function runProxy(sock: string | undefined, { start }: { start: boolean }): Promise<void> {
   const daemon = await Promise.resolve()
@@ -17,14 +50,9 @@ export async function runProxy(sock: string | undefined, { start }: { start: boo
     writeSync(1, concat(encodeMessage('bye', 0, problemOf(daemon))));
     return;
   }
-  daemon.write(concat(encodeMessage('proxy', 0, { env: process.env as Record<string, string> })));
-  await new Promise<void>((resolve) => {
-    const finish = () => process.stdout.write('', () => resolve());
-    // A write fails once the daemon has closed, but its last frames may still be unread.
-    daemon.on('error', () => {}).on('close', finish);
-    process.stdout.on('error', () => resolve());
-    process.stdin.on('error', () => daemon.end());
-    process.stdin.pipe(daemon);
-    daemon.pipe(process.stdout, { end: false });
-  });
+  const closed = new Promise((resolve) => daemon.on('error', () => {}).on('close', resolve));
+  const relaying = await introduce(daemon);
+  if (relaying) relay(daemon);
+  await closed;
+  if (relaying) await new Promise((resolve) => process.stdout.write('', resolve));
 }

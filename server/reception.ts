@@ -6,11 +6,13 @@ import { UNAUTHENTICATED_BYTES_MAX, UNAUTHENTICATED_MS } from '../protocol/limit
 import { Link } from '../protocol/link';
 import { FEATURES, type Hello } from '../protocol/messages';
 import type { Pipe } from '../protocol/pipe';
+import { borrowStdio } from '../transport/lent';
 import type { Entrance } from './access/gate';
 import { fullGrant, type Grant } from './access/grant';
 import { descriptorShortage, SPARE_FOR_LINK } from './descriptors';
 import type { Log } from './log';
 import { Peer } from './peer';
+import type { Environment } from './session/program';
 import type { Sessions } from './session/sessions';
 
 /** How long a hello may take on the unix socket, where it may have to come through ssh first. */
@@ -18,6 +20,8 @@ const LOCAL_HELLO_MS = 30_000;
 
 /** Links at once. A fleet of scripts keeps a few hundred. */
 const LINKS_MAX = 4096;
+
+const RETURNED = new Failure('closed', "the daemon is done with the proxy's pipes");
 
 export interface ReceptionEvents {
   /** A link has been let in. Its requests are yet to be served. */
@@ -44,7 +48,7 @@ export class Reception {
   ) {}
 
   /** Without an entrance, the pipe came in by the unix socket, which only the daemon's own user can open. */
-  accept(pipe: Pipe, entrance?: Entrance): void {
+  accept(pipe: Pipe, entrance?: Entrance, sshEnv?: Environment): void {
     if (this.held) return void (this.held.length < LINKS_MAX ? this.held.push([pipe, entrance]) : pipe.destroy());
     const link = new Link(pipe);
     const full =
@@ -62,20 +66,26 @@ export class Reception {
       this.events.changed();
     });
 
-    let local = { transport: 'unix', grant: fullGrant() };
     if (entrance) link.limitReceived(UNAUTHENTICATED_BYTES_MAX);
     link.handle({
-      proxy: (_, { env }) => {
-        local = { transport: 'ssh', grant: fullGrant(env) };
+      proxy: (_, { env, lent }) => {
+        if (entrance || sshEnv) return;
+        sshEnv = env;
+        const borrowed = lent && !this.held && borrowStdio(lent, () => link.destroy(RETURNED));
+        if (!borrowed) return;
+        clearTimeout(timer);
+        this.links.delete(link);
+        link.sendRaw('borrowed', 0);
+        this.accept(borrowed, undefined, env);
       },
       hello: (_, hello) => {
         link.handle({ hello: () => {}, proxy: () => {} });
-        const grant = entrance ? entrance.admit(hello.secret ?? '') : local.grant;
+        const grant = entrance ? entrance.admit(hello.secret ?? '') : fullGrant(sshEnv);
         if (!grant) throw new Failure('bad_key', 'the daemon does not know this key; get a new one from `muxd listen`');
         clearTimeout(timer);
         link.limitReceived(Number.POSITIVE_INFINITY);
         const readOnly = grant.readOnly || hello.readOnly;
-        this.welcome(link, hello, (entrance ?? local).transport, { ...grant, readOnly });
+        this.welcome(link, hello, entrance?.transport ?? (sshEnv ? 'ssh' : 'unix'), { ...grant, readOnly });
       },
     });
     this.events.changed();

@@ -1,0 +1,34 @@
+// Lets the daemon read and write a proxy's own stdin and stdout, which takes one process out of every keystroke's way.
+// It works on Linux, where sshd gives a command two pipes and /proc can open another process's. Elsewhere the proxy relays.
+import { closeSync, constants, fstatSync, openSync, statSync } from 'node:fs';
+import { Socket } from 'node:net';
+import type { LentPipes } from '../protocol/messages';
+import type { Pipe } from '../protocol/pipe';
+import { streamPipe } from './stream-pipe';
+
+/** Undefined unless this process's stdin and stdout are both pipes. */
+export function lendStdio(): LentPipes | undefined {
+  const [input, output] = [fstatSync(0), fstatSync(1)];
+  return input.isFIFO() && output.isFIFO() ? { pid: process.pid, input: input.ino, output: output.ino } : undefined;
+}
+
+/** The inode shows that it is the pipe that was meant, where the lender's pid means another process here. */
+function openPipe(pid: number, fd: number, inode: number, mode: number): number {
+  const path = `/proc/${pid}/fd/${fd}`;
+  const stat = statSync(path);
+  if (!stat.isFIFO() || stat.ino !== inode) throw new Error('another file is there');
+  return openSync(path, mode | constants.O_NONBLOCK);
+}
+
+/** Undefined where they cannot be opened. `onClosed` is called once all that was written has left. */
+export function borrowStdio({ pid, input, output }: LentPipes, onClosed: () => void): Pipe | undefined {
+  let reading: number | undefined;
+  try {
+    reading = openPipe(pid, 0, input, constants.O_RDONLY);
+    const writer = new Socket({ fd: openPipe(pid, 1, output, constants.O_WRONLY), readable: false });
+    return streamPipe(new Socket({ fd: reading, writable: false }), writer.on('close', onClosed));
+  } catch {
+    if (reading !== undefined) closeSync(reading);
+    return undefined;
+  }
+}
