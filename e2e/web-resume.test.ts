@@ -147,7 +147,7 @@ test('a stopped page slows no session, and then shows the present', async ({ wor
   const { relay, url } = await LINKS['the page to the hub'](world);
   const tab = await visit(url);
   await tab.work('one');
-  await tab.type('while [ ! -e go ]; do sleep 0.05; done; seq -f n%.0f. 2000000; touch done');
+  await tab.type('while [ ! -e go ]; do sleep 0.05; done; seq 2000000 | sed "s/.*/n&./" | cat; touch done');
   await tab.expect('touch done');
   const debug = await tab.page.context().newCDPSession(tab.page);
   await debug.send('Debugger.enable');

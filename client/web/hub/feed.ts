@@ -38,6 +38,11 @@ export class Feed {
     return this.heldBytes > BEHIND_BYTES;
   }
 
+  /** The page has taken in everything. */
+  get drained(): boolean {
+    return this.held.length === 0 && this.queue.size === 0;
+  }
+
   push(drawing: Drawing): void {
     if (this.skipping && drawing.kind !== 'output') this.dropHeld();
     if (drawing.kind === 'screen' && this.held.at(-1)?.kind === 'screen') this.held.pop();

@@ -14,6 +14,9 @@ import type { Drawing } from './painter';
 /** How long after the last keystroke a page that was behind is still painted. A flood stops well within it. */
 const HURRY_MS = 1000;
 
+/** Ctrl-C. */
+const INTERRUPT = 0x03;
+
 export type Open = Extract<PageMessage, { type: 'open' }>;
 
 function describe(ending: Ending): string {
@@ -32,6 +35,7 @@ export class Work {
   private claimed: boolean;
   /** The offset of the next input byte. */
   private input = 0;
+  private interruptedAt = Number.NEGATIVE_INFINITY;
   private hurrying: NodeJS.Timeout | undefined;
 
   constructor(
@@ -75,7 +79,10 @@ export class Work {
     if (piece.typed && !this.claimed) this.resize(this.size, true);
     if (piece.typed) this.host.client.retry();
     if (this.view.ended || this.attachment.type(bytes, piece.typed)) this.confirmInput();
-    if (piece.typed) this.hurry();
+    if (!piece.typed) return;
+    if (bytes.includes(INTERRUPT)) this.interruptedAt = performance.now();
+    this.hurrying?.refresh();
+    this.hurry();
   }
 
   resize(size: Size, active: boolean): void {
@@ -111,15 +118,21 @@ export class Work {
 
   /** What a key does should not wait behind a flood. So the present is painted, and the history follows later. */
   private hurry(): void {
-    if (this.hurrying) this.hurrying.refresh();
     if (this.hurrying || !this.feed.behind || this.view.ended) return;
-    this.hurrying = setTimeout(() => {
-      this.hurrying = undefined;
-      this.chooseView(false);
-    }, HURRY_MS);
+    this.hurrying = setTimeout(() => this.calmDown(), HURRY_MS);
     this.feed.skip();
     this.chooseView(false);
     this.attachment.redraw({ blank: true });
+  }
+
+  /** The history must not get in front of a present that the page has yet to show. */
+  private calmDown(): void {
+    if (!this.feed.drained) {
+      this.hurrying?.refresh();
+      return;
+    }
+    this.hurrying = undefined;
+    this.chooseView(false);
   }
 
   private confirmInput(): void {
@@ -131,6 +144,8 @@ export class Work {
     if (cropped !== this.view.cropped) this.tell({ cropped });
     this.feed.push(drawing);
     this.send();
+    // A flood comes in bursts, and Ctrl-C may have fallen between two.
+    if (performance.now() - this.interruptedAt < HURRY_MS / 2) this.hurry();
   }
 
   private send(): void {
