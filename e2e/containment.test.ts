@@ -135,6 +135,23 @@ describe('with a folder that cannot be made', () => {
   });
 });
 
+test('with a disk that has turned read-only, sessions still end, and so does the daemon', async ({ world }) => {
+  const { exited } = await daemonWith(
+    world,
+    `const fs = require('node:fs');
+    const { rmSync } = fs;
+    fs.rmSync = (...args) => {
+      if (fs.existsSync('${world.home}/read-only')) throw new Error('EROFS: read-only file system');
+      return rmSync(...args);
+    };`,
+  );
+  const [term] = [await world.attach(['-s', 'ended']), await world.attach(['-s', 'stopped'])];
+  world.write('read-only', '');
+  term.type('exit 3');
+  expect(await term.exited()).toBe(3);
+  expect([await world.ok(['muxd', 'stop']), await exited]).toEqual([expect.stringContaining('1 session'), [0, null]]);
+});
+
 test('with no ptys left, a new session is refused and leaves nothing behind', async ({ world }) => {
   const { pid } = await daemonWith(
     world,

@@ -36,7 +36,7 @@ export class Premises {
   async claim(predecessor?: number): Promise<boolean> {
     try {
       const record = readRecord(this.socket);
-      if (record && record.pid !== predecessor && record.pid !== process.pid && isRunning(record)) return false;
+      if (record && record.pid !== predecessor && isRunning(record)) return false;
       if (!(await this.occupy(predecessor))) return false;
     } catch (error) {
       this.lock?.release();
@@ -46,9 +46,14 @@ export class Premises {
         `cannot listen at ${this.socket} (${messageOf(error)}); make room there, or choose another --sock`,
       );
     }
-    this.inspector ??= setInterval(() => void this.repair(), INSPECT_MS).unref();
-    await this.repair();
+    await this.lookAfter();
     return true;
+  }
+
+  /** Keeps every socket bound, from now on. */
+  lookAfter(): Promise<void> {
+    this.inspector ??= setInterval(() => void this.repair(), INSPECT_MS).unref();
+    return this.repair();
   }
 
   /** Binds again whatever a cleaner has deleted. */
@@ -79,7 +84,7 @@ export class Premises {
     for (const { socket, pid } of dead) removeRecord(socket, pid);
   }
 
-  /** Stops looking after the sockets, and leaves them in place. `claim` takes them back. */
+  /** Stops looking after the sockets, and leaves them in place. `lookAfter` takes them back. */
   async standAside(): Promise<void> {
     clearInterval(this.inspector);
     this.inspector = undefined;
@@ -90,19 +95,14 @@ export class Premises {
   leave(): void {
     clearInterval(this.inspector);
     this.inspector = undefined;
-    const { lock } = this;
-    this.lock = undefined;
-    for (const step of [
-      () => this.listener.close(),
-      () => removeRecord(this.socket, process.pid),
-      () => lock?.release(),
-    ]) {
-      try {
-        step();
-      } catch (error) {
-        this.complain(error);
-      }
+    this.listener.close();
+    try {
+      removeRecord(this.socket, process.pid);
+      this.lock?.release();
+    } catch (error) {
+      this.complain(error);
     }
+    this.lock = undefined;
   }
 
   private async occupy(predecessor?: number): Promise<boolean> {

@@ -89,7 +89,11 @@ export class UnixListener {
 
   /** Stops accepting, and removes the path if it is still this listener's. */
   close(): void {
-    if (this.bound) rmSync(this.path, { force: true });
+    try {
+      if (this.bound) rmSync(this.path, { force: true });
+    } catch {
+      // On a disk that has turned read-only the name stays, and leads nowhere.
+    }
     this.server?.close();
     this.server = undefined;
   }

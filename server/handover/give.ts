@@ -37,7 +37,7 @@ async function keepOpening(daemon: Daemon, gate: Gate): Promise<void> {
 
 async function takeBack(daemon: Daemon): Promise<void> {
   const { log } = daemon.options;
-  await daemon.premises.claim().catch((error) => log.fault('taking the socket back', error));
+  await daemon.premises.lookAfter();
   for (const gate of daemon.gates) {
     await gate.open().catch((error) => {
       log.note(messageOf(error));
