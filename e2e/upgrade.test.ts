@@ -7,6 +7,7 @@ import {
   AGENT,
   AgentConnection,
   daemonsOf,
+  descriptorCount,
   exchange,
   FakeAgent,
   freePort,
@@ -144,7 +145,16 @@ test('prompt marks still give real exit codes', async ({ world }) => {
 
 test('the old installation may have been removed', async ({ world }) => {
   const old = new Installation(world, '0.0.9');
-  await world.ok([`${old.dist}/muxa.js`, 'new', '-s', 'kept', '--', 'sh', '-c', 'echo hello; cat']);
+  await world.ok([
+    `${old.dist}/muxa.js`,
+    'new',
+    '-s',
+    'kept',
+    '--',
+    'sh',
+    '-c',
+    String.raw`printf '\033[?1049h\033[3;3Hhello'; cat`,
+  ]);
   rmSync(dirname(old.dist), { recursive: true });
   await upgrade(world);
   expect((await world.status()).version).toBe(version);
@@ -220,6 +230,18 @@ describe('meanwhile', () => {
     expect(await (await late).ok('echo here')).toBe('here');
     expect((await world.status()).sessions.map(({ name }) => name)).toEqual(['first', 'late']);
     expect(daemonsOf(world)).toHaveLength(2);
+  });
+
+  test('a client that comes over ssh gets a session too', async ({ world }) => {
+    const way = await wayBy(world, 'ssh');
+    await way.far.ok(['muxa', 'new']);
+    const { pid } = await way.far.status();
+    const finish = await new Installation(way.far).upgradeUntil('loaded');
+    const before = descriptorCount(pid);
+    const late = way.attach();
+    await until(() => descriptorCount(pid) > before, 'the old daemon to hold the link');
+    await finish();
+    expect(await (await late).ok('echo here')).toBe('here');
   });
 });
 

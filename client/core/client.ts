@@ -127,7 +127,9 @@ export class Client {
         failure = after = await this.use();
         if (Date.now() - began > STEADY_MS) attempt = 0;
       }
-      const delay = redial === 'always' || (redial && after) ? redialDelay(failure, attempt) : undefined;
+      // A first dial that meets an upgrade has asked for nothing yet, so any client may repeat it.
+      const again = redial === 'always' || (after ? redial : failure.code === 'upgrading');
+      const delay = again ? redialDelay(failure, attempt) : undefined;
       if (delay === undefined) throw this.explain(failure, after);
       await this.wait(delay, failure, after);
     }
