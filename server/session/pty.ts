@@ -32,6 +32,10 @@ const RETRY_MAX_MS = 50;
 /** What is read after a program has ended. The kernel holds less, so only a survivor that floods gets there. */
 const DRAIN_MAX = 1024 * 1024;
 
+/** Linux gives at most 4095 bytes a read. A batch ends in time for the last read to fit one frame with it. */
+const FULL_READ = 4000;
+const BATCH_MAX = 56 * 1024;
+
 const PIXELS_MAX = 0xffff;
 
 /** Every pty reads into this, so a flood allocates nothing. */
@@ -88,7 +92,7 @@ export class Pty {
   ) {
     // With the slave held open the master never sees a hang-up, on which libuv would stop reading before the end.
     this.slave = openSlave(handle.tty);
-    const onread = { buffer: scratch, callback: (length: number) => this.deliver(length) };
+    const onread = { buffer: scratch, callback: (length: number) => this.deliver(this.readOn(length)) };
     this.reader = new ReadStream(handle.fd, { allowHalfOpen: true, onread } as object);
     this.reader.on('error', () => this.close());
   }
@@ -128,13 +132,9 @@ export class Pty {
 
   /** Reads, at once, all that a program which has ended left behind. */
   drain(): void {
-    try {
-      for (let total = 0, length = 1; length > 0 && total < DRAIN_MAX && !this.closed; total += length) {
-        length = readSync(this.handle.fd, scratch);
-        this.deliver(length);
-      }
-    } catch {
-      // EAGAIN or EIO: that was all.
+    for (let total = 0, length = 1; length > 0 && total < DRAIN_MAX && !this.closed; total += length) {
+      length = this.tryRead(0);
+      this.deliver(length);
     }
   }
 
@@ -147,6 +147,22 @@ export class Pty {
     this.queued = 0;
     this.reader.destroy();
     if (this.slave !== undefined) closeSync(this.slave);
+  }
+
+  /** A full read means that more is waiting. Taking it now spares a turn of the event loop for every 4 KB of a flood. */
+  private readOn(first: number): number {
+    let total = first;
+    for (let length = first; length >= FULL_READ && total < BATCH_MAX; total += length) length = this.tryRead(total);
+    return total;
+  }
+
+  private tryRead(at: number): number {
+    try {
+      return readSync(this.handle.fd, scratch, at, scratch.length - at, null);
+    } catch {
+      // EAGAIN or EIO: that was all.
+      return 0;
+    }
   }
 
   private deliver(length: number): boolean {
