@@ -12,5 +12,5 @@ try {
 } catch {
   // Then it is compiled as usual.
 }
-const script = new Script(readFileSync(bundle, 'utf8'), { filename: bundle, cachedData });
+const script = new Script(readFileSync(bundle).toString(), { filename: bundle, cachedData });
 script.runInThisContext()(require, __dirname, __filename);

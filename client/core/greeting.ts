@@ -31,7 +31,8 @@ export interface Greeting {
 }
 
 export function greet(pipe: Pipe, { transport, where, signal, ...hello }: Greeting): Promise<Greeted> {
-  const link = new Link(pipe);
+  // The link's usual clock would load perf_hooks, which costs every start a millisecond or two.
+  const link = new Link(pipe, () => process.uptime() * 1000);
   const giveUp = () =>
     link.destroy(new Failure('unreachable', `the daemon at ${where} does not answer; see whether it is stopped`));
   const timer = setTimeout(giveUp, signal?.aborted ? 0 : HELLO_MS);
