@@ -181,18 +181,12 @@ describe('a fault is logged, and harms no other', () => {
   }
 
   test("in a session's output", async ({ world }) => {
-    await daemonWith(
-      world,
-      `const { from } = Buffer;
-      Buffer.from = (...args) => {
-        const bytes = from(...args);
-        if (args[0] instanceof Buffer && bytes.includes('poison-0')) throw new Error('a planted bug');
-        return bytes;
-      };`,
-    );
+    const sound = 'this.model.write(chunk)';
+    const faulty = `(Buffer.from(chunk).includes('poison-0') ? plantedBug() : ${sound})`;
+    await foregroundDaemon(world, [new Installation(world).edit(sound, faulty).muxd]);
     const [bystander, victim] = [await world.attach(['-s', 'calm']), await world.attach(['-s', 'victim'])];
     victim.type('echo poison-$?');
-    await expectContained(world, bystander, /fault in .*a planted bug/);
+    await expectContained(world, bystander, /fault in session victim.*plantedBug/);
     victim.type('exit 3');
     expect(await victim.exited()).toBe(3);
   });
