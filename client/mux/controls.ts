@@ -1,4 +1,5 @@
 // Sends each piece of input where it belongs: to a chord, to something that mux has open, or to a session.
+import { toBytes } from '../../protocol/bytes';
 import type { Screen, TerminalReport } from '../../protocol/screen';
 import { characterName } from '../../terminal/input/keys';
 import { encodeMouse, isClick, isMotion, type Mouse, wheelStep } from '../../terminal/input/mouse';
@@ -91,6 +92,7 @@ export class Controls {
     const isText = event.kind === 'text' || (pasted && event.part === 'text');
     const characters = isText ? [...this.characters.decode(event.bytes, { stream: true })] : [];
     const keys = event.kind === 'key' ? [event.name] : characters.map(characterName);
+    let rest = '';
     for (const [index, key] of keys.entries()) {
       const line = desk.prompt ?? desk.focused?.host.question;
       const copy = desk.focused?.copy;
@@ -98,9 +100,14 @@ export class Controls {
       if (desk.help) desk.help = false;
       else if (line) line.press(key);
       else if (copy) copy.press(key);
-      else this.route({ kind: 'text', bytes: Buffer.from(characters[index] ?? '') });
+      else {
+        rest = characters.slice(index).join('');
+        break;
+      }
     }
     this.events.changed();
+    // What follows the key that closed it is for the session.
+    if (rest) this.route({ kind: 'text', bytes: toBytes(rest) });
   }
 
   private toSession(event: InputEvent, tile: Tile): void {

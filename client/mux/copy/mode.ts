@@ -67,7 +67,7 @@ export class CopyMode {
     this.message = '';
     if (this.prompt) this.prompt.press(key);
     else if (this.waiting?.length === 0 && LEAVE.includes(key)) this.close();
-    else if (this.waiting) this.waiting.length < WAITING_MAX && this.waiting.push(key);
+    else if (this.waiting) this.waiting = [...this.waiting, key].slice(0, WAITING_MAX);
     else if (/^\d$/.test(key) && (key !== '0' || this.count)) {
       this.count = Math.min((this.count ?? 0) * 10 + Number(key), COUNT_MAX);
     } else if (this.pager) {
@@ -121,7 +121,7 @@ export class CopyMode {
     else if (key === 'n' || key === 'N') this.findNext(pager, key === 'n' ? 1 : -1);
     else if (key === 'v' || key === 'V') this.select(pager, key === 'V');
     else if (selection && (key === 'y' || key === 'Enter')) this.copy(pager);
-    else if (key === 'y') this.yanking = true;
+    else if (key === 'y') [this.yanking, this.count] = [true, count];
     else if (key === 'Y') this.yank(pager, 'y', count);
     else if (key === 'G' && this.outdated && !selection && !count) this.fetch();
     // In less, b is a page back. In vi it is a word back, which is what a selection needs.
@@ -144,13 +144,13 @@ export class CopyMode {
     this.close(range && pager.text.slice(range) + (this.selection?.lines ? '\n' : ''));
   }
 
-  private yank(pager: Pager, key: string, count = 1): void {
+  private yank(pager: Pager, key: string, count?: number): void {
     this.yanking = false;
     this.select(pager, ['y', 'j', 'k', 'g', 'G'].includes(key));
-    if (key === 'y') pager.move('j', count - 1);
-    // `yw` stops short of the next word, and `yG` without a count goes to the end.
-    const motion = { w: 'e', W: 'E' }[key] ?? key;
-    if (key === 'y' || pager.move(motion, count > 1 ? count : undefined)) this.copy(pager);
+    const toWordEnd = { w: 'e', W: 'E' }[key];
+    // `yw` ends with the word that the cursor is in, even when that is one character long.
+    if (toWordEnd) pager.cursor = { ...pager.cursor, cell: pager.cursor.cell - 1 };
+    if (key === 'y' ? pager.move('j', (count ?? 1) - 1) : pager.move(toWordEnd ?? key, count)) this.copy(pager);
     else this.selection = undefined;
   }
 

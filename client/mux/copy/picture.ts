@@ -25,7 +25,7 @@ const widthOf = (cells: Cell[]) => cells.reduce((sum, { width }) => sum + width,
 
 /** A row from column `left` on. */
 function drawRow({ text }: Pager, row: number, left: number, { selection, pattern }: CopyView): string {
-  const matches = pattern ? text.matches(pattern, row) : [];
+  const matches = pattern ? text.matches(pattern, row).filter(({ from, to }) => from.row <= row && row <= to.row) : [];
   let line = '';
   let pen = '';
   let column = 0;

@@ -36,6 +36,8 @@ export class HistoryText {
   private readonly continues: Set<number>;
   /** Motions ask for the same row again and again. */
   private recent: { row: number; cells: Cell[] } | undefined;
+  /** One line can fill the window, and each of its rows asks for its matches. */
+  private searched: { pattern: RegExp; row: number; matches: Range[] } | undefined;
 
   constructor(
     private readonly lines: string[],
@@ -97,7 +99,14 @@ export class HistoryText {
   /** The matches in the line that this row is part of. */
   matches(pattern: RegExp, row: number): Range[] {
     const { from, to } = this.wholeLines(row, row);
-    const rows = Array.from({ length: to.row - from.row + 1 }, (_, index) => from.row + index);
+    if (this.searched?.pattern !== pattern || this.searched.row !== from.row) {
+      const rows = Array.from({ length: to.row - from.row + 1 }, (_, index) => from.row + index);
+      this.searched = { pattern, row: from.row, matches: this.search(pattern, rows) };
+    }
+    return this.searched.matches;
+  }
+
+  private search(pattern: RegExp, rows: number[]): Range[] {
     const quick = rows.map((each) => plainText(this.lines[each] ?? '')).join('');
     if (quick.trimEnd().search(pattern) < 0) return [];
     const places: Place[] = [];

@@ -1,0 +1,116 @@
+import { Unicode11Addon } from '@xterm/addon-unicode11';
+import { Terminal } from '@xterm/headless';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { seeded } from '../../../protocol/testing/seeded';
+import { NO_INPUT_MODES } from '../../../terminal/modes';
+import { Desk } from '../desk';
+import { paintFrame, UNPAINTED } from '../paint/frame';
+import { fullFrame } from '../paint/scenes';
+import { Tile } from '../tile';
+import { wallFrame } from './scene';
+
+const NOW = 1000;
+
+function deskWith(size, screens, { focus = 0, notice = '', help = false, name = 's', title = '' } = {}) {
+  const desk = new Desk(size, 0x1c);
+  const host = { label: 'box', live: true, remarks: [], client: { state: { kind: 'live' } } };
+  for (const lines of screens) {
+    const tile = new Tile(host, {});
+    const cursor = { x: lines.length, y: 0, visible: lines.length % 2 === 0, shape: 0 };
+    tile.attachment = { session: { name } };
+    tile.screen = { lines, cursor, title, size, origin: { x: 0, y: 0 }, modes: NO_INPUT_MODES };
+    desk.add(tile);
+  }
+  desk.focus(desk.tiles[focus % screens.length]);
+  desk.help = help;
+  desk.notices.begin(0);
+  if (notice) desk.notices.add(notice, 0);
+  return desk;
+}
+
+/** What a terminal shows after these bytes. Its own table of widths is older than ours, unless `agrees`. */
+async function shown(size, painted, agrees = true) {
+  const terminal = new Terminal({ ...size, allowProposedApi: true, logLevel: 'off' });
+  terminal.loadAddon(new Unicode11Addon());
+  if (agrees) terminal.unicode.activeVersion = '11';
+  await new Promise((resolve) => terminal.write(painted, resolve));
+  const { active } = terminal.buffer;
+  const describe = (cell) => `${cell.getChars() || ' '}${cell.getFgColor()},${cell.getBgColor()},${cell.isBold()}`;
+  const rows = Array.from({ length: size.rows }, (_, y) => active.getLine(active.baseY + y));
+  return {
+    text: rows.map((row) => row.translateToString()),
+    cells: rows.map((row) => Array.from({ length: size.cols }, (_, x) => describe(row.getCell(x))).join()),
+    cursor: [active.cursorX, active.cursorY],
+    scrolled: active.baseY,
+  };
+}
+
+test('painting the differences gives the same screen as painting everything', async () => {
+  const piece = fc.constantFrom(
+    'a',
+    'hello world',
+    ' ',
+    '日本',
+    '🚀',
+    'e\u0301',
+    '\x1b[1;31m',
+    '\x1b[44m',
+    '\x1b[m',
+    '\x1b[H\n',
+  );
+  const line = fc.array(piece, { maxLength: 12 }).map((pieces) => pieces.join(''));
+  const size = fc.record({ cols: fc.integer({ min: 2, max: 90 }), rows: fc.integer({ min: 1, max: 20 }) });
+  const state = fc.record({
+    screens: fc.array(fc.array(line, { maxLength: 5 }), { minLength: 1, maxLength: 5 }),
+    focus: fc.nat(4),
+    notice: fc.constantFrom('', '', 'a notice that is long enough to wrap on a narrow terminal'),
+    help: fc.constantFrom(false, false, false, true),
+    wall: fc.constantFrom(true, true, false),
+  });
+  const property = fc.asyncProperty(size, fc.array(state, { minLength: 2, maxLength: 5 }), async (size, states) => {
+    const frames = states.map(({ screens, wall, ...options }) => {
+      const desk = deskWith(size, screens, options);
+      return wall ? wallFrame(desk, NOW) : fullFrame(desk, desk.focused, NOW).frame;
+    });
+    const byDifferences = frames.map((frame, index) => paintFrame(frames[index - 1] ?? UNPAINTED, frame)).join('');
+    const whole = await shown(size, paintFrame(UNPAINTED, frames.at(-1)));
+    expect(await shown(size, byDifferences)).toEqual(whole);
+    expect(whole.scrolled).toBe(0);
+  });
+  await fc.assert(property, seeded(150));
+});
+
+const SIZE = { cols: 101, rows: 8 };
+
+test('only what changed is painted', () => {
+  const frame = (second) => wallFrame(deskWith(SIZE, [['same', second], ['other']]), NOW);
+  expect(paintFrame(frame('old'), frame('old'))).toBe('');
+  expect(paintFrame(frame('old'), frame('new')).replace(/\x1b\[[\d;?]*\w/g, '')).toBe('new');
+});
+
+test.each([
+  ['too long', 'x'.repeat(200), true],
+  ['full of cursor movements', '\x1b[60Cx\r\nx\tx\x1b[2J', true],
+  ['wider on the terminal than by our table', 'x\u1ab0'.repeat(50), false],
+])('a line that is %s leaves its neighbour alone', async (_, line, agrees) => {
+  const frames = [[''], [line]].map((lines) => wallFrame(deskWith(SIZE, [lines, ['neighbour']]), NOW));
+  const { text } = await shown(SIZE, paintFrame(UNPAINTED, frames[0]) + paintFrame(...frames), agrees);
+  expect(text[1]).toMatch(/^ *x.*│neighbour *$/);
+  expect(text[2].trim()).toBe('│');
+});
+
+test('names and titles from a far host lose their control characters', async () => {
+  const desk = deskWith(SIZE, [[]], { name: 'a\x1b[31m\x07b', title: 'c\x1b]0;\x9b\u202ed' });
+  const { text } = await shown(SIZE, paintFrame(UNPAINTED, wallFrame(desk, NOW)));
+  expect(text[0]).toMatch(/^ 1 box#a\[31mb c]0;d +live $/);
+});
+
+test("a notice keeps off the cursor's row and the one above it", async () => {
+  const rowOfNotice = (y) => {
+    const desk = deskWith(SIZE, [[]], { notice: 'hello' });
+    desk.focused.screen.cursor.y = y;
+    return fullFrame(desk, desk.focused, NOW).frame.rows.findIndex(([{ text }]) => text.includes('hello'));
+  };
+  expect([0, 1, 6, 7].map(rowOfNotice)).toEqual([7, 7, 7, 0]);
+});
