@@ -1,5 +1,7 @@
 // Puts real clients and a real daemon through every kind of frame, and keeps what passed between them.
+import { appendFileSync } from 'node:fs';
 import { connect, type Socket } from 'node:net';
+import { join } from 'node:path';
 import { pack } from '../../protocol/codec';
 import { FrameDecoder } from '../../protocol/frame';
 import { MESSAGES, RAW } from '../../protocol/messages';
@@ -16,6 +18,9 @@ import {
   until,
   type World,
 } from '../rig';
+
+/** A file in the world's home, which every program of a recording runs first. */
+export const PRELOAD = 'preload.cjs';
 
 /** Of each raw type on each link. A flood is all alike. */
 const RAW_KEPT = 3;
@@ -49,13 +54,13 @@ async function tap(machine: Machine, frames: Recorded[]): Promise<string> {
     });
   };
   const path = machine.site.freshPath('tap');
-  const join = (client: Socket) => {
+  const carry = (client: Socket) => {
     const daemon = connect(machine.socket).on('error', () => client.destroy());
     note(client, ++links, 'client');
     note(daemon, links, 'daemon');
     client.pipe(daemon).pipe(client);
   };
-  await serve(machine.site, join, path);
+  await serve(machine.site, carry, path);
   return path;
 }
 
@@ -83,9 +88,12 @@ async function exercise(world: World, host: Host, sock: string, seen: (name: str
   await term.expect(PROMPT);
   await term.detach();
 
-  const bare = await world.attach([...mux, 'box']);
+  await (await world.attach([...mux, '--transport', 'ssh', 'box'])).detach();
+  // A proxy that lends its pipes to the daemon takes the link away from the tap, so the next one sees none to lend.
+  appendFileSync(join(world.home, PRELOAD), "require('node:fs').Stats.prototype.isFIFO = () => false;\n");
+  const moving = await world.attach([...mux, 'box']);
   await seen('moved');
-  await bare.detach();
+  await moving.detach();
   const last = await world.attach(mux);
   await signerAt(agentSocket);
   await world.term(['mux', '--sock', sock, '--', 'no-such-program']).exited();

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { version } from '../../package.json';
 import { CHECKOUT, Installation, until, World } from '../rig';
-import { recordFrames } from './frames';
+import { PRELOAD, recordFrames } from './frames';
 
 /** Stands for the world's folder. It has the same length, so that no length in a frame changes. */
 const DEMO_FOLDER = '/home/user/demo';
@@ -31,7 +31,7 @@ type Files = Record<string, string | Uint8Array>;
 function anonymousWorld(): World {
   process.env.PATH = '/usr/bin:/bin';
   const world = new World();
-  const preload = world.write('preload.cjs', "require('node:os').hostname = () => 'example';\n");
+  const preload = world.write(PRELOAD, "require('node:os').hostname = () => 'example';\n");
   Object.assign(world.env, { USER: 'user', NODE_OPTIONS: `--require ${preload}` });
   return world;
 }
