@@ -104,7 +104,7 @@ describe('tiles', () => {
     const tiny = wall(world, ['local'], { cols: 10, rows: 3 });
     await tiny.screen.waitFor(/^ 1 local#a\na-42/);
     tiny.chord('?');
-    await tiny.screen.waitFor('press');
+    await tiny.screen.waitFor('mux: ');
     tiny.send(`q${PREFIX}[`);
     await tiny.screen.waitFor('copy');
     tiny.send(`/4\rq${PREFIX}p`);
