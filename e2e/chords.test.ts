@@ -131,6 +131,15 @@ describe('copy mode', () => {
     await term.screen.waitFor(`row 500 here\n${PROMPT}`);
   });
 
+  test("opens at the session's cursor", async ({ world }) => {
+    const term = await world.attach();
+    term.type(String.raw`seq 100; printf '\033[H\033[Jtop-%s\n' 42`);
+    await term.expect('top-42');
+    term.send(`${PREFIX}[kyy`);
+    const [, copied] = await term.expect(/\x1b\]52;c;(.*?)\x07/);
+    expect(atob(copied)).toBe('top-42\n');
+  });
+
   test('holds its place while output arrives, and loses none of it', async ({ world }) => {
     const other = await world.attach();
     const term = await world.attach([], { screen: true });

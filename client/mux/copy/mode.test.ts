@@ -6,7 +6,7 @@ const SIZE = { cols: 60, rows: 5 };
 const NUMBERS = Array.from({ length: 50 }, (_, n) => `line ${n + 1}`);
 
 function open(lines, wrapped = []) {
-  const history = { lines, wrapped, size: { cols: 60, rows: 1 }, cursor: { x: 0, y: 0 } };
+  const history = { lines, wrapped, size: { cols: 60, rows: 1 }, cursor: { x: 0, y: lines.length - 1 } };
   const seen = { fetches: 0, closed: false, copied: undefined };
   const mode = new CopyMode(SIZE.rows, {
     fetch: () => seen.fetches++,

@@ -43,11 +43,10 @@ export class CopyMode {
     this.fetch();
   }
 
-  load({ lines, wrapped, cursor, size }: Result<typeof HISTORY>): void {
-    const row = Math.max(lines.length - size.rows, 0) + cursor.y;
+  load({ lines, wrapped, cursor }: Result<typeof HISTORY>): void {
     const lastUsed = lines.findLastIndex((line) => plainText(line).trim() !== '');
-    const text = new HistoryText(lines.slice(0, Math.max(row, lastUsed) + 1), wrapped);
-    this.pager = new Pager(text, this.height, { row, cell: cursor.x });
+    const text = new HistoryText(lines.slice(0, Math.max(cursor.y, lastUsed) + 1), wrapped);
+    this.pager = new Pager(text, this.height, { row: cursor.y, cell: cursor.x });
     const keys = this.waiting ?? [];
     this.waiting = undefined;
     this.outdated = false;
