@@ -25,6 +25,9 @@ test.for([
   [['box', 'top'], 'goes after --'],
   [['-L', '80:db'], 'not a forward'],
   [['-R', '1080'], 'SOCKS'],
+  [['-L', `80:/${'x'.repeat(107)}`], 'too long'],
+  [['-R', `/${'é'.repeat(300)}:db:80`], 'too long'],
+  [['--sock', ''], '--sock needs'],
 ])('mux %j is wrong usage, and starts nothing', async ([args, words], { world }) => {
   expect(await failureOf(world.term(['mux', ...args]))).toEqual({ status: 2, said: line('mux', words) });
   expect(world.processes()).toEqual([]);
@@ -33,6 +36,7 @@ test.for([
 test.for([
   [['bogus'], 'bogus'],
   [['listen'], 'URL'],
+  [['stop', '--sock='], '--sock needs'],
   [['listen', 'nonsense'], 'URL'],
 ])('muxd %j is wrong usage', async ([args, words], { world }) => {
   expect(await world.run(['muxd', ...args])).toEqual({ status: 2, stdout: '', stderr: line('muxd', words) });
@@ -49,6 +53,7 @@ test('a command that is missing gives 127, one that cannot be run 126, and neith
   for (const [command, status] of [
     ['no-such-program', 127],
     ['./no/such/program', 127],
+    [`${world.write('file', '')}/program`, 127],
     [world.write('plain', ''), 126],
   ]) {
     expect(await failureOf(world.term(['mux', '--', command]))).toEqual({ status, said: line('mux', command) });

@@ -9,7 +9,7 @@ export const TRANSPORTS = ['auto', 'ssh', 'wss', 'quic'] as const;
 export type TransportChoice = (typeof TRANSPORTS)[number];
 
 /** Lines of history in one session. At 120 columns this many cost 185 MB. */
-export const HISTORY_MAX = 100_000;
+const HISTORY_MAX = 100_000;
 
 export interface HostDefaults {
   /** As if -A were given. */

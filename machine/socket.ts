@@ -1,10 +1,11 @@
 // The one rule by which every program finds a daemon's socket.
 import { dirname, join, resolve } from 'node:path';
 import { usageFailure } from '../protocol/failure';
+import { UNIX_PATH_MAX } from '../protocol/limits';
 import { checkPrivateFolder, runtimeFolder } from './folders';
 
 /** The size of `sun_path`, less its terminator. Node silently cuts a longer path. */
-export const SOCKET_PATH_MAX = process.platform === 'linux' ? 107 : 103;
+export const SOCKET_PATH_MAX = process.platform === 'linux' ? UNIX_PATH_MAX : 103;
 
 export function fitsSocket(path: string): boolean {
   return Buffer.byteLength(path) <= SOCKET_PATH_MAX;

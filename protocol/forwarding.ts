@@ -1,5 +1,7 @@
 // Reads `-L` and `-R` in the forms that ssh takes.
+import { toBytes } from './bytes';
 import { usageFailure } from './failure';
+import { UNIX_PATH_MAX } from './limits';
 import type { Endpoint } from './messages';
 import { formatHostPort } from './target';
 
@@ -18,8 +20,8 @@ export const LOOPBACK = 'localhost';
 /** As a place to listen: every address of the machine. */
 export const EVERY_ADDRESS = '*';
 
-/** The longest DNS name, which is longer than any socket's path. */
-const FIELD_MAX = 255;
+/** The longest DNS name. */
+const HOST_MAX = 255;
 
 /** Brackets around a field, or a backslash before a character, keep a colon from ending the field. */
 const FIELD = /(?:\[([^\]]*)\]|(?!\[)((?:\\.|[^:\\])*)):/gy;
@@ -51,7 +53,8 @@ export function parseForward(flag: 'L' | 'R', spec: string): Forward {
   const wrong = (what: string) => usageFailure(`-${flag} "${spec.slice(0, 120)}" ${what}`);
   const advice = 'write [BIND:]PORT:HOST:PORT, with IPv6 in brackets, or a socket path for either side';
   const fields = /\p{Cc}/u.test(spec) ? undefined : splitFields(spec.trim());
-  if (!fields || fields.some(({ length }) => length > FIELD_MAX)) throw wrong(`is not a forward; ${advice}`);
+  if (!fields || fields.some((field) => !isPath(field) && field.length > HOST_MAX))
+    throw wrong(`is not a forward; ${advice}`);
 
   const toFields = isPath(fields.at(-1) ?? '') ? 1 : 2;
   const listen = listenEndpointOf(fields.slice(0, -toFields));
@@ -64,6 +67,9 @@ export function parseForward(flag: 'L' | 'R', spec: string): Forward {
   const inRange = (end: Endpoint, least: number) => 'path' in end || (end.port >= least && end.port <= 65535);
   if (!inRange(listen, flag === 'R' ? 0 : 1) || !inRange(to, 1)) {
     throw wrong('has a port out of range; use 1 to 65535, or 0 for -R to listen on any free port');
+  }
+  if ([listen, to].some((end) => 'path' in end && toBytes(end.path).length > UNIX_PATH_MAX)) {
+    throw wrong(`has a socket path that is too long, past ${UNIX_PATH_MAX} bytes; choose a shorter one`);
   }
   return { flag, spec, listen, to };
 }

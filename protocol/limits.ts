@@ -21,6 +21,9 @@ export const UNAUTHENTICATED_MS = 5000;
 /** Attachments on one link. A client keeps one for each session that it has visited. */
 export const ATTACHMENTS_MAX = 1024;
 
+/** Sessions that a client says it runs inside. People nest two or three. */
+export const NESTING_MAX = 256;
+
 /** Requests in progress on one link. Far more than a script runs side by side. */
 export const REQUESTS_MAX = 4096;
 
@@ -71,6 +74,9 @@ export const PORT_CHANNELS_MAX = 1024;
 
 /** `-R` listeners on one link. */
 export const PORT_LISTENERS_MAX = 256;
+
+/** A unix socket's path, in bytes: Linux's `sun_path`, less its terminator. No system takes more. */
+export const UNIX_PATH_MAX = 107;
 
 /** Bytes that one forwarded connection may have in flight, as in OpenSSH. */
 export const PORT_WINDOW = 2 * MIB;

@@ -56,7 +56,7 @@ export function parseInvocation(program: Program, command: Command, args: string
     } else {
       const flag = Object.hasOwn(command.flags, token.name) ? command.flags[token.name] : undefined;
       if (!flag) throw wrong(`${token.rawName} is not a flag of \`${title}\``);
-      if (flag.value && (token.value === undefined || token.value === '--')) {
+      if (flag.value && (token.value === undefined || token.value === '--' || (flag.nonEmpty && !token.value))) {
         throw wrong(`${token.rawName} needs its ${flag.value}`);
       }
       if (!flag.value && token.value !== undefined) throw wrong(`${token.rawName} takes no value`);

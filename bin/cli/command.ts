@@ -5,6 +5,8 @@ export interface Flag {
   /** The value's name in help, such as SESSION. A flag without one is a switch. */
   value?: string;
   multiple?: boolean;
+  /** An empty value, as from an unset variable, is wrong usage rather than the default. */
+  nonEmpty?: boolean;
   help: string;
   /** What a shell should offer for the value. */
   completes?: 'session' | 'target' | 'file' | 'folder' | readonly string[];
@@ -61,5 +63,6 @@ export function command<const F extends Flags>(record: Command<F>): Command {
 
 export const SOCK_FLAG = {
   value: 'VALUE',
+  nonEmpty: true,
   help: "the daemon's socket: a name, or a path with a slash (default: $MUX_SOCK, else default)",
 } as const;

@@ -1,5 +1,5 @@
 // Works out what a new session runs: its program, folder and environment.
-import { accessSync, constants, statSync } from 'node:fs';
+import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { homedir, userInfo } from 'node:os';
 import { resolve } from 'node:path';
 import { Failure } from '../../protocol/failure';
@@ -37,7 +37,7 @@ function findProgram(name: string, env: Environment, cwd: string): string {
   const folders = name.includes('/') ? [''] : (env.PATH ?? '/usr/bin:/bin').split(':');
   const path = folders.map((folder) => resolve(cwd, folder, name)).find((each) => canUse(each, 'isFile'));
   if (path) return path;
-  if (name.includes('/') && statSync(resolve(cwd, name), { throwIfNoEntry: false })) {
+  if (name.includes('/') && existsSync(resolve(cwd, name))) {
     throw new Failure('spawn_failed', `${name} is not a program that you may run; check its mode`, EXIT_NOT_EXECUTABLE);
   }
   throw new Failure('spawn_failed', `${name}: command not found; check its spelling, or give its path`, EXIT_NOT_FOUND);
