@@ -1,6 +1,6 @@
 // The asking end of requests: matches events and replies to the request that they belong to.
-import { check } from './codec';
-import { Failure } from './failure';
+import { check, failureOf } from './codec';
+import type { Failure } from './failure';
 import type { Link } from './link';
 import type { Message } from './messages';
 import type { DraftParams, EventOf, Method, Result } from './requests';
@@ -60,12 +60,16 @@ export class Caller {
           if (method.event) onEvent?.(check(method.event, event, `an event of "${method.name}"`) as EventOf<M>, id);
         },
         reply: ({ result, error }) => {
-          if (error) return fail(new Failure(error.code, error.message, error.status));
+          if (error) return fail(failureOf(error));
           resolve(check(method.result, result, `a reply to "${method.name}"`));
           finish();
         },
       });
-      this.link.send('request', id, { method: method.name, params });
+      try {
+        this.link.send('request', id, { method: method.name, params });
+      } catch (error) {
+        fail(error);
+      }
     });
   }
 }

@@ -2,10 +2,11 @@
 import { Packr } from 'msgpackr/index-no-eval';
 import * as v from 'valibot';
 import { slices } from './bytes';
-import { type Failure, messageOf } from './failure';
+import { Failure, messageOf } from './failure';
 import { encodeFrame, malformed } from './frame';
-import { FRAME_PAYLOAD_MAX } from './limits';
+import { FRAME_PAYLOAD_MAX, MESSAGE_MAX } from './limits';
 import { type Draft, MESSAGES, type MessageName, type Problem, RAW } from './messages';
+import { stripControls } from './text';
 
 // Plain maps only, so that any msgpack library can speak this. Decoded bytes are copies, not views of the input.
 const options = {
@@ -43,9 +44,13 @@ export function check<Schema extends v.GenericSchema>(
   throw malformed(`${what} with a wrong ${v.getDotPath(result.issues[0])?.slice(0, 60) ?? 'shape'}`);
 }
 
-/** One frame, or for a large message several `part` frames and then that one. */
+/** One frame, or for a large message several `part` frames and then that one. Throws past MESSAGE_MAX. */
 export function encodeMessage<Name extends MessageName>(name: Name, id: number, message: Draft<Name>): Uint8Array[] {
-  const pieces = [...slices(pack(message), FRAME_PAYLOAD_MAX)];
+  const packed = pack(message);
+  if (packed.length > MESSAGE_MAX) {
+    throw new Failure('too_large', `that is more than the ${MESSAGE_MAX >> 20} MB that a message holds; ask for less`);
+  }
+  const pieces = [...slices(packed, FRAME_PAYLOAD_MAX)];
   return pieces.map((piece, index) =>
     encodeFrame(index < pieces.length - 1 ? RAW.part : MESSAGES[name].type, id, piece),
   );
@@ -53,4 +58,9 @@ export function encodeMessage<Name extends MessageName>(name: Name, id: number, 
 
 export function problemOf({ code, message, status }: Failure): Problem {
   return { code, message, status };
+}
+
+/** The other end's word. It is shown on a terminal, and no status of its choosing may make it pass for success. */
+export function failureOf({ code, message, status = 0 }: Problem): Failure {
+  return new Failure(code, stripControls(message), status >= 1 && status <= 255 ? status : undefined);
 }

@@ -17,12 +17,20 @@ export class Failure extends Error {
   }
 }
 
+/** Why either end gives up a link on which nothing arrives. */
+export const SILENT = new Failure('silent', 'the link went silent');
+
 export function usageFailure(message: string): Failure {
   return new Failure('usage', message, EXIT_USAGE);
 }
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
+}
+
+/** "What failed", without the "what to do". */
+export function causeIn(error: unknown): string {
+  return messageOf(error).replace(/;.*/s, '');
 }
 
 /** The `code` of a Failure or of a system error, such as ENOENT. */

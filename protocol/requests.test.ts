@@ -1,8 +1,8 @@
 import { expect, test, vi } from 'vitest';
 import { Caller } from './caller';
 import { Failure } from './failure';
-import { REQUESTS_MAX } from './limits';
-import { FORWARD, KILL, STOP } from './requests';
+import { MESSAGE_MAX, REQUESTS_MAX } from './limits';
+import { FORWARD, HISTORY, KILL, STOP } from './requests';
 import { Responder, untilAborted } from './responder';
 import { linkPair } from './testing/pipes';
 
@@ -67,4 +67,15 @@ test('requests past the limit are refused', async () => {
   for (let count = 0; count < REQUESTS_MAX; count++) void caller.call(FORWARD, AT);
   await expect(caller.call(FORWARD, AT)).rejects.toMatchObject({ code: 'busy' });
   expect(signals).toHaveLength(REQUESTS_MAX);
+});
+
+test('a request or a reply that is too large for a message costs only that request', async () => {
+  const { caller, responder } = ends();
+  const history = (line) => ({ size: { cols: 1, rows: 1 }, lines: [line], wrapped: [], cursor: { x: 0, y: 0 } });
+  const long = 'x'.repeat(MESSAGE_MAX + 100_000);
+  responder.serve(HISTORY, ({ session }) => history(session === 'long' ? long : 'x'));
+  for (const session of ['long', long]) {
+    await expect(caller.call(HISTORY, { session })).rejects.toMatchObject({ code: 'too_large' });
+  }
+  expect(await caller.call(HISTORY, { session: 'short' })).toEqual(history('x'));
 });

@@ -1,6 +1,6 @@
 // What scripts can ask of a daemon. A `session` is an id or a name. Add to this; never rename or remove.
 import * as v from 'valibot';
-import { choice, count, flag, Size, word } from './fields';
+import { bytes, choice, count, flag, Size, word } from './fields';
 import { Nothing } from './requests';
 import { exitStatus, SessionInfo } from './session';
 
@@ -67,11 +67,7 @@ export const WAIT_EXIT = {
 /** `offset` is that of the first byte, so a gap between two events is output that was skipped. */
 const Happening = v.variant('type', [
   v.object({ type: v.literal('attached'), id: word, offset: count }),
-  v.object({
-    type: v.literal('output'),
-    bytes: v.custom<Uint8Array>((input) => input instanceof Uint8Array),
-    offset: count,
-  }),
+  v.object({ type: v.literal('output'), bytes, offset: count }),
   v.object({ type: v.literal('command') }),
   v.object({ type: v.literal('prompt'), exitCode: exitStatus }),
   v.object({ type: v.literal('bell') }),
