@@ -1,7 +1,23 @@
 // The move from ssh to a direct link, and the cases in which it does not happen.
 import { basename } from 'node:path';
 import { describe, expect } from 'vitest';
-import { AgentConnection, accepts, commandLine, FakeAgent, failureOf, freePort, Host, serveEcho, until } from './rig';
+import { parseKey } from '../protocol/key';
+import { Link } from '../protocol/link';
+import { DIRECT } from '../protocol/requests';
+import { dialAddress } from '../transport/network';
+import {
+  AgentConnection,
+  accepts,
+  commandLine,
+  FakeAgent,
+  failureOf,
+  freePort,
+  Host,
+  Peer,
+  RawClient,
+  serveEcho,
+  until,
+} from './rig';
 import { test } from './rig/fixture';
 
 const transportOf = async (host) => (await host.session()).attached[0]?.transport;
@@ -124,4 +140,22 @@ test('a redial takes the direct link with no new login, and ssh once that is blo
   direct.cut();
   expect(await term.ok('echo again')).toBe('again');
   expect([await transportOf(host), host.logins()]).toEqual(['ssh', 2]);
+});
+
+test("a watcher's key cannot take over another client's link", async ({ world }) => {
+  await world.attach();
+  const overSsh = async (hello) => {
+    const client = await RawClient.dial(world);
+    client.link.send('proxy', 0, { env: { SSH_CONNECTION: '127.0.0.1 1 127.0.0.1 22' } });
+    client.link.send('hello', 0, { version: '0.0.0', features: [], ...hello });
+    return client;
+  };
+  const [typist, watcher] = [await overSsh({ client: 'typist' }), await overSsh({ client: 'watcher', readOnly: true })];
+  const { address: host, port, key } = await watcher.caller.call(DIRECT, { scheme: 'wss' });
+  const { secret, fingerprint } = parseKey(key);
+  const direct = new Peer(new Link(await dialAddress({ scheme: 'wss', host, port }, { fingerprint })));
+  direct.link.send('hello', 0, { version: '0.0.0', features: [], secret, client: 'typist' });
+  expect((await direct.next('hello')).body.readOnly).toBe(true);
+  await typist.roundTrip();
+  await watcher.closed();
 });

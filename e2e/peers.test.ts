@@ -4,12 +4,13 @@ import { pack } from '../protocol/codec';
 import { encodeFrame } from '../protocol/frame';
 import { encodeInputHead } from '../protocol/input';
 import { MESSAGES, RAW } from '../protocol/messages';
-import { STATUS } from '../protocol/requests';
-import { FakeDaemon, failureOf, PROMPT, RawClient } from './rig';
+import { LISTEN, STATUS } from '../protocol/requests';
+import { FakeAgent, FakeDaemon, failureOf, freePort, PROMPT, RawClient, until } from './rig';
 import { test } from './rig/fixture';
 
 const UNKNOWN_TYPE = 0x7e;
 const OVERSIZED = Buffer.of(RAW.input, 1, 0, 0, 0, 1, 0, 1, 0);
+const view = (serial) => ({ kind: 'none', cols: 80, rows: 24, serial });
 
 describe('a daemon', () => {
   test('skips unknown frames, fields and features, and names an unknown request', async ({ world }) => {
@@ -75,6 +76,58 @@ describe('a daemon', () => {
     await second.roundTrip();
     expect(await term.ok('echo $X')).toBe('abcdef');
   });
+
+  test('makes one session for an attach whose link is lost while the program starts', async ({ world }) => {
+    await world.listen('ws');
+    const attach = { token: 'kept', create: 'always', launch: { command: ['cat'] }, view: view(1) };
+    const first = await RawClient.connect(world, { client: 'same' });
+    first.link.send('attach', 1, attach);
+    first.socket.end();
+    await until(async () => (await world.status()).sessions.length === 1);
+    const second = await RawClient.connect(world, { client: 'same' });
+    expect((await second.attach(1, attach)).session.name).toBe('0');
+  });
+
+  test('lets no hello or attach that was held up replace a later one', async ({ world }) => {
+    await world.attach();
+    const newer = await RawClient.connect(world, { client: 'same', dial: 2 });
+    await newer.attach(1, { token: 'kept', view: view(2) });
+    await expect(RawClient.connect(world, { client: 'same', dial: 1 })).rejects.toThrow('dialled again');
+    const stray = await RawClient.connect(world);
+    stray.link.send('attach', 1, { token: 'kept', view: view(1) });
+    expect((await stray.next('refused')).body.code).toBe('replaced');
+    newer.type(1, 'x');
+    await newer.next('input_ack');
+    await RawClient.connect(world, { client: 'same', dial: 3 });
+    await newer.closed();
+  });
+
+  test('lets no watcher change which session was used last, or cost a typist its seat', async ({ world }) => {
+    await world.attach();
+    const typist = await RawClient.connect(world);
+    await typist.attach(1, { token: 'kept' });
+    typist.type(1, 'abc');
+    await typist.roundTrip();
+    typist.socket.destroy();
+    await until(async () => (await world.session()).clients === 1);
+    const { usedAt } = await world.session();
+
+    const watcher = await RawClient.connect(world, { readOnly: true });
+    for (let id = 1; id <= 300; id++) await watcher.attach(id);
+    watcher.socket.destroy();
+    await until(async () => (await world.session()).clients === 1);
+    expect.soft((await world.session()).usedAt).toBe(usedAt);
+    expect((await (await RawClient.connect(world)).attach(1, { token: 'kept' })).input).toBe(3);
+  });
+
+  test('issues a key to each of two requests that listen at one URL at once', async ({ world }) => {
+    await world.attach();
+    const { caller } = await RawClient.connect(world);
+    const url = `wss://127.0.0.1:${await freePort()}`;
+    const replies = await Promise.all([caller.call(LISTEN, { url }), caller.call(LISTEN, { url })]);
+    expect(new Set(replies.map(({ key }) => key)).size).toBe(2);
+    expect((await world.status()).listeners).toEqual([url]);
+  });
 });
 
 describe('a client', () => {
@@ -91,6 +144,28 @@ describe('a client', () => {
     peer.sendFrame(UNKNOWN_TYPE, id, Buffer.from('from the future'));
     peer.link.send('exit', id, { status: 7, flourish: true });
     expect(await term.exited()).toBe(7);
+  });
+
+  test('says what its daemon lacks, and goes on where it can', async ({ world }) => {
+    const [daemon, { env }] = await Promise.all([FakeDaemon.start(world), FakeAgent.start(world, 'alice')]);
+    const start = (...flags) => world.term(['mux', '--sock', daemon.socket, ...flags], { env });
+    const term = start('-A', '-L', `${await freePort()}:localhost:1`);
+    const { peer, id } = await daemon.attached({ version: '99.0.0', features: ['attach'] });
+    await term.expect(PROMPT);
+    peer.link.send('exit', id, { status: 7 });
+    expect(await term.exited()).toBe(7);
+    expect(term.output).toMatch(/cannot forward an agent; /);
+    expect(term.output).toMatch(/cannot forward ports; /);
+
+    const refused = start();
+    await daemon.greet({ version: '99.0.0', features: [] });
+    expect(await failureOf(refused)).toEqual({ status: 255, said: expect.stringMatching(/cannot show a session; /) });
+  });
+
+  test.for([0, 256])('does not take a refusal with the status %i for success', async (status, { world }) => {
+    const { term, peer, id } = await attached(world);
+    peer.link.send('refused', id, { code: 'failed', message: 'no; go away', status });
+    expect(await term.exited()).toBe(255);
   });
 
   test.for([

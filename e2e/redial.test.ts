@@ -1,5 +1,5 @@
 // Links that are cut, frozen or away for long.
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, renameSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect } from 'vitest';
 import { INPUT_GAP_MS } from '../protocol/limits';
@@ -143,4 +143,15 @@ test('a redial never starts a daemon', async ({ world }) => {
   way.relay.down = false;
   expect(await failureOf(term)).toEqual({ status: 255, said: expect.stringMatching(/mux: .*daemon.*box.*; .*$/) });
   expect((await way.far.run(['muxd', 'status'])).status).toBe(1);
+});
+
+test('a login that is denied on a redial says so, and is tried again on a keystroke', async ({ world }) => {
+  const way = await wayBy(world, 'ssh');
+  const term = await way.attach([], { screen: true, cols: 160 });
+  const { privateFile } = way.far.loginKey;
+  renameSync(privateFile, `${privateFile}.away`);
+  way.relay.cut();
+  await term.screen.waitFor(/could not log in[\s\S]*press a key/);
+  renameSync(`${privateFile}.away`, privateFile);
+  expect(await term.ok('echo back')).toBe('back');
 });

@@ -1,6 +1,7 @@
 // Creating, finding, leaving and ending sessions.
 import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { describe, expect } from 'vitest';
+import { ptySet } from '../machine/processes';
 import { descriptorCount, Host, PROMPT, RawClient, until } from './rig';
 import { test } from './rig/fixture';
 
@@ -204,4 +205,27 @@ describe('a session is never shown inside itself', () => {
     const term = await world.attach(['-s', 'a', '--transport', 'ssh', 'box']);
     expect(await term.sh(nested('mux -s a --transport ssh box'))).toEqual(refusal);
   });
+});
+
+test('a client in a folder that the daemon cannot enter gets a session at home', async ({ world }) => {
+  // Even root cannot follow a name that is not UTF-8 once it has been read as text.
+  const script = 'odd=$(printf "\\377"); mkdir "$odd" && cd "$odd" && exec mux';
+  const term = world.term(['sh', '-c', script]);
+  await term.expect(PROMPT);
+  expect(await term.ok('pwd')).toBe(world.home);
+});
+
+test("a terminal on another machine is not taken for the session's own, whatever its name", async ({ world }) => {
+  const tty = await (await world.attach()).ok('tty');
+  const overSsh = async (place) => {
+    const client = await RawClient.dial(world);
+    client.link.send('proxy', 0, { env: {} });
+    client.link.send('hello', 0, { version: '0.0.0', features: [] });
+    client.link.send('attach', 1, { token: 't', view: { kind: 'none', cols: 80, rows: 24, serial: 1 }, tty, ...place });
+    await until(() => client.unread('attached').length + client.unread('refused').length > 0);
+    return client.unread('refused')[0]?.body.code ?? 'attached';
+  };
+  expect(await overSsh({ ptys: 'far away' })).toBe('attached');
+  expect(await overSsh({})).toBe('attached');
+  expect(await overSsh({ ptys: ptySet() })).toBe('nested');
 });

@@ -1,5 +1,5 @@
 // Tells one process from a later one that has its number.
-import { readFileSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { codeOf } from '../protocol/failure';
 
 const PF_FORKNOEXEC = 0x40;
@@ -48,9 +48,22 @@ export function processFacts(pid: number): ProcessFacts | undefined {
 
 let bootId: string | undefined;
 
-function startOf(facts: ProcessFacts): string {
+function thisBoot(): string {
   bootId ??= readFileSync('/proc/sys/kernel/random/boot_id', 'latin1').slice(0, 8);
-  return `${bootId}-${facts.startTicks}`;
+  return bootId;
+}
+
+function startOf(facts: ProcessFacts): string {
+  return `${thisBoot()}-${facts.startTicks}`;
+}
+
+/** Tells this process's /dev/pts from that of another machine or container. Undefined where there is no /proc. */
+export function ptySet(): string | undefined {
+  try {
+    return `${thisBoot()}-${statSync('/dev/pts').dev}`;
+  } catch {
+    return undefined;
+  }
 }
 
 export function identify(pid = process.pid): ProcessIdentity {

@@ -1,6 +1,7 @@
 // Every frame type, and the shape of each control message. Add to this; never rename or remove.
 import * as v from 'valibot';
 import { bytes, choice, count, dictionary, flag, Size, word } from './fields';
+import { NESTING_MAX } from './limits';
 import { ScreenUpdate, TerminalReport } from './screen';
 import { exitStatus, Launch, SessionInfo } from './session';
 
@@ -18,6 +19,8 @@ const Hello = v.object({
   secret: v.optional(word),
   /** From a client: a random word that all of its links share, so that a redial replaces the link before it. */
   client: v.optional(word),
+  /** From a client: counts up with each dial, so that a hello that was held up replaces no later link. */
+  dial: v.optional(count),
   /** From a client: "user@machine". */
   label: v.optional(word),
   /** From a client: this pipe takes over the client's live link, instead of beginning a new one. */
@@ -66,13 +69,17 @@ const Attach = v.object({
   /** The input offset that the daemon last confirmed, for a daemon that no longer knows the token. */
   input: v.optional(count, 0),
   /** The ids of the sessions that this client runs inside. */
-  inside: v.optional(v.pipe(v.array(word), v.maxLength(256)), []),
-  /** The client's terminal device, for a client on the daemon's machine. */
+  inside: v.optional(v.pipe(v.array(word), v.maxLength(NESTING_MAX)), []),
+  /** The client's terminal device, and the set of ptys that it is one of: every machine has a /dev/pts/0. */
   tty: v.optional(word),
+  ptys: v.optional(word),
   /** A `terminal` message is on its way. */
   probing: flag,
 });
 export type Attach = v.InferOutput<typeof Attach>;
+
+/** Where a client runs. */
+export type Place = Pick<Attach, 'inside' | 'tty' | 'ptys'>;
 
 /** One end of a forwarded connection: a TCP address, or a unix socket. */
 export const Endpoint = v.union([

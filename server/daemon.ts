@@ -15,7 +15,6 @@ import { handOver } from './handover/give';
 import { Retirement } from './handover/retirement';
 import type { Installation } from './handover/successor';
 import type { Log } from './log';
-import { mayReturnAfter } from './peer';
 import { Premises } from './premises';
 import { Reception } from './reception';
 import { serveRequests } from './requests';
@@ -56,10 +55,7 @@ export class Daemon {
         this.tenure.hadLinks = true;
         serveRequests(peer, this);
       },
-      left: ({ client }, failure) => {
-        if (client && failure.code !== 'replaced')
-          this.direct.linkEnded(client, { mayReturn: mayReturnAfter(failure) });
-      },
+      left: (client, failure) => this.direct.linkEnded(client, failure),
     });
     this.premises = new Premises(socket, agents, log, (dial) => this.reception.accept(streamPipe(dial, dial)));
     const house: Gatehouse = { log, accept: (pipe, entrance) => this.reception.accept(pipe, entrance) };

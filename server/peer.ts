@@ -1,5 +1,5 @@
 // The daemon's end of a link that has been let in: its attachments, and the frames that belong to them.
-import { asFailure, Failure } from '../protocol/failure';
+import { asFailure, Failure, SILENT } from '../protocol/failure';
 import { malformed } from '../protocol/frame';
 import { decodeInput } from '../protocol/input';
 import { ATTACHMENTS_MAX, DAEMON_SILENCE_MS } from '../protocol/limits';
@@ -14,7 +14,7 @@ import { Attachment, type Carrier } from './session/attachment';
 import type { Sessions } from './session/sessions';
 
 /** Whether a link that ended for this reason leaves a client that may dial again. */
-export function mayReturnAfter({ code }: Failure): boolean {
+function mayReturnAfter({ code }: Failure): boolean {
   return ['lost', 'silent', 'replaced', 'upgrading'].includes(code);
 }
 
@@ -24,6 +24,7 @@ export class Peer implements Carrier {
   readonly remote: boolean;
   /** The word that all of its client's links share. */
   readonly client: string | undefined;
+  readonly dial: number;
   /** It has asked for a session, so a daemon whose last session has ended need not wait for it to. */
   settled = false;
   private readonly attachments = new Map<number, Attachment>();
@@ -37,6 +38,7 @@ export class Peer implements Carrier {
     private readonly log: Log,
   ) {
     this.client = hello.client;
+    this.dial = hello.dial ?? 0;
     this.label = stripControls(hello.label ?? 'unknown').slice(0, 128);
     this.remote = transport !== 'unix';
     this.agentChannels = new AgentChannels(link);
@@ -84,7 +86,7 @@ export class Peer implements Carrier {
   private dropWhenSilent(): void {
     const { link } = this;
     const timer = setInterval(() => {
-      if (link.now() - link.heardAt > DAEMON_SILENCE_MS) link.destroy(new Failure('silent', 'the link went silent'));
+      if (link.now() - link.heardAt > DAEMON_SILENCE_MS) link.destroy(SILENT);
       else link.ping();
     }, DAEMON_SILENCE_MS / 4).unref();
     link.onClose(() => clearInterval(timer));

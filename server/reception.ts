@@ -12,6 +12,7 @@ import { fullGrant, type Grant } from './access/grant';
 import { descriptorShortage, SPARE_FOR_LINK } from './descriptors';
 import type { Log } from './log';
 import { Peer } from './peer';
+import { REPLACED } from './session/attachment';
 import type { Environment } from './session/program';
 import type { Sessions } from './session/sessions';
 
@@ -22,11 +23,13 @@ const LOCAL_HELLO_MS = 30_000;
 const LINKS_MAX = 4096;
 
 const RETURNED = new Failure('closed', "the daemon is done with the proxy's pipes");
+const NOTHING_TO_MOVE = new Failure('lost', 'the link that was to move has ended');
 
 export interface ReceptionEvents {
   /** A link has been let in. Its requests are yet to be served. */
   arrived(peer: Peer): void;
-  left(peer: Peer, failure: Failure): void;
+  /** A client has no link any more. */
+  left(client: string, failure: Failure): void;
   /** A link has come or gone. */
   changed(): void;
 }
@@ -85,7 +88,8 @@ export class Reception {
         clearTimeout(timer);
         link.limitReceived(Number.POSITIVE_INFINITY);
         const readOnly = grant.readOnly || hello.readOnly;
-        this.welcome(link, hello, entrance?.transport ?? (sshEnv ? 'ssh' : 'unix'), { ...grant, readOnly });
+        const transport = entrance?.transport ?? (sshEnv ? 'ssh' : 'unix');
+        this.welcome(link, { ...hello, client: grant.client ?? hello.client }, transport, { ...grant, readOnly });
       },
     });
     this.events.changed();
@@ -108,10 +112,15 @@ export class Reception {
   }
 
   private welcome(link: Link, hello: Hello, transport: string, grant: Grant): void {
+    const { client } = hello;
     const earlier = [...this.peers].find(
-      (peer) => hello.client && peer.client === hello.client && peer.grant.keyId === grant.keyId,
+      (peer) => client && peer.client === client && peer.grant.keyId === grant.keyId,
     );
-    if (hello.move && !earlier) throw new Failure('lost', 'the link that was to move has ended');
+    if (earlier && (hello.dial ?? 0) < earlier.dial) throw REPLACED;
+    if (hello.move && !earlier) {
+      if (client) this.events.left(client, NOTHING_TO_MOVE);
+      throw NOTHING_TO_MOVE;
+    }
     const self = { version: VERSION, features: [...FEATURES], host: hostname(), socket: this.socket, pid: process.pid };
     link.send('hello', 0, { ...self, readOnly: grant.readOnly });
     if (earlier && hello.move) {
@@ -123,12 +132,12 @@ export class Reception {
       return;
     }
     // The client has given that link up. Ending it now frees its ports and its place in the count of clients.
-    earlier?.link.destroy(new Failure('replaced', 'the client dialled again'));
+    earlier?.link.destroy(REPLACED);
     const peer = new Peer(link, hello, transport, grant, this.sessions, this.log);
     this.peers.add(peer);
     link.onClose((failure) => {
       this.peers.delete(peer);
-      this.events.left(peer, failure);
+      if (client && failure !== REPLACED) this.events.left(client, failure);
     });
     this.events.arrived(peer);
     link.ping();

@@ -82,7 +82,7 @@ function serveLooking(responder: Responder, { grant, link }: Peer, daemon: Daemo
   });
 
   responder.serve(methods.ENCLOSING, ({ session }) => ({
-    sessions: [...enclosingSessions({ inside: [find(session).id] }, sessions.all())].slice(1),
+    sessions: [...enclosingSessions({ inside: [find(session).id] }, sessions.all())].slice(1).filter(grant.sees),
   }));
 }
 
@@ -111,7 +111,7 @@ function serveDirect(responder: Responder, { client, grant }: Peer, { direct }: 
   if (!client) return;
   responder.serve(methods.DIRECT, ({ scheme }) => direct.offer(client, scheme, grant));
   responder.serve(methods.RELEASE_DIRECT, () => {
-    direct.linkEnded(client, { mayReturn: false });
+    direct.release(client);
     return {};
   });
 }
@@ -133,7 +133,10 @@ function serveAdministration(responder: Responder, { link }: Peer, daemon: Daemo
     if (session !== undefined && !readOnly) {
       throw usageFailure('a key for one session must be --read-only, since a shell can reach every other');
     }
-    return listeners.listen(parseAddress(url), { readOnly, session: session && sessions.find(session).id });
+    return listeners.listen(parseAddress(url), {
+      readOnly,
+      session: session === undefined ? undefined : sessions.find(session).id,
+    });
   });
 
   responder.serve(methods.UNLISTEN, async ({ url }) => {

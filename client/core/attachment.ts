@@ -7,7 +7,7 @@ import { decodeOffset, malformed, OFFSET_SIZE } from '../../protocol/frame';
 import { encodeInputHead, InputQueue } from '../../protocol/input';
 import { INPUT_GAP_MS, INPUT_QUEUE_MAX, OUTPUT_WINDOW, SIZE_MAX, SNAPSHOT_MAX } from '../../protocol/limits';
 import type { Link } from '../../protocol/link';
-import type { Attach, Message, View, ViewKind } from '../../protocol/messages';
+import type { Attach, Message, Place, View, ViewKind } from '../../protocol/messages';
 import { applyScreenUpdate, type Screen, type ScreenUpdate, type TerminalReport } from '../../protocol/screen';
 import type { SessionInfo } from '../../protocol/session';
 import { plural, stripControls } from '../../protocol/text';
@@ -21,7 +21,7 @@ export interface AttachOptions extends Partial<Pick<Attach, 'id' | 'name' | 'cre
   /** The socket of the agent to offer. */
   agent?: string;
   /** From `whereAmI`: the sessions that this client runs inside, and its terminal. */
-  place?: Pick<Attach, 'inside' | 'tty'>;
+  place?: Place;
   /** The terminal has been asked about itself, and `report` will follow. */
   probing?: boolean;
   /** What an earlier attachment's `offset` was, for a terminal that still shows exactly that. */

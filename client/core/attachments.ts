@@ -1,17 +1,23 @@
 // A client's attachments, and the frames of each link that belong to them.
-import { Failure } from '../../protocol/failure';
+import { failureOf } from '../../protocol/codec';
+import type { Failure } from '../../protocol/failure';
 import type { Link } from '../../protocol/link';
 import { AgentPump } from './agent/pump';
 import { Attachment, type AttachmentEvents, type AttachOptions } from './attachment';
+import type { Ability } from './features';
 
 /** The only thing that a daemon may have a client write to its terminal outside the session's own output. */
 const CLIPBOARD_WRITE = /^\x1b\]52;[\w]*;[\w+/=\s]*(?:\x07|\x1b\\)$/;
+
+/** Why the daemon cannot do that, or undefined where it can. */
+type Lack = (feature: Ability) => Failure | undefined;
 
 export class Attachments {
   private readonly byId = new Map<number, Attachment>();
   private nextId = 1;
   private link: Link | undefined;
   private pump: AgentPump | undefined;
+  private lack: Lack = () => undefined;
 
   /** `forwarded`: the daemon is reached by something other than its unix socket. */
   constructor(
@@ -28,20 +34,21 @@ export class Attachments {
       },
     });
     this.byId.set(attachment.id, attachment);
-    if (this.link) attachment.connect(this.link);
+    if (this.link) this.begin(attachment, this.link);
     return attachment;
   }
 
-  connect(link: Link): void {
+  connect(link: Link, lack: Lack = () => undefined): void {
     const find = (id: number) => this.byId.get(id);
     this.link = link;
+    this.lack = lack;
     this.pump = new AgentPump(link, this.forwarded, {
       agentFor: (id) => find(id)?.agent,
       notify: (id, text) => find(id)?.notify(text),
     });
     link.handle({
       attached: (id, message) => find(id)?.onAttached(message, this.wallClock()),
-      refused: (id, { code, message, status }) => find(id)?.end({ failure: new Failure(code, message, status) }),
+      refused: (id, problem) => find(id)?.end({ failure: failureOf(problem) }),
       exit: (id, { status }) => find(id)?.end({ status }),
       input_ack: (id, { offset }) => find(id)?.onInputAck(offset),
       output: (id, payload) => find(id)?.onOutput(payload),
@@ -54,7 +61,7 @@ export class Attachments {
       bell: (id) => find(id)?.events.bell?.(),
       notice: (id, { text }) => find(id)?.notify(text),
     });
-    for (const attachment of this.byId.values()) attachment.connect(link);
+    for (const attachment of this.byId.values()) this.begin(attachment, link);
   }
 
   /** `heardAt` is when the link last showed life, by the wall clock. */
@@ -70,5 +77,17 @@ export class Attachments {
 
   detachAll(): void {
     for (const attachment of [...this.byId.values()]) attachment.detach();
+  }
+
+  private begin(attachment: Attachment, link: Link): void {
+    const fatal = this.lack('attach') ?? (attachment.view.kind === 'tile' ? this.lack('screen') : undefined);
+    const noAgent = attachment.agent && !attachment.session ? this.lack('agent') : undefined;
+    if (!fatal) attachment.connect(link);
+    // No event comes before `add` has returned.
+    queueMicrotask(() => {
+      if (!this.byId.has(attachment.id)) return;
+      if (fatal) attachment.end({ failure: fatal });
+      else if (noAgent) attachment.notify(noAgent.message);
+    });
   }
 }

@@ -11,8 +11,8 @@ test('a lost link is dialled at once, and then less and less often, down to a st
   expect(delays[5]).toBe(delays[4]);
 });
 
-test('a refused login is repeated slowly, and a wrong key or a dead daemon never', () => {
-  expect(delay('denied', 0)).toBeGreaterThanOrEqual(30_000);
+test('a refused login waits for the user, and a wrong key or a dead daemon is final', () => {
+  expect(delay('denied', 0)).toBe(Number.POSITIVE_INFINITY);
   expect(['bad_key', 'certificate', 'no_daemon', 'stopped'].map((code) => delay(code, 0))).toEqual(
     Array(4).fill(undefined),
   );

@@ -2,14 +2,16 @@
 import { VERSION } from '../../machine/installation';
 import { randomWord } from '../../machine/random';
 import type { CallOptions } from '../../protocol/caller';
-import { asFailure, Failure } from '../../protocol/failure';
+import { asFailure, causeIn, Failure, SILENT } from '../../protocol/failure';
 import type { Forward } from '../../protocol/forwarding';
 import type { Hello } from '../../protocol/messages';
 import type { DraftParams, Method, Result } from '../../protocol/requests';
 import { formatTarget, type Target } from '../../protocol/target';
+import { stripControls } from '../../protocol/text';
 import type { Attachment, AttachmentEvents, AttachOptions } from './attachment';
 import { Attachments } from './attachments';
 import { redialDelay } from './backoff';
+import { lackOf } from './features';
 import type { Greeted } from './greeting';
 import { Heartbeat, SleepDetector, TICK_MS } from './heartbeat';
 import type { Ports } from './ports';
@@ -53,7 +55,8 @@ export class Client {
   private heardAt = Date.now();
   private ticker: NodeJS.Timeout | undefined;
   private waiting = false;
-  private hinted = false;
+  private dials = 0;
+  private readonly said = new Set<string>();
 
   /** Starts dialling at once. */
   constructor(private readonly options: ClientOptions) {
@@ -131,7 +134,7 @@ export class Client {
       const again = redial === 'always' || (after ? redial : failure.code === 'upgrading');
       const delay = again ? redialDelay(failure, attempt) : undefined;
       if (delay === undefined) throw this.explain(failure, after);
-      await this.wait(delay, failure, after);
+      await this.wait(delay, this.explain(failure, after), after);
     }
     this.ports?.close();
   }
@@ -139,7 +142,7 @@ export class Client {
   private async dial(route: Route, after: Failure | undefined): Promise<Failure | undefined> {
     this.pending = new AbortController();
     try {
-      const self = { client: this.word, readOnly: this.options.readOnly };
+      const self = { client: this.word, dial: ++this.dials, readOnly: this.options.readOnly };
       this.greeted = await route.open({ self, after, signal: this.pending.signal });
       if (this.closed) await this.greeted.link.close();
       return undefined;
@@ -156,14 +159,20 @@ export class Client {
     this.heartbeat = new Heartbeat();
     this.heardAt = Date.now();
     link.onClose(() => this.attachments.disconnect(this.target.kind === 'local' ? Date.now() : this.heardAt));
-    this.attachments.connect(link);
-    this.ports?.connect(link, caller);
+    this.attachments.connect(link, (feature) => lackOf(feature, daemon, this.target));
+    const noPorts = this.ports && lackOf('ports', daemon, this.target);
+    if (!noPorts) this.ports?.connect(link, caller);
     link.ping();
     this.setState({ kind: 'live' });
-    const hint = this.hinted ? undefined : upgradeHint(daemon, VERSION, this.target);
-    if (hint) this.options.onNotice?.(hint);
-    this.hinted = true;
+    this.sayOnce(noPorts?.message);
+    this.sayOnce(upgradeHint(daemon, VERSION, this.target));
     return ended;
+  }
+
+  private sayOnce(text: string | undefined): void {
+    if (text === undefined || this.said.has(text)) return;
+    this.said.add(text);
+    this.options.onNotice?.(stripControls(text));
   }
 
   private async wait(delay: number, reason: Failure, after: Failure | undefined): Promise<void> {
@@ -173,7 +182,7 @@ export class Client {
     const { signal } = this.pending;
     this.waiting = true;
     await new Promise<void>((resolve) => {
-      const timer = setTimeout(resolve, delay);
+      const timer = Number.isFinite(delay) ? setTimeout(resolve, delay) : undefined;
       signal.addEventListener('abort', () => resolve(clearTimeout(timer)));
       this.setState({ kind: 'reconnecting', since, reason, expected: after?.code === 'upgrading' });
     });
@@ -185,6 +194,8 @@ export class Client {
     if (after && failure.code === 'no_daemon') {
       return new Failure('no_daemon', `the daemon${where} has died, and its sessions with it; see \`muxd log\``);
     }
+    if (after && failure.code === 'denied')
+      return new Failure('denied', `${causeIn(failure)}; press a key to try again`);
     return failure;
   }
 
@@ -199,7 +210,7 @@ export class Client {
       received = link.received;
       const verdict = this.heartbeat.tick(received, slept);
       if (verdict === 'ping') link.ping();
-      if (verdict === 'dead') link.destroy(new Failure('silent', 'the link went silent'));
+      if (verdict === 'dead') link.destroy(SILENT);
     }, TICK_MS).unref();
   }
 

@@ -18,19 +18,20 @@ export interface Greeted {
   transport: string;
 }
 
-export interface Greeting {
+export interface GreetOptions {
   transport: string;
   /** Names the daemon in messages. */
   where: string;
   /** The word that all of this client's links share. */
   client: string;
+  dial?: number;
   readOnly?: boolean;
   secret?: string;
   move?: boolean;
   signal?: AbortSignal;
 }
 
-export function greet(pipe: Pipe, { transport, where, signal, ...hello }: Greeting): Promise<Greeted> {
+export function greet(pipe: Pipe, { transport, where, signal, ...hello }: GreetOptions): Promise<Greeted> {
   // The link's usual clock would load perf_hooks, which costs every start a millisecond or two.
   const link = new Link(pipe, () => process.uptime() * 1000);
   const giveUp = () =>

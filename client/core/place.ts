@@ -1,7 +1,8 @@
 // Where this client runs, so that the daemon can refuse to show a session inside itself.
 import { readlinkSync } from 'node:fs';
-import { processFacts } from '../../machine/processes';
-import type { Attach } from '../../protocol/messages';
+import { processFacts, ptySet } from '../../machine/processes';
+import { NESTING_MAX } from '../../protocol/limits';
+import type { Place } from '../../protocol/messages';
 import { ENCLOSING } from '../../protocol/requests';
 import { LOCAL } from '../../protocol/target';
 import { withClient } from './client';
@@ -30,7 +31,8 @@ async function enclosing(session: string): Promise<string[]> {
 }
 
 /** The session that this process runs in, and those inside which that one is shown. Never rejects. */
-export async function whereAmI(): Promise<Pick<Attach, 'inside' | 'tty'>> {
+export async function whereAmI(): Promise<Place> {
   const session = process.env.MUX_SESSION?.slice(0, 64);
-  return { inside: session ? [session, ...(await enclosing(session))].slice(0, 256) : [], tty: terminalDevice() };
+  const inside = session ? [session, ...(await enclosing(session))].slice(0, NESTING_MAX) : [];
+  return { inside, tty: terminalDevice(), ptys: ptySet() };
 }

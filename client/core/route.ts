@@ -8,7 +8,7 @@ import { dialDaemon } from '../../transport/local';
 import type { SshOptions } from '../../transport/ssh/dial';
 import { streamPipe } from '../../transport/stream-pipe';
 import { dialListener } from './dial-listener';
-import { type Greeted, type Greeting, greet } from './greeting';
+import { type Greeted, type GreetOptions, greet } from './greeting';
 
 export interface RouteOptions {
   target: Target;
@@ -28,7 +28,7 @@ export interface RouteOptions {
 
 export interface Dial {
   /** What each of this client's hellos says of it. */
-  self: Pick<Greeting, 'client' | 'readOnly'>;
+  self: Pick<GreetOptions, 'client' | 'dial' | 'readOnly'>;
   /** Why the link before this one ended. Undefined until there has been one. */
   after: Failure | undefined;
   signal: AbortSignal;

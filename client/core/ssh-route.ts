@@ -1,7 +1,7 @@
 // Reaches a host by ssh, moves the link to a direct one where it can, and prefers that for a redial.
 import { lookup } from 'node:dns/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { asFailure, codeOf, Failure, messageOf } from '../../protocol/failure';
+import { asFailure, causeIn, codeOf, Failure } from '../../protocol/failure';
 import { type Key, parseKey } from '../../protocol/key';
 import type { Pipe } from '../../protocol/pipe';
 import { DIRECT, RELEASE_DIRECT } from '../../protocol/requests';
@@ -134,8 +134,7 @@ export class SshRoute implements Route {
       await this.move(greeted, scheme, (await sshConfig(this.destination)).hostname, dial);
     } catch (error) {
       await greeted.link.close();
-      const cause = messageOf(error).split(';')[0];
-      const message = `no direct ${scheme} link to ${this.destination}: ${cause}; use --transport ssh`;
+      const message = `no direct ${scheme} link to ${this.destination}: ${causeIn(error)}; use --transport ssh`;
       throw codeOf(error) === 'no_quic' ? error : new Failure('unreachable', message);
     }
   }

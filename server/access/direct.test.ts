@@ -1,7 +1,7 @@
 // How long the key of a direct link lives, and its listener with it.
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { parseKey } from '../../protocol/key';
-import { DirectAccess, LOST_KEY_MS, UNUSED_KEY_MS } from './direct';
+import { CUT_KEY_MS, DirectAccess, SILENT_KEY_MS, UNUSED_KEY_MS } from './direct';
 import { fullGrant } from './grant';
 
 vi.mock('../../machine/settings', () => ({ loadSettings: async () => ({ direct: true }) }));
@@ -34,22 +34,29 @@ test('a key that is never used is soon forgotten', async () => {
 
 test('a key in use lasts, and ends with a link that was closed', async () => {
   const { access, listensAfter, admits } = await offered();
-  expect([admits(), await listensAfter(2 * LOST_KEY_MS), admits()]).toEqual([true, true, true]);
-  access.linkEnded('laptop', { mayReturn: false });
+  expect([admits(), await listensAfter(2 * SILENT_KEY_MS), admits()]).toEqual([true, true, true]);
+  access.linkEnded('laptop', { code: 'closed' });
   expect([admits(), await listensAfter(0)]).toEqual([false, false]);
 });
 
-test('the key of a lost link waits for a redial, but not for ever', async () => {
+test('the key of a silent link waits for a redial, but not for ever', async () => {
   const { access, listensAfter, admits } = await offered();
   admits();
-  access.linkEnded('laptop', { mayReturn: true });
-  expect([await listensAfter(LOST_KEY_MS - 1), admits()]).toEqual([true, true]);
-  access.linkEnded('laptop', { mayReturn: true });
-  expect([await listensAfter(LOST_KEY_MS), admits()]).toEqual([false, false]);
+  access.linkEnded('laptop', { code: 'silent' });
+  expect([await listensAfter(SILENT_KEY_MS - 1), admits()]).toEqual([true, true]);
+  access.linkEnded('laptop', { code: 'silent' });
+  expect([await listensAfter(SILENT_KEY_MS), admits()]).toEqual([false, false]);
 });
 
 test('a key also expires while the machine sleeps and its timers stand still', async () => {
   const { admits } = await offered();
   vi.setSystemTime(Date.now() + UNUSED_KEY_MS + 1);
   expect(admits()).toBe(false);
+});
+
+test('the key of a client that hung up without a word, as a killed one does, lasts minutes', async () => {
+  const { access, listensAfter, admits } = await offered();
+  admits();
+  access.linkEnded('laptop', { code: 'lost' });
+  expect([await listensAfter(CUT_KEY_MS - 1), await listensAfter(1), admits()]).toEqual([true, false, false]);
 });

@@ -13,8 +13,18 @@ import { digestOf, fullGrant, type Grant, keyWithSecret } from './grant';
 /** A key that is never used is forgotten this soon. */
 export const UNUSED_KEY_MS = 30_000;
 
-/** A key whose link was lost, and not closed, is kept this long: a laptop's night. */
-export const LOST_KEY_MS = 16 * 3_600_000;
+/** A key whose link went silent is kept this long: a laptop's night. */
+export const SILENT_KEY_MS = 16 * 3_600_000;
+
+/** A client whose link was cut is awake and dials again at once, or else it was killed. */
+export const CUT_KEY_MS = 5 * 60_000;
+
+/** By why its link ended. After any other reason, the client will not be back. */
+const KEPT_MS = new Map([
+  ['lost', CUT_KEY_MS],
+  ['silent', SILENT_KEY_MS],
+  ['upgrading', SILENT_KEY_MS],
+]);
 
 /** One for each client, lost ones included. Past it, the one that is nearest its end goes. */
 const KEYS_MAX = 256;
@@ -72,11 +82,17 @@ export class DirectAccess {
   }
 
   /** The client's link is gone. Its key goes with it, unless the client may be back. */
-  linkEnded(client: string, { mayReturn }: { mayReturn: boolean }): void {
+  linkEnded(client: string, { code }: Failure): void {
     const key = this.keys.get(client);
     if (!key) return;
-    if (mayReturn) key.expiresAt ??= Date.now() + LOST_KEY_MS;
-    else this.keys.delete(client);
+    const keptMs = KEPT_MS.get(code);
+    if (keptMs === undefined) this.keys.delete(client);
+    else key.expiresAt ??= Date.now() + keptMs;
+    this.expire();
+  }
+
+  release(client: string): void {
+    this.keys.delete(client);
     this.expire();
   }
 
@@ -100,7 +116,7 @@ export class DirectAccess {
       // Timers stand still while a machine sleeps, so the time is checked here too.
       if (!key || (key.expiresAt ?? Number.POSITIVE_INFINITY) < Date.now()) return undefined;
       key.expiresAt = undefined;
-      return { ...fullGrant(key.env), readOnly: key.readOnly };
+      return { ...fullGrant(key.env), readOnly: key.readOnly, client: key.client };
     });
   }
 

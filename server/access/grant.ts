@@ -10,9 +10,11 @@ export interface Grant {
   env: Environment;
   /** The key that it came in with. */
   keyId?: string;
+  /** The one client that its key was issued to. It stands for whatever word the hello gives. */
+  client?: string;
 }
 
-export function daemonEnvironment(): Environment {
+function daemonEnvironment(): Environment {
   const { MUX_KEY: _, ...env } = process.env;
   return env as Environment;
 }

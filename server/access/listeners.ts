@@ -3,6 +3,7 @@ import { Failure } from '../../protocol/failure';
 import { formatKey } from '../../protocol/key';
 import type { KeyInfo } from '../../protocol/requests';
 import { type Address, formatAddress } from '../../protocol/target';
+import { Turns } from '../turns';
 import { Gate, type Gatehouse } from './gate';
 import { fullGrant, type Grant } from './grant';
 import type { Keyring } from './keyring';
@@ -12,6 +13,8 @@ const LISTENERS_MAX = 64;
 
 export class Listeners {
   readonly gates = new Set<Gate>();
+  /** Two requests for one URL would otherwise both try to bind it. */
+  private readonly turns = new Turns();
 
   constructor(
     readonly keyring: Keyring,
@@ -19,27 +22,30 @@ export class Listeners {
   ) {}
 
   /** Listens there, if it does not already, and issues a key. */
-  async listen(address: Address, terms: Pick<KeyInfo, 'readOnly' | 'session'>): Promise<{ key: string; url: string }> {
-    const known = this.at(address);
-    if (!known && this.gates.size >= LISTENERS_MAX) {
-      throw new Failure('busy', `the daemon has ${LISTENERS_MAX} listeners; close one with \`muxd unlisten\``);
-    }
-    const gate = known ?? this.add(address);
-    try {
-      await gate.open();
-      const secret = this.keyring.issue({ url: gate.url, ...terms });
-      return { key: formatKey({ secret, fingerprint: gate.fingerprint }), url: gate.url };
-    } catch (error) {
-      if (!known) await this.remove(gate);
-      throw error;
-    }
+  listen(address: Address, terms: Pick<KeyInfo, 'readOnly' | 'session'>): Promise<{ key: string; url: string }> {
+    return this.turns.take(async () => {
+      const known = this.at(address);
+      if (!known && this.gates.size >= LISTENERS_MAX) {
+        throw new Failure('busy', `the daemon has ${LISTENERS_MAX} listeners; close one with \`muxd unlisten\``);
+      }
+      const gate = known ?? this.add(address);
+      try {
+        await gate.open();
+        const secret = this.keyring.issue({ url: gate.url, ...terms });
+        return { key: formatKey({ secret, fingerprint: gate.fingerprint }), url: gate.url };
+      } catch (error) {
+        if (!known) await this.remove(gate);
+        throw error;
+      }
+    });
   }
 
-  async unlisten(address: Address): Promise<void> {
-    const gate = this.at(address);
-    if (!gate)
+  unlisten(address: Address): Promise<void> {
+    return this.turns.take(async () => {
+      const gate = this.at(address);
+      if (gate) return this.remove(gate);
       throw new Failure('failed', `the daemon does not listen at ${formatAddress(address)}; see \`muxd status\``);
-    await this.remove(gate);
+    });
   }
 
   /** A gate that is not yet open. */

@@ -23,8 +23,8 @@ function existing({ token, id, name, create }: Attach, sessions: Sessions, grant
   return visible.filter((session) => named.includes(session)).sort((a, b) => b.usedAt - a.usedAt)[0];
 }
 
-function checkNesting(request: Attach, session: Session, sessions: Sessions): void {
-  if (!enclosingSessions(request, sessions.all()).has(session.id)) return;
+function checkNesting({ place }: Attachment, session: Session, sessions: Sessions): void {
+  if (!enclosingSessions(place, sessions.all()).has(session.id)) return;
   const message = `session ${session.name} cannot be attached inside itself; detach first, or name another with -s`;
   throw new Failure('nested', message, EXIT_USAGE);
 }
@@ -47,7 +47,7 @@ export function attach(attachment: Attachment, sessions: Sessions, grant: Grant)
       size: { cols: view.cols, rows: view.rows },
       inherited: grant.env,
     });
-    checkNesting(request, session, sessions);
+    checkNesting(attachment, session, sessions);
     attachment.join(session);
   });
 }

@@ -1,15 +1,17 @@
 // The daemon's end of an attachment: one client's view of one session, over one link.
+import { ptySet } from '../../machine/processes';
 import { problemOf } from '../../protocol/codec';
-import type { Failure } from '../../protocol/failure';
+import { Failure } from '../../protocol/failure';
 import { malformed } from '../../protocol/frame';
 import { type Input, unseen } from '../../protocol/input';
 import { INPUT_WINDOW } from '../../protocol/limits';
 import type { Link } from '../../protocol/link';
-import type { Attach, View } from '../../protocol/messages';
+import type { Attach, Place, View } from '../../protocol/messages';
 import type { TerminalReport } from '../../protocol/screen';
 import type { ClientInfo } from '../../protocol/session';
 import type { AgentChannels } from '../agent/channels';
 import { Feed } from './feed';
+import { placeOf } from './nesting';
 import type { Seat } from './seats';
 import type { Session } from './session';
 
@@ -18,6 +20,8 @@ const ACK_DELAY_MS = 250;
 
 /** The least time between two explanations of a refused agent request. */
 const EXPLAIN_MS = 20_000;
+
+export const REPLACED = new Failure('replaced', 'the client has dialled again since');
 
 /** What an attachment needs of the link that carries it. */
 export interface Carrier {
@@ -39,12 +43,14 @@ interface Seated {
 /** It exists from the attach frame on, so that an offer or a view that follows at once has somewhere to go. */
 export class Attachment {
   readonly readOnly: boolean;
+  readonly place: Place;
   view: View;
   offers = false;
   typedInView = false;
   terminal: TerminalReport | undefined;
   private seated: Seated | undefined;
   private closed = false;
+  private mayReturn = false;
   private confirmed = 0;
   private ackTimer: NodeJS.Timeout | undefined;
   private explainedAt: number | undefined;
@@ -56,6 +62,7 @@ export class Attachment {
     readonly carrier: Carrier,
   ) {
     this.readOnly = request.readOnly || carrier.readOnly;
+    this.place = placeOf(request, carrier.remote, ptySet());
     this.view = request.view;
   }
 
@@ -74,15 +81,20 @@ export class Attachment {
   }
 
   join(session: Session): void {
-    if (this.closed) return;
     const { link, remote } = this.carrier;
-    const { token, input } = this.request;
-    for (const twin of [...session.attachments]) if (twin.request.token === token) twin.leave({ mayReturn: true });
+    const { token, view } = this.request;
     const resumed = session.seats.has(token);
-    const seated: Seated = { session, seat: session.seats.take(token, input, remote) };
+    if (this.closed) {
+      // The link was lost while the session was being made. Without a seat, the redial would make another.
+      if (this.mayReturn && !resumed) session.seats.vacate(this.takeSeat(session), Date.now());
+      return;
+    }
+    const twin = [...session.attachments].find(({ request }) => request.token === token);
+    if (twin && twin.request.view.serial > view.serial) throw REPLACED;
+    twin?.leave({ mayReturn: true });
+    const seated: Seated = { session, seat: this.takeSeat(session) };
     this.seated = seated;
     this.confirmed = seated.seat.input;
-    if (this.request.view.active && !resumed && !this.readOnly) session.seats.promote(seated.seat);
     session.add(this);
     link.batch(() => {
       link.send('attached', this.id, { session: session.info(), input: this.confirmed, readOnly: this.readOnly });
@@ -179,6 +191,7 @@ export class Attachment {
   leave({ mayReturn }: { mayReturn: boolean }): void {
     if (this.closed) return;
     this.closed = true;
+    this.mayReturn = mayReturn;
     this.offers = false;
     clearTimeout(this.ackTimer);
     this.carrier.forget(this);
@@ -189,6 +202,15 @@ export class Attachment {
     if (mayReturn) session.seats.vacate(seat, Date.now());
     else session.seats.remove(seat);
     session.remove(this);
+  }
+
+  /** A first attach is activity, and a redial is not. */
+  private takeSeat({ seats }: Session): Seat {
+    const { token, input, view } = this.request;
+    const active = view.active && !this.readOnly && !seats.has(token);
+    const seat = seats.take(token, input, this.carrier.remote);
+    if (active) seats.promote(seat);
+    return seat;
   }
 
   private markTyped({ session, seat }: Seated): void {

@@ -1,15 +1,17 @@
 // Keeps a session from being shown inside itself, where its output would feed back for ever.
+import type { Place } from '../../protocol/messages';
 
 export interface Shown {
   id: string;
   tty: string;
   /** Each attachment says where its client runs. */
-  attachments: Iterable<{ request: Place }>;
+  attachments: Iterable<{ place: Place }>;
 }
 
-export interface Place {
-  inside: string[];
-  tty?: string | undefined;
+/** Leaves out a terminal that is not among `ownPtys`. Where the client does not say, its way in decides. */
+export function placeOf({ inside, tty, ptys }: Place, remote: boolean, ownPtys: string | undefined): Place {
+  const here = ptys === undefined ? !remote : ptys === ownPtys;
+  return { inside, tty: here ? tty : undefined };
 }
 
 /** The ids of the sessions that show whatever a client at this place shows. Some may be other daemons' sessions. */
@@ -21,7 +23,7 @@ export function enclosingSessions(place: Place, sessions: Shown[]): Set<string> 
   };
   visit(place);
   for (const id of found) {
-    for (const { request } of sessions.find((session) => session.id === id)?.attachments ?? []) visit(request);
+    for (const each of sessions.find((session) => session.id === id)?.attachments ?? []) visit(each.place);
   }
   return found;
 }

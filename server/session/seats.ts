@@ -56,7 +56,9 @@ export class Seats {
     seat.vacatedAt = now;
     this.byToken.delete(seat.token);
     this.byToken.set(seat.token, seat);
-    for (const oldest of this.vacant().slice(0, -VACANT_MAX)) this.remove(oldest);
+    // Seats that were never active go first, so that no crowd of watchers costs a typist its input offset.
+    const byWorth = this.vacant().sort((a, b) => Math.sign(a.rank) - Math.sign(b.rank));
+    for (const least of byWorth.slice(0, -VACANT_MAX)) this.remove(least);
   }
 
   vacant(): Seat[] {

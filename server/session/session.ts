@@ -181,8 +181,9 @@ export class Session implements Subject, Emulated {
 
   add(attachment: Attachment): void {
     this.attachments.add(attachment);
-    if (attachment.view.active) this.usedAt = Date.now();
-    if (attachment.request.probing && !this.model.report.attributes) {
+    const { view, request, readOnly } = attachment;
+    if (view.active && !readOnly) this.usedAt = Date.now();
+    if (request.probing && !readOnly && !this.model.report.attributes) {
       this.reportWait ??= setTimeout(() => this.stopWaitingForReport(), REPORT_WAIT_MS);
     }
     this.follow();

@@ -10,7 +10,7 @@ import type { Route } from '../../../transport/ports/table';
 import type { Reporter } from './reporter';
 
 /** After a redial, the listener of the link before may take a moment to close. These allow it five seconds. */
-export const RETAKE_TRIES = 20;
+const RETAKE_TRIES = 20;
 export const RETAKE_PAUSE_MS = 250;
 
 /** One link's asking. */
