@@ -1,20 +1,18 @@
 // The client's end of an attachment. It outlives links: each new one resumes its output, its input and its offer.
 import { randomWord } from '../../machine/random';
-import { concat } from '../../protocol/bytes';
 import type { Failure } from '../../protocol/failure';
-import { type Size, sameSize } from '../../protocol/fields';
-import { decodeOffset, malformed, OFFSET_SIZE } from '../../protocol/frame';
+import { sameSize } from '../../protocol/fields';
+import { decodeOffset, OFFSET_SIZE } from '../../protocol/frame';
 import { encodeInputHead, InputQueue } from '../../protocol/input';
-import { INPUT_GAP_MS, INPUT_QUEUE_MAX, OUTPUT_WINDOW, SIZE_MAX, SNAPSHOT_MAX } from '../../protocol/limits';
+import { INPUT_GAP_MS, INPUT_QUEUE_MAX, OUTPUT_WINDOW } from '../../protocol/limits';
 import type { Link } from '../../protocol/link';
-import type { Attach, Message, Place, View, ViewKind } from '../../protocol/messages';
-import { applyScreenUpdate, type Screen, type ScreenUpdate, type TerminalReport } from '../../protocol/screen';
+import type { Attach, Message, Place } from '../../protocol/messages';
+import type { TerminalReport } from '../../protocol/screen';
 import type { SessionInfo } from '../../protocol/session';
 import { plural, stripControls } from '../../protocol/text';
+import { Viewer, type ViewerEvents, type WantedView } from './viewer';
 
-export interface WantedView extends Size {
-  kind: ViewKind;
-}
+export type { WantedView };
 
 export interface AttachOptions extends Partial<Pick<Attach, 'id' | 'name' | 'create' | 'launch' | 'readOnly'>> {
   view: WantedView;
@@ -31,15 +29,9 @@ export interface AttachOptions extends Partial<Pick<Attach, 'id' | 'name' | 'cre
 /** The session ended, with a status where it is known; or the attachment failed. */
 export type Ending = { status: number | null } | { failure: Failure };
 
-export interface AttachmentEvents {
+export interface AttachmentEvents extends ViewerEvents {
   /** The daemon has accepted the attachment: at first, and again after each redial. */
   attached?(session: SessionInfo, resumed: boolean): void;
-  /** Draws the session on a terminal that is in its default modes, with a blank screen and the cursor at home. */
-  snapshot?(bytes: Uint8Array): void;
-  /** The program's own bytes, which go on from the last snapshot. They may end inside a sequence. */
-  output?(bytes: Uint8Array): void;
-  /** The view is painted, whether that was asked for or the sizes differ. A snapshot comes before any more output. */
-  screen?(screen: Screen): void;
   clipboard?(sequence: Uint8Array): void;
   bell?(): void;
   notice?(text: string): void;
@@ -60,20 +52,13 @@ export class Attachment {
   session: SessionInfo | undefined;
   readOnly: boolean;
   agent: string | undefined;
-  /** The output offset that the terminal has been shown. */
-  offset: number | undefined;
+  readonly viewer: Viewer;
   private readonly token = randomWord(16);
   private readonly input = new InputQueue();
-  private wanted: WantedView;
-  private serial = 0;
-  /** The terminal shows exactly the output up to `offset`. */
-  private intact: boolean;
   private link: Link | undefined;
   private accepted = false;
   private heardAt = 0;
   private terminal: TerminalReport | undefined;
-  private screen: Screen | undefined;
-  private snapshot: (Message<'snapshot'> & { parts: Uint8Array[]; missing: number }) | undefined;
   private consumed = 0;
   private acknowledged = 0;
   private paused = false;
@@ -84,15 +69,18 @@ export class Attachment {
     readonly events: AttachmentEvents,
     private readonly owner: Owner,
   ) {
-    this.wanted = options.view;
+    this.viewer = new Viewer(options.view, options.resumeAt, events);
     this.readOnly = options.readOnly ?? false;
     this.agent = this.readOnly ? undefined : options.agent;
-    this.offset = options.resumeAt;
-    this.intact = options.resumeAt !== undefined;
   }
 
   get view(): WantedView {
-    return this.wanted;
+    return this.viewer.wanted;
+  }
+
+  /** The output offset that the terminal has been shown. */
+  get offset(): number | undefined {
+    return this.viewer.offset;
   }
 
   /** Sends input, now or after the redial. `typed` is false for a report. Returns false when the caller should wait. */
@@ -105,18 +93,18 @@ export class Attachment {
 
   /** `active`: the user resized the terminal or turned to this session, which counts as activity. */
   setView(view: WantedView, { active = false } = {}): void {
-    const resizedStream = view.kind === 'stream' && this.wanted.kind === 'stream';
-    if (view.kind === this.wanted.kind && sameSize(view, this.wanted) && !active) return;
-    this.wanted = view;
-    if (!resizedStream) this.restartView(false);
-    this.link?.send('view', this.id, this.viewMessage(active));
+    const resizedStream = view.kind === 'stream' && this.view.kind === 'stream';
+    if (view.kind === this.view.kind && sameSize(view, this.view) && !active) return;
+    this.viewer.wanted = view;
+    if (!resizedStream) this.viewer.restart({ spoiled: true });
+    this.link?.send('view', this.id, this.viewer.message(active));
   }
 
   /** Something else was drawn on the terminal, so the session must be drawn anew. `blank`: its scrollback is gone too. */
   redraw({ blank = false } = {}): void {
-    if (blank) this.offset = undefined;
-    this.restartView(false);
-    this.link?.send('view', this.id, this.viewMessage(false));
+    if (blank) this.viewer.offset = undefined;
+    this.viewer.restart({ spoiled: true });
+    this.link?.send('view', this.id, this.viewer.message(false));
   }
 
   report(terminal: TerminalReport): void {
@@ -152,13 +140,13 @@ export class Attachment {
     this.link = link;
     this.accepted = false;
     this.consumed = this.acknowledged = 0;
-    this.restartView(this.intact);
+    this.viewer.restart({ spoiled: false });
     link.batch(() => {
       link.send('attach', this.id, {
         ...(this.session ? { id: this.session.id, create: 'never' } : { id, name, create, launch }),
         ...place,
         token: this.token,
-        view: this.viewMessage(!this.session && this.wanted.kind !== 'tile' && this.wanted.kind !== 'none'),
+        view: this.viewer.message(!this.session && this.view.kind !== 'tile' && this.view.kind !== 'none'),
         readOnly: this.readOnly,
         input: this.input.confirmed,
         probing: probing && !this.terminal,
@@ -198,42 +186,13 @@ export class Attachment {
 
   onOutput(payload: Uint8Array): void {
     const bytes = payload.subarray(OFFSET_SIZE);
-    // Anything else was sent for a view that has since been left.
-    if (this.intact && decodeOffset(payload) === this.offset) {
-      this.offset += bytes.length;
-      this.events.output?.(bytes);
-    }
+    this.viewer.onOutput(decodeOffset(payload), bytes);
     this.consume(bytes.length);
   }
 
-  onSnapshot(header: Message<'snapshot'>): void {
-    if (header.length > SNAPSHOT_MAX) throw malformed(`a snapshot of ${header.length} bytes`);
-    this.snapshot = header.serial === this.serial ? { ...header, parts: [], missing: header.length } : undefined;
-    this.onSnapshotData(new Uint8Array(0));
-  }
-
-  /** A snapshot is drawn only when it is whole, so a link lost halfway leaves no half of a history behind. */
   onSnapshotData(bytes: Uint8Array): void {
-    const { snapshot } = this;
-    if (snapshot) {
-      if (bytes.length > 0) snapshot.parts.push(bytes);
-      snapshot.missing -= bytes.length;
-    }
-    if (snapshot && snapshot.missing <= 0) {
-      this.snapshot = this.screen = undefined;
-      this.offset = snapshot.offset;
-      this.intact = true;
-      const whole = concat(snapshot.parts);
-      this.events.snapshot?.(snapshot.deflated ? inflate(whole) : whole);
-    }
+    this.viewer.onSnapshotData(bytes);
     this.consume(bytes.length);
-  }
-
-  onScreen(update: ScreenUpdate): void {
-    if (update.serial !== this.serial) return;
-    this.intact = false;
-    this.screen = applyScreenUpdate(this.screen, update);
-    this.events.screen?.({ ...this.screen, lines: this.screen.lines.slice(0, this.wanted.rows) });
   }
 
   notify(text: string): void {
@@ -244,18 +203,6 @@ export class Attachment {
     this.link = undefined;
     this.owner.forget(this.id);
     this.events.ended(ending);
-  }
-
-  private restartView(intact: boolean): void {
-    this.serial++;
-    this.intact = intact;
-    this.snapshot = this.screen = undefined;
-  }
-
-  private viewMessage(active: boolean): View {
-    const { kind, cols, rows } = this.wanted;
-    const size = { cols: Math.min(Math.max(cols, 1), SIZE_MAX), rows: Math.min(Math.max(rows, 1), SIZE_MAX) };
-    return { kind, ...size, serial: this.serial, since: this.offset, intact: this.intact, active };
   }
 
   private sendInput(): void {
@@ -271,10 +218,4 @@ export class Attachment {
     this.acknowledged = this.consumed;
     this.link?.send('output_ack', this.id, { bytes: this.consumed });
   }
-}
-
-/** zlib is loaded here, and not at the top, because a local client never needs it. */
-function inflate(bytes: Uint8Array): Uint8Array {
-  const zlib: typeof import('node:zlib') = require('node:zlib');
-  return zlib.inflateRawSync(bytes, { maxOutputLength: SNAPSHOT_MAX });
 }

@@ -52,9 +52,9 @@ export class Attachments {
       exit: (id, { status }) => find(id)?.end({ status }),
       input_ack: (id, { offset }) => find(id)?.onInputAck(offset),
       output: (id, payload) => find(id)?.onOutput(payload),
-      snapshot: (id, header) => find(id)?.onSnapshot(header),
+      snapshot: (id, header) => find(id)?.viewer.onSnapshot(header),
       snapshot_data: (id, bytes) => find(id)?.onSnapshotData(bytes),
-      screen: (id, update) => find(id)?.onScreen(update),
+      screen: (id, update) => find(id)?.viewer.onScreen(update),
       clipboard: (id, { sequence }) => {
         if (CLIPBOARD_WRITE.test(Buffer.from(sequence).toString('latin1'))) find(id)?.events.clipboard?.(sequence);
       },

@@ -1,0 +1,90 @@
+// What one attachment's terminal shows, and which output, snapshots and screens still apply to it.
+import { concat, NO_BYTES } from '../../protocol/bytes';
+import type { Size } from '../../protocol/fields';
+import { malformed } from '../../protocol/frame';
+import { SIZE_MAX, SNAPSHOT_MAX } from '../../protocol/limits';
+import type { Message, View, ViewKind } from '../../protocol/messages';
+import { applyScreenUpdate, type Screen, type ScreenUpdate } from '../../protocol/screen';
+
+export interface WantedView extends Size {
+  kind: ViewKind;
+}
+
+export interface ViewerEvents {
+  /** Draws the session on a terminal that is in its default modes, with a blank screen and the cursor at home. */
+  snapshot?(bytes: Uint8Array): void;
+  /** The program's own bytes, which go on from the last snapshot. They may end inside a sequence. */
+  output?(bytes: Uint8Array): void;
+  /** The view is painted, whether that was asked for or the sizes differ. A snapshot comes before any more output. */
+  screen?(screen: Screen): void;
+}
+
+export class Viewer {
+  private serial = 0;
+  /** The terminal shows exactly the output up to `offset`. */
+  private intact: boolean;
+  private screen: Screen | undefined;
+  private snapshot: (Message<'snapshot'> & { parts: Uint8Array[]; missing: number }) | undefined;
+
+  constructor(
+    public wanted: WantedView,
+    /** The output offset that the terminal has been shown. */
+    public offset: number | undefined,
+    private readonly events: ViewerEvents,
+  ) {
+    this.intact = offset !== undefined;
+  }
+
+  /** Whatever is on its way no longer applies. `spoiled`: nor does what the terminal shows. */
+  restart({ spoiled }: { spoiled: boolean }): void {
+    this.serial++;
+    if (spoiled) this.intact = false;
+    this.snapshot = this.screen = undefined;
+  }
+
+  message(active: boolean): View {
+    const { kind, cols, rows } = this.wanted;
+    const size = { cols: Math.min(Math.max(cols, 1), SIZE_MAX), rows: Math.min(Math.max(rows, 1), SIZE_MAX) };
+    return { kind, ...size, serial: this.serial, since: this.offset, intact: this.intact, active };
+  }
+
+  onOutput(offset: number, bytes: Uint8Array): void {
+    // Anything else was sent for a view that has since been left.
+    if (!this.intact || offset !== this.offset) return;
+    this.offset += bytes.length;
+    this.events.output?.(bytes);
+  }
+
+  onSnapshot(header: Message<'snapshot'>): void {
+    if (header.length > SNAPSHOT_MAX) throw malformed(`a snapshot of ${header.length} bytes`);
+    this.snapshot = header.serial === this.serial ? { ...header, parts: [], missing: header.length } : undefined;
+    this.onSnapshotData(NO_BYTES);
+  }
+
+  /** A snapshot is drawn only when it is whole, so a link lost halfway leaves no half of a history behind. */
+  onSnapshotData(bytes: Uint8Array): void {
+    const { snapshot } = this;
+    if (!snapshot) return;
+    if (bytes.length > 0) snapshot.parts.push(bytes);
+    snapshot.missing -= bytes.length;
+    if (snapshot.missing > 0) return;
+    this.snapshot = this.screen = undefined;
+    this.offset = snapshot.offset;
+    this.intact = true;
+    const whole = concat(snapshot.parts);
+    this.events.snapshot?.(snapshot.deflated ? inflate(whole) : whole);
+  }
+
+  onScreen(update: ScreenUpdate): void {
+    if (update.serial !== this.serial) return;
+    this.intact = false;
+    this.screen = applyScreenUpdate(this.screen, update);
+    this.events.screen?.({ ...this.screen, lines: this.screen.lines.slice(0, this.wanted.rows) });
+  }
+}
+
+/** zlib is loaded here, and not at the top, because a local client never needs it. */
+function inflate(bytes: Uint8Array): Uint8Array {
+  const zlib: typeof import('node:zlib') = require('node:zlib');
+  return zlib.inflateRawSync(bytes, { maxOutputLength: SNAPSHOT_MAX });
+}
