@@ -7,7 +7,7 @@ import type { Link } from '../protocol/link';
 import type { Endpoint } from '../protocol/messages';
 import { FORWARD } from '../protocol/requests';
 import { type Responder, untilAborted } from '../protocol/responder';
-import { listenAt } from '../transport/ports/endpoint';
+import { listenAtEndpoint } from '../transport/ports/endpoint';
 import { PortTable } from '../transport/ports/table';
 
 /** A relative path starts at home, as it does for sshd. */
@@ -26,7 +26,7 @@ export function servePorts(link: Link, responder: Responder): void {
     }
     listeners++;
     try {
-      const listener = await listenAt(located(at), (socket) => table.open(socket, { forward: id }));
+      const listener = await listenAtEndpoint(located(at), (socket) => table.open(socket, { forward: id }));
       emit({ port: listener.port });
       await untilAborted(signal);
       listener.close();

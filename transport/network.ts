@@ -1,15 +1,14 @@
 // Dials and listens at a URL. Each scheme's code and libraries are loaded when it is first used.
-import { codeOf, Failure, messageOf } from '../protocol/failure';
+import { codeOf, Failure } from '../protocol/failure';
 import type { Pipe } from '../protocol/pipe';
 import { type Address, formatAddress } from '../protocol/target';
+import { causeOf } from './causes';
 import type { Certificate } from './certificate';
-
-/** A connection and its handshakes, on a bad link that loses a packet or two. */
-const DIAL_MAX_MS = 10_000;
 
 export interface DialOptions {
   /** From the key. wss and quic need one. */
   fingerprint?: string;
+  /** Gives the dial up, and frees what it holds. It is the only time limit, and has no hold on a pipe once made. */
   signal?: AbortSignal;
 }
 
@@ -26,26 +25,6 @@ export interface Listener {
   port: number;
   /** Stops listening and frees the port. Admitted ws and wss pipes live on; quic pipes end with their port. */
   close(): Promise<void>;
-}
-
-/** A scheme's dial gives up, and frees what it holds, when the signal aborts. */
-export type Dialling = DialOptions & { signal: AbortSignal };
-
-const CAUSES: Record<string, string> = {
-  EACCES: 'permission denied',
-  EADDRNOTAVAIL: 'this machine has no such address',
-  EAI_AGAIN: 'the name cannot be looked up',
-  ECONNREFUSED: 'connection refused',
-  ECONNRESET: 'it hung up',
-  EHOSTUNREACH: 'no route to it',
-  ENETUNREACH: 'no route to it',
-  ENOTFOUND: 'no such host',
-  ERR_SSL_WRONG_VERSION_NUMBER: 'it does not speak TLS',
-  ETIMEDOUT: 'timed out',
-};
-
-function causeOf(error: unknown): string {
-  return CAUSES[codeOf(error) ?? ''] ?? messageOf(error).trim();
 }
 
 /** Of names only "localhost", since any other may lead elsewhere by the time it is dialled. */
@@ -72,24 +51,15 @@ export async function dialAddress(address: Address, { fingerprint, signal }: Dia
   checkSafeForKey(address, fingerprint);
   const carrier = await (address.scheme === 'quic' ? import('./quic/dial') : import('./websocket'));
   signal?.throwIfAborted();
-  // Our own controller, so that the caller's signal has no hold on the pipe once it is made.
-  const dial = new AbortController();
-  const abort = () => dial.abort();
-  const timer = setTimeout(abort, DIAL_MAX_MS);
-  signal?.addEventListener('abort', abort);
   try {
-    return await carrier.dial(address, { fingerprint, signal: dial.signal });
+    return await carrier.dial(address, { fingerprint, signal });
   } catch (error) {
     signal?.throwIfAborted();
     if (error instanceof Failure) throw error;
-    const cause = dial.signal.aborted ? 'timed out' : causeOf(error);
     throw new Failure(
       'unreachable',
-      `cannot reach ${formatAddress(address)} (${cause}); check the address, and that \`muxd listen\` was run there`,
+      `cannot reach ${formatAddress(address)} (${causeOf(error)}); check the address, and that \`muxd listen\` was run there`,
     );
-  } finally {
-    clearTimeout(timer);
-    signal?.removeEventListener('abort', abort);
   }
 }
 

@@ -7,7 +7,7 @@ import { fitsSocket, SOCKET_PATH_MAX } from '../machine/socket';
 import { Failure } from '../protocol/failure';
 
 /** Dials that the system holds until they are accepted. */
-const BACKLOG = 1024;
+export const LISTEN_BACKLOG = 1024;
 
 /** The flags of a listening socket in /proc/net/unix. */
 const LISTENING = '00010000';
@@ -72,7 +72,7 @@ export class UnixListener {
     const draft = draftFor(this.path);
     const server = createServer(this.options, this.accept);
     await new Promise<void>((resolve, reject) => {
-      server.once('error', reject).listen({ path: draft, backlog: BACKLOG }, resolve);
+      server.once('error', reject).listen({ path: draft, backlog: LISTEN_BACKLOG }, resolve);
     });
     server.on('error', this.onError);
     try {

@@ -10,20 +10,18 @@ import type { Pipe } from '../protocol/pipe';
 import { type Address, formatAddress } from '../protocol/target';
 import { Inbox } from './inbox';
 import { type Guest, LOBBY_BYTES_MAX, Lobby } from './lobby';
-import type { Dialling, Listener, ListenOptions } from './network';
+import type { DialOptions, Listener, ListenOptions } from './network';
 import { isPinned, wrongCertificate } from './pinning';
 import { CLOSE_WAIT_MS } from './stream-pipe';
+import { LISTEN_BACKLOG } from './unix';
 
 /** The largest message that is accepted. */
-const MESSAGE_MAX = 2 * FRAME_PAYLOAD_MAX;
+const RECEIVE_MAX = 2 * FRAME_PAYLOAD_MAX;
 
 /** The largest message that is sent: one TLS record. A message is delivered only whole, and a slow link must not look silent. */
 const SLICE_MAX = 16 * 1024 - 8;
 
-/** Dials that the system holds until they are accepted. */
-const BACKLOG = 1024;
-
-const OPTIONS = { maxPayload: MESSAGE_MAX, perMessageDeflate: false };
+const OPTIONS = { maxPayload: RECEIVE_MAX, perMessageDeflate: false };
 
 /** Both ends are mux, so nothing older is needed. */
 const TLS_VERSION = 'TLSv1.3';
@@ -75,7 +73,7 @@ function openSocket({ scheme, host, port }: Address): Socket {
   return connectTls({ host, port, servername, rejectUnauthorized: false, minVersion: TLS_VERSION });
 }
 
-export async function dial(address: Address, { fingerprint, signal }: Dialling): Promise<Pipe> {
+export async function dial(address: Address, { fingerprint, signal }: DialOptions): Promise<Pipe> {
   const socket = openSocket(address).setNoDelay();
   socket.on('error', () => {});
   try {
@@ -90,7 +88,7 @@ export async function dial(address: Address, { fingerprint, signal }: Dialling):
       generateMask: (mask) => mask.fill(0),
     });
     return await new Promise((resolve, reject) => {
-      signal.addEventListener('abort', () => reject(signal.reason));
+      signal?.addEventListener('abort', () => reject(signal.reason));
       peer.on('error', reject).on('open', () => resolve(websocketPipe(peer, socket)));
     });
   } catch (error) {
@@ -147,7 +145,7 @@ export async function listen({ scheme, host, port }: Address, options: ListenOpt
     for (const stream of new Set([tcp, socket])) stream.on('error', () => socket.destroy());
     upgrade(socket.on('close', guest.leave), guest);
   });
-  await once(server.listen({ host, port, backlog: BACKLOG }), 'listening');
+  await once(server.listen({ host, port, backlog: LISTEN_BACKLOG }), 'listening');
   server.on('error', onError);
   return {
     port: (server.address() as AddressInfo).port,

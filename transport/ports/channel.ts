@@ -2,7 +2,7 @@
 import type { Socket } from 'node:net';
 import { FRAME_PAYLOAD_MAX, PORT_WINDOW } from '../../protocol/limits';
 import type { Link, Source } from '../../protocol/link';
-import { causeOf } from './endpoint';
+import { causeOf } from '../causes';
 
 /** Credit goes back in steps, so that it costs few frames and the sender still never waits for it. */
 const CREDIT_STEP = PORT_WINDOW / 8;

@@ -3,12 +3,12 @@ import { networkInterfaces } from 'node:os';
 import { expect } from 'vitest';
 import { accepts, exchange, freePort, serveEcho } from '../../e2e/rig';
 import { test } from '../../e2e/rig/fixture';
-import { dialEndpoint, listenAt, PORT_TAKEN } from './endpoint';
+import { dialEndpoint, listenAtEndpoint, PORT_TAKEN } from './endpoint';
 
 const HAS_IPV6 = Object.values(networkInterfaces()).some((all) => all.some(({ address }) => address === '::1'));
 
 async function listen(world, at) {
-  const listener = await listenAt(at, (socket) => socket.resume().end('forward'));
+  const listener = await listenAtEndpoint(at, (socket) => socket.resume().end('forward'));
   world.defer(listener.close);
   return listener;
 }

@@ -4,9 +4,10 @@ import { existsSync } from 'node:fs';
 import { type AddressInfo, connect, createServer, type Server, type Socket } from 'node:net';
 import { dirname } from 'node:path';
 import { fitsSocket, SOCKET_PATH_MAX } from '../../machine/socket';
-import { codeOf, Failure, messageOf } from '../../protocol/failure';
+import { codeOf, Failure } from '../../protocol/failure';
 import { EVERY_ADDRESS, formatEndpoint, LOOPBACK } from '../../protocol/forwarding';
 import type { Endpoint } from '../../protocol/messages';
+import { causeOf } from '../causes';
 import { dialUnix, UnixListener } from '../unix';
 
 /** The code of the failure to listen where something else does. */
@@ -14,26 +15,6 @@ export const PORT_TAKEN = 'port_taken';
 
 /** An accepted connection is not read until it has a channel, so neither its bytes nor its end can be missed. */
 const ACCEPTING = { allowHalfOpen: true, noDelay: true, pauseOnConnect: true };
-
-const CAUSES: Record<string, string> = {
-  EACCES: 'permission denied',
-  EADDRINUSE: 'it is in use',
-  EADDRNOTAVAIL: 'no such address on that machine',
-  EAI_AGAIN: 'no such host',
-  ECONNREFUSED: 'connection refused',
-  EHOSTUNREACH: 'no route to it',
-  EMFILE: 'too many open files',
-  ENETUNREACH: 'no route to it',
-  ENOENT: 'no such socket',
-  ENOTFOUND: 'no such host',
-  ETIMEDOUT: 'no answer',
-};
-
-/** A few words on why a dial or a listen failed. */
-export function causeOf(error: unknown): string {
-  const code = error instanceof Failure ? undefined : codeOf(error);
-  return code ? (CAUSES[code] ?? code) : messageOf(error);
-}
 
 function checkPath(path: string): void {
   if (!fitsSocket(path)) throw new Error(`the path is longer than ${SOCKET_PATH_MAX} bytes`);
@@ -105,7 +86,7 @@ async function listenOnPath(path: string, accept: Accept): Promise<PortListener>
 }
 
 /** Rejects with a Failure that names the endpoint. A socket that nothing listens on any more is replaced. */
-export async function listenAt(at: Endpoint, accept: Accept): Promise<PortListener> {
+export async function listenAtEndpoint(at: Endpoint, accept: Accept): Promise<PortListener> {
   // An error is followed by a close, which is what the socket's owner acts on.
   const take = (socket: Socket) => accept(socket.on('error', ignore));
   try {

@@ -3,8 +3,9 @@ import type { Socket } from 'node:net';
 import { PORT_CHANNELS_MAX } from '../../protocol/limits';
 import type { Link } from '../../protocol/link';
 import type { Endpoint, Message } from '../../protocol/messages';
+import { causeOf } from '../causes';
 import { abortSocket, PortChannel } from './channel';
-import { causeOf, dialEndpoint } from './endpoint';
+import { dialEndpoint } from './endpoint';
 
 const FULL = `the link already carries ${PORT_CHANNELS_MAX} connections`;
 
@@ -12,7 +13,7 @@ type Opening = Message<'port_open'>;
 type OnFailure = (reason: string) => void;
 
 /** Where a channel that the other end opens may lead. */
-export interface Route {
+export interface PortRoute {
   to: Endpoint;
   onFailure?: OnFailure;
 }
@@ -25,7 +26,7 @@ export class PortTable {
   constructor(
     private readonly link: Link,
     side: 'client' | 'daemon',
-    private readonly route: (opening: Opening) => Route | undefined,
+    private readonly route: (opening: Opening) => PortRoute | undefined,
   ) {
     this.nextId = side === 'client' ? 1 : 2;
     // A frame for an unknown id is no fault: it may have crossed this end's close.

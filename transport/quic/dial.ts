@@ -6,17 +6,17 @@ import { isIPv6 } from 'node:net';
 import { Failure } from '../../protocol/failure';
 import type { Pipe } from '../../protocol/pipe';
 import type { Address } from '../../protocol/target';
-import type { Dialling } from '../network';
+import type { DialOptions } from '../network';
 import { isPinned, wrongCertificate } from '../pinning';
 import { QuicConnection } from './connection';
-import { configure, type Endpoint, loadQuiche, NOWHERE, type Quiche } from './quiche';
+import { configure, loadQuiche, NOWHERE, type Quiche, type UdpAddress } from './quiche';
 import { addressesOf, bindUdp, sendUdp } from './udp';
 
 /**
  * Only a connected socket hears that a port is closed, but it keeps its source address when the network changes.
  * So the link gets an unconnected one, and this one only knocks. Resolves when the knock has left.
  */
-async function knock(socket: Socket, { host, port }: Endpoint): Promise<void> {
+async function knock(socket: Socket, { host, port }: UdpAddress): Promise<void> {
   const connected = once(socket, 'connect');
   socket.connect(port, host);
   await connected;
@@ -24,7 +24,7 @@ async function knock(socket: Socket, { host, port }: Endpoint): Promise<void> {
 }
 
 /** The connection owns the socket from here on. "settled" brings the listener's certificate, or nothing on a failure. */
-function connect(quiche: Quiche, socket: Socket, remote: Endpoint) {
+function connect(quiche: Quiche, socket: Socket, remote: UdpAddress) {
   const id = randomBytes(quiche.MAX_CONN_ID_LEN);
   const native = quiche.Connection.connect(null, id, NOWHERE, NOWHERE, configure(quiche));
   const progress = new EventEmitter();
@@ -41,7 +41,7 @@ function connect(quiche: Quiche, socket: Socket, remote: Endpoint) {
   return { connection, progress };
 }
 
-async function dialEndpoint(address: Address, remote: Endpoint, { fingerprint, signal }: Dialling): Promise<Pipe> {
+async function dialUdp(address: Address, remote: UdpAddress, { fingerprint, signal }: DialOptions): Promise<Pipe> {
   const quiche = loadQuiche();
   const anywhere = { host: isIPv6(remote.host) ? '::' : '0.0.0.0', port: 0 };
   const knocker = await bindUdp(anywhere);
@@ -64,13 +64,13 @@ async function dialEndpoint(address: Address, remote: Endpoint, { fingerprint, s
 }
 
 /** Tries a name's next address where one is refused or has no route. */
-export async function dial(address: Address, options: Dialling): Promise<Pipe> {
+export async function dial(address: Address, options: DialOptions): Promise<Pipe> {
   let failure: unknown;
   for (const host of await addressesOf(address.host)) {
     try {
-      return await dialEndpoint(address, { host, port: address.port }, options);
+      return await dialUdp(address, { host, port: address.port }, options);
     } catch (error) {
-      if (error instanceof Failure || options.signal.aborted) throw error;
+      if (error instanceof Failure || options.signal?.aborted) throw error;
       failure ??= error;
     }
   }

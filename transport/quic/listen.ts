@@ -9,11 +9,11 @@ import {
   type Config,
   configure,
   DATAGRAM_MAX,
-  type Endpoint,
   type Header,
   loadQuiche,
   NOWHERE,
   type Quiche,
+  type UdpAddress,
 } from './quiche';
 import { addressesOf, bindUdp, sendUdp } from './udp';
 
@@ -24,7 +24,7 @@ interface Peer {
   connection: QuicConnection;
   guest: Guest;
   /** Where its datagrams are sent. */
-  address: Endpoint;
+  address: UdpAddress;
   /** Bytes that came while it was waiting. */
   received: number;
 }
@@ -34,7 +34,7 @@ function hex(id: Uint8Array): string {
 }
 
 /** An admitted peer is followed to wherever its latest genuine packet came from. A stranger stays where it was proved. */
-function deliver(peer: Peer, datagram: Buffer, from: Endpoint): void {
+function deliver(peer: Peer, datagram: Buffer, from: UdpAddress): void {
   const { connection, guest, address } = peer;
   if (guest.waiting) {
     peer.received += datagram.length;
@@ -78,7 +78,7 @@ class QuicListener implements Listener {
     return this.closed;
   }
 
-  private route(datagram: Buffer, from: Endpoint): void {
+  private route(datagram: Buffer, from: UdpAddress): void {
     const header = this.quiche.Header.fromSlice(datagram, this.quiche.MAX_CONN_ID_LEN);
     const peer = this.peers.get(hex(header.dcid)) ?? this.greet(header, datagram.length, from);
     if (peer) deliver(peer, datagram, from);
@@ -88,7 +88,7 @@ class QuicListener implements Listener {
    * A newcomer must first return an id that was sent to its address (RFC 9000, 8.1.2), so a forged source costs
    * no memory and evicts nobody. The token is its first id, and the new id is a MAC of that and the address.
    */
-  private greet(header: Header, size: number, from: Endpoint): Peer | undefined {
+  private greet(header: Header, size: number, from: UdpAddress): Peer | undefined {
     const { quiche } = this;
     const { ty, version, scid, dcid, token } = header;
     if (ty !== quiche.Type.Initial || size < DATAGRAM_MAX || !quiche.versionIsSupported(version)) return undefined;
@@ -102,7 +102,7 @@ class QuicListener implements Listener {
     return undefined;
   }
 
-  private open(id: Uint8Array, firstId: Uint8Array, from: Endpoint): Peer {
+  private open(id: Uint8Array, firstId: Uint8Array, from: UdpAddress): Peer {
     const native = this.quiche.Connection.accept(id, firstId, NOWHERE, NOWHERE, this.config);
     const guest = this.lobby.enter(from.host, () => connection.end());
     const connection = new QuicConnection(native, {

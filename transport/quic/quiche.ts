@@ -11,7 +11,7 @@ export const QUICHE_MODULE = '@infisical/quic/dist/native/quiche.js';
 /** The least that QUIC allows, which fits through any tunnel. */
 export const DATAGRAM_MAX = 1200;
 
-export interface Endpoint {
+export interface UdpAddress {
   host: string;
   port: number;
 }
@@ -20,7 +20,7 @@ export interface Endpoint {
  * The address that quiche is told for both ends, so that it sees one path for good. Told of a new path, it follows
  * only a limited number, and stalls on whatever was in flight on the old one. The listener follows its peers instead.
  */
-export const NOWHERE: Endpoint = { host: '127.0.0.1', port: 1 };
+export const NOWHERE: UdpAddress = { host: '127.0.0.1', port: 1 };
 
 // The part of the binding that is used, spelled out so that the compiler does not need the optional package.
 
@@ -37,7 +37,7 @@ export interface Config {
 
 /** Null means "nothing for now". */
 export interface NativeConnection {
-  recv(datagram: Uint8Array, path: { from: Endpoint; to: Endpoint }): number;
+  recv(datagram: Uint8Array, path: { from: UdpAddress; to: UdpAddress }): number;
   send(into: Uint8Array): [length: number, path: unknown] | null;
   streamReadable(stream: number): boolean;
   streamRecv(stream: number, into: Uint8Array): [length: number, last: boolean] | null;
@@ -69,8 +69,14 @@ export interface Quiche {
     withBoringSslCtx(verify: boolean, lenient: boolean, ca: null, key?: Uint8Array[], cert?: Uint8Array[]): Config;
   };
   Connection: {
-    connect(name: null, id: Uint8Array, local: Endpoint, remote: Endpoint, config: Config): NativeConnection;
-    accept(id: Uint8Array, firstId: Uint8Array, local: Endpoint, remote: Endpoint, config: Config): NativeConnection;
+    connect(name: null, id: Uint8Array, local: UdpAddress, remote: UdpAddress, config: Config): NativeConnection;
+    accept(
+      id: Uint8Array,
+      firstId: Uint8Array,
+      local: UdpAddress,
+      remote: UdpAddress,
+      config: Config,
+    ): NativeConnection;
   };
   versionIsSupported(version: number): boolean;
   retry(scid: Uint8Array, dcid: Uint8Array, id: Uint8Array, token: Uint8Array, version: number, to: Uint8Array): number;

@@ -3,7 +3,7 @@ import { createSocket, type Socket } from 'node:dgram';
 import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
 import { isIPv6 } from 'node:net';
-import type { Endpoint } from './quiche';
+import type { UdpAddress } from './quiche';
 
 /** Holds a burst that arrives while the process is busy. The system may grant less. */
 const RECEIVE_BUFFER = 2 * 1024 * 1024;
@@ -14,7 +14,7 @@ export async function addressesOf(host: string): Promise<string[]> {
   return found.sort((a, b) => a.family - b.family).map(({ address }) => address);
 }
 
-export async function bindUdp({ host, port }: Endpoint): Promise<Socket> {
+export async function bindUdp({ host, port }: UdpAddress): Promise<Socket> {
   const family = isIPv6(host) ? 6 : 4;
   // Without a look-up a send leaves at once, even from a process that is exiting.
   const socket = createSocket({ type: `udp${family}`, lookup: (address, _, done) => done(null, address, family) });
@@ -35,7 +35,7 @@ export async function bindUdp({ host, port }: Endpoint): Promise<Socket> {
 }
 
 /** A datagram that cannot be sent, as between two networks, is one more that was lost. */
-export function sendUdp(socket: Socket, datagram: Uint8Array, { host, port }: Endpoint): void {
+export function sendUdp(socket: Socket, datagram: Uint8Array, { host, port }: UdpAddress): void {
   try {
     socket.send(datagram, port, host);
   } catch {

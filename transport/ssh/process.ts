@@ -11,7 +11,7 @@ import { Remarks } from './remarks';
 /** A ControlMaster keeps our streams open after our ssh has gone, so their end is not waited for past this. */
 const LAST_WORDS_MS = 250;
 
-export interface Launch {
+export interface SshStart {
   args: string[];
   env: NodeJS.ProcessEnv;
   /** Without a controlling terminal, in a process group of its own. */
@@ -26,8 +26,8 @@ export class SshProcess {
   readonly ended: Promise<Ending>;
   readonly child: ChildProcessWithoutNullStreams;
 
-  constructor(private readonly launch: Launch) {
-    const { args, env, detached } = launch;
+  constructor(private readonly start: SshStart) {
+    const { args, env, detached } = start;
     this.child = spawn(...sshCommand(args), { env, detached });
     this.ended = new Promise((resolve, reject) => {
       this.child.on('error', (error) => reject(spawnFailure(error)));
@@ -46,7 +46,7 @@ export class SshProcess {
   /** Ends a login that is still under way, with its jump host and its askpass helper. */
   abandon(): void {
     const { pid } = this.child;
-    if (pid && this.launch.detached && this.running) signal(-pid, 'SIGTERM');
+    if (pid && this.start.detached && this.running) signal(-pid, 'SIGTERM');
     this.kill();
     for (const stream of this.child.stdio ?? []) stream?.destroy();
   }
@@ -97,7 +97,7 @@ export class SshProcess {
 
   /** With its stdin closed ssh ends by itself, unless the link is dead or it is the master of other sessions. */
   private letGo(): void {
-    if (!this.launch.master) setTimeout(() => this.kill(), CLOSE_WAIT_MS).unref();
+    if (!this.start.master) setTimeout(() => this.kill(), CLOSE_WAIT_MS).unref();
   }
 
   /** SIGTERM lets ssh end its ProxyCommand and remove its control socket. */

@@ -5,7 +5,7 @@ import type { Forward } from '../../../protocol/forwarding';
 import { PORT_CHANNELS_MAX } from '../../../protocol/limits';
 import type { Link } from '../../../protocol/link';
 import { abortSocket } from '../../../transport/ports/channel';
-import { listenAt, type PortListener } from '../../../transport/ports/endpoint';
+import { listenAtEndpoint, type PortListener } from '../../../transport/ports/endpoint';
 import type { PortTable } from '../../../transport/ports/table';
 import type { Reporter } from './reporter';
 
@@ -39,7 +39,7 @@ export class LocalForward {
   private async bind(): Promise<void> {
     this.state = 'binding';
     try {
-      this.listener = await listenAt(this.forward.listen, (socket) => this.carry(socket));
+      this.listener = await listenAtEndpoint(this.forward.listen, (socket) => this.carry(socket));
     } catch (error) {
       this.reporter.listener(messageOf(error));
     }

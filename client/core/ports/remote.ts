@@ -6,7 +6,7 @@ import type { Link } from '../../../protocol/link';
 import type { Endpoint } from '../../../protocol/messages';
 import { FORWARD } from '../../../protocol/requests';
 import { PORT_TAKEN } from '../../../transport/ports/endpoint';
-import type { Route } from '../../../transport/ports/table';
+import type { PortRoute } from '../../../transport/ports/table';
 import type { Reporter } from './reporter';
 
 /** After a redial, the listener of the link before may take a moment to close. These allow it five seconds. */
@@ -21,7 +21,7 @@ interface Attempt {
 }
 
 export class RemoteForward {
-  readonly route: Route;
+  readonly route: PortRoute;
   /** The request under which the daemon listens now. */
   private id: number | undefined;
   /** Where the daemon last listened. For port 0, that has the port it chose. */
