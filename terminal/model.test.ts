@@ -1,6 +1,6 @@
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { toText } from '../protocol/bytes';
-import { Grid } from './emulator/xterm';
+import { Grid } from './emulator/grid';
 import { CELL_TEXT_MAX, HISTORY_ROW_BYTES } from './limits';
 import { createModel, describeModel } from './testing/models';
 import { cellWidth, textWidth } from './width';

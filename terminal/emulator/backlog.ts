@@ -3,8 +3,8 @@ import { ByteQueue } from '../byte-queue';
 import { isContinuation, LF } from '../codes';
 import { BACKLOG_FULL, BACKLOG_PRESSING, UNPRUNABLE_FULL, UNPRUNABLE_PRESSING } from '../limits';
 import type { Emulator } from './emulator';
+import type { Grid } from './grid';
 import { PenChange } from './pen-change';
-import type { Grid } from './xterm';
 
 /** A stretch of the log that holds whole sequences only. */
 export interface Piece {

@@ -2,8 +2,8 @@
 import { toText } from '../../protocol/bytes';
 import type { Size } from '../../protocol/fields';
 import { ByteQueue } from '../byte-queue';
+import type { Grid } from './grid';
 import { drawCells, isWide, pushText } from './row';
-import type { Grid } from './xterm';
 
 export interface Crop {
   lines: string[];

@@ -6,10 +6,10 @@ import { CSI, privateMode, RESET_PEN, SAVE_CURSOR, TAB_WIDTH } from '../codes';
 import { ANSI_MODE, MODE } from '../state/state';
 import { cellWidth } from '../width';
 import { ASCII, CHARSET_SLOTS, type Cursor } from './cursor';
+import type { Grid, ScreenName } from './grid';
 import { Bytes, NEWLINE } from './history';
 import { COLOUR, sgrOf } from './pen';
 import { drawCells, drawRow, type Edge, isWide, joins, linkChange, protectionChange, pushText } from './row';
-import type { Grid, ScreenName } from './xterm';
 
 export const Drawing = v.object({
   /** The normal screen, from the start of the cursor's row on, and then the switch if the alternate one is active. */

@@ -4,10 +4,10 @@ import { toBytes } from '../../protocol/bytes';
 import type { Size } from '../../protocol/fields';
 import { MODE, type TerminalState } from '../state/state';
 import { BLANK, Drawing, drawGrid } from './drawing';
+import { Grid } from './grid';
 import { History, NEWLINE, NO_HISTORY, PackedHistory, type Packer, withoutNewline } from './history';
 import { reflow } from './reflow';
 import { skim } from './skim';
-import { Grid } from './xterm';
 
 export const SavedEmulator = v.object({ drawing: Drawing, history: PackedHistory });
 export type SavedEmulator = v.InferOutput<typeof SavedEmulator>;

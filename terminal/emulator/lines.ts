@@ -4,9 +4,9 @@ import { ByteQueue } from '../byte-queue';
 import { CSI, RESET_PEN } from '../codes';
 import { textWidth } from '../width';
 import type { Emulator } from './emulator';
+import type { Grid } from './grid';
 import { NEWLINE } from './history';
 import { drawCells, isWide, joins, textEnd } from './row';
-import type { Grid } from './xterm';
 
 export interface Lines {
   /** Trailing blanks are trimmed, except from a row that the next continues, where they are part of the text. */

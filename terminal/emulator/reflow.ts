@@ -1,7 +1,7 @@
 // Resizes a grid, keeping each cursor on its text, which xterm.js does not.
 import type { Size } from '../../protocol/fields';
 import { TAB_WIDTH } from '../codes';
-import type { Grid } from './xterm';
+import type { Grid } from './grid';
 
 interface Position {
   x: number;

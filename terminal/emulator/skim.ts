@@ -5,10 +5,10 @@ import { ByteQueue } from '../byte-queue';
 import { CR, DEL, ESC, LF, RESET_PEN, SPACE } from '../codes';
 import { styleEnd } from '../scan/text';
 import { ASCII } from './cursor';
+import type { Grid } from './grid';
 import type { History } from './history';
 import { applySgr, COLOUR, type Pen, PROTECTED, parseSgr, sgrOf } from './pen';
 import { isBlank, pushText } from './row';
-import type { Grid } from './xterm';
 
 const drawn = new ByteQueue();
 

@@ -1,4 +1,4 @@
-// The parts of xterm.js 6 that xterm.ts relies on. No other file may import these.
+// The insides of xterm.js 6 that mux relies on. Only grid.ts and xterm-mends.ts may import these.
 import type { SgrParams } from './pen';
 import type { Extras, Row } from './row';
 

@@ -3,7 +3,7 @@ import type { Size } from '../../protocol/fields';
 import type { TerminalReport } from '../../protocol/screen';
 import { CSI, DCS, OSC, ST } from '../codes';
 import type { Answer } from '../emulator/backlog';
-import type { Grid } from '../emulator/xterm';
+import type { Grid } from '../emulator/grid';
 import { currentFlags } from '../state/keyboard';
 import { ALTERNATE_MODES, ANSI_MODE, MODE, MOUSE_ENCODINGS, MOUSE_MODES, type TerminalState } from '../state/state';
 import { isDark } from './colour-queries';

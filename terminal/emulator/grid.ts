@@ -1,0 +1,131 @@
+// An xterm.js terminal, read from the inside: its public API writes asynchronously, hides most of the state, and is
+// slow to read cells from.
+import { Terminal } from '@xterm/headless';
+import type { Size } from '../../protocol/fields';
+import { WIDTH_TABLE } from '../width';
+import { ASCII, CHARSET_SLOTS, type Cursor } from './cursor';
+import { DEFAULT_PEN, type Pen } from './pen';
+import { HAS_EXTRAS, type Row } from './row';
+import { around, mend } from './xterm-mends';
+import type { Core, InputHandler, Line, ScreenBuffer } from './xterm-types';
+
+export type ScreenName = 'normal' | 'alternate';
+
+export interface GridEvents {
+  /** The row is valid only during the call. */
+  scrolledOut(row: Row, next: Row): void;
+  historyErased(): void;
+}
+
+const NO_EXTRAS = { underline: 0, link: '', urlId: 0 } as const;
+
+/** Both screens and their cursors. Rows that scroll out are handed over; `scrollback` keeps them for a resize. */
+export class Grid {
+  readonly terminal: Terminal;
+  saved: Partial<Record<ScreenName, Cursor>> = {};
+  /** The open link, as the text of its OSC 8. */
+  link = '';
+  /** Changed only through `setPen`. */
+  pen: Pen = { ...DEFAULT_PEN };
+  /** The last character that was printed, and the name of each character set's table. The mends keep both. */
+  lastPrinted = 0;
+  readonly charsetNames = new Map<unknown, string>();
+  private readonly core: Core;
+  private readonly input: InputHandler;
+
+  constructor(size: Size, events: GridEvents | { scrollback: number }) {
+    const scrollback = 'scrollback' in events ? events.scrollback : 0;
+    this.terminal = new Terminal({
+      ...size,
+      scrollback,
+      logLevel: 'off',
+      allowProposedApi: true,
+      reflowCursorLine: true,
+    });
+    this.terminal.unicode.register(WIDTH_TABLE);
+    this.terminal.unicode.activeVersion = WIDTH_TABLE.version;
+    this.core = (this.terminal as Terminal & { _core: Core })._core;
+    this.input = this.core._inputHandler;
+    if (!('scrollback' in events)) this.handOverHistory(events);
+    mend(this, this.core);
+  }
+
+  get screen(): ScreenName {
+    return this.buffer() === this.buffer('normal') ? 'normal' : 'alternate';
+  }
+
+  get cursor(): Cursor {
+    const { _charsetService: sets, coreService } = this.core;
+    const { x, y } = this.buffer();
+    const charsets = CHARSET_SLOTS.map((_, slot) => this.charsetNames.get(sets._charsets[slot]) ?? ASCII);
+    return { x, y, pen: { ...this.pen }, origin: coreService.decPrivateModes.origin, charsets, shift: sets.glevel };
+  }
+
+  /** The character that REP would repeat, or 0. */
+  get repeatable(): number {
+    return this.input._parser.precedingJoinState ? this.lastPrinted : 0;
+  }
+
+  get betweenSequences(): boolean {
+    return this.input._parser.currentState === 0;
+  }
+
+  /** A screen's cursor position, rows of scrollback (`ybase`), scroll region and tab stops. */
+  buffer(screen?: ScreenName): ScreenBuffer {
+    const { buffers } = this.core._bufferService;
+    return screen === undefined ? buffers.active : screen === 'normal' ? buffers.normal : buffers.alt;
+  }
+
+  /** Rows of scrollback have negative numbers. */
+  row(y: number, screen?: ScreenName): Row {
+    const { lines, ybase } = this.buffer(screen);
+    return rowOf(lines.get(ybase + y));
+  }
+
+  /** Marks the top row as continuing the last row of history. */
+  continueHistory(): void {
+    this.buffer('normal').lines.get(0).isWrapped = true;
+  }
+
+  write(bytes: Uint8Array): void {
+    this.input.parse(bytes);
+  }
+
+  setPen(pen: Pen, link = this.link): void {
+    this.pen = pen;
+    this.link = link;
+    const attributes = this.input._curAttrData;
+    const { underline } = pen;
+    const plain = underline === 0 && link === '';
+    attributes.fg = pen.fg;
+    attributes.bg = plain ? pen.bg : pen.bg | HAS_EXTRAS;
+    attributes.extended = plain ? NO_EXTRAS : { underline, link, urlId: 0 };
+  }
+
+  private handOverHistory(events: GridEvents): void {
+    const { _bufferService: service } = this.core;
+    const scroll = service.scroll.bind(service);
+    service.scroll = (fill, wrapped = false) => {
+      const { active, normal } = service.buffers;
+      if (active === normal && active.scrollTop === 0) {
+        const next = active.lines.length > 1 ? active.lines.get(1) : active.getBlankLine(fill, wrapped);
+        events.scrolledOut(rowOf(active.lines.get(0)), rowOf(next));
+      }
+      scroll(fill, wrapped);
+    };
+    around(this.input, 'eraseInDisplay', (erase, params, respectProtection) => {
+      if (params.params[0] === 3) events.historyErased();
+      return erase(params, respectProtection);
+    });
+  }
+}
+
+function rowOf(line: Line): Row {
+  return {
+    id: line,
+    cells: line._data,
+    combined: line._combined,
+    extras: line._extendedAttrs,
+    wrapped: line.isWrapped,
+  };
+}
