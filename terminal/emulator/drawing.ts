@@ -9,7 +9,19 @@ import { ASCII, CHARSET_SLOTS, type Cursor } from './cursor';
 import type { Grid, ScreenName } from './grid';
 import { Bytes, NEWLINE } from './history';
 import { COLOUR, sgrOf } from './pen';
-import { drawCells, drawRow, type Edge, isWide, joins, linkChange, protectionChange, pushText } from './row';
+import {
+  drawCells,
+  drawRow,
+  type Edge,
+  isUnsureColumn,
+  isWide,
+  joins,
+  linkChange,
+  protectionChange,
+  pushText,
+  type Row,
+  textEnd,
+} from './row';
 
 export const Drawing = v.object({
   /** The normal screen, from the start of the cursor's row on, and then the switch if the alternate one is active. */
@@ -99,6 +111,11 @@ function scrollRegion(grid: Grid): string {
     : `${CSI}${scrollTop + 1};${scrollBottom + 1}r`;
 }
 
+/** After some emoji, only printing the text before the cursor again puts it where the terminal would have had it. */
+function reachedByText(row: Row, x: number, cols: number): boolean {
+  return x <= textEnd(row, cols) && !isWide(row, x - 1) && isUnsureColumn(row, x);
+}
+
 /** No sequence sets a pending wrap or the character that REP repeats, so the last character is printed again. */
 function drawCursor(out: ByteQueue, grid: Grid): void {
   const { cursor, repeatable, terminal } = grid;
@@ -112,8 +129,11 @@ function drawCursor(out: ByteQueue, grid: Grid): void {
     terminal.options.convertEol ? `${CSI}${ANSI_MODE.newline}h` : '',
     cursor.origin ? privateMode(MODE.origin, true) : '',
   ];
-  pushText(out, modes.join('') + moveTo(cursor.x - back, cursor.y - (cursor.origin ? grid.buffer().scrollTop : 0)));
-  if (pending && !repeatable) drawCells(out, row, cursor.x - back, cursor.x, 'exact');
+  const x = cursor.x - back;
+  const from = reachedByText(row, x, terminal.cols) ? 0 : x;
+  pushText(out, modes.join('') + moveTo(from, cursor.y - (cursor.origin ? grid.buffer().scrollTop : 0)));
+  drawCells(out, row, from, x, 'exact');
+  if (pending && !repeatable) drawCells(out, row, x, cursor.x, 'exact');
   pushText(out, penAndCharsets(cursor) + linkChange('', grid.link));
   if (insertMode) pushText(out, `${repeatable ? `${CSI}${back}P` : ''}${CSI}${ANSI_MODE.insert}h`);
   if (repeatable) pushText(out, String.fromCodePoint(repeatable));

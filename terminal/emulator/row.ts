@@ -53,6 +53,19 @@ export function isBlank(row: Row): boolean {
   return true;
 }
 
+/** What terminals differ on the width of: joined emoji, emoji with a selector or a skin tone, flags, the newest emoji. */
+const UNSURE_WIDTH = /[\u200d\u{1f1e6}-\u{1f1ff}\u{1f3fb}-\u{1f3ff}\u{1fa70}-\u{1faff}]|\ufe0f/u;
+
+/** Whether a terminal may put the column `x` of this row elsewhere than the emulator does. */
+export function isUnsureColumn({ cells, combined }: Row, x: number): boolean {
+  for (let at = 0; at < x; at++) {
+    const content = cells[at * CELL] as number;
+    if (UNSURE_WIDTH.test(content & COMBINED ? (combined[at] ?? '') : String.fromCodePoint(content & CODE_POINT)))
+      return true;
+  }
+  return false;
+}
+
 /** The column after the last cell that has text. */
 export function textEnd(row: Row, cols: number): number {
   const { cells } = row;
