@@ -177,3 +177,22 @@ test('widths agree with the emulator', () => {
   expect([textWidth(text), cellWidth(0x301)]).toEqual([6, 0]);
   expect(printed(text).lines({ history: false, ansi: false }).cursor.x).toBe(6);
 });
+
+test('emoji that are newer than Unicode 11 are wide, as in terminals', () => {
+  expect([...'🥱🥲🫠🩷🛝🟰'].map(textWidth)).toEqual([2, 2, 2, 2, 2, 2]);
+  expect(printed(`${'🫠'.repeat(10)}next`).rowsOf()[1]).toBe('next');
+});
+
+test('nothing keeps a view of the bytes that were written', () => {
+  const model = createModel();
+  const copies = [];
+  model.scanner.events.clipboard = (sequence) => copies.push(sequence);
+  const buffer = Buffer.alloc(100);
+  for (const chunk of ['one\x1b]1337;Copy=:aGk=\x07\x1b[3', '1mtwo\x1b]2;ti', 'tle\x07\x1b[6n']) {
+    model.write(buffer.subarray(0, buffer.write(chunk)));
+    buffer.fill('#');
+  }
+  expect(copies.map(toText)).toEqual(['\x1b]1337;Copy=:aGk=\x07']);
+  expect(model.rowsOf({ ansi: true })).toEqual(printed('one\x1b[31mtwo').rowsOf({ ansi: true }));
+  expect(model.title).toBe('title');
+});

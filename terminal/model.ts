@@ -76,6 +76,11 @@ export class TerminalModel {
     return this.waiting.length;
   }
 
+  /** Grows with each query that gets an answer. */
+  get queries(): number {
+    return this.scanner.queries;
+  }
+
   /** A query waits for the emulator. Call `work` until none does. */
   get asked(): boolean {
     return this.waiting.asked;
@@ -96,7 +101,10 @@ export class TerminalModel {
     return this.emulator.awake;
   }
 
-  /** Scans the program's output, and returns the bytes for the log. The caller must change neither. */
+  /**
+   * Scans the program's output, and returns the bytes for the log, which may be a view of `chunk`.
+   * What the model keeps or hands to an event is a copy, so the caller may fill `chunk` again.
+   */
   write(chunk: Uint8Array): Uint8Array {
     return this.scanner.scan(chunk);
   }

@@ -98,3 +98,20 @@ test('a list that both sets and asks for colours goes on without its queries', (
     '\x1b]11;rgb:4040/5050/6060\x07',
   ]);
 });
+
+test.each([
+  [['a=T,i=7;QUJD'], ['i=7']],
+  [['i=7,m=1;QUJD', 'm=1;QUJD', 'm=0;', 'a=T;QUJD'], ['i=7']],
+  [['i=7,m=1;QUJD', 'm=1;QUJD'], []],
+  [['a=p,i=7,p=2'], ['i=7,p=2']],
+  [['a=T;QUJD', 'a=T,i=7,q=1;QUJD', 'i=7,q=2,m=1;QUJD', 'm=0;', 'a=d,d=i,i=7'], []],
+])('the kitty image commands %j pass, and are acknowledged once as %j', (commands, acknowledged) => {
+  const output = commands.map((command) => `\x1b_G${command}\x1b\\`).join('');
+  const answersFor = (report) => {
+    const model = Object.assign(createModel(), { report });
+    expect(model.print(output)).toBe(output);
+    return model.seen.answers;
+  };
+  expect(answersFor(REPORT)).toEqual(acknowledged.map((ids) => `\x1b_G${ids};OK\x1b\\`));
+  expect(answersFor({})).toEqual([]);
+});

@@ -5,6 +5,7 @@ import { BEL, ENQ, LINK, SI } from '../codes';
 import type { Answer, Backlog, Piece } from '../emulator/backlog';
 import { COUNT_MAX } from '../limits';
 import { costOf, isPlain, rowCost, takesCounts } from './effects';
+import { ImageCommands } from './images';
 import { answerSequence, type Facts, SILENCE } from './queries';
 import { Ranges } from './ranges';
 import { OutputReader, type OutputSink } from './reader';
@@ -23,10 +24,13 @@ export interface ScanEvents {
 
 export class Scanner implements OutputSink {
   readonly reader = new OutputReader(this);
+  /** How many have been answered, or wait for their answer. */
+  queries = 0;
   private readonly log = new Ranges();
   /** The piece that is being put together for the backlog, and its bytes. */
   private piece = newPiece();
   private readonly pieceBytes = new Ranges();
+  private readonly images = new ImageCommands();
   /** `tput sgr0` also resets a character set. Once that is done, doing it again changes nothing. */
   private settled = { ascii: false, shiftedIn: false };
 
@@ -91,6 +95,7 @@ export class Scanner implements OutputSink {
       this.piece.plain = false;
     } else {
       this.keepFromEmulator(string.bytes, string.start, string.end);
+      this.ask(this.images.acknowledge(string, this.facts));
     }
   }
 
@@ -107,7 +112,9 @@ export class Scanner implements OutputSink {
 
   private ask(answer: Answer): void {
     if (typeof answer !== 'string') this.endPiece();
-    if (answer !== SILENCE) this.backlog.ask(answer);
+    if (answer === SILENCE) return;
+    this.queries++;
+    this.backlog.ask(answer);
   }
 
   private settle(what: keyof Scanner['settled']): void {

@@ -1,10 +1,11 @@
 // What becomes of each control string: most pass, and queries, clipboard access and mux's own marks do not.
 import { toBytes } from '../../protocol/bytes';
-import { APC, CLOSE_LINK, DCS, LINK, OSC, ST } from '../codes';
+import { CLOSE_LINK, DCS, LINK, OSC, ST } from '../codes';
 import type { Answer } from '../emulator/backlog';
 import { PROTECTED, sgrOf } from '../emulator/pen';
 import { colourList, isColourCommand, replayColours, setColour } from '../state/colours';
 import { colourOf } from './colour-queries';
+import { imageSupport, isImageQuery } from './images';
 import type { Facts } from './queries';
 import type { ControlString } from './sequence';
 
@@ -37,8 +38,6 @@ const CAPABILITIES = new Map([
   ['RGB', '8/8/8'],
 ]);
 
-const KITTY_GRAPHICS_TERMINALS = /^(kitty|ghostty|wezterm|konsole)/i;
-
 /** Nothing if the string passes unchanged. */
 export function judgeString(string: ControlString, facts: Facts): Removal | undefined {
   const { kind, head } = string;
@@ -49,7 +48,7 @@ export function judgeString(string: ControlString, facts: Facts): Removal | unde
     if (query[1] === '+Q') return {};
     return { answers: query[1] === '$q' ? [settingStatus(data, facts)] : data.split(';').map(capability) };
   }
-  return kind === '_' && /^G([^;]*,)?a=q/.test(head) ? graphicsSupport(head, facts) : undefined;
+  return isImageQuery(string) ? { answers: [imageSupport(string, facts)] } : undefined;
 }
 
 function judgeCommand(string: ControlString, facts: Facts): Removal | undefined {
@@ -73,7 +72,7 @@ function clipboardWrite(string: ControlString): Removal {
 }
 
 function judgeItermCommand(string: ControlString, data: string, { report }: Facts): Removal | undefined {
-  if (data.startsWith('Copy=')) return { clipboard: string.bytes.slice(string.start, string.end) };
+  if (data.startsWith('Copy=')) return { clipboard: new Uint8Array(string.bytes.subarray(string.start, string.end)) };
   if (data === 'ReportCellSize' && report.cell && report.name?.startsWith('iTerm2')) {
     return { answers: [`${OSC}${ITERM};ReportCellSize=${report.cell.height};${report.cell.width}${ST}`] };
   }
@@ -110,14 +109,4 @@ function capability(hexName: string): string {
   const value = CAPABILITIES.get(hexName.replace(/../g, (hex) => String.fromCharCode(Number.parseInt(hex, 16))));
   const hexValue = value?.replace(/./g, (character) => character.charCodeAt(0).toString(16).toUpperCase());
   return hexValue ? `${DCS}1+r${hexName}=${hexValue}${ST}` : `${DCS}0+r${hexName}${ST}`;
-}
-
-/** The terminal may be on another machine, so images must come in the stream, not in files or shared memory. */
-function graphicsSupport(head: string, { report }: Facts): Removal {
-  const key = (name: string) => new RegExp(`^G(?:[^;]*,)?${name}=(\\w+)`).exec(head)?.[1];
-  const id = Number(key('i'));
-  const direct = (key('t') ?? 'd') === 'd';
-  const quiet = Number(key('q') ?? 0) >= (direct ? 1 : 2);
-  if (!id || quiet || !KITTY_GRAPHICS_TERMINALS.test(report.name ?? '')) return {};
-  return { answers: [`${APC}Gi=${id};${direct ? 'OK' : 'EBADF:send the image in the stream'}${ST}`] };
 }
