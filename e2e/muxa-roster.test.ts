@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, renameSync } from 'node:fs';
 import { expect } from 'vitest';
 import { example } from './muxa/docs';
 import { code, failure, muxa } from './muxa/muxa';
-import { need, until } from './rig';
+import { Host, need, until } from './rig';
 import { test } from './rig/fixture';
 
 const roster = (...names) => `name: fleet\nsessions:\n${names.map((name) => `  - name: ${name}\n`).join('')}`;
@@ -83,4 +83,13 @@ test("the unit's roster waits for the unit's own daemon", async ({ world }) => {
     pid: daemon.pid,
     sessions: [{ name: 'a' }],
   });
+});
+
+test('after `mux install`, the unit names the launchers that outlive a version', async ({ world }) => {
+  const box = await Host.start(world);
+  await world.ok(['mux', 'install', 'box']);
+  const bin = `${box.home}/.local/share/mux/bin`;
+  const unit = await world.ok([`${bin}/muxd`, 'unit', world.write('fleet.yaml', roster('a'))]);
+  expect(unit).toContain(`ExecStart=${bin}/muxd --sock`);
+  expect(unit).toContain(`ExecStartPost=-${bin}/muxa up`);
 });

@@ -170,3 +170,31 @@ test('a long command leaves no file behind', async ({ world }) => {
   expect(await shell.output(`${list} # ${'x'.repeat(2000)}`)).toContain('command-');
   await until(async () => !(await shell.output(list)).includes('command-'));
 });
+
+test.for([
+  ['bash', 'read -e -p "Name: " answer'],
+  ['zsh', 'vared -c -p "Name: " answer'],
+])('a question that %s asks with its line editor is no prompt', async ([name, question], { world }) => {
+  const shell = await startShell(world, name);
+  await shell.wait('--idle');
+  await shell.send('--enter', question);
+  await shell.wait('--for', '^Name: ');
+  expect(await shell.refusal('run', '--timeout', '10', 'true')).toBe('busy');
+  await shell.send('--enter', 'me');
+  expect(await shell.output('echo $answer')).toBe('me\n');
+});
+
+test.for(SHELLS)('a pattern does not match what run puts around a command in %s', async (name, { world }) => {
+  const shell = await startShell(world, name);
+  await shell.run('echo seen-$USER');
+  await shell.wait('--for', '^seen-');
+  expect(await shell.refusal('wait', '--for', '_in|eval|out\\b', '--timeout', '0.5')).toBe('timeout');
+});
+
+test.for(SHELLS)('an answer that a command left unread is no part of the next one in %s', async (name, { world }) => {
+  const shell = await startShell(world, name);
+  for (const query of ['6n', 'c']) {
+    await shell.run(`printf '\\033[${query}'`);
+    expect(await shell.run('--timeout', '20', 'echo next')).toMatchObject({ output: 'next\n', exitCode: 0 });
+  }
+});

@@ -56,7 +56,7 @@ describe.each([
       await session.run(line);
     });
     expect(without).toContain('HOME=');
-    expect(within.replace(/^PS0=.*\n/m, '')).toBe(without);
+    expect(within.replace(/^(PS0|HISTIGNORE)=.*\n/gm, '')).toBe(without);
   });
 });
 
@@ -92,11 +92,11 @@ test('a nested bash is not troubled by an exported PROMPT_COMMAND', async ({ wor
   expect(await shell.output("sh -c 'exit 4'")).toBe('last=4\n');
 });
 
-test.for(SHELLS)('%s has only what was typed in its history', async (name, { world }) => {
+test.for(SHELLS)('%s has only what was typed in its history, and not what was run', async (name, { world }) => {
   const shell = await startShell(world, name);
   await shell.wait('--idle');
   await shell.send('--enter', 'true one');
-  await shell.wait('--idle');
+  await shell.run('true two');
   await shell.send('--enter', `history >${world.path('history')}`);
   await shell.wait('--idle');
   const history = readFileSync(world.path('history'), 'utf8');

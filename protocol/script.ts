@@ -22,6 +22,10 @@ export const SOCKETS = {
   result: v.object({ sockets: v.array(v.string()) }),
 } as const;
 
+/** The shell functions that `run` types around a command. Each prints a mark, and hands the last status on. */
+export const MARK_IN = '_mux_in';
+export const MARK_OUT = '_mux_out';
+
 /** Types a command at an idle shell, and replies when it is over. Cancelling leaves the command running. */
 export const RUN = {
   name: 'run',

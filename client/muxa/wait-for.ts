@@ -1,7 +1,7 @@
 // Waits for a pattern: on the screen, which shows what a full-screen program drew, and in output that scrolls past it.
 import { codeOf, Failure } from '../../protocol/failure';
 import type { Result } from '../../protocol/requests';
-import { CAPTURE } from '../../protocol/script';
+import { CAPTURE, MARK_IN, MARK_OUT } from '../../protocol/script';
 import type { Match } from './api';
 import type { Daemon } from './daemon';
 import { matcher } from './matcher';
@@ -17,8 +17,11 @@ const UNMATCHED_MAX = 16 * 1024 * 1024;
 /** The screen is fetched at most this often, since each time costs the daemon some drawing. */
 const LOOK_MS = 40;
 
+/** What `run` types around a command is nobody's output, so no pattern should match it. */
+const RUN_WORDS = new RegExp(`${MARK_IN}; eval |; ${MARK_OUT}`, 'g');
+
 /** Wrapped rows are one line again, and a prompt keeps the spaces before its cursor. */
-export function screenText({ lines, wrapped, cursor }: Result<typeof CAPTURE>): string {
+function screenText({ lines, wrapped, cursor }: Result<typeof CAPTURE>): string {
   const continuing = new Set(wrapped);
   const rows = lines.map((line, row) => (row === cursor.y ? line.padEnd(cursor.x) : line));
   return rows.map((line, row) => (row === 0 || continuing.has(row) ? line : `\n${line}`)).join('');
@@ -74,7 +77,8 @@ export async function waitFor(
   pattern: string | RegExp,
   signal: AbortSignal,
 ): Promise<Match> {
-  const find = matcher(pattern);
+  const findIn = matcher(pattern);
+  const find = (text: string) => findIn(text.replace(RUN_WORDS, ''), signal);
   const events = tail(daemon, session, { signal });
   const { value: first } = await events.next();
   const id = first?.type === 'attached' ? first.id : session;
@@ -83,7 +87,7 @@ export async function waitFor(
   reading.catch(() => {});
   const onScreen = async () => {
     try {
-      return await find(screenText(await daemon.ask(CAPTURE, () => ({ session: id }), { signal })), signal);
+      return await find(screenText(await daemon.ask(CAPTURE, () => ({ session: id }), { signal })));
     } catch (error) {
       // The session has just ended, and its last output is still to be matched.
       if (!['no_such_session', 'no_daemon', 'stopped'].includes(codeOf(error) ?? '')) throw error;
@@ -92,7 +96,7 @@ export async function waitFor(
   for (; ; await stream.change()) {
     const { over } = stream;
     const text = stream.take();
-    const [match, ...groups] = (text && (await find(text, signal))) || (!over && (await onScreen())) || [];
+    const [match, ...groups] = (text && (await find(text))) || (!over && (await onScreen())) || [];
     if (match !== undefined) return { mechanism: 'pattern', match, groups: groups.map((group) => group ?? null) };
     if (over) break;
   }

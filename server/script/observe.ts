@@ -15,7 +15,8 @@ export interface Look extends Standing {
   dialect: Dialect | undefined;
 }
 
-export function look({ shell, pid, model, outputAt }: Session): Look {
+export function look(session: Session): Look {
+  const { shell, pid, model, outputAt } = session;
   const { marks, prompt } = shell;
   const now = performance.now();
   const foreground = foregroundOf(pid);
@@ -26,6 +27,7 @@ export function look({ shell, pid, model, outputAt }: Session): Look {
     untouched: prompt.state.phase === 'starting' && prompt.untouched,
     printed: model.offset > prompt.offset,
     editing: model.pasteMode,
+    cursorRow: () => cursorRow(session),
     sinceInput: now - prompt.typedAt,
     sinceOutput: now - outputAt,
     sinceMark: now - prompt.markedAt,
@@ -40,6 +42,11 @@ export function linesOf(session: Session, options: { history: boolean; ansi: boo
   return lines;
 }
 
+export function cursorRow(session: Session): string {
+  const { lines, cursor } = linesOf(session, { history: false, ansi: false });
+  return lines[cursor.y]?.trimEnd() ?? '';
+}
+
 /** Resolves when it is worth looking again. Throws once the request is given up. */
 export async function nextChange({ shell, events, model }: Session, signal: AbortSignal): Promise<void> {
   await new Promise<void>((resolve) => {
@@ -47,11 +54,13 @@ export async function nextChange({ shell, events, model }: Session, signal: Abor
       clearTimeout(timer);
       shell.events.off('mark', wake);
       events.off('output', wake).off('exit', wake);
+      signal.removeEventListener('abort', wake);
       resolve();
     };
     const timer = setTimeout(wake, POLL_MS);
     shell.events.on('mark', wake);
     events.on('exit', wake);
+    signal.addEventListener('abort', wake);
     if (shell.prompt.state.phase === 'prompt' && model.offset <= shell.prompt.offset) events.on('output', wake);
   });
   signal.throwIfAborted();

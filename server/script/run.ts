@@ -6,12 +6,12 @@ import { randomWord } from '../../machine/random';
 import { Failure, messageOf } from '../../protocol/failure';
 import { plainText } from '../../protocol/plain-text';
 import type { Params, Result } from '../../protocol/requests';
-import type { RUN } from '../../protocol/script';
+import { MARK_IN, MARK_OUT, type RUN } from '../../protocol/script';
 import type { Session } from '../session/session';
 import type { Dialect } from '../shell/dialect';
-import { MARK_IN, MARK_OUT, type Mark } from '../shell/marks';
+import type { Mark } from '../shell/marks';
 import { evalLine, fileLine } from './command-line';
-import { follow, type Look, linesOf, look, nextChange } from './observe';
+import { cursorRow, follow, type Look, look, nextChange } from './observe';
 import { Transcript, withoutEcho, withoutFiller, withoutPrompt, withoutTrace } from './transcript';
 import { type } from './typing';
 
@@ -48,7 +48,7 @@ async function emptyPrompt(session: Session, signal: AbortSignal): Promise<Look>
     if (seen.state === 'busy') throw busy(session, 'is running a command');
     const patience = seen.mechanism === 'settle' ? QUIET_WAIT_MS : PROMPT_WAIT_MS;
     if (performance.now() - began > patience) throw busy(session, 'shows no prompt');
-    if (seen.state !== 'idle') continue;
+    if (seen.state !== 'idle' || session.model.asked) continue;
     if (!(seen.mechanism === 'marks' ? prompt.dirty : seen.dialect && prompt.state.partial)) return seen;
     if (performance.now() - prompt.typedAt > ESCAPE_MS) type(session, '\x03');
   }
@@ -96,19 +96,21 @@ class Progress {
   }
 }
 
-function promptOnScreen(session: Session): string {
-  const { lines, cursor } = linesOf(session, { history: false, ansi: false });
-  return lines[cursor.y]?.trimEnd() ?? '';
+function typeMarked(session: Session, line: string): void {
+  // A space keeps the line out of fish's history, but only from outside the paste. bash and zsh have a hook for that.
+  if (session.shell.marks?.dialect === 'fish') type(session, ' ');
+  type(session, `${MARK_IN}; ${line}; ${MARK_OUT}`, { paste: true, enter: true });
+  session.shell.prompt.onRun();
 }
 
 async function enter(session: Session, line: string, marked: boolean, signal: AbortSignal) {
-  const prompt = marked ? '' : promptOnScreen(session);
-  const editing = session.model.pasteMode;
+  const prompt = marked ? '' : cursorRow(session);
+  const { pasteMode: editing, queries } = session.model;
   const progress = new Progress();
   const stop = follow(session, progress);
   try {
-    type(session, marked ? `${MARK_IN}; ${line}; ${MARK_OUT}` : line, { paste: true, enter: true });
-    if (marked) session.shell.prompt.onRun();
+    if (marked) typeMarked(session, line);
+    else type(session, line, { paste: true, enter: true });
     for (await nextChange(session, signal); !progress.ending; await nextChange(session, signal)) {
       const { state, mechanism } = look(session);
       if (state !== 'idle') continue;
@@ -122,6 +124,7 @@ async function enter(session: Session, line: string, marked: boolean, signal: Ab
     }
   } finally {
     stop();
+    if (session.model.queries > queries) session.shell.prompt.onQuery();
   }
   const { transcript, begun, ending } = progress;
   const { trim = (printed: string) => printed, ...end } = ending;

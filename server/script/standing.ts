@@ -10,7 +10,10 @@ const REACT_MS = 100;
 const INTERRUPT_MS = 500;
 
 /** With nothing else to go by, this much silence is taken for the end. */
-export const SETTLE_MS = 500;
+const SETTLE_MS = 500;
+
+/** What tells a shell's prompt from a question that `read -e` asks with the same line editor. */
+const PROMPT_SIGN = /[$#%>λ\u2190-\uf8ff](\s|$)/;
 
 export interface Observation {
   /** The shell's phase. Undefined where it has no marks, or has been replaced by `exec`. */
@@ -22,6 +25,8 @@ export interface Observation {
   printed: boolean;
   /** Bracketed paste is on, as it is while a line editor reads. */
   editing: boolean;
+  /** The text of the cursor's row, which takes the emulator to read. */
+  cursorRow(): string;
   /** Milliseconds since each. Input does not count what `run` typed. */
   sinceInput: number;
   sinceOutput: number;
@@ -51,7 +56,8 @@ function byMarks(seen: Observation): Standing['state'] {
   const { phase, foreground, printed, sinceInput, sinceMark } = seen;
   if (phase === 'run') return running(seen);
   if (phase !== 'prompt' && isEditing(seen)) {
-    return foreground?.resting && quietFor(seen, SETTLE_MS) ? 'idle' : 'unsure';
+    if (!foreground?.resting || !quietFor(seen, SETTLE_MS)) return 'unsure';
+    return PROMPT_SIGN.test(seen.cursorRow()) ? 'idle' : 'busy';
   }
   if (phase === 'command') return running(seen);
   if (phase !== 'prompt') return 'unsure';

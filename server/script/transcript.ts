@@ -1,7 +1,7 @@
 // Collects what a command prints, and takes out what its shell printed around it.
 import { concat, toText } from '../../protocol/bytes';
 import { plainText } from '../../protocol/plain-text';
-import { MARK_OUT } from '../shell/marks';
+import { MARK_OUT } from '../../protocol/script';
 
 /** One command's output. Holds a large build's log, and fits in a reply even where every byte is invalid UTF-8. */
 export const RUN_OUTPUT_MAX = 8 * 1024 * 1024;

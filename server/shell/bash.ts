@@ -1,7 +1,8 @@
 // Starts bash with marks. The script keeps to what bash 3.2 has.
 import { join } from 'node:path';
+import { MARK_IN, MARK_OUT } from '../../protocol/script';
 import { shellQuote } from '../../protocol/text';
-import { MARK_IN, MARK_OUT, markFormat } from './marks';
+import { markFormat } from './marks';
 import { type Cook, splitFlags } from './recipe';
 
 const FLAGS = ['-i', '-l', '--login', '--norc', '--noprofile', '--noediting'];
@@ -20,7 +21,12 @@ _mux_hook_start() {
   case \${PS0-} in *_mux_start*) return 0 ;; esac
   if builtin shopt -q promptvars; then PS0=\${PS0-}'\${_mux_start-}'; fi
 }
+_mux_hook_history() {
+  case \${HISTIGNORE-} in *${MARK_IN}*) return 0 ;; esac
+  builtin printf -v HISTIGNORE %s "\${HISTIGNORE:+$HISTIGNORE:}${MARK_IN};*" || builtin true
+}
 _mux_hook() {
+  _mux_hook_history
   case \${PROMPT_COMMAND[*]-} in *_mux_prompt*) return 0 ;; esac
   if (( BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 501 )) && [[ -z \${PROMPT_COMMAND+set} || \${PROMPT_COMMAND@a} != *x* ]]; then
     PROMPT_COMMAND[0]=\${PROMPT_COMMAND-}

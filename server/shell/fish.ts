@@ -1,7 +1,8 @@
 // Starts fish with marks. It reads its own files as always, and then ours.
 import { join } from 'node:path';
+import { MARK_IN, MARK_OUT } from '../../protocol/script';
 import { shellQuote } from '../../protocol/text';
-import { MARK_IN, MARK_OUT, markFormat } from './marks';
+import { markFormat } from './marks';
 import { type Cook, splitFlags } from './recipe';
 
 const FLAGS = ['-i', '-l', '-N', '-P', '--login', '--interactive', '--no-config', '--private'];

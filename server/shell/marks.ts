@@ -14,10 +14,6 @@ export interface Mark {
   offset: number;
 }
 
-/** The shell functions that print `in` and `out`. Both hand the last status on. */
-export const MARK_IN = '_mux_in';
-export const MARK_OUT = '_mux_out';
-
 /** A format for printf, whose one argument is the rest of the payload. */
 export function markFormat(secret: string): string {
   return `'\\033]7770;${secret};%s\\007'`;

@@ -58,6 +58,11 @@ export class Prompt {
     this.typedAt = Number.NEGATIVE_INFINITY;
   }
 
+  /** A command has asked the terminal something. If it did not read the answer, that lands on the next line. */
+  onQuery(): void {
+    this.state.partial = true;
+  }
+
   onMark({ kind, offset }: Mark, now: number): void {
     const { state } = this;
     this.markedAt = now;

@@ -1,8 +1,9 @@
 // Starts zsh with marks. Only .zshenv is ours: it puts ZDOTDIR back, and zsh reads the other files by itself.
 import { join } from 'node:path';
 import { readText } from '../../machine/files';
+import { MARK_IN, MARK_OUT } from '../../protocol/script';
 import { shellQuote } from '../../protocol/text';
-import { MARK_IN, MARK_OUT, markFormat } from './marks';
+import { markFormat } from './marks';
 import { type Cook, splitFlags } from './recipe';
 
 const FLAGS = ['-i', '-l', '--login', '--interactive'];
@@ -14,11 +15,13 @@ _mux_mark() { builtin printf ${markFormat(secret)} "$1" >/dev/tty || builtin tru
 _mux_status() { [[ -o err_exit || -o print_exit_value ]] || return $1 } 2>/dev/null
 _mux_prompt() { _mux_mark "prompt;$?" } 2>/dev/null
 _mux_start() { _mux_mark start } 2>/dev/null
+_mux_history() { [[ $1 != ${MARK_IN}\\;* ]] } 2>/dev/null
 _mux_hook() {
   builtin emulate -L zsh
-  builtin typeset -ga precmd_functions preexec_functions
+  builtin typeset -ga precmd_functions preexec_functions zshaddhistory_functions
   (( \${precmd_functions[(I)_mux_prompt]} )) || precmd_functions+=(_mux_prompt)
   (( \${preexec_functions[(I)_mux_start]} )) || preexec_functions+=(_mux_start)
+  (( \${zshaddhistory_functions[(I)_mux_history]} )) || zshaddhistory_functions+=(_mux_history)
 } 2>/dev/null
 ${MARK_IN}() { builtin set -- $?; _mux_mark in; _mux_status $1 } 2>/dev/null
 ${MARK_OUT}() { builtin set -- $?; _mux_mark "out;$1"; _mux_hook; _mux_status $1 } 2>/dev/null
