@@ -206,6 +206,18 @@ describe('a move to another pipe', () => {
     fc.assert(property, seeded(500));
   });
 
+  test('what waits on the new pipe is no sign of life while the old one is stuck', () => {
+    const [old, next] = [linkPair(), linkPair()];
+    old.b.adopt(next.b);
+    old.a.adopt(next.a);
+    old.a.move();
+    old.a.ping();
+    next.settle();
+    expect(old.b.received).toBe(0);
+    old.settle();
+    expect(old.b.received).toBeGreaterThan(0);
+  });
+
   test('a new pipe that fails before the move costs nothing', () => {
     const { a, b, settle, heard } = listening();
     const next = linkPair();

@@ -1,6 +1,6 @@
 // One connection between a client and a daemon: frames over a pipe, sent in order of urgency. Both ends use it.
 import { concat } from './bytes';
-import { check, encodeMessage, problemOf, unpack } from './codec';
+import { check, encodeMessage, failureOf, problemOf, unpack } from './codec';
 import { asFailure, Failure } from './failure';
 import { encodeFrame, type Frame, FrameDecoder, malformed, OFFSET_SIZE } from './frame';
 import { FRAME_PAYLOAD_MAX, MESSAGE_MAX, PIPE_QUEUE_MAX } from './limits';
@@ -37,7 +37,7 @@ export class Link {
   readonly window = new LinkWindow();
   /** When anything last arrived, by the link's clock. */
   heardAt: number;
-  /** Bytes that have arrived in all. */
+  /** Bytes that have arrived in all, on the pipe that was being read. */
   received = 0;
   /** Called when both ends have left the old pipe. */
   onMoved: (() => void) | undefined;
@@ -79,7 +79,7 @@ export class Link {
         void this.inlets.shift()?.pipe.close();
         this.onMoved?.();
       },
-      bye: (_, { code, message, status }) => this.destroy(new Failure(code, message, status)),
+      bye: (_, problem) => this.destroy(failureOf(problem)),
     });
     pipe.read({
       data: (bytes) => (this.heir ?? this).receive(inlet, bytes),
@@ -246,8 +246,11 @@ export class Link {
 
   private receive(inlet: Inlet, bytes: Uint8Array): void {
     if (this.failure) return;
-    this.heardAt = this.now();
-    this.received += bytes.length;
+    // Bytes that wait for a move are no sign of life: if the old pipe has died, they will never be read.
+    if (inlet === this.inlets[0]) {
+      this.heardAt = this.now();
+      this.received += bytes.length;
+    }
     inlet.decoder.push(bytes);
     this.dispatch();
     if (this.received > this.bytesMax || inlet.decoder.buffered > PIPE_QUEUE_MAX) {
