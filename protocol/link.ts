@@ -3,30 +3,25 @@ import { concat } from './bytes';
 import { check, encodeMessage, failureOf, problemOf, unpack } from './codec';
 import { asFailure, Failure } from './failure';
 import { encodeFrame, type Frame, FrameDecoder, malformed, OFFSET_SIZE } from './frame';
-import { FRAME_PAYLOAD_MAX, MESSAGE_MAX, PIPE_QUEUE_MAX } from './limits';
+import { Lanes, type Source } from './lanes';
+import { FRAME_PAYLOAD_MAX, PIPE_QUEUE_MAX } from './limits';
 import { type Draft, MESSAGES, type Message, type MessageName, RAW, type RawName } from './messages';
+import { Parts } from './parts';
 import type { Pipe } from './pipe';
 import { LinkWindow } from './window';
+
+export type { Source };
 
 export type Handlers = { [Name in MessageName]?: (id: number, message: Message<Name>) => void } & {
   [Name in RawName]?: (id: number, payload: Uint8Array) => void;
 };
 
-/** Something with bulk to send. It is asked when the link has room, so nothing stale waits in a queue. */
-export interface Source {
-  /** Output goes ahead of forwarded ports. */
-  readonly lane: 'output' | 'port';
-  /** Sends about `budget` bytes at most. Returns false, having sent none, when it has nothing more for now. */
-  pull(budget: number): boolean;
-}
-
-/** Ports get one turn in this many while output is flooding, so that they never starve. */
-const PORT_TURN = 4;
-
+/** What a source may send in one turn: a quarter of the window, but worth a frame's header, and within one frame. */
 const BUDGET_MIN = 2048;
 const BUDGET_MAX = FRAME_PAYLOAD_MAX - OFFSET_SIZE;
 
-const MESSAGE_TYPES = new Set<number>(Object.values(MESSAGES).map(({ type }) => type));
+/** A frame this large leaves by itself, rather than be copied into a batch. */
+const BATCHED_MAX = 2048;
 
 interface Inlet {
   pipe: Pipe;
@@ -46,12 +41,10 @@ export class Link {
   private inlets: Inlet[] = [];
   private readonly handlers = new Map<number, (id: number, payload: Uint8Array) => void>();
   private readonly closeListeners = new Set<(failure: Failure) => void>();
-  private readonly lanes = { output: new Set<Source>(), port: new Set<Source>() };
-  private parts: Uint8Array[] = [];
-  private partsSize = 0;
+  private readonly lanes = new Lanes();
+  private readonly parts = new Parts();
   /** Frames that leave in one write when the current batch ends. */
   private batched: Uint8Array[] | undefined;
-  private turn = 0;
   private pumping = false;
   private failure: Failure | undefined;
   private bytesMax = Number.POSITIVE_INFINITY;
@@ -73,7 +66,6 @@ export class Link {
         this.probeIfDue();
         this.pump();
       },
-      part: (_, payload) => this.collect(payload),
       moved: () => {
         this.move();
         void this.inlets.shift()?.pipe.close();
@@ -146,7 +138,7 @@ export class Link {
 
   /** Says that a source has something to send. It is asked until it returns false. */
   wake(source: Source): void {
-    this.lanes[source.lane].add(source);
+    this.lanes.add(source);
     this.pump();
   }
 
@@ -191,8 +183,7 @@ export class Link {
   private end(failure: Failure): void {
     this.failure = failure;
     this.inlets = [];
-    this.lanes.output.clear();
-    this.lanes.port.clear();
+    this.lanes.clear();
     for (const listener of this.closeListeners) listener(failure);
     this.closeListeners.clear();
   }
@@ -200,7 +191,7 @@ export class Link {
   private write(frame: Uint8Array): void {
     if (this.failure) return;
     this.window.count(frame.length);
-    if (this.batched && frame.length < BUDGET_MIN) {
+    if (this.batched && frame.length < BATCHED_MAX) {
       this.batched.push(frame);
       return;
     }
@@ -222,26 +213,17 @@ export class Link {
     if (this.pumping) return;
     this.pumping = true;
     try {
-      for (let source = this.nextSource(); source; source = this.nextSource()) {
-        const lane = this.lanes[source.lane];
+      while (this.window.room > 0) {
+        const source = this.lanes.take();
+        if (!source) break;
         const budget = Math.min(Math.max(Math.floor(this.window.size / 4), BUDGET_MIN), BUDGET_MAX);
-        // Taking it out and putting it back sends it to the end of its lane.
-        lane.delete(source);
-        if (source.pull(budget) && !this.failure) lane.add(source);
+        if (source.pull(budget) && !this.failure) this.lanes.add(source);
       }
     } catch (error) {
       void this.close(asFailure(error, 'fault'));
     } finally {
       this.pumping = false;
     }
-  }
-
-  private nextSource(): Source | undefined {
-    if (this.window.room <= 0) return undefined;
-    const [output] = this.lanes.output;
-    const [port] = this.lanes.port;
-    this.turn = (this.turn + 1) % PORT_TURN;
-    return this.turn === 0 ? (port ?? output) : (output ?? port);
   }
 
   private receive(inlet: Inlet, bytes: Uint8Array): void {
@@ -269,20 +251,9 @@ export class Link {
     }
   }
 
-  private deliver({ type, id, payload }: Frame): void {
-    let whole = payload;
-    if (this.parts.length > 0 && type !== RAW.part) {
-      if (MESSAGE_TYPES.has(type)) whole = concat([...this.parts, payload]);
-      this.parts = [];
-      this.partsSize = 0;
-    }
-    this.handlers.get(type)?.(id, whole);
-  }
-
-  private collect(part: Uint8Array): void {
-    this.partsSize += Math.max(part.length, BUDGET_MIN);
-    if (this.partsSize > MESSAGE_MAX) throw malformed(`a message of more than ${MESSAGE_MAX} bytes`);
-    this.parts.push(part);
+  private deliver(frame: Frame): void {
+    const payload = this.parts.join(frame);
+    if (payload) this.handlers.get(frame.type)?.(frame.id, payload);
   }
 
   private lose(inlet: Inlet, error?: Error): void {
