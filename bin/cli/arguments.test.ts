@@ -71,3 +71,12 @@ test('no command line gives any error but wrong usage', () => {
   });
   fc.assert(property, seeded(2000));
 });
+
+test('text that begins with a dash is an operand or a mistake, and never a call for help', () => {
+  for (const text of ['- the tests pass', '--> here', '-1']) expect(parse(['send', text]).operands).toEqual([text]);
+  expect(parse(['-s', '- x', '--', '-1']).flags.session).toBe('- x');
+  for (const text of ['- the tests pass', '-the tests pass']) {
+    expect(asksFor('help', program.commands[2], [text])).toBe(false);
+  }
+  expect(() => parse(['send', '-the tests pass'])).toThrow('-t is not a flag');
+});

@@ -5,6 +5,9 @@ import type { Command, Flag, Flags, Invocation, Program } from './command';
 
 const EVERYWHERE: Flags = { help: { short: 'h', help: '' }, version: { short: 'V', help: '' } };
 
+/** No flag begins so: it is text, such as "- done" or "-1". */
+const DASHED_TEXT = /^-+[^-a-z]/i;
+
 function tokenize(args: string[], flags: Flags) {
   const options = Object.fromEntries(
     Object.entries(flags).map(([name, { short, value }]) => [
@@ -12,7 +15,11 @@ function tokenize(args: string[], flags: Flags) {
       { type: value ? ('string' as const) : ('boolean' as const), ...(short && { short }) },
     ]),
   );
-  return parseArgs({ args, options, strict: false, allowPositionals: true, tokens: true }).tokens;
+  // A NUL, which no argument can hold, hides the dash from the parser.
+  const hidden = args.map((arg) => (DASHED_TEXT.test(arg) ? `\0${arg}` : arg));
+  const { tokens } = parseArgs({ args: hidden, options, strict: false, allowPositionals: true, tokens: true });
+  for (const token of tokens) if ('value' in token) token.value &&= token.value.replace(/^\0/, '');
+  return tokens;
 }
 
 /** The command is the first word that is not a flag or a flag's value, so flags may come before it. */
@@ -29,9 +36,10 @@ export function findCommand(program: Program, args: string[]): { command: Comman
   return { command: unnamed, args };
 }
 
+/** Only by a word of its own, so that an "h" in a mistaken one does not end in help and success. */
 export function asksFor(flag: 'help' | 'version', command: Command | undefined, args: string[]): boolean {
   return tokenize(args, { ...EVERYWHERE, ...command?.flags }).some(
-    (token) => token.kind === 'option' && token.name === flag,
+    (token) => token.kind === 'option' && token.name === flag && args[token.index] === token.rawName,
   );
 }
 
