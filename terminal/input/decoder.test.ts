@@ -85,6 +85,14 @@ test('inside a paste nothing is a key or a reply', () => {
   ]);
 });
 
+test('a paste begins and ends wherever its marks are split', () => {
+  const input = '\x1b[200~a\x1b[201~z';
+  for (let at = 1; at < input.length; at++) {
+    const kinds = summary(decode(input.slice(0, at), input.slice(at))).map(([kind]) => kind);
+    expect(kinds).toEqual(['paste start', 'paste', 'paste end', 'text']);
+  }
+});
+
 test('a paste comes out in as many pieces as it was read in, whatever it holds', () => {
   const decoder = new InputDecoder();
   decoder.feed(bytesOf('\x1b[200~'));
