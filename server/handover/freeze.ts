@@ -4,6 +4,7 @@ import { Failure } from '../../protocol/failure';
 import type { Link } from '../../protocol/link';
 import type { Daemon } from '../daemon';
 import type { Session } from '../session/session';
+import type { Sessions } from '../session/sessions';
 
 /** How long open agent connections get to finish. A login holds one for a few round trips. */
 const AGENT_DRAIN_MS = 3000;
@@ -15,6 +16,23 @@ const AGENT_ANSWER_MS = 15_000;
 const RETURN_MS = 10_000;
 
 export const UPGRADING = new Failure('upgrading', 'the daemon is being upgraded; try again in a moment');
+
+let returnWait: NodeJS.Timeout | undefined;
+
+function expectClients(sessions: Sessions): void {
+  clearTimeout(returnWait);
+  for (const { attachments } of [...sessions.all(), ...sessions.ending()]) {
+    for (const attachment of attachments) attachment.expectBack();
+  }
+}
+
+function stopExpecting(sessions: Sessions): void {
+  for (const session of [...sessions.all(), ...sessions.ending()]) {
+    for (const seat of session.seats.all()) seat.expected = undefined;
+    session.follow();
+    session.offersChanged();
+  }
+}
 
 async function drainAgents(sessions: Session[]): Promise<void> {
   const sockets = sessions.flatMap(({ agent }) => agent ?? []);
@@ -31,7 +49,7 @@ export async function freeze(daemon: Daemon, requester: Link): Promise<void> {
   await daemon.premises.standAside();
   reception.hold();
   for (const session of sessions.all()) session.setFrozen(true);
-  for (const session of [...sessions.all(), ...sessions.ending()]) session.expectClients();
+  expectClients(sessions);
   const others = [...reception.links.keys()].filter((link) => link !== requester);
   const dismissed = reception.dismiss(UPGRADING, others);
   // QUIC links end with their listener, so their farewell has to leave first.
@@ -44,6 +62,6 @@ export function thaw({ sessions, reception, tenure }: Daemon): void {
     session.setFrozen(false);
     session.agent?.release();
   }
-  for (const session of [...sessions.all(), ...sessions.ending()]) session.awaitClients(RETURN_MS);
+  returnWait = setTimeout(stopExpecting, RETURN_MS, sessions).unref();
   reception.release();
 }

@@ -89,7 +89,6 @@ export class Session implements Subject, Emulated {
   resizedAt: number;
   outputAt = performance.now();
   private reportWait: NodeJS.Timeout | undefined;
-  private returnWait: NodeJS.Timeout | undefined;
   private frozen = true;
   private readonly gatherer = new Gatherer(() => {
     // A painted view waits for the emulator, unless the output only changed modes, which need none.
@@ -232,21 +231,6 @@ export class Session implements Subject, Emulated {
     this.pty.setFrozen(frozen);
     this.pty.setPaused(frozen || this.model.full);
     if (!frozen) this.stir();
-  }
-
-  /** Its clients are about to be sent away by an upgrade. */
-  expectClients(): void {
-    clearTimeout(this.returnWait);
-    for (const attachment of this.attachments) attachment.expectBack();
-  }
-
-  /** Gives the clients that were sent away this long to return. */
-  awaitClients(ms: number): void {
-    this.returnWait = setTimeout(() => {
-      for (const seat of this.seats.all()) seat.expected = undefined;
-      this.follow();
-      this.offersChanged();
-    }, ms).unref();
   }
 
   stir(): void {
