@@ -4,7 +4,7 @@ import { pack } from '../protocol/codec';
 import { encodeFrame } from '../protocol/frame';
 import { encodeInputHead } from '../protocol/input';
 import { MESSAGES, RAW } from '../protocol/messages';
-import { LISTEN, STATUS } from '../protocol/requests';
+import { HISTORY, LISTEN, STATUS } from '../protocol/requests';
 import { FakeAgent, FakeDaemon, failureOf, freePort, PROMPT, RawClient, until } from './rig';
 import { test } from './rig/fixture';
 
@@ -118,6 +118,20 @@ describe('a daemon', () => {
     await until(async () => (await world.session()).clients === 1);
     expect.soft((await world.session()).usedAt).toBe(usedAt);
     expect((await (await RawClient.connect(world)).attach(1, { token: 'kept' })).input).toBe(3);
+  });
+
+  test("answers others between a watcher's many requests for history", async ({ world }) => {
+    await world.attach();
+    const { link, caller } = await RawClient.connect(world, { readOnly: true });
+    const answered = [];
+    const calls = [];
+    link.batch(() => {
+      for (const method of [...Array(20).fill(HISTORY), STATUS]) {
+        calls.push(caller.call(method, { session: '0' }).then(() => answered.push(method.name)));
+      }
+    });
+    await Promise.all(calls);
+    expect([answered.length, answered.at(-1)]).toEqual([21, 'history']);
   });
 
   test('issues a key to each of two requests that listen at one URL at once', async ({ world }) => {

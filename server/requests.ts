@@ -1,4 +1,5 @@
 // The requests that a peer may make, by what its grant allows.
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Failure, usageFailure } from '../protocol/failure';
 import * as methods from '../protocol/requests';
 import { type Request, Responder, untilAborted } from '../protocol/responder';
@@ -9,6 +10,7 @@ import { servePorts } from './ports';
 import { serveScript } from './script/serve';
 import { enclosingSessions } from './session/nesting';
 import { noSuchSession } from './session/sessions';
+import { Turns } from './turns';
 
 /** The size of a session that nobody has attached to. */
 const DEFAULT_SIZE = { cols: 80, rows: 24 };
@@ -74,12 +76,17 @@ function serveLooking(responder: Responder, { grant, link }: Peer, daemon: Daemo
     return {};
   });
 
-  responder.serve(methods.HISTORY, ({ session: word }) => {
-    const session = find(word);
-    const lines = session.model.lines({ history: true, ansi: true });
-    session.stir();
-    return { size: session.model.size, ...lines };
-  });
+  // A long history takes tens of milliseconds, so a burst of these is spread out and other clients get in between.
+  const histories = new Turns();
+  responder.serve(methods.HISTORY, ({ session: word }, { signal }) =>
+    histories.take(async () => {
+      await nextTurn(undefined, { signal });
+      const session = find(word);
+      const lines = session.model.lines({ history: true, ansi: true });
+      session.stir();
+      return { size: session.model.size, ...lines };
+    }),
+  );
 
   responder.serve(methods.ENCLOSING, ({ session }) => ({
     sessions: [...enclosingSessions({ inside: [find(session).id] }, sessions.all())].slice(1).filter(grant.sees),
