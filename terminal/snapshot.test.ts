@@ -28,6 +28,7 @@ const STATES = {
   'the cursor after recent emoji': ['🥲 🫠 🩷 > ', '|'],
   'the cursor after joined emoji': ['👩\u200d💻 \x1b[1m👨\u200d👩\u200d👧 ready', '|'],
   'the cursor inside a line with joined emoji': ['👩\u200d💻 echo one\b\b\b', '|'],
+  "a window's name, which a shell sets under screen or tmux": ['\x1bkvim\x1b\\text', '|'],
   'history with soft wraps': [`${'\x1b[42m0123456789\x1b[m'.repeat(21)}\r\n`.repeat(20), 'more'],
   'history that SU scrolled': [`${LINES}\x1b[3S`, 'more'],
   'half a sequence': ['plain \x1b[38;5;', '208morange'],

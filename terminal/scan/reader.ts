@@ -33,6 +33,9 @@ export interface ReaderState {
 const [CSI, OSC, DCS, APC, PM, SOS, ST] = [0x5b, 0x5d, 0x50, 0x5f, 0x5e, 0x58, 0x5c];
 const C1_SHIFT = 0x40;
 
+/** `ESC k` opens a window's name in screen and tmux, and shells send it where TERM is one of those. */
+const STRING_KINDS = [OSC, DCS, APC, PM, SOS, 0x6b];
+
 /** Returned in place of a position when the bytes ran out. */
 const INCOMPLETE = -1;
 
@@ -120,7 +123,7 @@ export class OutputReader {
       } else if (bare && byte === CSI) {
         bare = false;
         lowestFinal = 0x40;
-      } else if (bare && (byte === OSC || byte === DCS || byte === APC || byte === PM || byte === SOS)) {
+      } else if (bare && STRING_KINDS.includes(byte)) {
         if (tidy) return this.readString(bytes, start);
         this.readControls(bytes.subarray(start + 1, at));
         this.openString(byte);

@@ -75,7 +75,7 @@ export class Sequence {
 /** Made ahead, so that the sequences that redraw a screen allocate nothing. */
 const PLAIN_NAMES = Array.from({ length: 0x80 }, (_, final) => `[${String.fromCharCode(final)}`);
 
-/** An OSC, DCS, APC, PM or SOS, with a 7-bit introducer and terminator. */
+/** An OSC, DCS, APC, PM, SOS or window name, with a 7-bit introducer and terminator. */
 export class ControlString {
   /** The character after the ESC: "]" for OSC, "P" for DCS, "_" for APC. */
   readonly kind: string;

@@ -2,7 +2,7 @@
 import { OSC, ST } from '../codes';
 
 /** Pairs of a colour's name, which is how an OSC starts that sets it ("4;17", "11"), and its value or "?". */
-export type ColourList = [name: string, value: string][];
+type ColourList = [name: string, value: string][];
 
 /** The OSC that resets a colour has a number this much higher than the one that sets it. */
 const RESET_SHIFT = 100;
