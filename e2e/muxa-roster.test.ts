@@ -93,3 +93,16 @@ test('after `mux install`, the unit names the launchers that outlive a version',
   expect(unit).toContain(`ExecStart=${bin}/muxd --sock`);
   expect(unit).toContain(`ExecStartPost=-${bin}/muxa up`);
 });
+
+test('a program that is not there starts nothing, and one on the PATH of its session does', async ({ world }) => {
+  world.write('tools/worker', '#!/bin/sh\nexec /bin/cat\n', 0o755);
+  const text = `name: fleet\nsessions:\n  - {name: a, command: [cat]}\n  - name: b\n    command: [worker]\n`;
+  const file = world.write('fleet.yaml', text);
+  expect(await failure(world, ['up', file])).toEqual({
+    code: 'spawn_failed',
+    message: expect.stringContaining('fleet.yaml:5: sessions[1].command'),
+  });
+  expect(await code(world, 'ls')).toBe('no_daemon');
+  world.write('fleet.yaml', `${text}    env: {PATH: tools}\n`);
+  expect((await muxa(world, 'up', file)).started).toHaveLength(2);
+});

@@ -1,5 +1,5 @@
 // Reads a roster, and checks all of it.
-import { realpathSync, statSync } from 'node:fs';
+import { realpathSync, type Stats, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { socketPath } from '../../machine/socket';
 import { type Field, readYaml } from '../../machine/yaml';
@@ -21,7 +21,7 @@ export interface Roster {
 export interface Reading {
   /** The sessions are for this machine. On another, paths are left for the daemon, which starts them at home. */
   local: boolean;
-  /** They are about to start, so their folders must be there. */
+  /** They are about to start, so their folders and programs must be there. */
   starting: boolean;
 }
 
@@ -49,20 +49,28 @@ function readPairs(field: Field, reserved: string[] = []): Record<string, string
   return Object.fromEntries(pairs);
 }
 
-function isFolder(path: string): boolean {
+function factsOf(path: string): Stats | undefined {
   try {
-    return statSync(path).isDirectory();
+    return statSync(path);
   } catch {
-    return false;
+    return undefined;
   }
+}
+
+/** Only so that a slip starts nothing. Whether a program that is there can run is for the daemon to find. */
+function checkProgram(field: Field, { command: [program] = [], cwd = '.', env }: NewOptions): void {
+  const folders = program?.includes('/') ? [''] : (env?.PATH ?? process.env.PATH)?.split(':');
+  if (!program || !folders || folders.some((folder) => factsOf(resolve(cwd, folder, program))?.isFile())) return;
+  const { message } = field.wrong(`names ${program}, which is not there; check its spelling, or give its path`);
+  throw new Failure('spawn_failed', message);
 }
 
 function readFolder(field: Field, base: string, { local, starting }: Reading): string | undefined {
   const written = field.empty && field.text() !== '~' ? undefined : field.text();
   if (!local) return written;
   const folder = localPath(written ?? '.', base);
-  if (starting && !isFolder(folder)) throw field.wrong(`is ${folder}, which is not a folder; make it, or name another`);
-  return folder;
+  if (!starting || factsOf(folder)?.isDirectory()) return folder;
+  throw field.wrong(`is ${folder}, which is not a folder; make it, or name another`);
 }
 
 function readSocket(field: Field, base: string, { local }: Reading): string | undefined {
@@ -85,13 +93,15 @@ function readSessions(field: Field, base: string, reading: Reading): Roster['ses
     const name = readName(fields.name);
     if (names.has(name)) throw fields.name.wrong(`is ${name}, as an earlier session's is; give each its own`);
     names.add(name);
-    return {
+    const session = {
       name,
       command: readCommand(fields.command),
       cwd: readFolder(fields.cwd, base, reading),
       env: readPairs(fields.env),
       tags: readPairs(fields.tags, ['roster', ROSTER_FILE_TAG]),
     };
+    if (reading.local && reading.starting) checkProgram(fields.command, session);
+    return session;
   });
 }
 
