@@ -17,6 +17,9 @@ const CHARACTERS = table({
   space: ' ',
   'bspace backspace': '\x7f',
   btab: '\x1b[Z',
+  // The keypad, with Num Lock on.
+  kpenter: '\r',
+  ...Object.fromEntries([...'0123456789/*-+.'].map((key) => [`kp${key}`, key])),
 });
 const CURSOR_KEYS = table({ up: 'A', down: 'B', right: 'C', left: 'D', end: 'F', home: 'H' });
 const FIRST_FUNCTION_KEYS = table({ f1: 'P', f2: 'Q', f3: 'R', f4: 'S' });
