@@ -4,7 +4,7 @@ import { rmSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { createInterface } from 'node:readline';
 import { expect } from 'vitest';
-import { BACKLOG_MAX } from '../protocol/backlog';
+import { TAIL_QUEUE_MAX } from '../protocol/tail-queue';
 import { code, failure, muxa, startProgram, startShell } from './muxa/muxa';
 import { Agent, Host, isAlive, signerAt, until } from './rig';
 import { test } from './rig/fixture';
@@ -148,7 +148,7 @@ test('tail reports output and events in their order', async ({ world }) => {
 });
 
 test('a stalled tail slows nothing, and is told what it missed', async ({ world }) => {
-  const total = 2 * BACKLOG_MAX;
+  const total = 2 * TAIL_QUEUE_MAX;
   const program = await startProgram(
     world,
     'flood',
@@ -164,7 +164,7 @@ test('a stalled tail slows nothing, and is told what it missed', async ({ world 
   child.kill('SIGCONT');
   const events = await rest();
   const skipped = events.reduce((sum, { bytes }) => sum + (bytes ?? 0), 0);
-  expect(skipped).toBeGreaterThan(BACKLOG_MAX / 2);
+  expect(skipped).toBeGreaterThan(TAIL_QUEUE_MAX / 2);
   expect(Math.abs(skipped + textOf(events).replaceAll('\n', '\r\n').length - total)).toBeLessThan(4);
 });
 

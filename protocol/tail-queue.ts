@@ -2,7 +2,7 @@
 import type { Happening } from './script';
 
 /** Rides out a burst such as a long build log, and is all that a stalled reader can cost. */
-export const BACKLOG_MAX = 16 * 1024 * 1024;
+export const TAIL_QUEUE_MAX = 16 * 1024 * 1024;
 
 /** What an entry costs beside its bytes, so that many small ones are bounded too. */
 const ENTRY_COST = 256;
@@ -11,14 +11,14 @@ function costOf(happening: Happening): number {
   return ENTRY_COST + (happening.type === 'output' ? happening.bytes.length : 0);
 }
 
-export class Backlog {
+export class TailQueue {
   private readonly entries: Happening[] = [];
   private cost = 0;
 
   push(happening: Happening): void {
     this.entries.push(happening);
     this.cost += costOf(happening);
-    while (this.cost > BACKLOG_MAX) this.take();
+    while (this.cost > TAIL_QUEUE_MAX) this.take();
   }
 
   take(): Happening | undefined {

@@ -57,7 +57,7 @@ function wait(daemon: Daemon, session: string, options: WaitOptions): Promise<Ma
 async function run(daemon: Daemon, ...[session, command, options = {}]: Parameters<Mux['run']>): Promise<RunResult> {
   if (checkText(command).includes('\0')) throw usageFailure('no shell can take a NUL in a command; remove it');
   const params = { session: handle(session), command, ansi: options.ansi };
-  const overdue = `the command has not finished, and is left to run; see \`muxa capture\`, or send C-c with \`muxa keys\``;
+  const overdue = `the command has not finished, and if it was typed it runs on; see \`muxa capture\`, or send C-c with \`muxa keys\``;
   const { cutBytes, ...result } = await patiently(options, overdue, (signal) => daemon.call(RUN, params, { signal }));
   return { ...result, truncated: cutBytes > 0, cutBytes };
 }

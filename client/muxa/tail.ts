@@ -1,8 +1,9 @@
 // What happens in a session, as a stream of events that goes on across an upgrade.
-import { Backlog } from '../../protocol/backlog';
+
 import { toText } from '../../protocol/bytes';
 import { plainText } from '../../protocol/plain-text';
 import { type Happening, TAIL } from '../../protocol/script';
+import { TailQueue } from '../../protocol/tail-queue';
 import type { TailEvent } from './api';
 import type { Daemon } from './daemon';
 
@@ -41,7 +42,7 @@ export async function* tail(
   { ansi = false, signal }: { ansi?: boolean; signal?: AbortSignal } = {},
 ): AsyncGenerator<TailEvent, void> {
   signal?.throwIfAborted();
-  const backlog = new Backlog();
+  const queue = new TailQueue();
   const controller = new AbortController();
   const abort = () => controller.abort(signal?.reason);
   let first: { id: string; offset: number } | undefined;
@@ -49,7 +50,7 @@ export async function* tail(
   let wake = () => {};
   const onEvent = (happening: Happening | null) => {
     if (happening?.type === 'attached') first ??= happening;
-    if (happening) backlog.push(happening);
+    if (happening) queue.push(happening);
     wake();
   };
   const finish = () => {
@@ -67,7 +68,7 @@ export async function* tail(
     while (!first && !over) await change();
     if (first) yield { type: 'attached', id: first.id };
     const narrator = new Narrator(first?.offset ?? 0, ansi);
-    for (let next = backlog.take(); next || !over; next = backlog.take()) {
+    for (let next = queue.take(); next || !over; next = queue.take()) {
       signal?.throwIfAborted();
       if (next) yield* narrator.tell(next);
       else await change();

@@ -33,7 +33,7 @@ function readsTerminal(pid: number): boolean {
 }
 
 /** The dialect of a command line that starts a shell with no script and no `-c`. */
-export function interactiveShell([program = '', ...args]: string[]): Dialect | undefined {
+function interactiveShell([program = '', ...args]: string[]): Dialect | undefined {
   const isValue = (index: number) => /^(--rcfile|--init-file|--init-command|[-+][oO])$/.test(args[index - 1] ?? '');
   const isFlag = (arg: string) => /^[-+]/.test(arg) && !/^(-\w*c\w*$|--command)/.test(arg);
   return args.every((arg, index) => isValue(index) || isFlag(arg)) ? dialectOf(program) : undefined;

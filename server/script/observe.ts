@@ -1,5 +1,6 @@
 // Looks at a live session: how it stands, when that may have changed, and its output and marks in their order.
 import { basename } from 'node:path';
+import { Failure } from '../../protocol/failure';
 import type { Lines } from '../../terminal/emulator/lines';
 import type { Session } from '../session/session';
 import type { Dialect } from '../shell/dialect';
@@ -64,6 +65,10 @@ export async function nextChange({ shell, events, model }: Session, signal: Abor
     if (shell.prompt.state.phase === 'prompt' && model.offset <= shell.prompt.offset) events.on('output', wake);
   });
   signal.throwIfAborted();
+}
+
+export function endedFailure({ name }: Session): Failure {
+  return new Failure('no_such_session', `session ${name} has ended; see \`muxa ls\``);
 }
 
 export interface Follower {

@@ -11,7 +11,7 @@ import type { Session } from '../session/session';
 import type { Dialect } from '../shell/dialect';
 import type { Mark } from '../shell/marks';
 import { evalLine, fileLine } from './command-line';
-import { cursorRow, follow, type Look, look, nextChange } from './observe';
+import { cursorRow, endedFailure, follow, type Look, look, nextChange } from './observe';
 import { Transcript, withoutEcho, withoutFiller, withoutPrompt, withoutTrace } from './transcript';
 import { type } from './typing';
 
@@ -34,10 +34,6 @@ const claimed = new WeakSet<Session>();
 
 function busy({ name }: Session, why: string): Failure {
   return new Failure('busy', `session ${name} ${why}; use \`muxa wait --idle\`, or \`muxa keys\` to send C-c`);
-}
-
-export function endedFailure({ name }: Session): Failure {
-  return new Failure('no_such_session', `session ${name} has ended; see \`muxa ls\``);
 }
 
 /** Ctrl-C empties the line whatever the editor's mode, and ends a search or an unclosed quote too. */

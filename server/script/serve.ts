@@ -8,8 +8,8 @@ import { CAPTURE, FIND, PRESS, RUN, SEND, SOCKETS, TAIL, WAIT_EXIT, WAIT_IDLE } 
 import type { Session } from '../session/session';
 import type { Sessions } from '../session/sessions';
 import { keyText } from './keys';
-import { linesOf, look, nextChange } from './observe';
-import { endedFailure, run } from './run';
+import { endedFailure, linesOf, look, nextChange } from './observe';
+import { run } from './run';
 import { tail } from './tail';
 import { type } from './typing';
 

@@ -1,30 +1,31 @@
 // Sends what happens in a session, as fast as the link takes it and no faster.
-import { Backlog } from '../../protocol/backlog';
+
 import { slices } from '../../protocol/bytes';
 import type { Size } from '../../protocol/fields';
 import { FRAME_PAYLOAD_MAX } from '../../protocol/limits';
 import type { Link, Source } from '../../protocol/link';
 import { type Request, untilAborted } from '../../protocol/responder';
 import type { Happening, TAIL } from '../../protocol/script';
+import { TailQueue } from '../../protocol/tail-queue';
 import type { Session } from '../session/session';
 import { follow } from './observe';
 
 /** Resolves with the session's exit status, once everything before it has been sent. */
 export function tail(session: Session, link: Link, { emit, signal }: Request<typeof TAIL>): Promise<number | null> {
   return new Promise((resolve) => {
-    const backlog = new Backlog();
+    const queue = new TailQueue();
     let finish: (() => void) | undefined;
     const source: Source = {
       lane: 'output',
       pull() {
-        const next = signal.aborted ? undefined : backlog.take();
+        const next = signal.aborted ? undefined : queue.take();
         if (next) emit(next);
         else finish?.();
         return next !== undefined;
       },
     };
     const push = (happening: Happening) => {
-      backlog.push(happening);
+      queue.push(happening);
       link.wake(source);
     };
     const onBell = () => push({ type: 'bell' });

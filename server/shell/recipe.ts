@@ -18,7 +18,7 @@ export interface Recipe {
 }
 
 /** Undefined where marks would change how this shell starts. */
-export type Cook = (start: Start) => Recipe | undefined;
+export type RecipeFor = (start: Start) => Recipe | undefined;
 
 /** `-il` becomes `-i`, `-l`. */
 export function splitFlags(args: string[]): string[] {

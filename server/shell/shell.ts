@@ -10,10 +10,10 @@ import { DIALECTS, type Dialect, dialectOf } from './dialect';
 import { fish } from './fish';
 import { type Mark, parseMark } from './marks';
 import { Prompt, PromptState } from './prompt';
-import type { Cook } from './recipe';
+import type { RecipeFor } from './recipe';
 import { zsh } from './zsh';
 
-const COOKS: Partial<Record<Dialect, Cook>> = { bash, zsh, fish };
+const RECIPES: Partial<Record<Dialect, RecipeFor>> = { bash, zsh, fish };
 
 const Marks = v.object({
   dialect: v.picklist(DIALECTS),
@@ -64,13 +64,13 @@ export class Shell {
     this.privateFolder = privateFolder;
     const plain = { args: login && args.length === 0 ? ['-l'] : args, env };
     const dialect = dialectOf(file);
-    const cook = dialect && COOKS[dialect];
-    if (!cook) return plain;
+    const recipeFor = dialect && RECIPES[dialect];
+    if (!recipeFor) return plain;
     let folder: string | undefined;
     try {
       folder = join(privateFolder, `shell-${randomWord(8)}`);
       const marks = { dialect, secret: randomWord(16), folder };
-      const recipe = cook({ file, ...plain, ...marks });
+      const recipe = recipeFor({ file, ...plain, ...marks });
       if (!recipe) return plain;
       mkdirSync(folder, { mode: 0o700 });
       writeFileSync(recipe.script.path, recipe.script.text, { mode: 0o600 });
