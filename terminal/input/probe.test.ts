@@ -9,7 +9,6 @@ const REPLIES = [
   '\x1b]10;rgb:ffff/ffff/ffff\x1b\\',
   '\x1b]11;rgb:00/00/00\x07',
   '\x1b]4;1;rgb:cccc/0000/0000\x1b\\',
-  '\x1b[?0u',
   '\x1b[6;20;10t',
   '\x1bP>|kitty(0.35)\x1b\\',
   '\x1b[>1;4000;29c',
@@ -22,16 +21,11 @@ test('replies add up to a report, which the last one completes', () => {
     foreground: 'rgb:ffff/ffff/ffff',
     background: 'rgb:00/00/00',
     palette: [[1, 'rgb:cccc/0000/0000']],
-    kittyKeyboard: true,
     cell: { width: 10, height: 20 },
     name: 'kitty(0.35)',
     secondaryAttributes: '1;4000;29',
     attributes: '62;4',
   });
-});
-
-test('a terminal that skips the kitty query does not speak that protocol', () => {
-  expect(withReply({}, '\x1b[?1;2c')).toEqual({ attributes: '1;2', kittyKeyboard: false });
 });
 
 test('the query that every terminal answers comes last, and a console gets no other', () => {

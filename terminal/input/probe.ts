@@ -15,7 +15,7 @@ export function probeQueries(term: string): string {
   if (/^(linux|vt\d|cons|sun|ansi)/.test(term)) return SENTINEL;
   const palette = Array.from({ length: PALETTE_ASKED }, (_, index) => `4;${index}`);
   const colours = [...Object.keys(COLOURS), ...palette].map((which) => `\x1b]${which};?\x1b\\`);
-  return `${colours.join('')}\x1b[?u\x1b[16t\x1b[>0q\x1b[>c${SENTINEL}`;
+  return `${colours.join('')}\x1b[16t\x1b[>0q\x1b[>c${SENTINEL}`;
 }
 
 type Reader = (report: TerminalReport, ...fields: string[]) => TerminalReport;
@@ -29,14 +29,13 @@ const READERS: [RegExp, Reader][] = [
     /^\]4;(\d{1,2});(rgba?:[\da-fA-F/]{5,19})$/,
     ({ palette = [] }, index, colour) => ({ palette: [...new Map(palette).set(Number(index), colour)] }),
   ],
-  [/^\[\?\d+u$/, () => ({ kittyKeyboard: true })],
   [
     /^\[6;([1-9]\d{0,3});([1-9]\d{0,3})t$/,
     (_, height, width) => ({ cell: { width: Number(width), height: Number(height) } }),
   ],
   [/^P>\|([ -~]{0,256})$/, (_, name) => ({ name })],
   [/^\[>([\d;]+)c$/, (_, secondaryAttributes) => ({ secondaryAttributes })],
-  [/^\[\?([\d;]+)c$/, ({ kittyKeyboard = false }, attributes) => ({ attributes, kittyKeyboard })],
+  [/^\[\?([\d;]+)c$/, (_, attributes) => ({ attributes })],
 ];
 
 /** The report with one more reply in it. One that was not asked for changes nothing. */

@@ -93,7 +93,6 @@ export class TerminalView {
       cursorColour: asReported(cursor),
       palette: ansi.map((colour, index) => [index, asReported(colour)]),
       cell: { width: Math.round(clientWidth / cols), height: Math.round(clientHeight / rows) },
-      kittyKeyboard: false,
     };
   }
 
