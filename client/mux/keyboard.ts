@@ -8,7 +8,14 @@ import { write } from './tty';
 import { within } from './within';
 
 /** How long the rest may take. A paste whose end never comes must give the prefix back some time. */
-const PATIENCE_MS: Record<Unfinished, number> = { escape: 25, key: 25, sequence: 500, reply: 3000, paste: 5000 };
+const PATIENCE_MS: Record<Unfinished, number> = {
+  escape: 25,
+  key: 25,
+  opener: 25,
+  sequence: 500,
+  reply: 3000,
+  paste: 5000,
+};
 
 /** A terminal that has said nothing by then is not waited for. It is a round trip between continents. */
 const FIRST_REPLY_MS = 300;
@@ -46,7 +53,7 @@ export class Keyboard {
     if (paused === process.stdin.isPaused()) return;
     if (paused) process.stdin.pause();
     else process.stdin.resume();
-    this.awaitRest(true);
+    this.awaitRest(this.patience({ alone: false, behindReply: false }));
   }
 
   private get answering(): boolean {
@@ -63,18 +70,29 @@ export class Keyboard {
   }
 
   private read(chunk: Uint8Array): void {
-    this.deliver(this.decoder.feed(chunk));
-    this.awaitRest(chunk.length > 1 || !isComplete(this.report));
+    const events = this.decoder.feed(chunk);
+    this.deliver(events);
+    this.awaitRest(this.patience({ alone: chunk.length === 1, behindReply: events.at(-1)?.kind === 'reply' }));
   }
 
-  /** An Escape that came in a read of its own goes on at once, unless it may be the start of a reply. */
-  private awaitRest(doubtEscape: boolean): void {
-    clearTimeout(this.timer);
+  /**
+   * How long to wait for the rest of what the last read ended in. While replies are due, what is likelier to begin one
+   * than to be a key waits longer. After that, an Escape in a read of its own does not wait at all.
+   */
+  private patience({ alone, behindReply }: { alone: boolean; behindReply: boolean }): number | undefined {
     const { unfinished } = this.decoder;
-    if (!unfinished || process.stdin.isPaused()) return;
+    const due = !isComplete(this.report);
+    if (!unfinished) return undefined;
+    if (due && (unfinished === 'opener' || (unfinished === 'escape' && behindReply))) return PATIENCE_MS.sequence;
+    return unfinished === 'escape' && alone && !due ? 0 : PATIENCE_MS[unfinished];
+  }
+
+  private awaitRest(ms: number | undefined): void {
+    clearTimeout(this.timer);
+    if (ms === undefined || process.stdin.isPaused()) return;
     const flush = () => this.deliver(this.decoder.flush());
-    if (unfinished === 'escape' && !doubtEscape) flush();
-    else this.timer = setTimeout(flush, PATIENCE_MS[unfinished]);
+    if (ms === 0) flush();
+    else this.timer = setTimeout(flush, ms);
   }
 
   private deliver(events: InputEvent[]): void {

@@ -12,10 +12,10 @@ export const HELD_MAX = 4096;
 const RESUMED = /^\x1b(\[([?>]|<?\d+[;:~])|\]\d+;|P>\|)/;
 
 /**
- * What the input so far ends in the middle of. A `key` is whole if nothing follows, as Alt-[ is, and so is an
- * `escape`. The others are surely unfinished.
+ * What the input so far ends in the middle of. An `escape` is whole if nothing follows, and so is a `key` such as
+ * Alt-O, or an `opener` such as Alt-[, with which a reply begins too. The others are surely unfinished.
  */
-export type Unfinished = 'escape' | 'key' | 'sequence' | 'reply' | 'paste';
+export type Unfinished = 'escape' | 'key' | 'opener' | 'sequence' | 'reply' | 'paste';
 
 export class InputDecoder {
   private held = NO_BYTES;
@@ -27,6 +27,7 @@ export class InputDecoder {
 
   get unfinished(): Unfinished | undefined {
     if (this.pasting) return 'paste';
+    if (this.held.length === 2 && /[[\]P]/.test(headOf(this.held))) return 'opener';
     if (this.held.length <= 2) return ([undefined, 'escape', 'key'] as const)[this.held.length];
     return beginsReply(this.held) ? 'reply' : 'sequence';
   }
