@@ -131,6 +131,12 @@ describe('copy mode', () => {
     await term.screen.waitFor(`row 500 here\n${PROMPT}`);
   });
 
+  test('leaves the keys behind its last one to the session', async ({ world }) => {
+    const term = await world.attach();
+    term.type(`${PREFIX}[kqecho after-$((6*7))`);
+    await term.expect('after-42');
+  });
+
   test("opens at the session's cursor", async ({ world }) => {
     const term = await world.attach();
     term.type(String.raw`seq 100; printf '\033[H\033[Jtop-%s\n' 42`);

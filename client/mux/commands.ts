@@ -180,8 +180,9 @@ async function enterCopyMode(context: Context, tile: Tile): Promise<void> {
     if (tile.copy === copy) tile.copy = undefined;
     if (text) write(`\x1b]52;c;${Buffer.from(text).toString('base64')}\x07`);
   };
-  const fetch = () =>
-    host.client
+  let loading: Promise<void> = Promise.resolve();
+  const fetch = () => {
+    loading = host.client
       .call(HISTORY, { session: session.id })
       .then((history) => tile.copy === copy && copy.load(history))
       .catch((error) => {
@@ -189,6 +190,10 @@ async function enterCopyMode(context: Context, tile: Tile): Promise<void> {
         context.notice(`the history did not arrive: ${messageOf(error)}`);
       })
       .then(() => context.update());
+  };
   const copy = new CopyMode(context.desk.places().get(tile)?.rows ?? 1, { fetch, close });
   tile.copy = copy;
+  context.update();
+  // Only with the history at hand is it known which of the next keys leaves, and so which are the session's.
+  if (host.live) await within(ANSWER_MS, loading);
 }
