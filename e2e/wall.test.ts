@@ -112,6 +112,13 @@ describe('tiles', () => {
     await tiny.detach();
   });
 
+  test('get what was typed before their daemon had named them', async ({ world }) => {
+    await marked(world, 'a');
+    const term = wall(world, ['local']);
+    term.type('echo early-$((6*7))');
+    await term.screen.waitFor('early-42');
+  });
+
   test('keep a flood to themselves, and have a copy mode each', async ({ world }) => {
     for (const name of 'ab') await marked(world, name);
     const term = wall(world);
@@ -147,6 +154,7 @@ describe('a host', () => {
     await term.screen.waitFor(/box#far +reconnecting[\s\S]*near-42/);
     term.send(`typed blind${PREFIX}2`);
     expect(await term.ok('echo fine')).toBe('fine');
+    await term.screen.waitFor('dropped what was typed at box#far');
     host.relay.down = false;
     await term.screen.waitFor('far-42');
     term.chord('1');
@@ -159,11 +167,13 @@ describe('a host', () => {
     await marked(world, 'near');
     await world.ok(['ssh-keygen', '-q', '-p', '-P', '', '-N', 'open sesame', '-f', host.loginKey.privateFile]);
     const term = wall(world);
+    term.send('too soon');
     await term.screen.waitFor(/near-42[\s\S]*passphrase/);
     term.chord('2');
     expect(await term.ok('echo fine')).toBe('fine');
     term.send(`${PREFIX}1open sesame\r`);
     await term.screen.waitFor('far-42');
+    expect(await term.ok('echo in')).toBe('in');
     expect(term.output).not.toContain('sesame');
   });
 });
@@ -187,6 +197,16 @@ describe('the wall file', () => {
     await term.screen.waitFor(/^ 1 local#kept +live\nkept-42/);
     await term.detach();
     expect(remembered(world)).toEqual(['local#kept']);
+  });
+
+  test('loses every line of a session that is dismissed', async ({ world }) => {
+    world.write(FILE, 'local#a\n');
+    for (const name of 'ab') await marked(world, name);
+    const term = wall(world);
+    await term.screen.waitFor(/2 local#b.*live\na-42.*b-42/);
+    term.chord('x');
+    await term.detach();
+    expect(remembered(world)).toEqual(['local#b']);
   });
 
   test('never starts a daemon', async ({ world }) => {

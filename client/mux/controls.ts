@@ -7,6 +7,7 @@ import type { InputEvent } from '../../terminal/input/sequence';
 import { type Chord, Chords, type Step } from './chords';
 import type { Desk } from './desk';
 import type { Tile } from './tile';
+import { TypeAhead } from './type-ahead';
 import { type Rect, slotAt } from './wall/layout';
 
 /** Rows for one notch of the wheel, as terminals scroll. */
@@ -123,9 +124,14 @@ export class Controls {
   private send(tile: Tile, bytes: Uint8Array, typed: boolean): void {
     if (typed) tile.host.client.retry();
     if (typed && tile.readOnly) this.events.notice('this client is read-only; attach without --read-only to type');
-    // What is typed at a host that has never answered would arrive at some unknown later time.
-    if (tile.ending || (!tile.session && tile.host.client.state.kind === 'reconnecting')) return;
-    if (tile.attachment?.type(bytes, typed) === false) this.events.full();
+    if (tile.ending) return;
+    if (tile.reached) {
+      if (!tile.attachment?.type(bytes, typed)) this.events.full();
+    } else if (typed) {
+      tile.typeAhead ??= new TypeAhead(Date.now());
+      tile.typeAhead.add(bytes);
+      this.events.changed();
+    }
   }
 
   private mouse(event: InputEvent & { kind: 'mouse' }, tile: Tile): void {

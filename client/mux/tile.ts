@@ -5,6 +5,8 @@ import { stripControls } from '../../protocol/text';
 import type { Attachment, AttachmentEvents, AttachOptions, Ending, WantedView } from '../core/attachment';
 import type { CopyMode } from './copy/mode';
 import type { Host } from './host';
+import type { TypeAhead } from './type-ahead';
+import type { Entry } from './wall/file';
 
 /** Which session, and on what terms. */
 export type Request = Pick<AttachOptions, 'id' | 'name' | 'create' | 'launch' | 'readOnly' | 'agent'>;
@@ -21,6 +23,9 @@ export class Tile {
   /** It rang while it did not have the focus. */
   bell = false;
   copy: CopyMode | undefined;
+  typeAhead: TypeAhead | undefined;
+  /** Its lines in the wall file. One that was written by hand may stand for the same session as one of mux's. */
+  readonly entries: Entry[] = [];
   /** The session as the daemon described it when help was last opened. */
   latest: SessionInfo | undefined;
   /** Resolves when the daemon has accepted the attachment, or the tile has ended. */
@@ -54,6 +59,11 @@ export class Tile {
 
   get readOnly(): boolean {
     return this.attachment?.readOnly ?? this.request?.readOnly ?? false;
+  }
+
+  /** Its attachment takes input: it has a link, or resumes one that it had. */
+  get reached(): boolean {
+    return this.session !== undefined || (this.attachment !== undefined && this.host.live);
   }
 
   attach(options: Pick<AttachOptions, 'view' | 'place' | 'probing'>, events: AttachmentEvents): Attachment {

@@ -9,7 +9,6 @@ import type { Display } from './display';
 import type { Destination, Host, Hosts } from './host';
 import { describeStatus, isGone, type Request, Tile } from './tile';
 import { write } from './tty';
-import type { Entry } from './wall/file';
 import { History } from './wall/history';
 
 /** What tiles need of the client around them. */
@@ -30,8 +29,6 @@ export interface Surroundings {
 
 export class Tiles {
   readonly history = new History((text) => this.around.notice(text));
-  /** The line of the wall file that each tile has. */
-  private readonly entries = new WeakMap<Tile, Entry>();
   private terminal: TerminalReport | undefined;
   private restoredOnce = false;
 
@@ -70,7 +67,7 @@ export class Tiles {
           { id, name, readOnly: readOnly || entry.readOnly },
           true,
         );
-        this.entries.set(tile, entry);
+        tile.entries.push(entry);
         desk.add(tile);
       } catch (error) {
         this.around.notice(asFailure(error).message);
@@ -91,6 +88,7 @@ export class Tiles {
         const attachment = tile.attach({ view, place: this.around.place, probing: true }, this.eventsOf(tile));
         if (this.terminal) attachment.report(this.terminal);
       }
+      this.settleTypeAhead(tile, now);
     }
   }
 
@@ -125,18 +123,27 @@ export class Tiles {
     return this.around.desk.tiles.find((tile) => (tile.session ?? tile.request)?.id === id);
   }
 
+  /** Keys wait out a dial, but not one that fails or asks a question: they may be the answer, which no shell should get. */
+  private settleTypeAhead(tile: Tile, now: number): void {
+    const { typeAhead, host } = tile;
+    if (!typeAhead || !(tile.reached || host.question || host.client.state.kind === 'reconnecting')) return;
+    tile.typeAhead = undefined;
+    const pieces = tile.reached && typeAhead.take(now);
+    if (!pieces) this.around.notice(`dropped what was typed at ${tile.label}; type it again once it is live`);
+    else for (const bytes of pieces) tile.attachment?.type(bytes);
+  }
+
   private async expand(standIn: Tile): Promise<void> {
     const { desk } = this.around;
     const { host } = standIn;
     const sessions = await this.sessionsOf(host);
     if (!desk.tiles.includes(standIn)) return;
-    if (sessions.length === 0) {
-      throw new Failure('no_such_session', `${host.label} has no session to show; start one with \`mux\``);
-    }
-    const tiles = sessions.map(
+    const [first] = sessions.map(
       ({ id, name }) => this.find(id) ?? this.add(host, { id, name }, desk.tiles.indexOf(standIn)),
     );
-    if (desk.focused === standIn) desk.focus(tiles[0]);
+    if (!first) throw new Failure('no_such_session', `${host.label} has no session to show; start one with \`mux\``);
+    first.typeAhead ??= standIn.typeAhead;
+    if (desk.focused === standIn) desk.focus(first);
     desk.remove(standIn);
     this.around.update();
   }
@@ -172,11 +179,12 @@ export class Tiles {
     const { desk } = this.around;
     const twin = desk.tiles.find((other) => other !== tile && other.session?.id === id && !other.ending);
     if (twin) {
+      twin.entries.push(...tile.entries);
       if (desk.focused === tile) desk.focus(twin);
       this.remove(tile);
     } else if (!tile.restored) {
       const entry = { ...tile.host.destination, id, name, readOnly: tile.readOnly };
-      this.entries.set(tile, entry);
+      tile.entries.push(entry);
       this.history.remember(entry);
     }
     this.around.update();
@@ -199,8 +207,7 @@ export class Tiles {
   }
 
   private forget(tile: Tile): void {
-    const entry = this.entries.get(tile);
-    if (entry) this.history.forget(entry);
+    for (const entry of tile.entries) this.history.forget(entry);
   }
 
   private afterLoss(tile: Tile): void {

@@ -48,6 +48,13 @@ test('a session keeps its place, and takes over from an earlier one of its name'
   expect(entriesOf(add(text, entry('box', 'a', '3', { sock: 'other' })))).toHaveLength(3);
 });
 
+test('watching a session does not make its line read-only, and working in it ends that', () => {
+  const watched = entry('box', 'a', '1', { readOnly: true });
+  expect(add('mux-wall 1\nbox#a id=1\n', watched)).toBe('mux-wall 1\nbox#a id=1\n');
+  expect(add('', watched)).toBe('mux-wall 1\nbox#a id=1 read-only\n');
+  expect(add(add('', watched), entry('box', 'a', '1'))).toBe('mux-wall 1\nbox#a id=1\n');
+});
+
 test("a session's end does not remove a later one of the same name", () => {
   const without = (text) => entriesOf(formatWall(withoutEntry(parseWall(text), entry('box', 'a', '1'))));
   expect(without('box#a id=1\nbox#a\n')).toEqual([]);

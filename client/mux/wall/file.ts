@@ -88,12 +88,16 @@ function sameName(a: Entry, b: Entry): boolean {
   return a.name === b.name && a.sock === b.sock && formatTarget(a.target) === formatTarget(b.target);
 }
 
-/** A session keeps its place in the file. It takes over the line of an earlier one with its name, which has ended. */
+/**
+ * A session keeps its place in the file. It takes over the line of an earlier one with its name, which has ended.
+ * Its line is read-only for as long as it has only been watched.
+ */
 export function withEntry(lines: Line[], entry: Entry): Line[] {
-  const line = parseLine(formatEntry(entry));
+  const known = lines.find((each) => each.entry && (each.entry.id === entry.id || sameName(each.entry, entry)));
+  const workedIn = known?.entry && !known.entry.readOnly && (known.entry.id ?? entry.id) === entry.id;
+  const line = parseLine(formatEntry({ ...entry, readOnly: entry.readOnly && !workedIn }));
   // A far daemon chose the name and the id, so they may be anything.
   if (line.entry?.name !== entry.name || line.entry.id !== entry.id || /\p{Cc}/u.test(line.text)) return lines;
-  const known = lines.find((each) => each.entry && (each.entry.id === entry.id || sameName(each.entry, entry)));
   if (known?.entry && formatEntry(known.entry) === line.text) return lines;
   const all = known ? lines.map((each) => (each === known ? line : each)) : [...lines, line];
   const oldest = new Set(all.filter((each) => each.entry).slice(0, -ENTRIES_MAX));

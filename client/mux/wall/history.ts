@@ -54,7 +54,7 @@ export class History {
     this.writes = this.writes
       .then(() => this.rewrite(edit))
       .catch((error) => {
-        if (!this.complained) this.notify(`this attach is not on the wall: ${messageOf(error)}`);
+        if (!this.complained) this.notify(`the wall file was not updated: ${messageOf(error)}`);
         this.complained = true;
       });
   }
