@@ -4,7 +4,8 @@ import { build } from 'esbuild';
 
 /** api.ts holds only types, so it is a declaration file as it stands. The compiler holds `connect` to `Connect`. */
 export default async function buildLibrary(options) {
-  await build({ ...options, entryPoints: ['client/muxa/index.ts'], outfile: 'dist/library.js' });
+  const built = await build({ ...options, entryPoints: ['client/muxa/index.ts'], outfile: 'dist/library.js' });
   const types = (await readFile('client/muxa/api.ts', 'utf8')).replace(/^\/\/.*\n+/, '');
   await writeFile('dist/library.d.ts', `${types}\nexport declare const connect: Connect;\n`);
+  return built;
 }

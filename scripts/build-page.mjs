@@ -1,7 +1,7 @@
 // Builds dist/page/: everything that muxweb serves.
 import { build } from 'esbuild';
 
-export default function buildPage({ logLevel }) {
+export default function buildPage({ logLevel, metafile }) {
   return build({
     entryPoints: ['main.ts', 'index.html', 'icon.svg'].map((name) => `client/web/page/${name}`),
     outdir: 'dist/page',
@@ -11,5 +11,6 @@ export default function buildPage({ logLevel }) {
     target: 'es2022',
     loader: { '.html': 'copy', '.svg': 'copy' },
     logLevel,
+    metafile,
   });
 }

@@ -5,6 +5,7 @@ import { Script } from 'node:vm';
 import { build } from 'esbuild';
 import buildLibrary from './build-library.mjs';
 import buildPage from './build-page.mjs';
+import notices from './notices.mjs';
 
 /** Large libraries get a file each, so that a program pays for parsing one only when it first imports it. */
 const VENDORED = {
@@ -30,6 +31,7 @@ const common = {
   target: 'node20',
   format: 'cjs',
   logLevel: 'warning',
+  metafile: true,
   external: ['node-pty', '@infisical/quic', 'bufferutil', 'utf-8-validate'],
   // Turns `import()` into a lazy `require`, which spares starting the ES module loader.
   supported: { 'dynamic-import': false },
@@ -47,7 +49,7 @@ function writeCodeCache(bundle) {
 }
 
 rmSync('dist', { recursive: true, force: true });
-await Promise.all([
+const builds = await Promise.all([
   build({
     ...forNode,
     entryPoints: programs.map((name) => `bin/${name}.ts`),
@@ -71,6 +73,7 @@ await Promise.all([
   buildPage(forNode),
   buildLibrary(forNode),
 ]);
+writeFileSync('dist/NOTICES.txt', notices(builds));
 chmodSync('dist/askpass.js', 0o755);
 for (const name of programs) {
   writeCodeCache(`dist/code/${name}.js`);

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 // Each program in dist/ is a copy of this file. It runs the bundle of its own name from V8's code cache, where the
-// build made one for this Node, which spares a third of the time to start.
+// build made one for this Node, which spares parsing and compiling it at each start.
 const { readFileSync } = require('node:fs');
 const { basename } = require('node:path');
 const { Script } = require('node:vm');
