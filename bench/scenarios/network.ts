@@ -93,10 +93,12 @@ const roam: Scenario = {
     const relay = await Relay.start(world, port, { rttMs: 50 });
     const probe = await Probe.shell(world, ['mux', `wss://127.0.0.1:${relay.port}`], { env });
     await Probe.shell(world, sshWithTmux(host, 'new'));
+    let outages = 0;
     const redial = async () => {
       relay.down = true;
       relay.cut();
-      await sleep(3000);
+      // Each outage ends at another point of the client's back-off.
+      await sleep(3000 + 200 * outages++);
       relay.down = false;
       const took = await timed(() => probe.run('true'));
       await probe.settle();
