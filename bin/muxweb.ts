@@ -1,9 +1,9 @@
 // muxweb: serves the wall to a browser on this machine.
 import { once } from 'node:events';
 import { findAgent } from '../client/core/agent/find';
+import { resolveDestination } from '../client/core/destination';
 import type { HostOptions } from '../client/web/hub/host';
-import { hostDefaults, loadSettings, type Settings } from '../machine/settings';
-import { socketPath } from '../machine/socket';
+import { loadSettings, type Settings } from '../machine/settings';
 import { EXIT_UNREACHABLE, messageOf, usageFailure } from '../protocol/failure';
 import { formatTarget, LOCAL, parseTarget, type Target } from '../protocol/target';
 import { stripControls } from '../protocol/text';
@@ -27,12 +27,9 @@ function parseTargets(words: string[]): Target[] {
 
 /** Only -A itself offers keys: a host's `agent` setting was given for terminals, not for a browser. */
 async function hostOptions(target: Target, settings: Settings, flags: { agent: boolean; sock?: string }) {
-  const { transport, muxd, sock: usual } = hostDefaults(settings, target);
-  const sock = flags.sock ?? usual;
-  // A socket that cannot be right is wrong usage, and is better said here than in the page.
-  if (target.kind === 'local') socketPath(sock);
+  const destination = resolveDestination({ target, sock: flags.sock }, settings);
   const agent = flags.agent ? await findAgent(target).catch((error) => warn(messageOf(error))) : undefined;
-  return { target, transport, muxd, sock, agent } satisfies HostOptions;
+  return { ...destination, agent } satisfies HostOptions;
 }
 
 const serve = command({

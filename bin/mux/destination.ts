@@ -1,5 +1,5 @@
 // The flags that say which daemon, and how to reach it.
-import type { Destination } from '../../client/mux/host';
+import type { Destination } from '../../client/core/destination';
 import { TRANSPORTS } from '../../machine/settings';
 import { usageFailure } from '../../protocol/failure';
 import type { Target } from '../../protocol/target';
@@ -22,6 +22,6 @@ export function destinationOf(target: Target, flags: Invocation<typeof DESTINATI
   if (flags.transport !== undefined && !transport) {
     throw usageFailure(`"${flags.transport}" is not a transport; use one of ${TRANSPORTS.join(', ')}`);
   }
-  const sock = flags.sock || undefined;
-  return target.kind === 'ssh' ? { target, sock, transport, muxd: flags.muxd } : { target, sock };
+  const { sock, muxd } = flags;
+  return target.kind === 'ssh' ? { target, sock, transport, muxd } : { target, sock };
 }

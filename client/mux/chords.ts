@@ -34,11 +34,6 @@ const CHORDS = new Map<string, Chord>([
   ...[...'123456789'].map((digit, index): [string, Chord] => [digit, { command: 'pick', index }]),
 ]);
 
-/** The prefix as people write it, such as Ctrl-\. */
-export function prefixLabel(prefix: number): string {
-  return prefix === 0 ? 'Ctrl-Space' : `Ctrl-${String.fromCharCode(prefix ^ 0x40)}`;
-}
-
 export class Chords {
   /** The prefix has been pressed, and its chord has not. */
   pending = false;

@@ -1,32 +1,10 @@
 // The daemons that tiles come from. All tiles of one share its client, and so its link and its login.
-import { hostDefaults, type Settings, type TransportChoice } from '../../machine/settings';
-import { socketPath } from '../../machine/socket';
-import { formatTarget, type Target } from '../../protocol/target';
+import type { Settings } from '../../machine/settings';
+import { formatTarget } from '../../protocol/target';
 import { stripControls } from '../../protocol/text';
 import { Client, type ClientOptions } from '../core/client';
+import { type Destination, resolveDestination } from '../core/destination';
 import { LineEditor } from './line-editor';
-
-/** Which daemon, and how the user asked to reach it. */
-export interface Destination {
-  target: Target;
-  sock?: string;
-  transport?: TransportChoice;
-  muxd?: string;
-}
-
-/** Fills in from the settings what the user left open. A local socket becomes its path. */
-export function resolveDestination({ target, sock, transport, muxd }: Destination, settings: Settings): Destination {
-  const defaults = hostDefaults(settings, target);
-  if (target.kind === 'listener') return { target };
-  // The one socket rule puts MUX_SOCK before any default.
-  if (target.kind === 'local') return { target, sock: socketPath(sock || process.env.MUX_SOCK || defaults.sock) };
-  return {
-    target,
-    sock: sock ?? defaults.sock,
-    transport: transport ?? defaults.transport,
-    muxd: muxd ?? defaults.muxd,
-  };
-}
 
 export interface HostEvents {
   changed(host: Host): void;

@@ -7,8 +7,8 @@ import { formatTarget } from '../../protocol/target';
 import { stripControls } from '../../protocol/text';
 import { textWidth } from '../../terminal/width';
 import { withClient } from '../core/client';
+import { type Destination, resolveDestination } from '../core/destination';
 import { describeLink, duration } from './describe';
-import { type Destination, resolveDestination } from './host';
 import { pad } from './paint/line';
 
 /** Enough to recognise a command by, without pushing the clients off the line. */
@@ -31,7 +31,7 @@ function rowsOf({ name, command, cols, rows, usedAt, signer, attached }: Session
   ];
 }
 
-export function sessionTable(sessions: SessionInfo[], now: number): string {
+function sessionTable(sessions: SessionInfo[], now: number): string {
   const rows = [HEADINGS, ...sessions.flatMap((session) => rowsOf(session, now))].map((row) => row.map(stripControls));
   const widths = HEADINGS.map((_, column) => Math.max(...rows.map((row) => textWidth(row[column] ?? ''))));
   const lines = rows.map((row) => row.map((cell, column) => pad(cell, widths[column] ?? 0)).join('  '));

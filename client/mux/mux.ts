@@ -4,6 +4,7 @@ import type { Settings } from '../../machine/settings';
 import { EXIT_UNREACHABLE, Failure } from '../../protocol/failure';
 import { stripControls } from '../../protocol/text';
 import type { AttachOptions } from '../core/attachment';
+import { describeExit, isGone } from '../core/ending';
 import { type Context, runChord } from './commands';
 import { Controls } from './controls';
 import { Desk } from './desk';
@@ -11,7 +12,7 @@ import { Display } from './display';
 import { Hosts } from './host';
 import { Keyboard } from './keyboard';
 import { Stage } from './stage';
-import { describeStatus, isGone, type Tile } from './tile';
+import type { Tile } from './tile';
 import { type Surroundings, Tiles } from './tiles';
 import { enterRawMode, leaveRawMode, terminalSize, write } from './tty';
 import { within } from './within';
@@ -131,7 +132,7 @@ export class Mux implements Surroundings, Context {
     } else if (!ending) this.finish({ status: 0, farewell: `detached from ${nameOf(last)}` });
     else if ('failure' in ending) this.finish(ending.failure);
     else {
-      const farewell = `${nameOf(last)} ${describeStatus(ending.status)}`;
+      const farewell = `${nameOf(last)} ${describeExit(ending.status)}`;
       this.finish({ status: ending.status ?? EXIT_UNREACHABLE, farewell });
     }
   }

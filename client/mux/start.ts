@@ -5,9 +5,9 @@ import { messageOf, usageFailure } from '../../protocol/failure';
 import type { Forward } from '../../protocol/forwarding';
 import { stripControls } from '../../protocol/text';
 import { findAgent } from '../core/agent/find';
+import { type Destination, resolveDestination } from '../core/destination';
 import { launchFor } from '../core/launch';
 import { whereAmI } from '../core/place';
-import { type Destination, resolveDestination } from './host';
 import { Mux } from './mux';
 
 export interface AttachChoices {

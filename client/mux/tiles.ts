@@ -4,10 +4,12 @@ import { STATUS } from '../../protocol/requests';
 import type { TerminalReport } from '../../protocol/screen';
 import type { SessionInfo } from '../../protocol/session';
 import type { AttachmentEvents, AttachOptions, Ending } from '../core/attachment';
+import type { Destination } from '../core/destination';
+import { describeExit, isGone } from '../core/ending';
 import type { Desk } from './desk';
 import type { Display } from './display';
-import type { Destination, Host, Hosts } from './host';
-import { describeStatus, isGone, type Request, Tile } from './tile';
+import type { Host, Hosts } from './host';
+import { type Request, Tile } from './tile';
 import { write } from './tty';
 import { History } from './wall/history';
 
@@ -201,7 +203,7 @@ export class Tiles {
     if (stale || !desk.wall) this.remove(tile);
     if (!stale && !desk.wall && desk.tiles.length > 0) {
       if ('failure' in ending) this.around.notice(ending.failure.message);
-      else if (inSight) this.around.notice(`${tile.label} ${describeStatus(ending.status)}`);
+      else if (inSight) this.around.notice(`${tile.label} ${describeExit(ending.status)}`);
     }
     this.afterLoss(tile);
   }

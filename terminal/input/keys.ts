@@ -34,6 +34,11 @@ export function controlName(byte: number): string {
   return `C-${String.fromCharCode(byte ^ 0x40).toLowerCase()}`;
 }
 
+/** A control byte as people write it, such as Ctrl-\. */
+export function controlLabel(byte: number): string {
+  return byte === 0 ? 'Ctrl-Space' : `Ctrl-${String.fromCharCode(byte ^ 0x40)}`;
+}
+
 /** The name of a character that arrived as itself. */
 export function characterName(character: string): string {
   const code = character.charCodeAt(0);

@@ -1,6 +1,7 @@
 // The rows that mux lays over a session: notices, a prompt, a link's trouble, and help.
+
+import { controlLabel } from '../../../terminal/input/keys';
 import { textWidth } from '../../../terminal/width';
-import { prefixLabel } from '../chords';
 import type { Desk } from '../desk';
 import type { Host } from '../host';
 import type { Tile } from '../tile';
@@ -48,7 +49,7 @@ export function hostCover(host: Host, headline: string[], width: number, now: nu
 /** The trouble of the host whose session fills the screen. */
 export function linkCover(desk: Desk, { host }: Tile, now: number): Cover {
   const trouble = troubleOf(host.client.state, now);
-  const prefix = prefixLabel(desk.prefix);
+  const prefix = controlLabel(desk.prefix);
   const wayOut = desk.stranded(now) ? `${prefix} gives up` : `${prefix} d detaches`;
   return hostCover(host, trouble ? [`mux: ${trouble.summary} (${host.label}); ${wayOut}`] : [], desk.size.cols, now);
 }

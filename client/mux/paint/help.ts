@@ -1,6 +1,6 @@
 // The help panel: the chords, then the session, its host, its link, and who signs.
 import { stripControls } from '../../../protocol/text';
-import { prefixLabel } from '../chords';
+import { controlLabel } from '../../../terminal/input/keys';
 import { describeLink } from '../describe';
 import type { Desk } from '../desk';
 import type { Tile } from '../tile';
@@ -42,7 +42,7 @@ function facts(tile: Tile): [string, string][] {
 }
 
 export function helpLines({ prefix, size, focused }: Desk): string[] {
-  const label = prefixLabel(prefix);
+  const label = controlLabel(prefix);
   const entries = [...CHORDS, [label, `send ${label} itself`] as const].map(
     ([keys, meaning]) => accent(pad(keys, KEYS_WIDTH)) + pad(meaning, COLUMN_WIDTH - KEYS_WIDTH),
   );

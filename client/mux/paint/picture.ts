@@ -11,7 +11,7 @@ const CLICKS = 1000;
 export type Picture = Pick<Screen, 'lines' | 'cursor' | 'modes'>;
 
 /** For input that mux reads itself. With pastes marked, none is taken for commands. */
-export const OWN_MODES: InputModes = { ...NO_INPUT_MODES, paste: true };
+const OWN_MODES: InputModes = { ...NO_INPUT_MODES, paste: true };
 
 const EMPTY: Picture = { lines: [], cursor: { x: 0, y: 0, visible: false, shape: 0 }, modes: OWN_MODES };
 

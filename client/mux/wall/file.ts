@@ -2,7 +2,7 @@
 import { TRANSPORTS } from '../../../machine/settings';
 import { Failure, messageOf } from '../../../protocol/failure';
 import { formatTarget } from '../../../protocol/target';
-import type { Destination } from '../host';
+import type { Destination } from '../../core/destination';
 import { parseSpec } from './spec';
 
 const FORMAT = 1;

@@ -1,14 +1,15 @@
 // Composes the wall's frame: each tile under its title, and a status line.
 import { plural, stripControls } from '../../../protocol/text';
+import { controlLabel } from '../../../terminal/input/keys';
 import { textWidth } from '../../../terminal/width';
-import { prefixLabel } from '../chords';
+import { describeExit, isGone } from '../../core/ending';
 import type { Desk } from '../desk';
 import { type Cover, deskCover, hostCover, limit } from '../paint/cover';
 import { type Frame, type Span, UNPAINTED } from '../paint/frame';
 import { fit, pad, wrap } from '../paint/line';
 import { covered, coverTop, cursorUnder, mirrored, type Picture, pictureOf } from '../paint/picture';
 import { accent, bad, caution, faint, focusBar, good, plain, type Style, strong } from '../paint/styles';
-import { describeStatus, isGone, type Tile } from '../tile';
+import type { Tile } from '../tile';
 import { troubleOf } from '../trouble';
 import type { Layout, Rect } from './layout';
 
@@ -54,8 +55,8 @@ function titleOf(tile: Tile, number: number, focused: boolean, width: number, no
 
 function tileCover(desk: Desk, { host, ending }: Tile, width: number, now: number): Cover {
   if (!ending) return hostCover(host, [], width, now);
-  const what = 'status' in ending ? describeStatus(ending.status) : stripControls(ending.failure.message);
-  const texts = [what, `${prefixLabel(desk.prefix)} x dismisses this tile`];
+  const what = 'status' in ending ? describeExit(ending.status) : stripControls(ending.failure.message);
+  const texts = [what, `${controlLabel(desk.prefix)} x dismisses this tile`];
   return { lines: texts.flatMap((text) => wrap(text, width - 1)).map((row) => bad(` ${row}`)) };
 }
 
@@ -67,7 +68,7 @@ function statusLine(desk: Desk, { page, pages, slots }: Layout): string {
     plural(desk.tiles.length, 'tile'),
     pages > 1 && strong(`page ${page + 1}/${pages}`),
     ringing.length > 0 && caution(`bell in ${ringing.join(', ')}`),
-    faint(`${prefixLabel(desk.prefix)} then: w full screen, n next, a add, x dismiss, d detach, ? help`),
+    faint(`${controlLabel(desk.prefix)} then: w full screen, n next, a add, x dismiss, d detach, ? help`),
   ];
   return parts.filter(Boolean).join('  ');
 }

@@ -7,6 +7,7 @@ import type { SessionInfo } from '../../../protocol/session';
 import { formatTarget } from '../../../protocol/target';
 import { checkSessionName, stripControls } from '../../../protocol/text';
 import { Client, type ClientOptions, type ClientState } from '../../core/client';
+import type { Destination } from '../../core/destination';
 import { launchFor } from '../../core/launch';
 import type { HostView, SessionView } from '../messages';
 import { Lookout } from './lookout';
@@ -26,7 +27,7 @@ const TITLE_MAX = 256;
 /** The failures that only say that there is no daemon. */
 const VACANT = ['no_daemon', 'stopped'];
 
-export interface HostOptions extends Pick<ClientOptions, 'target' | 'sock' | 'transport' | 'muxd'> {
+export interface HostOptions extends Destination {
   /** The agent to offer to sessions that are opened to work in. */
   agent?: string;
 }

@@ -4,6 +4,7 @@ import { type Size, sameSize } from '../../../protocol/fields';
 import { type Input, unseen } from '../../../protocol/input';
 import type { TerminalReport } from '../../../protocol/screen';
 import type { Attachment, AttachmentEvents, Ending } from '../../core/attachment';
+import { describeExit } from '../../core/ending';
 import { keyOf, type PageMessage, type WorkView } from '../messages';
 import { Feed } from './feed';
 import type { Host } from './host';
@@ -20,8 +21,7 @@ const INTERRUPT = 0x03;
 export type Open = Extract<PageMessage, { type: 'open' }>;
 
 function describe(ending: Ending): string {
-  if ('failure' in ending) return ending.failure.message;
-  return ending.status ? `the session ended with status ${ending.status}` : 'the session ended';
+  return 'failure' in ending ? ending.failure.message : `the session ${describeExit(ending.status)}`;
 }
 
 export class Work {

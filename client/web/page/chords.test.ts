@@ -7,5 +7,5 @@ test('a chord acts and is not typed, an unknown one is dropped, and the prefix t
   chords.prefix = 0x01;
   expect([...'a\x012\x01z\x01\x012\x1c'].filter((key) => !chords.take(key)).join('')).toBe('a\x012\x1c');
   expect(pick.mock.calls).toEqual([[1]]);
-  expect(chords.prefixName).toBe('Ctrl-A');
+  expect(chords.prefixLabel).toBe('Ctrl-A');
 });

@@ -1,4 +1,5 @@
 // What the keys after the prefix mean. They are those of `mux`, and the way out of the terminal for a keyboard.
+import { controlLabel } from '../../../terminal/input/keys';
 
 export interface ChordActions {
   wall(): void;
@@ -33,14 +34,14 @@ export class Chords {
 
   constructor(private readonly actions: ChordActions) {}
 
-  get prefixName(): string {
-    return `Ctrl-${this.prefix === 0 ? 'Space' : String.fromCharCode(this.prefix + 0x40)}`;
+  get prefixLabel(): string {
+    return controlLabel(this.prefix);
   }
 
   get help(): [keys: string, meaning: string][] {
-    const { prefixName } = this;
-    const chords = CHORDS.map(([, shown, meaning]): [string, string] => [`${prefixName} ${shown}`, meaning]);
-    return [...chords, [`${prefixName} ${prefixName}`, `Type ${prefixName} itself`]];
+    const { prefixLabel } = this;
+    const chords = CHORDS.map(([, shown, meaning]): [string, string] => [`${prefixLabel} ${shown}`, meaning]);
+    return [...chords, [`${prefixLabel} ${prefixLabel}`, `Type ${prefixLabel} itself`]];
   }
 
   /** Takes what one key sends, and returns whether it was part of a chord and so is not for the session. */

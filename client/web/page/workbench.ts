@@ -36,7 +36,7 @@ export class Workbench {
   connect({ history }: PageSettings): void {
     const { options, textarea } = this.terminal.xterm;
     options.scrollback = Math.max(history, SCROLLBACK_MIN);
-    textarea?.setAttribute('aria-description', `${this.chords.prefixName}, then Tab, leaves the terminal`);
+    textarea?.setAttribute('aria-description', `${this.chords.prefixLabel}, then Tab, leaves the terminal`);
     if (this.work) this.tellHub();
     else this.leave();
   }
