@@ -26,6 +26,10 @@ function copied(lines, keys, wrapped) {
   return press(keys).copied;
 }
 
+test('a number repeats a search', () => {
+  expect(copied(NUMBERS, '?line<Enter>3nyy')).toBe('line 46\n');
+});
+
 test.each([
   ['', 50],
   ['k', 49],

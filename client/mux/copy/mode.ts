@@ -117,7 +117,7 @@ export class CopyMode {
     if (selection && key === 'Escape') this.selection = undefined;
     else if (LEAVE.includes(key)) this.close();
     else if (key === '/' || key === '?') this.askForSearch(pager, key);
-    else if (key === 'n' || key === 'N') this.findNext(pager, key === 'n' ? 1 : -1);
+    else if (key === 'n' || key === 'N') this.findNext(pager, key === 'n' ? 1 : -1, count);
     else if (key === 'v' || key === 'V') this.select(pager, key === 'V');
     else if (selection && (key === 'y' || key === 'Enter')) this.copy(pager);
     else if (key === 'y') [this.yanking, this.count] = [true, count];
@@ -163,9 +163,16 @@ export class CopyMode {
     });
   }
 
-  private findNext(pager: Pager, sense: 1 | -1): void {
+  private findNext(pager: Pager, sense: 1 | -1, count = 1): void {
     if (!this.search) return;
-    const found = pager.text.find(this.search.pattern, pager.cursor, this.search.by === sense ? 1 : -1);
+    const { pattern, by } = this.search;
+    const visited = new Set<string>();
+    let found: Place | undefined = pager.cursor;
+    // A count stops at a whole round of the matches, since each step may read the whole history.
+    for (let left = count; found && left > 0 && !visited.has(`${found.row} ${found.cell}`); left--) {
+      visited.add(`${found.row} ${found.cell}`);
+      found = pager.text.find(pattern, found, by === sense ? 1 : -1);
+    }
     if (found) pager.jumpTo(found);
     else this.message = 'not found';
   }
