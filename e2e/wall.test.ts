@@ -112,6 +112,12 @@ describe('tiles', () => {
     await tiny.detach();
   });
 
+  test('name their socket where two daemons share a host', async ({ world }) => {
+    await marked(world, 'a');
+    await marked(world, 'a', ['--sock', 'other']);
+    await wall(world).screen.waitFor(/1 local#a \(default\) .* 2 local#a \(other\) /);
+  });
+
   test('get what was typed before their daemon had named them', async ({ world }) => {
     await marked(world, 'a');
     const term = wall(world, ['local']);

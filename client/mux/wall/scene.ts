@@ -1,4 +1,5 @@
 // Composes the wall's frame: each tile under its title, and a status line.
+import { basename } from 'node:path';
 import { plural, stripControls } from '../../../protocol/text';
 import { controlLabel } from '../../../terminal/input/keys';
 import { textWidth } from '../../../terminal/width';
@@ -40,15 +41,21 @@ function shorten(label: string, room: number): string {
   return `…${characters.join('')}`;
 }
 
-function titleOf(tile: Tile, number: number, focused: boolean, width: number, now: number): string {
+/** Where the wall shows two daemons of one host, their sockets tell them apart. */
+function labelOf({ tiles }: Desk, { host, label }: Tile): string {
+  const shared = tiles.some((other) => other.host !== host && other.host.label === host.label);
+  return shared ? `${label} (${stripControls(basename(host.destination.sock ?? 'default', '.sock'))})` : label;
+}
+
+function titleOf(desk: Desk, tile: Tile, width: number, now: number): string {
   const states = statesOf(tile, now);
   const words = ` ${states.map(([word]) => word).join(', ')} `;
-  const head = ` ${number} `;
-  const label = `${shorten(tile.label, Math.max(width - head.length - words.length - 1, LABEL_MIN))} `;
+  const head = ` ${desk.tiles.indexOf(tile) + 1} `;
+  const label = `${shorten(labelOf(desk, tile), Math.max(width - head.length - words.length - 1, LABEL_MIN))} `;
   const room = width - head.length - textWidth(label) - words.length;
   const title = stripControls(tile.screen?.title ?? '').slice(0, width);
   const middle = title && room > LABEL_MIN ? `${pad(title, room - 2).trimEnd()} ` : '';
-  if (focused) return focusBar(head + label + pad(middle, room) + words);
+  if (tile === desk.focused) return focusBar(head + label + pad(middle, room) + words);
   const coloured = states.map(([word, style]) => style(word)).join(', ');
   return `${accent(head)}${strong(label)}${faint(pad(middle, room, '─'))} ${coloured}`;
 }
@@ -89,10 +96,9 @@ export function wallFrame(desk: Desk, now: number): Frame {
   let focus: Omit<Picture, 'lines'> = UNPAINTED;
   for (const { index, body } of layout.slots) {
     const tile = desk.tiles[index] as Tile;
-    const focused = tile === desk.focused;
     const { lines, cursor, modes } = covered(pictureOf(tile, body), tileCover(desk, tile, body.cols, now), body.rows);
-    place(rows, body, titleOf(tile, index + 1, focused, body.cols, now), lines);
-    if (focused) focus = { modes, cursor: { ...cursor, x: body.x + cursor.x, y: body.y + cursor.y } };
+    place(rows, body, titleOf(desk, tile, body.cols, now), lines);
+    if (tile === desk.focused) focus = { modes, cursor: { ...cursor, x: body.x + cursor.x, y: body.y + cursor.y } };
   }
   if (layout.status) rows[size.rows - 1] = wholeRow(statusLine(desk, layout));
 
