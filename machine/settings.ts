@@ -8,7 +8,7 @@ import { type Field, readYaml } from './yaml';
 export const TRANSPORTS = ['auto', 'ssh', 'wss', 'quic'] as const;
 export type TransportChoice = (typeof TRANSPORTS)[number];
 
-/** Lines of history in one session. At 120 columns this many cost 185 MB. */
+/** Lines of history in one session: 14 MB as plain rows of 120 columns, 200 MB at worst. */
 const HISTORY_MAX = 100_000;
 
 export interface HostDefaults {
