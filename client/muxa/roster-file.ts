@@ -1,6 +1,7 @@
 // Reads a roster, and checks all of it.
 import { realpathSync, type Stats, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
+import { placesOf } from '../../machine/programs';
 import { socketPath } from '../../machine/socket';
 import { type Field, readYaml } from '../../machine/yaml';
 import { codeOf, Failure } from '../../protocol/failure';
@@ -59,8 +60,7 @@ function factsOf(path: string): Stats | undefined {
 
 /** Only so that a slip starts nothing. Whether a program that is there can run is for the daemon to find. */
 function checkProgram(field: Field, { command: [program] = [], cwd = '.', env }: NewOptions): void {
-  const folders = program?.includes('/') ? [''] : (env?.PATH ?? process.env.PATH)?.split(':');
-  if (!program || !folders || folders.some((folder) => factsOf(resolve(cwd, folder, program))?.isFile())) return;
+  if (!program || placesOf(program, env?.PATH ?? process.env.PATH, cwd).some((path) => factsOf(path)?.isFile())) return;
   const { message } = field.wrong(`names ${program}, which is not there; check its spelling, or give its path`);
   throw new Failure('spawn_failed', message);
 }

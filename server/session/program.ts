@@ -2,6 +2,7 @@
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { homedir, userInfo } from 'node:os';
 import { resolve } from 'node:path';
+import { placesOf } from '../../machine/programs';
 import { Failure } from '../../protocol/failure';
 import type { Launch } from '../../protocol/session';
 import { installedLocales, localeRepairs } from './locale';
@@ -34,8 +35,7 @@ function canUse(path: string, kind: 'isFile' | 'isDirectory'): boolean {
 
 /** node-pty reports a missing program only as exit status 1, so it is looked for first. */
 function findProgram(name: string, env: Environment, cwd: string): string {
-  const folders = name.includes('/') ? [''] : (env.PATH ?? '/usr/bin:/bin').split(':');
-  const path = folders.map((folder) => resolve(cwd, folder, name)).find((each) => canUse(each, 'isFile'));
+  const path = placesOf(name, env.PATH, cwd).find((each) => canUse(each, 'isFile'));
   if (path) return path;
   if (name.includes('/') && existsSync(resolve(cwd, name))) {
     throw new Failure('spawn_failed', `${name} is not a program that you may run; check its mode`, EXIT_NOT_EXECUTABLE);
