@@ -80,6 +80,8 @@ export const TerminalReport = v.object({
   cursorColour: v.optional(colour),
   /** Pairs of a palette index and its colour. */
   palette: v.optional(v.pipe(v.array(v.tuple([count, colour])), v.maxLength(256))),
+  /** Whether it speaks the kitty keyboard protocol. Only earlier clients send it, and no answer depends on it. */
+  kittyKeyboard: v.optional(v.boolean()),
   /** A cell, in pixels. */
   cell: v.optional(v.object({ width: count, height: count })),
   /** Pairs of a private mode and its DECRPM status. */
