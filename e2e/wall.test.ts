@@ -247,3 +247,19 @@ test('-A is wrong usage, and the line says why', async ({ world }) => {
     stderr: expect.stringMatching(/your keys/),
   });
 });
+
+test('rows that a smaller tile pushes out reach the scrollback, once', async ({ world }) => {
+  const term = await world.attach([], { cols: 80, rows: 24, screen: true });
+  await term.ok('seq -f row-%g- 70 >/dev/tty');
+  term.chord('w');
+  await term.expect('mux wall');
+  await term.ok('seq -f row-%g- 71 120 >/dev/tty');
+  expect((await world.session()).rows).toBeLessThan(24);
+  term.chord('w');
+  await until(async () => (await world.session()).rows === 24, 'the session to fill the screen again');
+  await term.ok('true');
+  await term.screen.settled();
+  const everything = [...term.screen.scrollback(), ...term.screen.lines()].join('\n');
+  const rows = [...everything.matchAll(/row-(\d+)-/g)].map(([, row]) => Number(row));
+  expect(rows).toEqual(Array.from({ length: 120 }, (_, index) => index + 1));
+});

@@ -30,6 +30,18 @@ export interface ModelOptions {
   saved?: SavedModel;
 }
 
+/** Resizes with no output between them are told apart by this fraction of an offset. */
+const RESIZE_STEP = 1 / 256;
+
+export interface SnapshotOptions {
+  /** History is the rows that entered it after this offset. */
+  since?: number;
+  /** The `resizeMark` as of that terminal's last look. Without it, it is taken to have seen every resize at `since`. */
+  resizeMark?: number;
+  /** At most the newest this many bytes of history. */
+  historyBytes?: number;
+}
+
 const NO_PACKER: Packer = { pack: (bytes) => bytes, unpack: (bytes) => bytes };
 
 export class TerminalModel {
@@ -37,6 +49,8 @@ export class TerminalModel {
   report: TerminalReport = {};
   /** As of the last write, however far the emulator lags. */
   readonly state: TerminalState;
+  /** Where the last resize lies in the log: just after an offset, since it pushes rows into history without output. */
+  resizeMark = 0;
   private readonly emulator: Emulator;
   private readonly waiting: Backlog;
   private readonly scanner: Scanner;
@@ -122,22 +136,20 @@ export class TerminalModel {
   resize(size: Size): void {
     if (sameSize(size, this.size)) return;
     this.catchUp();
-    this.emulator.resize(size, this.offset);
+    this.resizeMark = Math.min(Math.max(this.resizeMark, this.offset) + RESIZE_STEP, this.offset + 1 - RESIZE_STEP);
+    this.emulator.resize(size, this.resizeMark);
     this.state.rows = size.rows;
     this.state.region = undefined;
   }
 
-  /**
-   * The bytes that bring a blank terminal of this size, in its default modes, to the state of this one.
-   * History is the rows that entered it after the offset `since`, and at most the newest `historyBytes` of them.
-   */
-  snapshot({ since, historyBytes }: { since?: number; historyBytes?: number } = {}): Uint8Array {
+  /** The bytes that bring a blank terminal of this size, in its default modes, to the state of this one. */
+  snapshot({ since = -1, resizeMark = Number.POSITIVE_INFINITY, historyBytes }: SnapshotOptions = {}): Uint8Array {
     const { emulator, state } = this;
     const { hasGrid } = emulator;
     this.catchUp();
     const { normal, active, joined } = emulator.drawing;
     if (!hasGrid) emulator.releaseGrid();
-    const history = emulator.history.draw(since, historyBytes);
+    const history = emulator.history.draw(Math.min(Math.max(since, resizeMark), since + 1 - RESIZE_STEP), historyBytes);
     return concat([
       toBytes(state.replay()),
       history ?? NO_BYTES,

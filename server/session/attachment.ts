@@ -98,7 +98,7 @@ export class Attachment {
     session.add(this);
     link.batch(() => {
       link.send('attached', this.id, { session: session.info(), input: this.confirmed, readOnly: this.readOnly });
-      seated.feed = new Feed(link, this.id, remote, session, this.view, () => this.finish());
+      seated.feed = new Feed(link, this.id, remote, session, seated.seat, this.view, () => this.finish());
       seated.feed.refresh();
       if (session.warning && !resumed) this.notify(session.warning);
     });

@@ -8,6 +8,7 @@ import type { View } from '../../protocol/messages';
 import type { TerminalModel } from '../../terminal/model';
 import type { OutputLog } from './output-log';
 import { Painter } from './painter';
+import type { Seat } from './seats';
 
 /** A client is far behind when catching up would take this long, and it lacks at least this much. */
 const FAR_BEHIND_MS = 250;
@@ -41,6 +42,7 @@ export interface Subject {
 interface Transfer {
   bytes: Uint8Array;
   offset: number;
+  resizeMark: number;
   /** It was begun to skip a flood, so a keystroke may replace it with a smaller one. */
   skip: boolean;
 }
@@ -64,6 +66,7 @@ export class Feed implements Source {
     private readonly id: number,
     private readonly remote: boolean,
     private readonly session: Subject,
+    private readonly seat: Pick<Seat, 'resizeMark'>,
     private view: View,
     /** The session has ended, and the client has been sent all of it. */
     private readonly onFinished: () => void,
@@ -90,6 +93,8 @@ export class Feed implements Source {
     // At the end, a client that was showing a notice gets the real thing, with the history that it has missed.
     const streams = fits && (kind === 'stream' || (kind === 'screen' && this.session.ended));
     if (!streams) this.intact = false;
+    // A terminal that is resized while it streams pushes its own rows into its scrollback.
+    if (this.intact) this.seat.resizeMark = this.session.model.resizeMark;
     if (streams || kind === 'none') this.stopPainting();
     else this.painter ??= new Painter(() => this.wake());
     this.session.stir();
@@ -184,12 +189,12 @@ export class Feed implements Source {
     const flooding = skip && this.link.now() - outputAt < FLOODING_MS;
     const historyMs = hurried ? HURRY_HISTORY_MS : flooding ? FLOOD_HISTORY_MS : undefined;
     const historyBytes = this.remote && historyMs ? Math.round(historyMs * this.link.window.bytesPerMs) : undefined;
-    const plain = model.snapshot({ since: this.offset, historyBytes });
+    const plain = model.snapshot({ since: this.offset, resizeMark: this.seat.resizeMark, historyBytes });
     this.session.stir();
     const deflated = this.remote && plain.length >= DEFLATE_MIN;
     const bytes = deflated ? deflateRawSync(plain, { level: 1 }) : plain;
     this.link.send('snapshot', this.id, { serial: this.view.serial, offset: log.end, length: bytes.length, deflated });
-    this.transfer = { bytes, offset: log.end, skip };
+    this.transfer = { bytes, offset: log.end, resizeMark: model.resizeMark, skip };
   }
 
   private sendTransfer(transfer: Transfer, budget: number): boolean {
@@ -200,6 +205,7 @@ export class Feed implements Source {
     if (transfer.bytes.length === 0) {
       this.transfer = undefined;
       this.offset = transfer.offset;
+      this.seat.resizeMark = transfer.resizeMark;
       // The session may have been resized, and be painted, since this began.
       this.intact = !this.painter;
     }

@@ -9,6 +9,8 @@ export const Seat = v.object({
   token: v.string(),
   rank: count,
   input: count,
+  /** The model's `resizeMark` when its terminal was last in step. Rows that later resizes push out are news to it. */
+  resizeMark: v.optional(v.number()),
   /** It is reached over a network, so a lost link does not mean a client that has gone. */
   remote: v.boolean(),
   /** When its link was lost, by the wall clock. Absent while it is attached. */
