@@ -1,8 +1,8 @@
 // Makes the page's one xterm, with its addons.
-import { Unicode11Addon } from '@xterm/addon-unicode11';
 import { WebLinksAddon } from '@xterm/addon-web-links';
 import { WebglAddon } from '@xterm/addon-webgl';
 import { type ILinkHandler, Terminal } from '@xterm/xterm';
+import { WIDTH_TABLE } from '../../../../terminal/width';
 import { find } from '../dom';
 import { notify } from '../notices';
 import { guardPastes } from './clipboard';
@@ -58,8 +58,8 @@ export function createXterm(parent: HTMLElement): Terminal {
     logLevel: 'off',
     macOptionClickForcesSelection: true,
   });
-  xterm.loadAddon(new Unicode11Addon());
-  xterm.unicode.activeVersion = '11';
+  xterm.unicode.register(WIDTH_TABLE);
+  xterm.unicode.activeVersion = WIDTH_TABLE.version;
   xterm.loadAddon(new WebLinksAddon(openLink));
   silenceQueries(xterm.parser);
   xterm.open(parent);
