@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { describe, expect } from 'vitest';
+import { readText } from '../machine/files';
 import { signal } from '../machine/processes';
 import { DISPLAY_COLOURS, FakeDaemon, PREFIX, PROMPT, Relay, Screen, until } from './rig';
 import { test } from './rig/fixture';
@@ -168,6 +169,21 @@ describe('input', () => {
     term.send(paste);
     const [digest] = await term.expect(/[\da-f]{64}/);
     expect(digest).toBe(createHash('sha256').update(paste).digest('hex'));
+  });
+
+  test('a detach right behind a paste waits for the program to read it, or says what it dropped', async ({ world }) => {
+    const paste = 'x'.repeat(1_000_000);
+    const pasteInto = async (reader) => {
+      const term = world.term(['mux', '--', 'sh', '-c', `stty raw -echo; echo ready; ${reader}`]);
+      await term.expect('ready');
+      term.send(paste);
+      await term.detach();
+      return term.output;
+    };
+    const slowly = `sleep 1; head -c ${paste.length} | wc -c >count`;
+    expect(await pasteInto(slowly)).not.toContain('dropped');
+    await until(() => Number(readText(world.path('count'))) === paste.length, 'the whole paste');
+    expect(await pasteInto('exec sleep 600')).toMatch(/mux: dropped \d+ bytes/);
   });
 });
 

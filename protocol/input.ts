@@ -44,6 +44,11 @@ export class InputQueue {
     return this.end - this.confirmed;
   }
 
+  /** Bytes that have not been put on a link. */
+  get unsent(): number {
+    return this.end - this.sent;
+  }
+
   push(bytes: Uint8Array, typed: boolean): void {
     for (let at = 0; at < bytes.length; at += PIECE_MAX) {
       const piece = bytes.subarray(at, at + PIECE_MAX);

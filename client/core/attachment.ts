@@ -78,6 +78,11 @@ export class Attachment {
     return this.viewer.wanted;
   }
 
+  /** Input that waits for the program to read what came before it, or for a link. */
+  get unsent(): number {
+    return this.input.unsent;
+  }
+
   /** The output offset that the terminal has been shown. */
   get offset(): number | undefined {
     return this.viewer.offset;

@@ -1,6 +1,7 @@
 // What each chord does.
 import { messageOf } from '../../protocol/failure';
 import { HISTORY } from '../../protocol/requests';
+import { plural } from '../../protocol/text';
 import { findAgent } from '../core/agent/find';
 import { launchFor } from '../core/launch';
 import type { Chord, Direction } from './chords';
@@ -79,10 +80,17 @@ function perform(context: Context, tile: Tile, chord: Chord): Promise<void> | un
   return undefined;
 }
 
-/** What was typed into a session that has only just been asked for still has to reach it. */
+/** What was typed still has to reach a session that has only just been asked for, or is slow to read a paste. */
 async function detach(context: Context): Promise<void> {
-  const starting = context.desk.tiles.filter(({ host, attachment }) => host.live && attachment);
-  await within(ANSWER_MS, Promise.all(starting.map(({ answered }) => answered)));
+  const { tiles } = context.desk;
+  const linked = tiles.filter(({ host, attachment }) => host.live && attachment);
+  await within(ANSWER_MS, Promise.all(linked.map((tile) => tile.sent())));
+  for (const { attachment, ending, label } of tiles) {
+    if (ending || !attachment?.unsent) continue;
+    context.notice(
+      `dropped ${plural(attachment.unsent, 'byte')} that ${label} had not taken; attach and type them again`,
+    );
+  }
   context.detach();
 }
 

@@ -31,6 +31,7 @@ export class Tile {
   /** Resolves when the daemon has accepted the attachment, or the tile has ended. */
   readonly answered: Promise<void>;
   private onAnswer = () => {};
+  private onProgress = () => {};
 
   constructor(
     readonly host: Host,
@@ -75,9 +76,23 @@ export class Tile {
           this.onAnswer();
           events.attached?.(session, resumed);
         },
+        drained: () => {
+          this.onProgress();
+          events.drained?.();
+        },
       },
     );
     return this.attachment;
+  }
+
+  /** Resolves when all that was typed at it has left for the daemon, or the tile has ended. */
+  async sent(): Promise<void> {
+    await this.answered;
+    while (!this.ending && this.attachment?.unsent) {
+      await new Promise<void>((resolve) => {
+        this.onProgress = resolve;
+      });
+    }
   }
 
   /** Turning to a session counts as activity, and so does resizing it. Looking at its tile never does. */
@@ -92,5 +107,6 @@ export class Tile {
     this.ending = ending;
     this.copy = undefined;
     this.onAnswer();
+    this.onProgress();
   }
 }
