@@ -60,9 +60,14 @@ test('a key for watching one session shows that one, with its history, and no ot
 test('on the wall its tiles say so, and a session that was only watched is restored that way', async ({ world }) => {
   await world.attach(['-s', 'a']);
   const wall = (...args) => world.term(['mux', 'wall', ...args], { screen: true });
+  await world.ok(['muxa', 'new', '-s', 'b']);
   await wall().screen.waitFor(/local#a +live\n/);
-  const watcher = wall('--read-only', 'local#a');
-  await watcher.screen.waitFor(new RegExp(`live, read-only\n${PROMPT}`));
-  await watcher.detach();
-  await wall().screen.waitFor('live, read-only');
+  for (const tile of ['local#a', 'local#b']) {
+    const watcher = wall('--read-only', tile);
+    await watcher.screen.waitFor(new RegExp(`live, read-only\n${PROMPT}`));
+    await watcher.detach();
+  }
+  const { screen } = wall();
+  await screen.waitFor(/local#b[ ─]+live, read-only/);
+  await screen.waitFor(/local#a[ ─]+live(?!,)/);
 });
