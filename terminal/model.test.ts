@@ -165,10 +165,12 @@ test('a crop follows the cursor, pads, and blanks a wide character at its edge',
   expect(model.screen({ cols: 22, rows: 6 }).lines[5]).toBe(' '.repeat(22));
   model.print('\x1b[1;7H\x1b[?25l');
   model.catchUp();
+  expect(model.screen({ cols: 5, rows: 1 })).toMatchObject({ origin: { x: 0, y: 0 }, cursor: { visible: false } });
+  model.print('\x1b[?25h');
   expect(model.screen({ cols: 5, rows: 1 })).toMatchObject({
     lines: [' cd語'],
     origin: { x: 3, y: 0 },
-    cursor: { x: 3, y: 0, visible: false },
+    cursor: { x: 3, y: 0, visible: true },
   });
 });
 

@@ -163,8 +163,8 @@ export class TerminalModel {
   /** A crop of the active screen, as far as the emulator has got. */
   screen(crop: Size): Screen {
     const { state, size, title } = this;
-    const { lines, origin, cursor } = cropScreen(this.emulator.grid, crop);
     const look = { visible: state.isOn(MODE.cursorVisible), shape: state.cursorShape };
+    const { lines, origin, cursor } = cropScreen(this.emulator.grid, crop, look.visible);
     return { size, origin, cursor: { ...cursor, ...look }, modes: state.inputModes(), title, lines };
   }
 

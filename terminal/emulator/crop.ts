@@ -11,12 +11,15 @@ export interface Crop {
   cursor: { x: number; y: number };
 }
 
-/** The crop nearest to the top left that has the cursor in it. */
-export function cropScreen(grid: Grid, crop: Size): Crop {
+/**
+ * The crop nearest to the top left that has the cursor in it. A hidden cursor is not followed sideways: programs
+ * such as top leave it wherever they last drew.
+ */
+export function cropScreen(grid: Grid, crop: Size, cursorVisible: boolean): Crop {
   const { cols, rows } = grid.terminal;
   const { y } = grid.buffer();
-  const x = Math.min(grid.buffer().x, cols - 1);
-  const cursorEnd = x + (crop.cols > 1 && isWide(grid.row(y), x) ? 2 : 1);
+  const x = Math.min(grid.buffer().x, cols - 1, cursorVisible ? cols : crop.cols - 1);
+  const cursorEnd = x + (cursorVisible && crop.cols > 1 && isWide(grid.row(y), x) ? 2 : 1);
   const origin = { x: Math.max(0, cursorEnd - crop.cols), y: Math.max(0, y + 1 - crop.rows) };
   const width = Math.min(crop.cols, cols - origin.x);
   const out = new ByteQueue();
