@@ -25,7 +25,7 @@ function commitOf(revision: string): string {
   }
 }
 
-/** What `npm ci` would install. */
+/** What npm would install. */
 function lockedPackages(folder: string): string {
   const { '': _self, ...packages } = JSON.parse(readFileSync(join(folder, 'package-lock.json'), 'utf8')).packages;
   return JSON.stringify(packages);
@@ -44,7 +44,8 @@ export function buildRevision(revision: string): string {
     const sameDependencies = lockedPackages(draft) === lockedPackages(CHECKOUT);
     // The link is relative, and leads to the folder that holds the cache, so both go together.
     if (sameDependencies) symlinkSync('../../../..', join(draft, 'node_modules'));
-    else run(draft, 'npm', 'ci');
+    // This keeps to the lock file too, but unlike `npm ci` it takes one that lacks another platform's optional package.
+    else run(draft, 'npm', 'install');
     run(draft, 'npm', 'run', 'build');
     rmSync(folder, { recursive: true, force: true });
     renameSync(draft, folder);
