@@ -342,11 +342,15 @@ describe('through mux itself', () => {
   test.for(['no', '60'])('a detach does not wait for a master with ControlPersist %s', async (persist, { world }) => {
     const host = await Host.start(world);
     host.configure('ControlMaster auto', `ControlPath ${world.path('master')}`, `ControlPersist ${persist}`);
-    const term = await world.attach(['--transport', 'ssh', 'box']);
-    const other = world.term(['ssh', 'box', 'echo begun; exec cat']);
+    // The terminal outlives mux, as a user's does. Its end would hang up on any ssh that was started in it.
+    const term = world.term(['sh', '-c', 'mux --transport ssh box; echo "left with $?"; exec cat']);
+    await term.expect(PROMPT);
+    const other = world.term(['ssh', 'box', 'echo begun; read word; echo "heard $word"']);
     await other.expect('begun');
-    await term.detach();
-    expect(other.status).toBeUndefined();
+    term.chord('d');
+    await term.expect('left with 0');
+    other.type('this');
+    await other.expect('heard this');
     expect(host.logins()).toBe(1);
   });
 });
