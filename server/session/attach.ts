@@ -46,6 +46,7 @@ export function attach(attachment: Attachment, sessions: Sessions, grant: Grant)
       launch,
       size: { cols: view.cols, rows: view.rows },
       inherited: grant.env,
+      probing: request.probing,
     });
     checkNesting(attachment, session, sessions);
     attachment.join(session);

@@ -17,7 +17,7 @@ export interface Emulated {
   readonly model: TerminalModel;
   /** Someone is being painted from the model, so it must keep up. */
   readonly watched: boolean;
-  /** The model must not answer queries just yet. */
+  /** It is being handed over, so its model must hold still. */
   readonly held: boolean;
   /** A slice has been fed. */
   worked(): void;

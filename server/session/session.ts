@@ -17,6 +17,7 @@ import type { Subject } from './feed';
 import { Gatherer } from './gatherer';
 import { OutputLog } from './output-log';
 import { Pty, type PtyHandle } from './pty';
+import { ReportWait } from './report-wait';
 import { Seats } from './seats';
 
 /** Input that waits for a program that is not reading. Clients keep to a window, so only scripts get near it. */
@@ -24,9 +25,6 @@ const INPUT_BACKLOG_MAX = 16 * 1024 * 1024;
 
 /** Answers to queries are dropped past this much unread input: that program is not listening for them. */
 const ANSWER_BACKLOG_MAX = 1024 * 1024;
-
-/** How long a query waits for a new client's terminal to describe itself. */
-const REPORT_WAIT_MS = 300;
 
 /** What a resting session keeps of its log, so that a short redial still resumes without a snapshot. */
 const RESTING_LOG = 64 * 1024;
@@ -83,12 +81,12 @@ export class Session implements Subject, Emulated {
   readonly pty: Pty;
   readonly attachments = new Set<Attachment>();
   readonly events = new EventEmitter<SessionEvents>().setMaxListeners(0);
+  readonly reportWait = new ReportWait((chunk) => this.guard(() => this.receive(chunk)));
   ended = false;
   status: number | null = null;
   usedAt: number;
   resizedAt: number;
   outputAt = performance.now();
-  private reportWait: NodeJS.Timeout | undefined;
   private frozen = true;
   private readonly gatherer = new Gatherer(() => {
     // A painted view waits for the emulator, unless the output only changed modes, which need none.
@@ -153,7 +151,7 @@ export class Session implements Subject, Emulated {
   }
 
   get held(): boolean {
-    return this.frozen || (this.reportWait !== undefined && this.model.asked);
+    return this.frozen;
   }
 
   info(): SessionInfo {
@@ -182,9 +180,7 @@ export class Session implements Subject, Emulated {
     this.attachments.add(attachment);
     const { view, request, readOnly } = attachment;
     if (view.active && !readOnly) this.usedAt = Date.now();
-    if (request.probing && !readOnly && !this.model.report.attributes) {
-      this.reportWait ??= setTimeout(() => this.stopWaitingForReport(), REPORT_WAIT_MS);
-    }
+    if (request.probing && !readOnly && !this.model.report.attributes) this.reportWait.begin();
     this.follow();
     this.offersChanged();
   }
@@ -210,7 +206,7 @@ export class Session implements Subject, Emulated {
     const reported = report !== undefined && report !== this.model.report;
     if (reported) {
       this.model.report = report;
-      this.stopWaitingForReport();
+      this.reportWait.end();
     }
     const sizer = chooseSizer(this.attachments);
     const wanted = sizer && this.seats.expectedAbove(sizer.rank).length === 0 ? sizer.view : this.model.size;
@@ -227,9 +223,10 @@ export class Session implements Subject, Emulated {
 
   /** A frozen session's pty is neither read nor written, so its state holds still. */
   setFrozen(frozen: boolean): void {
+    if (frozen) this.reportWait.end();
     this.frozen = frozen;
     this.pty.setFrozen(frozen);
-    this.pty.setPaused(frozen || this.model.full);
+    this.regulate();
     if (!frozen) this.stir();
   }
 
@@ -238,7 +235,7 @@ export class Session implements Subject, Emulated {
   }
 
   worked(): void {
-    this.pty.setPaused(this.frozen || this.model.full);
+    this.regulate();
     for (const { feed } of this.attachments) if (feed?.painted) feed.update();
   }
 
@@ -251,12 +248,13 @@ export class Session implements Subject, Emulated {
   /** The program has ended. Attachments are sent the rest of its output, and then its status. */
   end(status: number | null): void {
     if (this.ended) return;
+    this.reportWait.end();
     this.pty.drain();
     this.pty.close();
     this.ended = true;
     this.status = status;
     this.agent?.close();
-    this.stopWaitingForReport();
+    this.stir();
     this.guard(() => this.events.emit('exit', status));
     for (const { feed } of [...this.attachments]) feed?.refresh();
   }
@@ -269,6 +267,10 @@ export class Session implements Subject, Emulated {
   }
 
   private receive(chunk: Uint8Array): void {
+    if (this.reportWait.hold(chunk)) {
+      this.regulate();
+      return;
+    }
     const { title } = this.model;
     const offset = this.log.end;
     const bytes = this.model.write(chunk);
@@ -276,7 +278,7 @@ export class Session implements Subject, Emulated {
     this.outputAt = performance.now();
     this.gatherer.add(bytes.length, this.outputAt);
     this.around.emulation.touch(this, this.outputAt);
-    if (this.model.full) this.pty.setPaused(true);
+    this.regulate();
     if (title !== this.model.title) this.around.changed();
     if (bytes.length > 0 && this.events.listenerCount('output') > 0) this.events.emit('output', bytes.slice(), offset);
   }
@@ -286,10 +288,8 @@ export class Session implements Subject, Emulated {
     this.events.emit('bell');
   }
 
-  private stopWaitingForReport(): void {
-    clearTimeout(this.reportWait);
-    this.reportWait = undefined;
-    this.stir();
+  private regulate(): void {
+    this.pty.setPaused(this.frozen || this.model.full || this.reportWait.holding);
   }
 
   private guard(action: () => void): void {

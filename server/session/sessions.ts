@@ -119,6 +119,7 @@ export class Sessions {
       onExit: (id: string, status: number) => this.exited(id, status),
     };
     const session = this.add(await spawn({ ...order, name }, site));
+    if (order.probing) session.reportWait.begin();
     session.setFrozen(false);
     await confirmStart(session);
     if (order.name === undefined) this.nextNumber = number + 1;

@@ -24,6 +24,8 @@ export interface Order {
   size: Size;
   /** The environment for a launch that brings none. */
   inherited: Environment;
+  /** Its client's terminal is about to describe itself. */
+  probing?: boolean;
 }
 
 export interface Site {
