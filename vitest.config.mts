@@ -10,7 +10,6 @@ export default defineConfig(({ mode }) => ({
     // End-to-end tests start real daemons, shells and sshds, so they are slow on a busy machine. A long fuzz has no limit.
     testTimeout: mode === 'fuzz' ? 0 : 60_000,
     hookTimeout: 60_000,
-    // Much of their time is spent waiting, so more of them run at once than two cores would suggest.
-    maxWorkers: 4,
+    maxWorkers: 2,
   },
 }));
