@@ -145,9 +145,10 @@ describe('a new session', () => {
   test('inherits no descriptor, no blocked or ignored signal, and has a UTF-8 pty', async ({ world }) => {
     await world.attach();
     const script = 'ls /proc/$$/fd; grep -E "^Sig(Blk|Ign)" /proc/self/status; stty -a | grep -o -e "-*iutf8"';
-    const term = world.term(['mux', '--', 'sh', '-c', `echo begin; { ${script}; } | xargs; read done`]);
+    // `ls` is in no pipeline, whose pipe the shell might still have open.
+    const term = world.term(['mux', '--', 'sh', '-c', `echo begin; ${script}; read done`]);
     const [, facts] = await term.expect(/begin\s+(.*iutf8)/s);
-    expect(facts).toMatch(/0 1 2 SigBlk: 0{16} SigIgn: 0{16} iutf8$/);
+    expect(facts.replace(/\s+/g, ' ')).toMatch(/0 1 2 SigBlk: 0{16} SigIgn: 0{16} iutf8$/);
   });
 
   test('gets its arguments as they are, through no shell', async ({ world }) => {
