@@ -159,7 +159,8 @@ test('a title that is HTML stays text, and only web and mail links open', async 
 
   await tab.expect('link-3');
   for (const index of links.keys()) {
-    const { x, y } = await tab.page.locator('.xterm-rows').getByText(`link-${index}`).boundingBox();
+    // A repaint replaces the row's elements, and one that has been replaced has no box.
+    const { x, y } = await until(() => tab.page.locator('.xterm-rows').getByText(`link-${index}`).boundingBox());
     await tab.page.mouse.move(x + 200, y + 5);
     await tab.page.mouse.move(x + 10, y + 5);
     await tab.page.locator('.xterm-cursor-pointer').waitFor();
