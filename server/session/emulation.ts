@@ -18,7 +18,7 @@ export interface Emulated {
   /** Someone is being painted from the model, so it must keep up. */
   readonly watched: boolean;
   /** It is being handed over, so its model must hold still. */
-  readonly held: boolean;
+  readonly frozen: boolean;
   /** A slice has been fed. */
   worked(): void;
   rest(): void;
@@ -52,7 +52,7 @@ export class Emulation {
   private needsWork(session: Emulated): boolean {
     const { model } = session;
     if (model.full) return true;
-    if (session.held) return false;
+    if (session.frozen) return false;
     return model.asked || model.pressing || (model.backlog > 0 && (session.watched || session === this.settling));
   }
 

@@ -82,12 +82,13 @@ export class Session implements Subject, Emulated {
   readonly attachments = new Set<Attachment>();
   readonly events = new EventEmitter<SessionEvents>().setMaxListeners(0);
   readonly reportWait = new ReportWait((chunk) => this.guard(() => this.receive(chunk)));
+  /** Changed only through `setFrozen`. */
+  frozen = true;
   ended = false;
   status: number | null = null;
   usedAt: number;
   resizedAt: number;
   outputAt = performance.now();
-  private frozen = true;
   private readonly gatherer = new Gatherer(() => {
     // A painted view waits for the emulator, unless the output only changed modes, which need none.
     for (const { feed } of this.attachments) if (!feed?.painted || this.model.backlog === 0) feed?.update();
@@ -148,10 +149,6 @@ export class Session implements Subject, Emulated {
   get watched(): boolean {
     for (const { feed } of this.attachments) if (feed?.painted) return true;
     return false;
-  }
-
-  get held(): boolean {
-    return this.frozen;
   }
 
   info(): SessionInfo {
