@@ -1,8 +1,7 @@
 // A terminal model as plain data, which a later version of the daemon must be able to read.
 import * as v from 'valibot';
-import { count, Size } from '../protocol/fields';
+import { bytes, count, Size } from '../protocol/fields';
 import { SavedEmulator } from './emulator/emulator';
-import { Bytes } from './emulator/history';
 import type { TerminalState } from './state/state';
 
 const Modes = v.array(v.tuple([count, v.boolean()]));
@@ -28,8 +27,8 @@ export const SavedModel = v.object({
   offset: count,
   reader: v.object({
     inside: v.picklist(['text', 'string', 'long string', 'long sequence']),
-    string: Bytes,
-    held: Bytes,
+    string: bytes,
+    held: bytes,
   }),
   state: SavedState,
   ...SavedEmulator.entries,

@@ -1,13 +1,14 @@
 // The bytes that rebuild a grid in a blank terminal. They make up most of a snapshot, and they are how a grid rests.
 import * as v from 'valibot';
 import { NO_BYTES } from '../../protocol/bytes';
+import * as field from '../../protocol/fields';
 import { ByteQueue } from '../byte-queue';
 import { CSI, privateMode, RESET_PEN, SAVE_CURSOR, TAB_WIDTH } from '../codes';
 import { ANSI_MODE, MODE } from '../state/state';
 import { cellWidth } from '../width';
 import { ASCII, CHARSET_SLOTS, type Cursor } from './cursor';
 import type { Grid, ScreenName } from './grid';
-import { Bytes, NEWLINE } from './history';
+import { NEWLINE } from './history';
 import { COLOUR, sgrOf } from './pen';
 import {
   drawCells,
@@ -25,9 +26,9 @@ import {
 
 export const Drawing = v.object({
   /** The normal screen, from the start of the cursor's row on, and then the switch if the alternate one is active. */
-  normal: Bytes,
+  normal: field.bytes,
   /** The rest. Nothing may follow it, or a wrap could no longer be pending. */
-  active: Bytes,
+  active: field.bytes,
   /** Whether the top row continues the last row of history. */
   joined: v.boolean(),
 });

@@ -2,6 +2,7 @@
 // A terminal of any width wraps these bytes by itself, so a resize leaves most of them alone.
 import * as v from 'valibot';
 import { NO_BYTES } from '../../protocol/bytes';
+import * as field from '../../protocol/fields';
 import { ByteQueue } from '../byte-queue';
 import { CR } from '../codes';
 import { HISTORY_ROW_BYTES } from '../limits';
@@ -14,14 +15,12 @@ export interface Packer {
   unpack(bytes: Uint8Array): Uint8Array;
 }
 
-export const Bytes = v.custom<Uint8Array>((input) => input instanceof Uint8Array);
-
 /** `text` and `index` have been through the packer, unless they are empty. */
 export const PackedHistory = v.object({
   /** The rows, each after a newline unless it continues the one before. */
-  text: Bytes,
+  text: field.bytes,
   /** Two little-endian doubles for each row: its length, and how far its offset is past that of the row before. */
-  index: Bytes,
+  index: field.bytes,
   edge: v.picklist(['closed', 'full', 'gap']),
 });
 export type PackedHistory = v.InferOutput<typeof PackedHistory>;
