@@ -11,7 +11,5 @@ export default defineConfig(({ mode }) => ({
     testTimeout: mode === 'fuzz' ? 0 : 60_000,
     hookTimeout: 60_000,
     maxWorkers: 2,
-    // In CI a test that fails runs once more, and the report marks it. Elsewhere a rare failure shows at once.
-    retry: process.env.CI ? 1 : 0,
   },
 }));
