@@ -223,6 +223,12 @@ describe('the wall file', () => {
     expect([existsSync(world.socket), remembered(world)]).toEqual([false, []]);
   });
 
+  test('keeps the letters of a line that was saved in Latin-1', async ({ world }) => {
+    world.write(FILE, Buffer.concat([Buffer.from('# größer\n'), Buffer.from('# Büro\n', 'latin1')]));
+    await marked(world, 'a');
+    expect(wallFile(world)).toMatch(/^mux-wall 1\n# größer\n# Büro\nlocal#a id=/);
+  });
+
   test('may be edited by hand; a damaged line is named and kept, and the other tiles open', async ({ world }) => {
     await marked(world, 'a');
     world.write(FILE, '\ufeffmux-wall 1\r\n\r\nnot a tile\r\nlocal#a\r\n');

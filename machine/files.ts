@@ -1,4 +1,5 @@
 // Reading and writing the small files that mux keeps.
+import { isUtf8 } from 'node:buffer';
 import { closeSync, fsyncSync, mkdirSync, openSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { codeOf } from '../protocol/failure';
@@ -10,10 +11,25 @@ export function decodeText(bytes: Uint8Array): string {
   return new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, '\n');
 }
 
+/** For a file that is written back. A line that is not UTF-8 is read as Latin-1, so that none of its bytes is lost. */
+export function decodeMixedText(bytes: Uint8Array): string {
+  const text = decodeText(bytes);
+  if (!text.includes('\ufffd')) return text;
+  const raw = Buffer.from(bytes)
+    .toString('latin1')
+    .split(/\r\n?|\n/);
+  return text
+    .split('\n')
+    .map((line, index) =>
+      line.includes('\ufffd') && !isUtf8(Buffer.from(raw[index] ?? '', 'latin1')) ? raw[index] : line,
+    )
+    .join('\n');
+}
+
 /** Undefined where there is no such file. */
-export function readText(path: string): string | undefined {
+export function readText(path: string, decode = decodeText): string | undefined {
   try {
-    return decodeText(readFileSync(path));
+    return decode(readFileSync(path));
   } catch (error) {
     if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return undefined;
     throw error;

@@ -1,7 +1,7 @@
 // Keeps the wall file, which is the history of attaches. Trouble with it is said, and stops nothing.
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { readText, writePrivate } from '../../../machine/files';
+import { decodeMixedText, readText, writePrivate } from '../../../machine/files';
 import { stateFolder } from '../../../machine/folders';
 import { withLock } from '../../../machine/lock';
 import { messageOf } from '../../../protocol/failure';
@@ -44,7 +44,7 @@ export class History {
 
   private read(): Line[] {
     try {
-      return parseWall(readText(this.path) ?? '');
+      return parseWall(readText(this.path, decodeMixedText) ?? '');
     } catch (error) {
       throw new Error(`cannot use the wall file ${this.path}: ${messageOf(error)}`);
     }
