@@ -142,6 +142,20 @@ test('a redial takes the direct link with no new login, and ssh once that is blo
   expect([await transportOf(host), host.logins()]).toEqual(['ssh', 2]);
 });
 
+test('a client that insists on a direct link does not keep logging in while that is blocked', async ({ world }) => {
+  const host = await Host.start(world);
+  const direct = await host.relayDirectLinks();
+  const term = await world.attach(['--transport', 'wss', 'box'], { screen: true, cols: 200 });
+  await moved(host);
+  direct.down = true;
+  direct.cut();
+  await term.screen.waitFor(/reconnecting [3-9]s[\s\S]*no direct wss link/);
+  expect(host.logins()).toBe(2);
+  direct.down = false;
+  expect(await term.ok('echo back')).toBe('back');
+  expect(await transportOf(host)).toBe('wss');
+});
+
 test("a watcher's key cannot take over another client's link", async ({ world }) => {
   await world.attach();
   const overSsh = async (hello) => {

@@ -145,6 +145,18 @@ test('a redial never starts a daemon', async ({ world }) => {
   expect((await way.far.run(['muxd', 'status'])).status).toBe(1);
 });
 
+test("a tile's first login that is denied says so, and is tried again on a keystroke", async ({ world }) => {
+  const { far } = await wayBy(world, 'ssh');
+  await far.ok(['muxa', 'new', '-s', 'work']);
+  const { privateFile } = far.loginKey;
+  renameSync(privateFile, `${privateFile}.away`);
+  const term = world.term(['mux', 'wall', 'box#work'], { screen: true, cols: 160 });
+  await term.screen.waitFor(/could not log in[\s\S]*press a key/);
+  renameSync(`${privateFile}.away`, privateFile);
+  term.type('');
+  await term.screen.waitFor(/box#work.*live/);
+});
+
 test('a login that is denied on a redial says so, and is tried again on a keystroke', async ({ world }) => {
   const way = await wayBy(world, 'ssh');
   const term = await way.attach([], { screen: true, cols: 160 });

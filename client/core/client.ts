@@ -2,7 +2,7 @@
 import { VERSION } from '../../machine/installation';
 import { randomWord } from '../../machine/random';
 import type { CallOptions } from '../../protocol/caller';
-import { asFailure, causeIn, Failure, SILENT } from '../../protocol/failure';
+import { asFailure, Failure, SILENT } from '../../protocol/failure';
 import type { Forward } from '../../protocol/forwarding';
 import type { Hello } from '../../protocol/messages';
 import type { DraftParams, Method, Result } from '../../protocol/requests';
@@ -194,8 +194,6 @@ export class Client {
     if (after && failure.code === 'no_daemon') {
       return new Failure('no_daemon', `the daemon${where} has died, and its sessions with it; see \`muxd log\``);
     }
-    if (after && failure.code === 'denied')
-      return new Failure('denied', `${causeIn(failure)}; press a key to try again`);
     return failure;
   }
 

@@ -133,9 +133,11 @@ export class SshRoute implements Route {
     try {
       await this.move(greeted, scheme, (await sshConfig(this.destination)).hostname, dial);
     } catch (error) {
+      const interrupted = greeted.link.closed;
       await greeted.link.close();
       const message = `no direct ${scheme} link to ${this.destination}: ${causeIn(error)}; use --transport ssh`;
-      throw codeOf(error) === 'no_quic' ? error : new Failure('unreachable', message);
+      if (codeOf(error) === 'no_quic') throw error;
+      throw new Failure(interrupted ? 'unreachable' : 'no_direct', message);
     }
   }
 

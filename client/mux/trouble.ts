@@ -1,4 +1,5 @@
 // Decides when a link's trouble is worth showing, and words it.
+import { describeWait } from '../core/backoff';
 import type { ClientState } from '../core/client';
 import { duration } from './describe';
 
@@ -24,6 +25,6 @@ export function troubleOf(state: ClientState, now: number): Trouble | undefined 
   if (now - since < (expected ? EXPECTED_QUIET_MS : QUIET_MS)) return undefined;
   return {
     summary: `reconnecting ${duration(now - since)}`,
-    reason: UNTELLING.includes(reason.code) ? undefined : reason.message,
+    reason: UNTELLING.includes(reason.code) ? undefined : describeWait(reason),
   };
 }

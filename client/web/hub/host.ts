@@ -6,6 +6,7 @@ import { CREATE, KILL, WATCH } from '../../../protocol/requests';
 import type { SessionInfo } from '../../../protocol/session';
 import { formatTarget } from '../../../protocol/target';
 import { checkSessionName, stripControls } from '../../../protocol/text';
+import { describeWait } from '../../core/backoff';
 import { Client, type ClientOptions, type ClientState } from '../../core/client';
 import type { Destination } from '../../core/destination';
 import { launchFor } from '../../core/launch';
@@ -136,7 +137,7 @@ export class Host {
     if (state.kind !== 'reconnecting') return;
     // A first login that was refused or cancelled is not asked for again until the user wants it.
     if (state.reason.code === 'denied' && !this.client.daemon) this.giveUp(state.reason);
-    else this.show('reconnecting', state.reason.message);
+    else this.show('reconnecting', describeWait(state.reason));
   }
 
   private async watch(): Promise<void> {
