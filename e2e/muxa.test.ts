@@ -147,6 +147,16 @@ test('tail reports output and events in their order', async ({ world }) => {
   expect(events.at(-1)).toEqual({ type: 'exit', exitCode: 3 });
 });
 
+test('tail cuts no character and no sequence in two, however much comes at once', async ({ world }) => {
+  const line = `${'\x1b[31m€\x1b[0m€€'.repeat(9)}\n`;
+  const file = world.write('log', `${line.repeat(20_000)}\x1b]1337;File=:${'A'.repeat(200_000)}\x07end`);
+  const program = await startProgram(world, 'log', 'sh', '-c', `stty -echo; echo ready; read go; cat ${file}`);
+  await program.wait('--for', 'ready');
+  const { rest } = await follow(world, 'log');
+  await program.keys('Enter');
+  expect(new Set(textOf(await rest()).split('\n'))).toEqual(new Set(['€'.repeat(27), 'end']));
+});
+
 test('a stalled tail slows nothing, and is told what it missed', async ({ world }) => {
   const total = 2 * TAIL_QUEUE_MAX;
   const program = await startProgram(
@@ -170,16 +180,16 @@ test('a stalled tail slows nothing, and is told what it missed', async ({ world 
 
 test('waits, tails and marks carry on across an upgrade', async ({ world }) => {
   const shell = await startShell(world, 'bash');
-  const cut = shell.refusal('run', 'echo up-$((6*7)); read line; echo "got $line"');
+  const running = shell.run('echo up-$((6*7)); read line; echo "got $line"');
   await shell.wait('--for', 'up-42');
   const waits = Promise.all([shell.wait('--idle'), shell.wait('--for', 'got \\d')]);
   const exit = shell.wait('--exit');
   const { rest } = await follow(world, 'bash');
   await world.ok(['muxd', 'upgrade']);
-  expect(await cut).toBe('unreachable');
   expect(await shell.refusal('run', 'true')).toBe('busy');
   await shell.send('--enter', '1');
   expect(await waits).toMatchObject([{ mechanism: 'marks' }, { match: 'got 1' }]);
+  expect(await running).toMatchObject({ output: 'up-42\n1\ngot 1\n', exitCode: 0 });
   expect(await shell.run('echo after-$((6*7)); false')).toMatchObject({ exitCode: 1, mechanism: 'marks' });
   await shell.run('exit 5');
   expect((await exit).exitCode).toBe(5);

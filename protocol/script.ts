@@ -6,8 +6,10 @@ import { exitStatus, SessionInfo } from './session';
 
 const session = word;
 
+export const MECHANISMS = ['marks', 'pgid', 'settle', 'exit'] as const;
+
 /** What showed that a command or a wait was over. A mechanism that a later version adds reads as the weakest. */
-const mechanism = choice(['marks', 'pgid', 'settle', 'exit'], 'settle');
+const mechanism = choice(MECHANISMS, 'settle');
 export type Mechanism = v.InferOutput<typeof mechanism>;
 
 /** The first event of a request that lasts. After an upgrade, the caller asks again for this id and no other. */
@@ -29,9 +31,12 @@ export const MARK_OUT = '_mux_out';
 /** Types a command at an idle shell, and replies when it is over. Cancelling leaves the command running. */
 export const RUN = {
   name: 'run',
-  params: v.object({ session, command: v.string(), ansi: flag }),
+  params: v.object({ session, command: v.string(), ansi: flag, token: v.optional(word) }),
   result: v.object({ output: v.string(), exitCode: exitStatus, mechanism, cutBytes: count }),
 } as const;
+
+/** Takes up a `run` that an upgrade cut off, by the random token that it was given. It never types a second time. */
+export const RESUME_RUN = { name: 'resumeRun', params: v.object({ token: word }), result: RUN.result } as const;
 
 /** Types text in one piece. `paste`: inside brackets, if the program has asked for them. */
 export const SEND = {
@@ -71,7 +76,8 @@ export const WAIT_EXIT = {
 /** `offset` is that of the first byte, so a gap between two events is output that was skipped. */
 const Happening = v.variant('type', [
   v.object({ type: v.literal('attached'), id: word, offset: count }),
-  v.object({ type: v.literal('output'), bytes, offset: count }),
+  /** `more`: these bytes may end inside a character or a sequence, which the next ones finish. */
+  v.object({ type: v.literal('output'), bytes, offset: count, more: v.optional(v.boolean()) }),
   v.object({ type: v.literal('command') }),
   v.object({ type: v.literal('prompt'), exitCode: exitStatus }),
   v.object({ type: v.literal('bell') }),
@@ -82,7 +88,8 @@ export type Happening = v.InferOutput<typeof Happening>;
 /** Sends what happens in a session, and replies when it has ended. A type that a later version adds reads as null. */
 export const TAIL = {
   name: 'tail',
-  params: v.object({ session }),
+  /** `since`: the offset at which an earlier tail was cut off. Output goes on from there, where the daemon has it. */
+  params: v.object({ session, since: v.optional(count) }),
   result: v.object({ exitCode: exitStatus }),
   event: v.fallback(v.nullable(Happening), null),
 } as const;

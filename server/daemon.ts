@@ -18,6 +18,7 @@ import type { Log } from './log';
 import { Premises } from './premises';
 import { Reception } from './reception';
 import { serveRequests } from './requests';
+import { Runs } from './script/runs';
 import { Sessions } from './session/sessions';
 import { endSessions, STOPPING, shutDown } from './stop';
 import { Tenure } from './tenure';
@@ -32,6 +33,7 @@ export interface DaemonOptions {
 
 export class Daemon {
   readonly sessions: Sessions;
+  readonly runs: Runs;
   readonly reception: Reception;
   readonly premises: Premises;
   readonly listeners: Listeners;
@@ -49,6 +51,7 @@ export class Daemon {
     });
     this.sessions = new Sessions(socket, agents, log);
     this.sessions.events.on('change', () => this.tenure.review());
+    this.runs = new Runs(this.sessions);
     this.reception = new Reception(socket, this.sessions, log, {
       changed: () => this.tenure.review(),
       arrived: (peer) => {

@@ -35,7 +35,7 @@ export function serveRequests(peer: Peer, daemon: Daemon): void {
   }
   serveSessions(responder, peer, daemon);
   servePorts(link, responder);
-  serveScript(responder, daemon.sessions, link);
+  serveScript(responder, daemon.sessions, daemon.runs, link);
   if (!peer.remote) serveAdministration(responder, peer, daemon);
 }
 

@@ -9,6 +9,8 @@ export class Tenure {
   hadLinks = false;
   /** What `absentSince` was for the daemon that handed over to this one. */
   inheritedAbsence: number | undefined;
+  /** An upgrade sent away scripts that were waiting for a session's end. */
+  scriptsDue = false;
   private timer: NodeJS.Timeout | undefined;
 
   constructor(

@@ -114,7 +114,7 @@ export type TailEvent =
   /** The first event. All that happens from here on is reported. */
   | { type: 'attached'; id: string }
   | { type: 'output'; text: string }
-  /** The reader fell too far behind, or the daemon was upgraded. Events among these bytes are lost too. */
+  /** The reader fell too far behind. Events among these bytes are lost too. */
   | { type: 'skipped'; bytes: number }
   /** A shell with marks has started a command, or is back at its prompt. */
   | { type: 'command' }

@@ -15,6 +15,9 @@ const LINGER_MS = { local: 20, far: 1000 };
 
 const UPGRADE_RETRY_MS = 50;
 
+/** A listener is closed while the new daemon binds it, for one step of the handover at most. */
+const LISTENER_AWAY_MS = 25_000;
+
 /** The tag in which `up` records its roster's file. A row shows it as `roster`. */
 export const ROSTER_FILE_TAG = 'mux.roster';
 
@@ -37,6 +40,8 @@ export class Daemon {
   private readonly users = new Map<Client, number>();
   private lingering: NodeJS.Timeout | undefined;
   private closed = false;
+  /** When an upgrade last ended a link. */
+  private sentAwayAt = 0;
 
   constructor(readonly where: Whereabouts) {}
 
@@ -53,6 +58,7 @@ export class Daemon {
       this.hello = (await client.live()).daemon;
       return await client.call(method, params, asking);
     } catch (error) {
+      if (codeOf(error) === 'upgrading') this.sentAwayAt = Date.now();
       // A daemon that is leaving may refuse a request before it closes the link.
       if (this.client === client && ['stopped', 'upgrading'].includes(codeOf(error) ?? '')) this.client = undefined;
       throw error;
@@ -62,14 +68,14 @@ export class Daemon {
     }
   }
 
-  /** For a request that changes nothing: asks again if an upgrade cuts it off, with the parameters of that moment. */
+  /** For a request that may be repeated: asks again if an upgrade cuts it off, with the parameters of that moment. */
   async ask<M extends Method>(method: M, params: () => DraftParams<M>, asking?: Asking<M>): Promise<Result<M>> {
     for (; ; await pause(UPGRADE_RETRY_MS)) {
       asking?.signal?.throwIfAborted();
       try {
         return await this.call(method, params(), asking);
       } catch (error) {
-        if (codeOf(error) !== 'upgrading') throw error;
+        if (!this.isUpgrade(error)) throw error;
       }
     }
   }
@@ -91,6 +97,11 @@ export class Daemon {
     this.closed = true;
     clearTimeout(this.lingering);
     await Promise.all([...this.users.keys()].map((client) => this.drop(client)));
+  }
+
+  private isUpgrade(error: unknown): boolean {
+    const away = this.where.target.kind === 'listener' && Date.now() - this.sentAwayAt < LISTENER_AWAY_MS;
+    return ['upgrading', ...(away ? ['lost', 'unreachable'] : [])].includes(codeOf(error) ?? '');
   }
 
   private acquire(start: boolean): Client {

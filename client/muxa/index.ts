@@ -1,7 +1,8 @@
 // The library: all that muxa can do, for a Node program.
-import { usageFailure } from '../../protocol/failure';
-import { KILL } from '../../protocol/requests';
-import { CAPTURE, PRESS, RUN, SEND, WAIT_EXIT, WAIT_IDLE } from '../../protocol/script';
+import { randomWord } from '../../machine/random';
+import { codeOf, usageFailure } from '../../protocol/failure';
+import { type DraftParams, KILL } from '../../protocol/requests';
+import { CAPTURE, PRESS, RESUME_RUN, RUN, SEND, WAIT_EXIT, WAIT_IDLE } from '../../protocol/script';
 import { parseTarget } from '../../protocol/target';
 import type { Connect, ConnectOptions, Exit, Idle, Match, Mux, Patience, Row, RunResult, Tags } from './api';
 import { create } from './create';
@@ -54,11 +55,26 @@ function wait(daemon: Daemon, session: string, options: WaitOptions): Promise<Ma
   });
 }
 
+/** After an upgrade it asks for the same run again. A daemon that does not know it cannot say whether it was typed. */
+async function runOnce(daemon: Daemon, params: DraftParams<typeof RUN>, signal: AbortSignal) {
+  const token = randomWord(16);
+  try {
+    return await daemon.call(RUN, { ...params, token }, { signal });
+  } catch (cut) {
+    if (codeOf(cut) !== 'upgrading') throw cut;
+    return daemon
+      .ask(RESUME_RUN, () => ({ token }), { signal })
+      .catch((error) => {
+        throw ['no_such_run', 'unsupported'].includes(codeOf(error) ?? '') ? cut : error;
+      });
+  }
+}
+
 async function run(daemon: Daemon, ...[session, command, options = {}]: Parameters<Mux['run']>): Promise<RunResult> {
   if (checkText(command).includes('\0')) throw usageFailure('no shell can take a NUL in a command; remove it');
   const params = { session: handle(session), command, ansi: options.ansi };
   const overdue = `the command has not finished, and if it was typed it runs on; see \`muxa capture\`, or send C-c with \`muxa keys\``;
-  const { cutBytes, ...result } = await patiently(options, overdue, (signal) => daemon.call(RUN, params, { signal }));
+  const { cutBytes, ...result } = await patiently(options, overdue, (signal) => runOnce(daemon, params, signal));
   return { ...result, truncated: cutBytes > 0, cutBytes };
 }
 

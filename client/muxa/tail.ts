@@ -1,6 +1,6 @@
 // What happens in a session, as a stream of events that goes on across an upgrade.
 
-import { toText } from '../../protocol/bytes';
+import { concat, toText } from '../../protocol/bytes';
 import { plainText } from '../../protocol/plain-text';
 import { type Happening, TAIL } from '../../protocol/script';
 import { TailQueue } from '../../protocol/tail-queue';
@@ -11,6 +11,8 @@ import type { Daemon } from './daemon';
 class Narrator {
   /** A chunk may end between the two bytes of a newline. */
   private carried = '';
+  /** The pieces so far of output that the daemon had to cut. */
+  private pieces: Uint8Array[] = [];
 
   constructor(
     private offset: number,
@@ -19,20 +21,27 @@ class Narrator {
 
   *tell(happening: Happening): Generator<TailEvent> {
     if (happening.type !== 'attached' && happening.type !== 'output') return yield* this.announce(happening);
-    if (happening.offset > this.offset) yield { type: 'skipped', bytes: happening.offset - this.offset };
+    if (happening.offset > this.offset)
+      yield* this.announce({ type: 'skipped', bytes: happening.offset - this.offset });
     this.offset = happening.offset;
     if (happening.type === 'attached') return;
     this.offset += happening.bytes.length;
-    const printed = this.carried + toText(happening.bytes);
-    this.carried = printed.endsWith('\r') ? '\r' : '';
-    const text = plainText(this.carried ? printed.slice(0, -1) : printed, { ansi: this.ansi });
-    if (text) yield { type: 'output', text };
+    this.pieces.push(happening.bytes);
+    if (!happening.more) yield* this.flush();
   }
 
   *announce(event: TailEvent): Generator<TailEvent> {
+    yield* this.flush();
     if (this.carried) yield { type: 'output', text: this.carried };
     this.carried = '';
     yield event;
+  }
+
+  private *flush(): Generator<TailEvent> {
+    const printed = this.carried + toText(concat(this.pieces.splice(0)));
+    this.carried = printed.endsWith('\r') ? '\r' : '';
+    const text = plainText(this.carried ? printed.slice(0, -1) : printed, { ansi: this.ansi });
+    if (text) yield { type: 'output', text };
   }
 }
 
@@ -46,10 +55,13 @@ export async function* tail(
   const controller = new AbortController();
   const abort = () => controller.abort(signal?.reason);
   let first: { id: string; offset: number } | undefined;
+  let since: number | undefined;
   let over = false;
   let wake = () => {};
   const onEvent = (happening: Happening | null) => {
     if (happening?.type === 'attached') first ??= happening;
+    if (happening?.type === 'attached') since = happening.offset;
+    if (happening?.type === 'output') since = happening.offset + happening.bytes.length;
     if (happening) queue.push(happening);
     wake();
   };
@@ -61,7 +73,10 @@ export async function* tail(
     new Promise<void>((resolve) => {
       wake = resolve;
     });
-  const reply = daemon.ask(TAIL, () => ({ session: first?.id ?? session }), { signal: controller.signal, onEvent });
+  const reply = daemon.ask(TAIL, () => ({ session: first?.id ?? session, since }), {
+    signal: controller.signal,
+    onEvent,
+  });
   reply.then(finish, finish);
   signal?.addEventListener('abort', abort);
   try {

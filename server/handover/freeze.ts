@@ -15,6 +15,9 @@ const AGENT_ANSWER_MS = 15_000;
 /** How long a client that was sent away keeps its hold on the size and the agent. Time for a new ssh login. */
 const RETURN_MS = 10_000;
 
+/** How long a script that was sent away keeps the daemon from leaving with its last session. It dials again at once. */
+const SCRIPT_RETURN_MS = 3000;
+
 export const UPGRADING = new Failure('upgrading', 'the daemon is being upgraded; try again in a moment');
 
 let returnWait: NodeJS.Timeout | undefined;
@@ -50,6 +53,7 @@ export async function freeze(daemon: Daemon, requester: Link): Promise<void> {
   reception.hold();
   for (const session of sessions.all()) session.setFrozen(true);
   expectClients(sessions);
+  daemon.tenure.scriptsDue = sessions.holds > 0;
   const others = [...reception.links.keys()].filter((link) => link !== requester);
   const dismissed = reception.dismiss(UPGRADING, others);
   // QUIC links end with their listener, so their farewell has to leave first.
@@ -63,5 +67,6 @@ export function thaw({ sessions, reception, tenure }: Daemon): void {
     session.agent?.release();
   }
   returnWait = setTimeout(stopExpecting, RETURN_MS, sessions).unref();
+  if (tenure.scriptsDue) setTimeout(sessions.hold(), SCRIPT_RETURN_MS).unref();
   reception.release();
 }

@@ -14,7 +14,7 @@ const REOPEN_MS = 1000;
 
 async function transfer(daemon: Daemon, line: Line): Promise<void> {
   await line.send(saveDaemon(daemon));
-  for (const session of daemon.sessions.all()) await line.send(saveSession(session));
+  for (const session of daemon.sessions.all()) await line.send(saveSession(daemon, session));
   await line.receive(step('loaded'));
   await Promise.all(daemon.gates.map((gate) => gate.close()));
   await line.send({ step: 'bind' });

@@ -1,11 +1,12 @@
 // The state that one daemon hands to the next. A later version must read it, so fields are only ever added.
 import * as v from 'valibot';
 import { concat, slices } from '../../protocol/bytes';
-import { bytes, count, dictionary, Size } from '../../protocol/fields';
+import { bytes, count, dictionary, flag, Size } from '../../protocol/fields';
 import { SCHEMES } from '../../protocol/target';
 import { SavedModel } from '../../terminal/model';
 import { DirectKey } from '../access/direct';
 import type { Daemon } from '../daemon';
+import { SavedRun } from '../script/run';
 import { OutputLog } from '../session/output-log';
 import { Seat, Seats } from '../session/seats';
 import type { Session } from '../session/session';
@@ -25,6 +26,7 @@ export const DaemonState = v.object({
   foreground: v.boolean(),
   startedAt: count,
   absentSince: v.optional(count),
+  scriptsDue: flag,
   agentFolder: v.string(),
   refusals: v.object({ noOfferer: count, tableFull: count, silent: count }),
   nextNumber: count,
@@ -60,6 +62,7 @@ export const SessionState = v.object({
   resizedAt: count,
   /** Input that the program has yet to take. */
   input: bytes,
+  run: v.optional(SavedRun),
 });
 export type SessionState = v.InferOutput<typeof SessionState>;
 
@@ -72,6 +75,7 @@ export function saveDaemon(daemon: Daemon): DaemonState {
     foreground: options.foreground,
     startedAt: tenure.startedAt,
     absentSince: tenure.absentSince,
+    scriptsDue: tenure.scriptsDue,
     agentFolder: options.agents.path,
     refusals: options.agents.refusals,
     nextNumber: sessions.nextNumber,
@@ -83,7 +87,7 @@ export function saveDaemon(daemon: Daemon): DaemonState {
 }
 
 /** The session must be frozen. */
-export function saveSession(session: Session): SessionState {
+export function saveSession(daemon: Daemon, session: Session): SessionState {
   const { facts, warning, usedAt, resizedAt, log, pty, agent } = session;
   // Saving the model may answer a last query, so the input is read after it.
   const model = session.model.save();
@@ -96,6 +100,7 @@ export function saveSession(session: Session): SessionState {
     log: { start: log.start, bytes: log.read(log.start, log.end - log.start) },
     seats: session.seats.all(),
     input: concat(pty.unwritten),
+    run: daemon.runs.save(session),
   };
 }
 
@@ -103,6 +108,7 @@ export function saveSession(session: Session): SessionState {
 export function restoreDaemon(daemon: Daemon, state: DaemonState): void {
   daemon.tenure.startedAt = state.startedAt;
   daemon.tenure.inheritedAbsence = state.absentSince;
+  daemon.tenure.scriptsDue = state.scriptsDue;
   daemon.sessions.nextNumber = state.nextNumber;
   daemon.sessions.statuses = state.statuses;
   for (const address of state.listeners) daemon.listeners.add(address);
@@ -117,6 +123,7 @@ export function restoreSession(daemon: Daemon, state: SessionState): Session {
   const saved = { model, log, seats: new Seats(state.seats), usedAt, resizedAt };
   const session = daemon.sessions.add({ facts, handle, size, shell: new Shell(state.shell), agent, warning, saved });
   session.pty.write(state.input);
+  if (state.run) daemon.runs.restore(session, state.run);
   agent?.hold();
   return session;
 }

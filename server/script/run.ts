@@ -1,6 +1,7 @@
 // Runs one command in a session's shell: waits for an empty prompt, types it, and sees it to its end.
 import { rm } from 'node:fs';
 import { join } from 'node:path';
+import * as v from 'valibot';
 import { writePrivate } from '../../machine/files';
 import { randomWord } from '../../machine/random';
 import { Failure, messageOf } from '../../protocol/failure';
@@ -9,10 +10,9 @@ import type { Params, Result } from '../../protocol/requests';
 import { MARK_IN, MARK_OUT, type RUN } from '../../protocol/script';
 import type { Session } from '../session/session';
 import type { Dialect } from '../shell/dialect';
-import type { Mark } from '../shell/marks';
 import { evalLine, fileLine } from './command-line';
 import { cursorRow, endedFailure, follow, type Look, look, nextChange } from './observe';
-import { Transcript, withoutEcho, withoutFiller, withoutPrompt, withoutTrace } from './transcript';
+import { Progress, SavedProgress } from './progress';
 import { type } from './typing';
 
 /** How long a shell may take to show a prompt. Start-up files that load version managers take several seconds. */
@@ -27,12 +27,20 @@ const ESCAPE_MS = 600;
 /** A command's file outlives its request by this long, since a stopped shell may not have read it yet. */
 const FILE_KEPT_MS = 60_000;
 
-type Outcome = Result<typeof RUN>;
-type Ending = Pick<Outcome, 'exitCode' | 'mechanism'>;
+export type Outcome = Result<typeof RUN>;
 
-const claimed = new WeakSet<Session>();
+export const SavedRun = v.object({
+  token: v.optional(v.string()),
+  command: v.string(),
+  ansi: v.boolean(),
+  /** The rest is there once the command has been typed. */
+  progress: v.optional(SavedProgress),
+  file: v.optional(v.string()),
+  queried: v.optional(v.boolean()),
+});
+export type SavedRun = v.InferOutput<typeof SavedRun>;
 
-function busy({ name }: Session, why: string): Failure {
+export function busy({ name }: Session, why: string): Failure {
   return new Failure('busy', `session ${name} ${why}; use \`muxa wait --idle\`, or \`muxa keys\` to send C-c`);
 }
 
@@ -65,33 +73,6 @@ function lineFor(session: Session, command: string, dialect: Dialect): { line: s
   }
 }
 
-/** A command from when it is typed until it is over. */
-class Progress {
-  transcript = new Transcript();
-  /** A mark has shown where the output begins, so the transcript has no echo in it. */
-  begun = false;
-  ending: (Ending & { trim?(printed: string): string }) | undefined;
-
-  output(bytes: Uint8Array): void {
-    if (!this.ending) this.transcript.push(bytes);
-  }
-
-  mark({ kind, status }: Mark): void {
-    if (this.ending) return;
-    if (kind === 'start' || kind === 'in') {
-      this.transcript = new Transcript();
-      this.begun = true;
-    } else if (this.begun) {
-      // Ctrl-C skips the rest of the line, and then the prompt's mark is the first to come.
-      this.ending = { exitCode: status, mechanism: 'marks', trim: kind === 'prompt' ? withoutFiller : withoutTrace };
-    }
-  }
-
-  exit(status: number | null): void {
-    this.ending ??= { exitCode: status, mechanism: 'exit' };
-  }
-}
-
 function typeMarked(session: Session, line: string): void {
   // A space keeps the line out of fish's history, but only from outside the paste. bash and zsh have a hook for that.
   if (session.shell.marks?.dialect === 'fish') type(session, ' ');
@@ -99,52 +80,80 @@ function typeMarked(session: Session, line: string): void {
   session.shell.prompt.onRun();
 }
 
-async function enter(session: Session, line: string, marked: boolean, signal: AbortSignal) {
-  const prompt = marked ? '' : cursorRow(session);
-  const { pasteMode: editing, queries } = session.model;
-  const progress = new Progress();
-  const stop = follow(session, progress);
-  try {
+export class Run {
+  readonly order: Omit<Params<typeof RUN>, 'session'>;
+  private progress: Progress | undefined;
+  private file: string | undefined;
+  private unfollow = () => {};
+  /** The session's count of queries when the command was typed. */
+  private queries = 0;
+
+  constructor(
+    readonly session: Session,
+    { progress, file, queried, ...order }: SavedRun,
+  ) {
+    this.order = order;
+    this.file = file;
+    if (progress) this.track(Progress.restore(progress));
+    if (queried) this.queries--;
+  }
+
+  /** Types the command, unless that has been done, and waits for its end. It may be called again after an abort. */
+  async finish(signal: AbortSignal): Promise<Outcome> {
+    const progress = this.progress ?? (await this.enter(signal));
+    while (!progress.ending) {
+      await nextChange(this.session, signal);
+      progress.ending ??= this.endingWithoutMark(progress);
+    }
+    const { text, cutBytes } = progress.printed();
+    const { exitCode, mechanism } = progress.ending;
+    return { output: plainText(text, this.order), exitCode, mechanism, cutBytes };
+  }
+
+  save(): SavedRun {
+    return { ...this.order, progress: this.progress?.save(), file: this.file, queried: this.queried };
+  }
+
+  close({ abandoned }: { abandoned: boolean }): void {
+    const { file } = this;
+    this.unfollow();
+    if (this.queried) this.session.shell.prompt.onQuery();
+    if (file) setTimeout(() => rm(file, { force: true }, () => {}), abandoned ? FILE_KEPT_MS : 0).unref();
+  }
+
+  /** The command has asked the terminal something. */
+  private get queried(): boolean {
+    return this.progress !== undefined && this.session.model.queries > this.queries;
+  }
+
+  private async enter(signal: AbortSignal): Promise<Progress> {
+    const { session, order } = this;
+    const { mechanism, dialect } = await emptyPrompt(session, signal);
+    const { line, file } = dialect ? lineFor(session, order.command, dialect) : { line: order.command };
+    const marked = mechanism === 'marks';
+    const prompt = marked ? '' : cursorRow(session);
+    const progress = new Progress({ line, marked, prompt, editing: session.model.pasteMode });
+    this.file = file;
+    this.track(progress);
     if (marked) typeMarked(session, line);
     else type(session, line, { paste: true, enter: true });
-    for (await nextChange(session, signal); !progress.ending; await nextChange(session, signal)) {
-      const { state, mechanism } = look(session);
-      if (state !== 'idle') continue;
-      if (marked && mechanism === 'marks') {
-        if (session.shell.prompt.untouched) continue;
-        throw busy(session, 'was typed into before it had read the command');
-      }
-      const trim = (printed: string) => withoutPrompt(printed, prompt);
-      progress.ending = { exitCode: null, mechanism: mechanism === 'marks' ? 'pgid' : mechanism, trim };
-      break;
+    return progress;
+  }
+
+  private track(progress: Progress): void {
+    this.progress = progress;
+    this.queries = this.session.model.queries;
+    this.unfollow = follow(this.session, progress);
+  }
+
+  private endingWithoutMark({ typed }: Progress): Progress['ending'] {
+    const { session } = this;
+    const { state, mechanism } = look(session);
+    if (state !== 'idle') return undefined;
+    if (!typed.marked || mechanism !== 'marks') {
+      return { exitCode: null, mechanism: mechanism === 'marks' ? 'pgid' : mechanism, trailer: 'prompt' };
     }
-  } finally {
-    stop();
-    if (session.model.queries > queries) session.shell.prompt.onQuery();
+    if (session.shell.prompt.untouched) return undefined;
+    throw busy(session, 'was typed into before it had read the command');
   }
-  const { transcript, begun, ending } = progress;
-  const { trim = (printed: string) => printed, ...end } = ending;
-  const whole = transcript.text();
-  const printed = begun || transcript.cutBytes > 0 ? whole : withoutEcho(whole, line, editing);
-  return { ...end, printed: trim(printed), cutBytes: transcript.cutBytes };
-}
-
-export async function run(session: Session, params: Params<typeof RUN>, signal: AbortSignal): Promise<Outcome> {
-  if (claimed.has(session)) throw busy(session, 'is in another run');
-  claimed.add(session);
-  let file: string | undefined;
-  try {
-    const { mechanism, dialect } = await emptyPrompt(session, signal);
-    const typed = dialect ? lineFor(session, params.command, dialect) : { line: params.command };
-    file = typed.file;
-    const { printed, ...outcome } = await enter(session, typed.line, mechanism === 'marks', signal);
-    return { output: plainText(printed, params), ...outcome };
-  } finally {
-    claimed.delete(session);
-    if (file) removeLater(file, signal.aborted ? FILE_KEPT_MS : 0);
-  }
-}
-
-function removeLater(file: string, ms: number): void {
-  setTimeout(() => rm(file, { force: true }, () => {}), ms).unref();
 }

@@ -1,15 +1,25 @@
 // Answers the requests of scripts. None of them attaches, so none has a part in a session's size or in who signs.
 import { once } from 'node:events';
 import { knownSockets } from '../../machine/sockets';
-import { codeOf } from '../../protocol/failure';
 import type { Link } from '../../protocol/link';
 import type { Request, Responder } from '../../protocol/responder';
-import { CAPTURE, FIND, PRESS, RUN, SEND, SOCKETS, TAIL, WAIT_EXIT, WAIT_IDLE } from '../../protocol/script';
+import {
+  CAPTURE,
+  FIND,
+  PRESS,
+  RESUME_RUN,
+  RUN,
+  SEND,
+  SOCKETS,
+  TAIL,
+  WAIT_EXIT,
+  WAIT_IDLE,
+} from '../../protocol/script';
 import type { Session } from '../session/session';
-import type { Sessions } from '../session/sessions';
+import { noSuchSession, type Sessions } from '../session/sessions';
 import { keyText } from './keys';
 import { endedFailure, linesOf, look, nextChange } from './observe';
-import { run } from './run';
+import type { Runs } from './runs';
 import { tail } from './tail';
 import { type } from './typing';
 
@@ -22,23 +32,27 @@ async function waitIdle(session: Session, { emit, signal }: Request<typeof WAIT_
   throw endedFailure(session);
 }
 
-async function waitExit(sessions: Sessions, handle: string, { emit, signal }: Request<typeof WAIT_EXIT>) {
-  try {
-    const session = sessions.find(handle);
-    emit({ id: session.id });
-    const [exitCode] = await once(session.events, 'exit', { signal });
-    return { exitCode };
-  } catch (error) {
-    const exitCode = codeOf(error) === 'no_such_session' ? sessions.endedStatus(handle) : undefined;
-    if (exitCode === undefined) throw error;
-    return { exitCode };
-  }
+/**
+ * Replies with the status that `watch` gives, or that the session has lately ended with. The daemon stays until then,
+ * since it would leave with its last session, and that session's last output with it.
+ */
+async function untilExit(sessions: Sessions, handle: string, watch: (session: Session) => Promise<number | null>) {
+  const session = sessions.lookUp(handle);
+  const exitCode = session ? await watch(session).finally(sessions.hold()) : sessions.endedStatus(handle);
+  if (exitCode === undefined) throw noSuchSession(handle);
+  return { exitCode };
 }
 
-export function serveScript(responder: Responder, sessions: Sessions, link: Link): void {
+async function waitExit(session: Session, { emit, signal }: Request<typeof WAIT_EXIT>): Promise<number | null> {
+  emit({ id: session.id });
+  return (await once(session.events, 'exit', { signal }))[0];
+}
+
+export function serveScript(responder: Responder, sessions: Sessions, runs: Runs, link: Link): void {
   responder.serve(FIND, ({ session }) => sessions.find(session).info());
   responder.serve(SOCKETS, () => ({ sockets: knownSockets() }));
-  responder.serve(RUN, (params, { signal }) => run(sessions.find(params.session), params, signal));
+  responder.serve(RUN, (params, { signal }) => runs.start(params, signal));
+  responder.serve(RESUME_RUN, ({ token }, { signal }) => runs.resume(token, signal));
   responder.serve(SEND, ({ session, text, ...how }) => {
     type(sessions.find(session), text, how);
     return {};
@@ -51,10 +65,12 @@ export function serveScript(responder: Responder, sessions: Sessions, link: Link
   });
   responder.serve(CAPTURE, ({ session, ...how }) => linesOf(sessions.find(session), how));
   responder.serve(WAIT_IDLE, ({ session }, request) => waitIdle(sessions.find(session), request));
-  responder.serve(WAIT_EXIT, ({ session }, request) => waitExit(sessions, session, request));
-  responder.serve(TAIL, async ({ session }, request) => {
-    const ended = tail(sessions.find(session), link, request);
-    // The daemon would leave with its last session, and that session's last output with it.
-    return { exitCode: await ended.finally(sessions.hold()) };
+  responder.serve(WAIT_EXIT, ({ session }, request) =>
+    untilExit(sessions, session, (found) => waitExit(found, request)),
+  );
+  responder.serve(TAIL, ({ session, since }, request) => {
+    // Only a tail that was cut off has a claim on a session that has ended.
+    if (since === undefined) sessions.find(session);
+    return untilExit(sessions, session, (found) => tail(found, since, link, request));
   });
 }

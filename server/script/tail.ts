@@ -11,7 +11,12 @@ import type { Session } from '../session/session';
 import { follow } from './observe';
 
 /** Resolves with the session's exit status, once everything before it has been sent. */
-export function tail(session: Session, link: Link, { emit, signal }: Request<typeof TAIL>): Promise<number | null> {
+export function tail(
+  session: Session,
+  since: number | undefined,
+  link: Link,
+  { emit, signal }: Request<typeof TAIL>,
+): Promise<number | null> {
   return new Promise((resolve) => {
     const queue = new TailQueue();
     let finish: (() => void) | undefined;
@@ -28,14 +33,16 @@ export function tail(session: Session, link: Link, { emit, signal }: Request<typ
       queue.push(happening);
       link.wake(source);
     };
+    const output = (bytes: Uint8Array, offset: number) => {
+      for (const piece of slices(bytes, FRAME_PAYLOAD_MAX / 2)) {
+        const more = piece.byteOffset + piece.length < bytes.length;
+        push({ type: 'output', bytes: piece, offset: offset + piece.byteOffset, more });
+      }
+    };
     const onBell = () => push({ type: 'bell' });
     const onResize = ({ cols, rows }: Size) => push({ type: 'resize', cols, rows });
     const unfollow = follow(session, {
-      output(bytes, offset) {
-        for (const piece of slices(bytes, FRAME_PAYLOAD_MAX / 2)) {
-          push({ type: 'output', bytes: piece, offset: offset + piece.byteOffset });
-        }
-      },
+      output,
       mark({ kind, status }) {
         if (kind === 'start') push({ type: 'command' });
         if (kind === 'prompt') push({ type: 'prompt', exitCode: status });
@@ -52,6 +59,9 @@ export function tail(session: Session, link: Link, { emit, signal }: Request<typ
     };
     session.events.on('bell', onBell).on('resize', onResize);
     void untilAborted(signal).then(() => stop(null));
-    emit({ type: 'attached', id: session.id, offset: session.model.offset });
+    const { log } = session;
+    const offset = since !== undefined && since >= log.start && since <= log.end ? since : log.end;
+    emit({ type: 'attached', id: session.id, offset });
+    output(new Uint8Array(log.read(offset, log.end - offset)), offset);
   });
 }

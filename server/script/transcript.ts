@@ -18,14 +18,15 @@ export class Transcript {
   push(bytes: Uint8Array): void {
     this.chunks.push(bytes);
     this.size += bytes.length;
-    if (this.chunks.length > CHUNKS_MAX || this.size > 2 * RUN_OUTPUT_MAX) this.compact();
+    if (this.chunks.length > CHUNKS_MAX || this.size > 2 * RUN_OUTPUT_MAX) this.bytes();
   }
 
   text(): string {
-    return toText(this.compact());
+    return toText(this.bytes());
   }
 
-  private compact(): Uint8Array {
+  /** Joins the chunks, and cuts what is past the limit. */
+  bytes(): Uint8Array {
     const whole = concat(this.chunks);
     let from = Math.max(whole.length - RUN_OUTPUT_MAX, 0);
     while (from > 0 && from < whole.length && ((whole[from] ?? 0) & 0xc0) === 0x80) from++;

@@ -1,0 +1,139 @@
+// A script's requests that are in progress while the daemon is upgraded.
+import { once } from 'node:events';
+import { existsSync, readFileSync } from 'node:fs';
+import { text } from 'node:stream/consumers';
+import { describe, expect } from 'vitest';
+import { code, muxa, startProgram, startShell } from './muxa/muxa';
+import { commandLine, gone, Host, Installation, killNow, need, until } from './rig';
+import { test } from './rig/fixture';
+
+/** Prints before, during and after a pause, and counts how often it was started. */
+const COMMAND = 'echo before; echo >>~/started; until [ -e ~/go ]; do sleep 0.02; done; echo after; (exit 7)';
+
+const started = (machine) => until(() => existsSync(`${machine.home}/started`), 'the command to start');
+const starts = (machine) => readFileSync(`${machine.home}/started`, 'utf8').length;
+
+test.for(['unix', 'ssh', 'ws', 'wss', 'quic'])('over %s, a run and a tail carry on', async (transport, { world }) => {
+  const far = transport === 'ssh' ? await Host.start(world) : world;
+  const { url, env } = { unix: { url: 'local' }, ssh: { url: 'box' } }[transport] ?? (await far.listen(transport));
+  const through = (...words) => ['muxa', ...words, '-s', 'bash', '--host', url];
+  const shell = await startShell(far, 'bash');
+  let told = '';
+  const tail = world.start(through('tail'), { env });
+  tail.stdout.on('data', (piece) => {
+    told += piece;
+  });
+  await until(() => told.includes('attached'));
+  const running = world.json(through('run', COMMAND), { env });
+  await started(far);
+
+  const finish = await new Installation(far).upgradeUntil('bound');
+  far.write('go', '');
+  expect((await finish()).status).toBe(0);
+  expect(await running).toMatchObject({ output: 'before\nafter\n', exitCode: 7, mechanism: 'marks' });
+  expect(starts(far)).toBe(1);
+  await shell.run('echo last-$((1+1))');
+  await until(() => told.includes('last-2'));
+  expect([told.includes('skipped'), told.match(/(?<!echo )after/g)]).toEqual([false, ['after']]);
+});
+
+test('a tail gets the status of a last session that ended meanwhile', async ({ world }) => {
+  const { row } = await startProgram(world, 'job', 'sh', '-c', COMMAND);
+  const tail = world.start(['muxa', 'tail', '-s', 'job']);
+  await once(tail.stdout, 'readable');
+  const finish = await new Installation(world).upgradeUntil('loaded');
+  tail.kill('SIGSTOP');
+  world.write('go', '');
+  await gone(row.pid);
+  await finish();
+  await until(async () => (await world.status()).sessions.length === 0);
+  tail.kill('SIGCONT');
+  expect((await text(tail.stdout)).trimEnd().split('\n').at(-1)).toBe('{"type":"exit","exitCode":7}');
+});
+
+describe('a run', () => {
+  test('outlasts two upgrades, and keeps others out meanwhile', async ({ world }) => {
+    const shell = await startShell(world, 'zsh');
+    const running = shell.run(COMMAND);
+    await started(world);
+    await world.ok(['muxd', 'upgrade']);
+    expect(await shell.refusal('run', 'true')).toBe('busy');
+    await world.ok(['muxd', 'upgrade']);
+    world.write('go', '');
+    expect(await running).toMatchObject({ output: 'before\nafter\n', exitCode: 7 });
+    expect(await shell.output('echo next')).toBe('next\n');
+  });
+
+  test('outlasts an upgrade that fails', async ({ world }) => {
+    const shell = await startShell(world, 'bash');
+    const running = shell.run(COMMAND);
+    await started(world);
+    expect((await new Installation(world).before('bound', 'process.exit(9)').upgrade()).status).toBe(1);
+    world.write('go', '');
+    expect(await running).toMatchObject({ output: 'before\nafter\n', exitCode: 7 });
+  });
+
+  test('carries on in a shell without marks', async ({ world }) => {
+    const shell = await startProgram(world, 'plain', need('dash'));
+    const running = shell.run(COMMAND);
+    await started(world);
+    await world.ok(['muxd', 'upgrade']);
+    world.write('go', '');
+    expect(await running).toMatchObject({ output: 'before\nafter\n', exitCode: null, mechanism: 'pgid' });
+  });
+
+  test('may be the upgrade itself', async ({ world }) => {
+    const shell = await startShell(world, 'bash');
+    const { output, exitCode } = await shell.run(`${world.bin}/muxd upgrade`);
+    expect([output, exitCode]).toEqual([expect.stringContaining(`as process ${(await world.status()).pid}`), 0]);
+  });
+
+  test('gets the status of a last session that ended meanwhile', async ({ world }) => {
+    const shell = await startShell(world, 'bash');
+    const running = shell.run(`${COMMAND}; exit 9`);
+    await started(world);
+    const finish = await new Installation(world).upgradeUntil('loaded');
+    world.write('go', '');
+    await gone(shell.row.pid);
+    await finish();
+    expect(await running).toMatchObject({ output: expect.stringContaining('before\nafter\n'), exitCode: 9 });
+  });
+
+  test('that still waits for the first prompt is typed once', async ({ world }) => {
+    world.write('.bash_profile', 'until [ -e ~/go ]; do sleep 0.02; done\n');
+    const shell = await startShell(world, 'bash');
+    // Of two runs, the one that is not refused has reached the daemon.
+    const rivals = [0, 1].map(() => world.run(['muxa', 'run', '-s', 'bash', COMMAND]));
+    expect((await Promise.race(rivals)).stdout).toContain('another run');
+    await world.ok(['muxd', 'upgrade']);
+    world.write('go', '');
+    const replies = (await Promise.all(rivals)).map(({ stdout }) => JSON.parse(stdout));
+    expect(replies).toContainEqual(expect.objectContaining({ output: 'before\nafter\n', exitCode: 7 }));
+    await shell.run('true');
+    expect(starts(world)).toBe(1);
+  });
+
+  test('whose caller never returns frees its session', async ({ world }) => {
+    const shell = await startShell(world, 'bash');
+    const running = world.run(['muxa', 'run', '-s', 'bash', COMMAND]);
+    await started(world);
+    const next = new Installation(world).edit(/CALLER_RETURN_MS = \w+/, 'CALLER_RETURN_MS = 1');
+    const finish = await next.upgradeUntil('loaded');
+    await killNow(world.processes().find((pid) => commandLine(pid).includes(COMMAND)));
+    await Promise.all([finish(), running]);
+    world.write('go', '');
+    await shell.wait('--idle');
+    expect(await shell.output('echo free')).toBe('free\n');
+  });
+
+  test('that the new daemon does not know fails, and is not typed again', async ({ world }) => {
+    await startShell(world, 'bash');
+    const refused = code(world, 'run', '-s', 'bash', COMMAND);
+    await started(world);
+    await new Installation(world).edit('"resumeRun"', '"unknown"').upgrade();
+    expect(await refused).toBe('unreachable');
+    world.write('go', '');
+    await muxa(world, 'wait', '-s', 'bash', '--idle');
+    expect(starts(world)).toBe(1);
+  });
+});

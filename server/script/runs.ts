@@ -1,0 +1,76 @@
+// The runs in progress, one a session. A run outlives its request only where an upgrade has cut that off.
+import { Failure } from '../../protocol/failure';
+import type { Params } from '../../protocol/requests';
+import type { RUN } from '../../protocol/script';
+import type { Session } from '../session/session';
+import type { Sessions } from '../session/sessions';
+import { busy, type Outcome, Run, type SavedRun } from './run';
+
+/** How long a run waits for its caller after an upgrade. Time for a handover that hangs, and a new ssh login. */
+const CALLER_RETURN_MS = 30_000;
+
+export class Runs {
+  private readonly bySession = new Map<Session, Run>();
+  /** Those whose callers have yet to return, each with the function that stops waiting for it. */
+  private readonly awaiting = new Map<Run, () => void>();
+
+  constructor(private readonly sessions: Sessions) {}
+
+  start({ session: handle, ...order }: Params<typeof RUN>, signal: AbortSignal): Promise<Outcome> {
+    const session = this.sessions.find(handle);
+    if (this.bySession.has(session)) throw busy(session, 'is in another run');
+    return this.serve(this.add(session, order), signal);
+  }
+
+  resume(token: string, signal: AbortSignal): Promise<Outcome> {
+    const [run, stopWaiting] = [...this.awaiting].find(([{ order }]) => order.token === token) ?? [];
+    if (!run || !stopWaiting) throw new Failure('no_such_run', 'the daemon has no such run; see `muxa capture`');
+    stopWaiting();
+    return this.serve(run, signal);
+  }
+
+  /** The session must be frozen. */
+  save(session: Session): SavedRun | undefined {
+    const run = this.bySession.get(session);
+    return run?.order.token === undefined ? undefined : run.save();
+  }
+
+  restore(session: Session, saved: SavedRun): void {
+    this.awaitCaller(this.add(session, saved));
+  }
+
+  private add(session: Session, saved: SavedRun): Run {
+    const run = new Run(session, saved);
+    this.bySession.set(session, run);
+    return run;
+  }
+
+  private async serve(run: Run, signal: AbortSignal): Promise<Outcome> {
+    try {
+      return await run.finish(signal);
+    } finally {
+      if (signal.aborted && run.session.frozen && run.order.token !== undefined) this.awaitCaller(run);
+      else this.remove(run, { abandoned: signal.aborted });
+    }
+  }
+
+  /** The daemon stays meanwhile, though the run's session may be its last, and may end. */
+  private awaitCaller(run: Run): void {
+    const release = this.sessions.hold();
+    const stopWaiting = () => {
+      clearTimeout(timer);
+      this.awaiting.delete(run);
+      release();
+    };
+    const timer = setTimeout(() => {
+      stopWaiting();
+      this.remove(run, { abandoned: true });
+    }, CALLER_RETURN_MS).unref();
+    this.awaiting.set(run, stopWaiting);
+  }
+
+  private remove(run: Run, how: { abandoned: boolean }): void {
+    this.bySession.delete(run.session);
+    run.close(how);
+  }
+}
