@@ -6,6 +6,7 @@ import type { Place } from '../../protocol/messages';
 import { ENCLOSING } from '../../protocol/requests';
 import { LOCAL } from '../../protocol/target';
 import { withClient } from './client';
+import { within } from './within';
 
 /** The enclosing daemon is on this machine. If it takes longer it is stopped, and shows nothing anywhere. */
 const ASK_MS = 1000;
@@ -26,8 +27,7 @@ function terminalDevice(): string | undefined {
 
 async function enclosing(session: string): Promise<string[]> {
   const ask = withClient({ target: LOCAL }, (client) => client.call(ENCLOSING, { session }));
-  const late = new Promise<undefined>((resolve) => setTimeout(() => resolve(undefined), ASK_MS).unref());
-  return (await Promise.race([ask.catch(() => undefined), late]))?.sessions ?? [];
+  return (await within(ASK_MS, ask).catch(() => undefined))?.sessions ?? [];
 }
 
 /** The session that this process runs in, and those inside which that one is shown. Never rejects. */

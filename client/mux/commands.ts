@@ -4,6 +4,7 @@ import { HISTORY } from '../../protocol/requests';
 import { plural } from '../../protocol/text';
 import { findAgent } from '../core/agent/find';
 import { launchFor } from '../core/launch';
+import { within } from '../core/within';
 import type { Chord, Direction } from './chords';
 import type { Desk } from './desk';
 import { LineEditor } from './line-editor';
@@ -12,7 +13,6 @@ import type { Tiles } from './tiles';
 import { write } from './tty';
 import { neighbour } from './wall/layout';
 import { parseSpec } from './wall/spec';
-import { within } from './within';
 
 /** How long later keys wait for a daemon that a chord has asked something. A link that is slower is about to be replaced. */
 const ANSWER_MS = 2000;

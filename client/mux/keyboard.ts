@@ -4,8 +4,8 @@ import type { TerminalReport } from '../../protocol/screen';
 import { InputDecoder, type Unfinished } from '../../terminal/input/decoder';
 import { isComplete, probeQueries, withReply } from '../../terminal/input/probe';
 import type { InputEvent } from '../../terminal/input/sequence';
+import { within } from '../core/within';
 import { write } from './tty';
-import { within } from './within';
 
 /** How long the rest may take. A paste whose end never comes must give the prefix back some time. */
 const PATIENCE_MS: Record<Unfinished, number> = {

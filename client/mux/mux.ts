@@ -5,6 +5,7 @@ import { EXIT_UNREACHABLE, Failure } from '../../protocol/failure';
 import { stripControls } from '../../protocol/text';
 import type { AttachOptions } from '../core/attachment';
 import { describeExit, isGone } from '../core/ending';
+import { within } from '../core/within';
 import { type Context, runChord } from './commands';
 import { Controls } from './controls';
 import { Desk } from './desk';
@@ -15,7 +16,6 @@ import { Stage } from './stage';
 import type { Tile } from './tile';
 import { type Surroundings, Tiles } from './tiles';
 import { enterRawMode, leaveRawMode, terminalSize, write } from './tty';
-import { within } from './within';
 
 /** How often a link's trouble is looked at again, to count its seconds. */
 const TROUBLE_TICK_MS = 250;
@@ -83,7 +83,7 @@ export class Mux implements Surroundings, Context {
     else if (desk.wall || desk.focused.host.live) this.open();
     const outcome = await this.outcome;
     const closed = within(GOODBYE_MS, this.hosts.keepOnly(new Set()));
-    await Promise.all([closed, this.keyboard.settled(), this.tiles.history.written()]);
+    await Promise.all([closed, this.keyboard.settled(), this.tiles.store.written()]);
     this.release();
     for (const text of desk.notices.unread(Date.now())) {
       if (!(outcome instanceof Failure) || text !== outcome.message) process.stderr.write(`mux: ${text}\n`);

@@ -11,7 +11,7 @@ import type { Display } from './display';
 import type { Host, Hosts } from './host';
 import { type Request, Tile } from './tile';
 import { write } from './tty';
-import { History } from './wall/history';
+import { WallStore } from './wall/store';
 
 /** What tiles need of the client around them. */
 export interface Surroundings {
@@ -30,7 +30,7 @@ export interface Surroundings {
 }
 
 export class Tiles {
-  readonly history = new History((text) => this.around.notice(text));
+  readonly store = new WallStore((text) => this.around.notice(text));
   private terminal: TerminalReport | undefined;
   private restoredOnce = false;
 
@@ -60,7 +60,7 @@ export class Tiles {
     const { desk, hosts, readOnly } = this.around;
     if (this.restoredOnce) return;
     this.restoredOnce = true;
-    for (const entry of this.history.entries()) {
+    for (const entry of this.store.entries()) {
       const { id, name } = entry;
       if (id && desk.tiles.some(({ session }) => session?.id === id)) continue;
       try {
@@ -187,7 +187,7 @@ export class Tiles {
     } else if (!tile.restored) {
       const entry = { ...tile.host.destination, id, name, readOnly: tile.readOnly };
       tile.entries.push(entry);
-      this.history.remember(entry);
+      this.store.remember(entry);
     }
     this.around.update();
   }
@@ -209,7 +209,7 @@ export class Tiles {
   }
 
   private forget(tile: Tile): void {
-    for (const entry of tile.entries) this.history.forget(entry);
+    for (const entry of tile.entries) this.store.forget(entry);
   }
 
   private afterLoss(tile: Tile): void {

@@ -1,6 +1,7 @@
 // Asks every daemon of this user at once.
+
+import { knownSockets } from '../../machine/known-sockets';
 import { socketPath } from '../../machine/socket';
-import { knownSockets } from '../../machine/sockets';
 import { codeOf, messageOf, usageFailure } from '../../protocol/failure';
 import { SOCKETS } from '../../protocol/script';
 import type { Listing } from './api';

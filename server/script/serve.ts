@@ -1,6 +1,6 @@
 // Answers the requests of scripts. None of them attaches, so none has a part in a session's size or in who signs.
 import { once } from 'node:events';
-import { knownSockets } from '../../machine/sockets';
+import { knownSockets } from '../../machine/known-sockets';
 import type { Link } from '../../protocol/link';
 import type { Request, Responder } from '../../protocol/responder';
 import {

@@ -1,11 +1,10 @@
 // A session: a program on a pty, its output, its agent socket, and the attachments that show it.
 import { EventEmitter } from 'node:events';
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
-import type { ProcessIdentity } from '../../machine/processes';
 import { Failure } from '../../protocol/failure';
 import { type Size, sameSize } from '../../protocol/fields';
 import type { SessionInfo } from '../../protocol/session';
-import { type SavedModel, TerminalModel } from '../../terminal/model';
+import { TerminalModel } from '../../terminal/model';
 import { chooseSigner } from '../agent/signer';
 import type { AgentSocket } from '../agent/socket';
 import type { Log } from '../log';
@@ -16,7 +15,8 @@ import type { Emulated, Emulation } from './emulation';
 import type { Subject } from './feed';
 import { Gatherer } from './gatherer';
 import { OutputLog } from './output-log';
-import { Pty, type PtyHandle } from './pty';
+import type { SessionFacts, SessionParts } from './parts';
+import { Pty } from './pty';
 import { ReportWait } from './report-wait';
 import { Seats } from './seats';
 
@@ -30,31 +30,6 @@ const ANSWER_BACKLOG_MAX = 1024 * 1024;
 const RESTING_LOG = 64 * 1024;
 
 const packer = { pack: (bytes: Uint8Array) => deflateRawSync(bytes, { level: 1 }), unpack: inflateRawSync };
-
-/** What a session is, apart from anything that changes while it runs. */
-export interface SessionFacts {
-  id: string;
-  name: string;
-  command: string[];
-  tags: Record<string, string>;
-  createdAt: number;
-  history: number;
-  leader: ProcessIdentity;
-  /** The daemon that started it, which alone can learn its exit status. */
-  parent: ProcessIdentity;
-}
-
-export interface SessionParts {
-  facts: SessionFacts;
-  handle: PtyHandle;
-  size: Size;
-  shell: Shell;
-  /** Without one, `warning` says why. */
-  agent: AgentSocket | undefined;
-  warning?: string;
-  /** For a session that is carried over from another daemon. */
-  saved?: { model: SavedModel; log: OutputLog; seats: Seats; usedAt: number; resizedAt: number };
-}
 
 export interface Surroundings {
   emulation: Emulation;

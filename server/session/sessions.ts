@@ -6,7 +6,8 @@ import type { AgentFolder } from '../agent/folder';
 import type { Log } from '../log';
 import { Turns } from '../turns';
 import { Emulation } from './emulation';
-import { Session, type SessionParts } from './session';
+import type { SessionParts } from './parts';
+import { Session } from './session';
 import { confirmStart, type Order, spawn } from './spawn';
 import { terminate } from './terminate';
 

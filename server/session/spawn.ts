@@ -11,9 +11,10 @@ import type { AgentFolder } from '../agent/folder';
 import type { AgentSocket } from '../agent/socket';
 import { descriptorShortage, SPARE_FOR_SESSION } from '../descriptors';
 import { Shell } from '../shell/shell';
+import type { SessionParts } from './parts';
 import { type Environment, EXIT_NOT_FOUND, resolveProgram } from './program';
 import { forkPty, type PtyHandle } from './pty';
-import type { Session, SessionParts } from './session';
+import type { Session } from './session';
 
 /** An exec takes a millisecond. One that hangs on a disk for longer than this is taken on trust. */
 const EXEC_WAIT_MS = 2000;

@@ -19,7 +19,7 @@ const AFTERWORD =
   /^(Warning: Permanently added|debug\d|@@@|Connection (closed|reset) by UNKNOWN|stdio forwarding failed|Node\.js v|at |[{}^]$)/;
 const HANDSHAKE = /^(kex|ssh)_exchange_identification/;
 
-export interface Ending {
+export interface SshExit {
   /** Null after a signal. */
   status: number | null;
   /** The last lines of stderr. */
@@ -81,7 +81,7 @@ function sshFailure(said: string[], { destination, batch }: Dialled): Failure {
   return new Failure('unreachable', `cannot reach ${destination} (${lastWords(said) ?? 'ssh ended'}); ${check}`);
 }
 
-export function endingFailure({ status, said }: Ending, dialled: Dialled): Failure {
+export function endingFailure({ status, said }: SshExit, dialled: Dialled): Failure {
   const lack = said.findLast((line) => line.includes(LACKS))?.split(LACKS)[1];
   if (lack) return lackFailure(lack, dialled);
   // muxd explains itself, whatever its status.

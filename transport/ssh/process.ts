@@ -4,7 +4,7 @@ import type { Socket } from 'node:net';
 import { signal } from '../../machine/processes';
 import type { Pipe } from '../../protocol/pipe';
 import { CLOSE_WAIT_MS, streamPipe } from '../stream-pipe';
-import { type Ending, spawnFailure } from './failures';
+import { type SshExit, spawnFailure } from './failures';
 import { sshCommand } from './program';
 import { Remarks } from './remarks';
 
@@ -23,7 +23,7 @@ export interface SshStart {
 export class SshProcess {
   readonly remarks = new Remarks();
   /** Rejects where ssh could not be started. */
-  readonly ended: Promise<Ending>;
+  readonly ended: Promise<SshExit>;
   readonly child: ChildProcessWithoutNullStreams;
 
   constructor(private readonly start: SshStart) {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { plainText } from '../paint/line';
+import { unstyled } from '../paint/line';
 import { CopyMode } from './mode';
 
 const SIZE = { cols: 60, rows: 5 };
@@ -16,7 +16,7 @@ function open(lines, wrapped = []) {
     for (const [key, named] of keys.matchAll(/<([\w-]+)>|./g)) mode.press(named ?? key);
     return seen;
   };
-  const rows = () => mode.picture(SIZE).lines.map(plainText);
+  const rows = () => mode.picture(SIZE).lines.map(unstyled);
   return { mode, press, rows, load: () => mode.load(history) };
 }
 

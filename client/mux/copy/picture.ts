@@ -7,7 +7,7 @@ import type { LineEditor } from '../line-editor';
 import { type Cell, pad } from '../paint/line';
 import { focusBar, plainBar } from '../paint/styles';
 import type { Pager } from './pager';
-import { compare, type Place, type Range } from './text';
+import { compare, type Range, type Spot } from './text';
 
 const SELECTED = `${CSI}7m`;
 const MATCHED = `${CSI}30;43m`;
@@ -20,7 +20,7 @@ export interface CopyView {
   hint: string;
 }
 
-const holds = ({ from, to }: Range, place: Place) => compare(from, place) <= 0 && compare(place, to) <= 0;
+const holds = ({ from, to }: Range, place: Spot) => compare(from, place) <= 0 && compare(place, to) <= 0;
 const widthOf = (cells: Cell[]) => cells.reduce((sum, { width }) => sum + width, 0);
 
 /** A row from column `left` on. */

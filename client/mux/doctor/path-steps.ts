@@ -1,7 +1,7 @@
 // The steps from this machine's agent to a daemon.
 import { VERSION } from '../../../machine/installation';
 import { randomWord } from '../../../machine/random';
-import { codeOf, Failure, messageOf } from '../../../protocol/failure';
+import { causeIn, codeOf, Failure } from '../../../protocol/failure';
 import { STATUS } from '../../../protocol/requests';
 import { formatAddress, formatTarget, type Target } from '../../../protocol/target';
 import { plural } from '../../../protocol/text';
@@ -46,7 +46,7 @@ async function checkDirect(greeted: Greeted, destination: string, signal: AbortS
   } catch (error) {
     if (codeOf(error) === 'refused') throw error;
     const fix = 'mux stays on ssh; to redial without a login, open a range of ports there and name it in `direct`';
-    throw new Error(`${messageOf(error).split(';')[0]}; ${fix}`);
+    throw new Error(`${causeIn(error)}; ${fix}`);
   }
 }
 

@@ -48,7 +48,7 @@ export function fit(line: string, width: number): string {
   return fitted.slice(0, end);
 }
 
-export function plainText(line: string): string {
+export function unstyled(line: string): string {
   return Array.from(line.matchAll(TOKEN), ([, , run]) => run ?? '').join('');
 }
 

@@ -1,6 +1,6 @@
 // The text of the wall file: a version line, then a line for each session. What is not understood is kept as it is.
 import { TRANSPORTS } from '../../../machine/settings';
-import { Failure, messageOf } from '../../../protocol/failure';
+import { causeIn, Failure } from '../../../protocol/failure';
 import { formatTarget } from '../../../protocol/target';
 import type { Destination } from '../../core/destination';
 import { parseSpec } from './spec';
@@ -61,7 +61,7 @@ function parseLine(text: string): Line {
   try {
     return { text, entry: parseEntry(trimmed) };
   } catch (error) {
-    return { text, fault: messageOf(error).split(';')[0] };
+    return { text, fault: causeIn(error) };
   }
 }
 

@@ -10,7 +10,7 @@ import { type Entry, formatWall, type Line, parseWall, withEntry, withoutEntry }
 /** Damaged lines that are named one by one. More would bury the wall under notices. */
 const FAULTS_NAMED = 4;
 
-export class History {
+export class WallStore {
   private readonly path = join(stateFolder(), 'wall');
   private writes: Promise<void> = Promise.resolve();
   private complained = false;
