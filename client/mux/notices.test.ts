@@ -38,6 +38,6 @@ test('a short gap in a link goes unmentioned, and so does a longer one for an up
   expect(troubleOf({ ...state, expected: true }, 3000)).toBeUndefined();
   expect(troubleOf({ ...state, reason: new Failure('denied', 'no entry') }, 600_000)).toEqual({
     summary: 'reconnecting 10m',
-    reason: 'no entry',
+    reason: 'no entry; press a key to try again',
   });
 });
