@@ -32,13 +32,12 @@ export class TextRun {
     let at = start;
     while (at < length) {
       const byte = bytes[at] as number;
-      if (NOTABLE[byte] === 0) {
+      if (byte === CR && at + 1 < length && bytes[at + 1] === LF) {
+        lineFeeds++;
+        newlines++;
+        at += 2;
+      } else if (NOTABLE[byte] === 0) {
         at++;
-        // Four bytes at a time, while none of them is a control or outside ASCII.
-        for (; at + 4 <= length; at += 4) {
-          const word = words.getInt32(at, true);
-          if ((((word - 0x20202020) | word) & 0x80808080) !== 0) break;
-        }
       } else if (byte === ESC) {
         const end = styleEnd(bytes, at);
         if (end < 0) break;
@@ -46,13 +45,13 @@ export class TextRun {
         at = end;
       } else if (byte === LF) {
         lineFeeds++;
-        if (at > start && bytes[at - 1] === CR) newlines++;
         at++;
       } else if (isInCharacter(bytes, at)) {
         at++;
       } else {
         break;
       }
+      at = skipPrintable(words, at, length);
     }
     this.bytes = bytes;
     this.start = start;
@@ -61,6 +60,18 @@ export class TextRun {
     this.newlines = newlines;
     this.lastStyle = lastStyle;
   }
+}
+
+/** Goes on, four bytes at a time, to the first control or byte outside ASCII, or to the last few bytes. */
+function skipPrintable(words: DataView, start: number, length: number): number {
+  let at = start;
+  for (; at + 4 <= length; at += 4) {
+    const word = words.getInt32(at, true);
+    const flags = ((word - 0x20202020) | word) & 0x80808080;
+    // A borrow can flag a later byte wrongly, but never the first.
+    if (flags !== 0) return at + ((31 - Math.clz32(flags & -flags)) >> 3);
+  }
+  return at;
 }
 
 /** The end of the SGR sequence whose ESC is at `start`, or -1 if no whole one is there. */
