@@ -148,6 +148,18 @@ describe('a client of a killed daemon', () => {
     expect(daemonsOf(world)).toEqual([]);
   });
 
+  test('at a listener on its own machine says so too', async ({ world }) => {
+    const listener = await world.listen('ws');
+    const term = await world.attach([listener.url], listener);
+    await world.ok(['muxd', 'upgrade']);
+    await term.ok('true');
+    await killNow((await world.status()).pid);
+    expect(await failureOf(term)).toEqual({
+      status: 255,
+      said: expect.stringMatching(/mux: the daemon.* has died.*$/),
+    });
+  });
+
   test('says so too where another daemon has started since', async ({ world }) => {
     const term = await world.attach(['-s', 'work']);
     term.kill('SIGSTOP');

@@ -1,8 +1,11 @@
 // How a client gets a link to its target, the first time and every time after.
+import { isRunning } from '../../machine/processes';
+import { readRecord } from '../../machine/registry';
 import type { TransportChoice } from '../../machine/settings';
 import { socketPath } from '../../machine/socket';
 import { codeOf, Failure } from '../../protocol/failure';
 import { type Key, parseKey } from '../../protocol/key';
+import type { Hello } from '../../protocol/messages';
 import { type Address, formatAddress, type Target } from '../../protocol/target';
 import { dialDaemon } from '../../transport/local';
 import type { SshOptions } from '../../transport/ssh/dial';
@@ -65,17 +68,27 @@ async function keyFor(address: Address): Promise<Key> {
   throw new Failure('bad_key', `there is no key for ${url}; set MUX_KEY, or store one with \`mux pair ${url}\``);
 }
 
+/** From afar a dead daemon looks like a dead network. One of this machine and this user leaves its record behind. */
+function hasDied({ host, socket = '', pid }: Hello): boolean {
+  const record = readRecord(socket);
+  return record !== undefined && record.host === host && record.pid === pid && !isRunning(record);
+}
+
 function listenerRoute(address: Address, key: Key): Route {
+  let last: Greeted | undefined;
   return {
-    async open({ self, signal }) {
+    async open({ self, after, signal }) {
+      const died = last && after?.code !== 'upgrading' && hasDied(last.daemon);
+      if (died) throw new Failure('no_daemon', `no daemon runs at ${formatAddress(address)}`);
       const pipe = await dialListener(address, key, signal);
-      return greet(pipe, {
+      last = await greet(pipe, {
         transport: address.scheme,
         where: formatAddress(address),
         ...self,
         secret: key.secret,
         signal,
       });
+      return last;
     },
   };
 }
