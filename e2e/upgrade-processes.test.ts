@@ -1,5 +1,5 @@
 // The processes of an upgrade: exit statuses, the daemon that stays behind, and a daemon in the foreground.
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { describe, expect } from 'vitest';
 import {
   AgentConnection,
@@ -167,15 +167,15 @@ describe('`muxd upgrade`', () => {
     await until(() => daemonsOf(world).length === 2);
   });
 
-  test('leaves no shell behind for a script that asked meanwhile', async ({ world }) => {
+  test('starts one shell for a script that asked meanwhile', async ({ world }) => {
     await world.attach();
     const finish = await new Installation(world).upgradeUntil('ready');
     const asking = world.run(['muxa', 'new', '-s', 'late', '--', 'sh', '-c', 'echo $$ >>started; exec sleep 600']);
     for (let count = 0; count < 2; count++) await world.status();
     await finish();
-    const { status } = await asking;
-    expect(existsSync(world.path('started'))).toBe(status === 0);
-    expect((await world.status()).sessions).toHaveLength(status === 0 ? 2 : 1);
+    const { pid } = JSON.parse((await asking).stdout);
+    await until(() => existsSync(world.path('started')) && readFileSync(world.path('started'), 'utf8') === `${pid}\n`);
+    expect((await world.status()).sessions).toHaveLength(2);
   });
 });
 

@@ -3,8 +3,9 @@ import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { describe, expect } from 'vitest';
+import { Failure } from '../protocol/failure';
 import { code, muxa, startProgram, startShell } from './muxa/muxa';
-import { commandLine, gone, Host, Installation, killNow, need, until } from './rig';
+import { CHECKOUT, commandLine, FakeDaemon, gone, Host, Installation, killNow, need, until } from './rig';
 import { test } from './rig/fixture';
 
 /** Prints before, during and after a pause, and counts how often it was started. */
@@ -49,6 +50,53 @@ test('a tail gets the status of a last session that ended meanwhile', async ({ w
   await until(async () => (await world.status()).sessions.length === 0);
   tail.kill('SIGCONT');
   expect((await text(tail.stdout)).trimEnd().split('\n').at(-1)).toBe('{"type":"exit","exitCode":7}');
+});
+
+test('a program that never pauses has each request done once', async ({ world }) => {
+  await startShell(world, 'bash');
+  const program = `
+    const done = { runs: 0, sessions: 0 };
+    const busily = async (what, action) => { for (; !fs.existsSync('stop'); done[what]++) await action(); };
+    require(${JSON.stringify(CHECKOUT)}).connect().then((mux) => Promise.all([
+      busily('runs', () => mux.run('bash', 'echo >>~/started')),
+      busily('sessions', async () => {
+        const { id } = await mux.create({ command: ['cat'] });
+        await mux.send(id, 'text');
+        await mux.kill(id);
+      }),
+    ])).then(() => console.log(JSON.stringify(done)));`;
+  const running = world.run(['node', '-e', program], { timeoutMs: 50_000 });
+  await started(world);
+  for (let count = 0; count < 5; count++) await world.ok(['muxd', 'upgrade']);
+  world.write(world.path('stop'), '');
+  const { stdout, stderr } = await running;
+  expect(stderr).toBe('');
+  expect(JSON.parse(stdout)).toEqual({ runs: starts(world), sessions: Number((await muxa(world, 'new')).name) });
+  expect((await world.status()).sessions).toHaveLength(2);
+});
+
+test('a kill that has begun is finished first', async ({ world }) => {
+  const stubborn = 'trap "echo >~/started" HUP; echo ready; while :; do sleep 0.02; done';
+  const program = await startProgram(world, 'job', 'sh', '-c', stubborn);
+  await Promise.all([program.wait('--for', 'ready'), muxa(world, 'new')]);
+  const killing = program.kill();
+  await started(world);
+  expect(await world.ok(['muxd', 'upgrade'])).toContain('1 session,');
+  expect(await killing).toEqual({ killed: [program.row.id] });
+});
+
+test.for([
+  ['is not repeated', 'script', 1],
+  ['is repeated if the daemon vouches that it was not done', 'undone', 2],
+])('a request that an upgrade leaves unanswered %s', async ([, feature, times], { world }) => {
+  const daemon = await FakeDaemon.start(world);
+  const sending = world.run(['muxa', 'send', '--sock', daemon.socket, '-s', 'job', 'text']);
+  for (const code of ['upgrading', 'stopped'].slice(0, times)) {
+    const peer = await daemon.greet({ features: [feature] });
+    await peer.next('request');
+    await peer.link.close(new Failure(code, ''));
+  }
+  expect(JSON.parse((await sending).stdout).error.code).toBe(times === 1 ? 'unreachable' : 'no_daemon');
 });
 
 describe('a run', () => {

@@ -5,8 +5,11 @@ import { NESTING_MAX } from './limits';
 import { ScreenUpdate, TerminalReport } from './screen';
 import { exitStatus, Launch, SessionInfo } from './session';
 
-/** What this version can do. A peer that lacks a feature is told so by name. */
-export const FEATURES = ['attach', 'agent', 'screen', 'ports', 'direct', 'script', 'upgrade'] as const;
+/**
+ * What this version can do. A peer that lacks a feature is told so by name.
+ * `undone`: a request that an upgrade cuts off before its first event or its reply has had no effect.
+ */
+export const FEATURES = ['attach', 'agent', 'screen', 'ports', 'direct', 'script', 'upgrade', 'undone'] as const;
 export type Feature = (typeof FEATURES)[number];
 
 const Problem = v.object({ code: word, message: v.string(), status: v.optional(count) });

@@ -33,6 +33,7 @@ export const RUN = {
   name: 'run',
   params: v.object({ session, command: v.string(), ansi: flag, token: v.optional(word) }),
   result: v.object({ output: v.string(), exitCode: exitStatus, mechanism, cutBytes: count }),
+  event: Found,
 } as const;
 
 /** Takes up a `run` that an upgrade cut off, by the random token that it was given. It never types a second time. */

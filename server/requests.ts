@@ -9,6 +9,7 @@ import type { Peer } from './peer';
 import { servePorts } from './ports';
 import { serveScript } from './script/serve';
 import { enclosingSessions } from './session/nesting';
+import type { Session } from './session/session';
 import { noSuchSession } from './session/sessions';
 import { Turns } from './turns';
 
@@ -94,24 +95,31 @@ function serveLooking(responder: Responder, { grant, link }: Peer, daemon: Daemo
 }
 
 function serveSessions(responder: Responder, peer: Peer, { sessions }: Daemon): void {
-  responder.serve(methods.CREATE, ({ name, launch, size = DEFAULT_SIZE }) =>
+  responder.serve(methods.CREATE, ({ name, launch, size = DEFAULT_SIZE }, { signal }) =>
     sessions.serially(async () => {
+      signal.throwIfAborted();
       peer.settled = true;
       return (await sessions.create({ name, launch, size, inherited: peer.grant.env })).info();
     }),
   );
 
-  responder.serve(methods.KILL, async ({ session: word, tags }) => {
-    const session = sessions.find(word);
-    const held = session.facts.tags;
-    const [key] = Object.entries(tags).find(([name, value]) => held[name] !== value) ?? [];
-    if (key !== undefined) {
-      const message = `session ${session.name} does not have the tag ${key}=${tags[key]}, and was left running; see \`muxa ls\``;
-      throw new Failure('tag_mismatch', message);
-    }
-    await sessions.kill(session, { whole: true });
+  responder.serve(methods.KILL, async ({ session: word, tags }, { signal }) => {
+    // It begins in a turn, so that an upgrade either waits for it or sends it away undone. It ends outside one.
+    const { session, killing } = await sessions.serially(async () => {
+      signal.throwIfAborted();
+      const session = checkTags(sessions.find(word), tags);
+      return { session, killing: sessions.kill(session, { whole: true }) };
+    });
+    await killing;
     return { id: session.id, status: session.status };
   });
+}
+
+function checkTags(session: Session, tags: Record<string, string>): Session {
+  const [key] = Object.entries(tags).find(([name, value]) => session.facts.tags[name] !== value) ?? [];
+  if (key === undefined) return session;
+  const message = `session ${session.name} does not have the tag ${key}=${tags[key]}, and was left running; see \`muxa ls\``;
+  throw new Failure('tag_mismatch', message);
 }
 
 function serveDirect(responder: Responder, { client, grant }: Peer, { direct }: Daemon): void {

@@ -45,39 +45,21 @@ export class Daemon {
 
   constructor(readonly where: Whereabouts) {}
 
-  /** Asks once, so a request that changes something never happens twice. */
-  async call<M extends Method>(method: M, params: DraftParams<M>, asking: Asking<M> = {}): Promise<Result<M>> {
-    const client = this.acquire(asking.start ?? false);
-    let release = () => {
-      release = () => {};
-      this.release(client);
+  /** For a request that must not happen twice. It is asked again only where an upgrade certainly left it undone. */
+  call<M extends Method>(method: M, params: DraftParams<M>, asking: Asking<M> = {}): Promise<Result<M>> {
+    let begun = false;
+    const onEvent: Asking<M>['onEvent'] = (event, id) => {
+      begun = true;
+      asking.onEvent?.(event, id);
     };
-    const onAbort = () => queueMicrotask(() => release());
-    asking.signal?.addEventListener('abort', onAbort);
-    try {
-      this.hello = (await client.live()).daemon;
-      return await client.call(method, params, asking);
-    } catch (error) {
-      if (codeOf(error) === 'upgrading') this.sentAwayAt = Date.now();
-      // A daemon that is leaving may refuse a request before it closes the link.
-      if (this.client === client && ['stopped', 'upgrading'].includes(codeOf(error) ?? '')) this.client = undefined;
-      throw error;
-    } finally {
-      asking.signal?.removeEventListener('abort', onAbort);
-      release();
-    }
+    const undone = ({ features }: Hello, error: unknown) =>
+      !begun && features.includes('undone') && codeOf(error) === 'upgrading';
+    return this.persist(method, () => params, { ...asking, onEvent }, undone);
   }
 
   /** For a request that may be repeated: asks again if an upgrade cuts it off, with the parameters of that moment. */
-  async ask<M extends Method>(method: M, params: () => DraftParams<M>, asking?: Asking<M>): Promise<Result<M>> {
-    for (; ; await pause(UPGRADE_RETRY_MS)) {
-      asking?.signal?.throwIfAborted();
-      try {
-        return await this.call(method, params(), asking);
-      } catch (error) {
-        if (!this.isUpgrade(error)) throw error;
-      }
-    }
+  ask<M extends Method>(method: M, params: () => DraftParams<M>, asking: Asking<M> = {}): Promise<Result<M>> {
+    return this.persist(method, params, asking, () => true);
   }
 
   async rows(asking?: Asking<typeof STATUS>): Promise<Row[]> {
@@ -97,6 +79,52 @@ export class Daemon {
     this.closed = true;
     clearTimeout(this.lingering);
     await Promise.all([...this.users.keys()].map((client) => this.drop(client)));
+  }
+
+  private async persist<M extends Method>(
+    method: M,
+    params: () => DraftParams<M>,
+    asking: Asking<M>,
+    mayRepeat: (sentTo: Hello, error: unknown) => boolean,
+  ): Promise<Result<M>> {
+    for (; ; await pause(UPGRADE_RETRY_MS)) {
+      asking.signal?.throwIfAborted();
+      const asked = params();
+      let sentTo: Hello | undefined;
+      try {
+        return await this.withLink(asking, (client, hello) => {
+          sentTo = hello;
+          return client.call(method, asked, asking);
+        });
+      } catch (error) {
+        if (!this.isUpgrade(error) || (sentTo && !mayRepeat(sentTo, error))) throw error;
+      }
+    }
+  }
+
+  private async withLink<Value>(
+    { start = false, signal }: Pick<Asking<Method>, 'start' | 'signal'>,
+    action: (client: Client, hello: Hello) => Promise<Value>,
+  ): Promise<Value> {
+    const client = this.acquire(start);
+    let release = () => {
+      release = () => {};
+      this.release(client);
+    };
+    const onAbort = () => queueMicrotask(() => release());
+    signal?.addEventListener('abort', onAbort);
+    try {
+      this.hello = (await client.live()).daemon;
+      return await action(client, this.hello);
+    } catch (error) {
+      if (codeOf(error) === 'upgrading') this.sentAwayAt = Date.now();
+      // A daemon that is leaving may refuse a request before it closes the link.
+      if (this.client === client && ['stopped', 'upgrading'].includes(codeOf(error) ?? '')) this.client = undefined;
+      throw error;
+    } finally {
+      signal?.removeEventListener('abort', onAbort);
+      release();
+    }
   }
 
   private isUpgrade(error: unknown): boolean {

@@ -52,6 +52,7 @@ export async function handOver(daemon: Daemon, installation: Installation, reque
   const { sessions, options } = daemon;
   let successor: Successor | undefined;
   let frozen = false;
+  await sessions.killsFinished();
   sessions.holdExits();
   try {
     const masters = sessions.all().map(({ pty }) => pty.handle.fd);

@@ -1,6 +1,7 @@
 // The runs in progress, one a session. A run outlives its request only where an upgrade has cut that off.
 import { Failure } from '../../protocol/failure';
 import type { Params } from '../../protocol/requests';
+import type { Request } from '../../protocol/responder';
 import type { RUN } from '../../protocol/script';
 import type { Session } from '../session/session';
 import type { Sessions } from '../session/sessions';
@@ -16,9 +17,10 @@ export class Runs {
 
   constructor(private readonly sessions: Sessions) {}
 
-  start({ session: handle, ...order }: Params<typeof RUN>, signal: AbortSignal): Promise<Outcome> {
+  start({ session: handle, ...order }: Params<typeof RUN>, { emit, signal }: Request<typeof RUN>): Promise<Outcome> {
     const session = this.sessions.find(handle);
     if (this.bySession.has(session)) throw busy(session, 'is in another run');
+    emit({ id: session.id });
     return this.serve(this.add(session, order), signal);
   }
 

@@ -51,7 +51,7 @@ async function waitExit(session: Session, { emit, signal }: Request<typeof WAIT_
 export function serveScript(responder: Responder, sessions: Sessions, runs: Runs, link: Link): void {
   responder.serve(FIND, ({ session }) => sessions.find(session).info());
   responder.serve(SOCKETS, () => ({ sockets: knownSockets() }));
-  responder.serve(RUN, (params, { signal }) => runs.start(params, signal));
+  responder.serve(RUN, (params, request) => runs.start(params, request));
   responder.serve(RESUME_RUN, ({ token }, { signal }) => runs.resume(token, signal));
   responder.serve(SEND, ({ session, text, ...how }) => {
     type(sessions.find(session), text, how);

@@ -44,6 +44,7 @@ export class Sessions {
   /** While there is one, it is told of exits instead. */
   private divertExit: ((id: string, status: number | null) => void) | undefined;
   private heldExits: [id: string, status: number | null][] = [];
+  private readonly kills = new Set<Promise<unknown>>();
   private readonly turns = new Turns();
 
   constructor(
@@ -131,8 +132,13 @@ export class Sessions {
   /** Resolves once its processes are gone and its status is in. */
   async kill(session: Session, how: { whole: boolean }): Promise<void> {
     const ended = session.ended || once(session.events, 'exit');
-    await terminate(session.facts.leader, how);
-    await ended;
+    const killing = terminate(session.facts.leader, how).then(async () => await ended);
+    this.kills.add(killing);
+    await killing.finally(() => this.kills.delete(killing));
+  }
+
+  async killsFinished(): Promise<void> {
+    while (this.kills.size > 0) await Promise.allSettled(this.kills);
   }
 
   add(parts: SessionParts): Session {
