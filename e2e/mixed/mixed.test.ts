@@ -60,6 +60,7 @@ describe.each(revisions())('%s', (revision) => {
       await first.expect('shown-0');
       await first.detach();
       expect((await far.json([`${client}/muxa.js`, 'capture', '-s', 'work', '--history'])).text).toContain('shown-0');
+      expect((await far.json([`${client}/muxa.js`, 'run', '-s', 'work', 'echo ran'])).output).toBe('ran\n');
 
       const second = await attach(client);
       expect(second.output).toContain('shown-0');

@@ -80,6 +80,7 @@ async function exercise(world: World, host: Host, sock: string, seen: (name: str
   term.type('seq 100000; echo done-$?');
   await term.expect('done-0');
   await world.ok(['muxa', 'capture', ...mux, '--history', '--ansi']);
+  await world.ok(['muxa', 'run', ...mux, 'echo ran']);
   term.chord('[');
   await world.run(['muxa', 'wait', ...mux, '--for', 'never', '--timeout', '0.2']);
   term.send('q');

@@ -57,7 +57,8 @@ async function recordStored(world: World): Promise<Files> {
   await world.ok(['muxa', 'new', '--', 'true']);
   await world.ok(['muxa', 'new', '-s', 'demo', '--tag', 'role=sample']);
   const term = await world.attach(['-s', 'demo']);
-  term.type(String.raw`seq -f row-%g 60; printf '\033]2;sample\007\033[?2004h\033[?1049h\033[1mfull screen\033['; cat`);
+  const draw = String.raw`printf '\033]2;sample\007\033[?2004h\033[?1049h\033[1mfull screen\033['`;
+  world.start(['muxa', 'run', '-s', 'demo', `seq -f row-%g 60; ${draw}; cat`]);
   await term.expect('\x1b[1mfull screen');
   const state = join(world.home, '.local/state/mux');
   const ofDaemon = (kind: string) => readdirSync(`${state}/daemons`).find((name) => name.endsWith(kind));
