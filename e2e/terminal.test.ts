@@ -102,6 +102,36 @@ describe('each line reaches the scrollback once', () => {
     expect(numbersIn(await screen.text({ history: true }))).toEqual(upTo(100));
   });
 
+  test('when its session ends, and another takes its place', async ({ world }) => {
+    const screen = await shellIn(world);
+    await screen.type('echo first-$((6*7))');
+    await screen.chord('c');
+    await screen.type(`${rows(1, 100)}; printf last-$((6*7)); exit`);
+    await screen.waitFor(/first-42[\s\S]*1 ended/);
+    const all = await screen.text({ history: true });
+    expect([numbersIn(all), all.includes('last-42')]).toEqual([upTo(100), true]);
+  });
+
+  test.for([
+    ['[', 60, 'copy'],
+    ['[', 65, 'copy'],
+    ['[', 160, 'copy'],
+    ['w', 160, 'mux wall'],
+  ])('when the window grows behind chord %s, with %i lines in all', async ([chord, last, sign], { world }) => {
+    const screen = await shellIn(world, ['mux'], { cols: 80, rows: 24 });
+    await screen.type(rows(1, 60));
+    await screen.waitFor(`row-60\n${PROMPT}`);
+    await screen.chord(chord);
+    await screen.waitFor(sign);
+    await world.ok(['muxa', 'run', '-s', '0', rows(61, last)]);
+    await screen.resize(80, 36);
+    await until(async () => (await screen.text()).split('\n').length > 30, 'the larger picture');
+    await (chord === 'w' ? screen.chord('w') : screen.keys('q'));
+    await screen.type('echo last-$((6*7))');
+    await screen.waitFor('last-42');
+    expect(numbersIn(await screen.text({ history: true }))).toEqual(upTo(last));
+  });
+
   test('when it is printed while the link is down', async ({ world }) => {
     const { port, env } = await world.listen('ws');
     const relay = await Relay.start(world, port);

@@ -33,13 +33,23 @@ export interface ModelOptions {
 /** Resizes with no output between them are told apart by this fraction of an offset. */
 const RESIZE_STEP = 1 / 256;
 
-export interface SnapshotOptions {
+/** How much of the history a terminal has in its scrollback. */
+export interface Scrollback {
   /** History is the rows that entered it after this offset. */
   since?: number;
   /** The `resizeMark` as of that terminal's last look. Without it, it is taken to have seen every resize at `since`. */
   resizeMark?: number;
+  /** From `pullBack`. It stands in for both of the above. */
+  pulledTo?: number;
+}
+
+export interface SnapshotOptions extends Scrollback {
   /** At most the newest this many bytes of history. */
   historyBytes?: number;
+}
+
+function lastKnown({ since = -1, resizeMark = Number.POSITIVE_INFINITY, pulledTo }: Scrollback): number {
+  return pulledTo ?? Math.min(Math.max(since, resizeMark), since + 1 - RESIZE_STEP);
 }
 
 const NO_PACKER: Packer = { pack: (bytes) => bytes, unpack: (bytes) => bytes };
@@ -142,14 +152,24 @@ export class TerminalModel {
     this.state.region = undefined;
   }
 
+  /**
+   * A terminal that grows takes rows back from its scrollback, and the next snapshot erases them with the screen.
+   * Returns the `pulledTo` that has it send them again. Call it before the model itself is resized.
+   */
+  pullBack(scrollback: Scrollback, rows: number): number {
+    this.catchUp();
+    const oldest = this.emulator.history.offsetBack(lastKnown(scrollback), rows);
+    return oldest === undefined ? lastKnown(scrollback) : oldest - RESIZE_STEP / 2;
+  }
+
   /** The bytes that bring a blank terminal of this size, in its default modes, to the state of this one. */
-  snapshot({ since = -1, resizeMark = Number.POSITIVE_INFINITY, historyBytes }: SnapshotOptions = {}): Uint8Array {
+  snapshot({ historyBytes, ...scrollback }: SnapshotOptions = {}): Uint8Array {
     const { emulator, state } = this;
     const { hasGrid } = emulator;
     this.catchUp();
     const { normal, active, joined } = emulator.drawing;
     if (!hasGrid) emulator.releaseGrid();
-    const history = emulator.history.draw(Math.min(Math.max(since, resizeMark), since + 1 - RESIZE_STEP), historyBytes);
+    const history = emulator.history.draw(lastKnown(scrollback), historyBytes);
     return concat([
       toBytes(state.replay()),
       history ?? NO_BYTES,

@@ -63,9 +63,15 @@ export class Display {
     else setImmediate(() => this.paintWhenLoaded());
   }
 
-  /** Paints a frame that is waiting for its turn, since the client is about to leave. */
-  flush(): void {
+  /** Paints a frame that is waiting for its turn. */
+  private flush(): void {
     if (this.scenes && this.needsPaint()) this.paint(this.scenes);
+  }
+
+  /** The tile in sight has ended. */
+  conclude(tile: Tile): void {
+    this.flush();
+    if (this.visible && !this.desk.wall && tile.shown) this.stage.keep();
   }
 
   /** In full screen with a live link, nothing is painted until the daemon sends a screen. */

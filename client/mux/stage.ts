@@ -82,6 +82,14 @@ export class Stage {
     if (changes) this.write(BEGIN_UPDATE + INTERRUPT + changes + RESTORE_CURSOR + END_UPDATE);
   }
 
+  /** The session that is shown has ended, so its last screen goes into the scrollback, instead of being drawn over. */
+  keep(): void {
+    if (!this.claimed || this.painted?.alternate) return;
+    this.write(this.undo() + (this.atLineStart ? '' : '\r\n'));
+    this.claimed = false;
+    this.atLineStart = true;
+  }
+
   /** Gives the terminal back as it was found, with the cursor at the start of a fresh line. */
   leave(): void {
     if (!this.titleSaved) return;

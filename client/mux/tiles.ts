@@ -198,7 +198,7 @@ export class Tiles {
     const inSight = tile === desk.focused;
     tile.end(ending);
     if (isGone(ending)) this.forget(tile);
-    if (inSight) display.flush();
+    if (inSight) display.conclude(tile);
     const stale = tile.restored && !tile.session && isGone(ending);
     if (stale || !desk.wall) this.remove(tile);
     if (!stale && !desk.wall && desk.tiles.length > 0) {

@@ -95,6 +95,7 @@ export class Attachment {
     const seated: Seated = { session, seat: this.takeSeat(session) };
     this.seated = seated;
     this.confirmed = seated.seat.input;
+    this.noteGrowth(seated);
     session.add(this);
     link.batch(() => {
       link.send('attached', this.id, { session: session.info(), input: this.confirmed, readOnly: this.readOnly });
@@ -141,6 +142,7 @@ export class Attachment {
     const { seated } = this;
     if (!seated) return;
     if (view.active && !this.readOnly) seated.session.seats.promote(seated.seat);
+    this.noteGrowth(seated);
     // The feed learns of its new size before the session does, and neither is acted on until both have.
     seated.feed?.setView(view);
     seated.session.follow();
@@ -211,6 +213,15 @@ export class Attachment {
     const seat = seats.take(token, input, this.carrier.remote);
     if (active) seats.promote(seat);
     return seat;
+  }
+
+  /** For a terminal that stays in step, the feed forgets this again. */
+  private noteGrowth({ session, seat }: Seated): void {
+    const { kind, rows, since } = this.view;
+    const fillsTerminal = kind === 'stream' || kind === 'screen';
+    if (!fillsTerminal || since === undefined || seat.rows === undefined || rows <= seat.rows) return;
+    seat.pulledTo = session.model.pullBack({ ...seat, since }, rows - seat.rows);
+    seat.rows = rows;
   }
 
   private markTyped({ session, seat }: Seated): void {

@@ -43,6 +43,7 @@ interface Transfer {
   bytes: Uint8Array;
   offset: number;
   resizeMark: number;
+  rows: number;
   /** It was begun to skip a flood, so a keystroke may replace it with a smaller one. */
   skip: boolean;
 }
@@ -66,7 +67,7 @@ export class Feed implements Source {
     private readonly id: number,
     private readonly remote: boolean,
     private readonly session: Subject,
-    private readonly seat: Pick<Seat, 'resizeMark'>,
+    private readonly seat: Pick<Seat, 'resizeMark' | 'rows' | 'pulledTo'>,
     private view: View,
     /** The session has ended, and the client has been sent all of it. */
     private readonly onFinished: () => void,
@@ -94,7 +95,7 @@ export class Feed implements Source {
     const streams = fits && (kind === 'stream' || (kind === 'screen' && this.session.ended));
     if (!streams) this.intact = false;
     // A terminal that is resized while it streams pushes its own rows into its scrollback.
-    if (this.intact) this.seat.resizeMark = this.session.model.resizeMark;
+    if (this.intact) this.markInStep(this.session.model.resizeMark, this.view.rows);
     if (streams || kind === 'none') this.stopPainting();
     else this.painter ??= new Painter(() => this.wake());
     this.session.stir();
@@ -170,8 +171,13 @@ export class Feed implements Source {
     const { log, resizedAt } = this.session;
     this.offset = since !== undefined && since <= log.end ? since : undefined;
     // Output from before a resize was meant for a terminal of another size.
+    if (this.offset === undefined) this.seat.pulledTo = undefined;
     this.intact = intact && this.offset !== undefined && this.offset >= resizedAt;
     this.transfer = undefined;
+  }
+
+  private markInStep(resizeMark: number, rows: number): void {
+    Object.assign(this.seat, { resizeMark, rows, pulledTo: undefined });
   }
 
   private behind(): number {
@@ -189,12 +195,12 @@ export class Feed implements Source {
     const flooding = skip && this.link.now() - outputAt < FLOODING_MS;
     const historyMs = hurried ? HURRY_HISTORY_MS : flooding ? FLOOD_HISTORY_MS : undefined;
     const historyBytes = this.remote && historyMs ? Math.round(historyMs * this.link.window.bytesPerMs) : undefined;
-    const plain = model.snapshot({ since: this.offset, resizeMark: this.seat.resizeMark, historyBytes });
+    const plain = model.snapshot({ ...this.seat, since: this.offset, historyBytes });
     this.session.stir();
     const deflated = this.remote && plain.length >= DEFLATE_MIN;
     const bytes = deflated ? deflateRawSync(plain, { level: 1 }) : plain;
     this.link.send('snapshot', this.id, { serial: this.view.serial, offset: log.end, length: bytes.length, deflated });
-    this.transfer = { bytes, offset: log.end, resizeMark: model.resizeMark, skip };
+    this.transfer = { bytes, offset: log.end, resizeMark: model.resizeMark, rows: model.size.rows, skip };
   }
 
   private sendTransfer(transfer: Transfer, budget: number): boolean {
@@ -205,7 +211,7 @@ export class Feed implements Source {
     if (transfer.bytes.length === 0) {
       this.transfer = undefined;
       this.offset = transfer.offset;
-      this.seat.resizeMark = transfer.resizeMark;
+      this.markInStep(transfer.resizeMark, transfer.rows);
       // The session may have been resized, and be painted, since this began.
       this.intact = !this.painter;
     }

@@ -11,6 +11,9 @@ export const Seat = v.object({
   input: count,
   /** The model's `resizeMark` when its terminal was last in step. Rows that later resizes push out are news to it. */
   resizeMark: v.optional(v.number()),
+  /** The most rows that its terminal has had since then, and how far that has taken back rows of its scrollback. */
+  rows: v.optional(count),
+  pulledTo: v.optional(v.number()),
   /** It is reached over a network, so a lost link does not mean a client that has gone. */
   remote: v.boolean(),
   /** When its link was lost, by the wall clock. Absent while it is attached. */

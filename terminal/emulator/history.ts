@@ -129,6 +129,12 @@ export class History {
     return length > 0 ? withoutNewline(this.text.view(this.text.length - length)) : undefined;
   }
 
+  /** The offset of the row that is `rows` before the first one after `since`. Without that many, of the oldest. */
+  offsetBack(since: number, rows: number): number | undefined {
+    const known = this.offsets.findLastIndex((offset) => offset <= since) + 1;
+    return known > this.gone ? this.offsets[Math.max(known - rows, this.gone)] : undefined;
+  }
+
   pack(packer: Packer): PackedHistory {
     if (this.rows === 0) return NO_HISTORY;
     const index = new DataView(new ArrayBuffer(this.rows * INDEX_ENTRY));
