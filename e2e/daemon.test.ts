@@ -4,7 +4,7 @@ import { appendFileSync, chmodSync, existsSync, mkdirSync, readdirSync, statSync
 import { describe, expect } from 'vitest';
 import { version } from '../package.json';
 import { LOG_FILE_MAX } from '../server/log';
-import { accepts, commandLine, failureOf, isAlive, until } from './rig';
+import { accepts, commandLine, failureOf, gone, isAlive, until, wayBy } from './rig';
 import { test } from './rig/fixture';
 
 const daemonsOf = (world) => world.processes().filter((pid) => commandLine(pid)[1]?.endsWith('muxd.js'));
@@ -195,3 +195,21 @@ test('the log tells of sessions after the daemon has gone, and nothing of what w
   const log = await world.ok(['muxd', 'log']);
   expect([log.includes('diary'), log.includes('hunter2')]).toEqual([true, false]);
 });
+
+test.for(['unix', 'ssh', 'ssh moved to wss'])(
+  'over %s, a client that is behind when the last session ends still gets all of it',
+  async (transport, { world }) => {
+    const way = await wayBy(world, transport);
+    const term = await way.attach();
+    // A flood opens the link's window, so that all of the last output leaves before any of it is read.
+    term.type('seq 500000; echo open-$?; until [ -e ~/go ]; do sleep 0.02; done; seq -f row-%g 12000; exit 3');
+    await term.expect('open-0');
+    const { pid } = await way.far.session();
+    process.kill(term.pid, 'SIGSTOP');
+    way.far.write('go', '');
+    await gone(pid);
+    await way.far.run(['muxd', 'status']);
+    process.kill(term.pid, 'SIGCONT');
+    expect([await term.exited(), term.output.includes('row-12000')]).toEqual([3, true]);
+  },
+);

@@ -173,6 +173,7 @@ test('a stalled tail slows nothing, and is told what it missed', async ({ world 
   await program.wait('--exit');
   child.kill('SIGCONT');
   const events = await rest();
+  expect(events.at(-1)).toEqual({ type: 'exit', exitCode: 0 });
   const skipped = events.reduce((sum, { bytes }) => sum + (bytes ?? 0), 0);
   expect(skipped).toBeGreaterThan(TAIL_QUEUE_MAX / 2);
   expect(Math.abs(skipped + textOf(events).replaceAll('\n', '\r\n').length - total)).toBeLessThan(4);

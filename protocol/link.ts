@@ -117,8 +117,11 @@ export class Link {
     this.probeIfDue();
   }
 
-  ping(): void {
-    this.write(encodeFrame(RAW.ping, this.window.probe(this.now())));
+  /** Returns the ping's id. */
+  ping(): number {
+    const id = this.window.probe(this.now());
+    this.write(encodeFrame(RAW.ping, id));
+    return id;
   }
 
   /** Everything that `action` sends leaves in one write. */

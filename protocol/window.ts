@@ -49,6 +49,11 @@ export class LinkWindow {
     return this.sent - this.probed >= Math.min(this.size / 4, PROBE_GAP_MAX);
   }
 
+  /** Whether the ping with this id is still unanswered. */
+  awaits(id: number): boolean {
+    return this.probes.some((probe) => probe.id === id);
+  }
+
   count(bytes: number): void {
     this.sent += bytes;
   }

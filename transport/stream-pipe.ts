@@ -5,6 +5,20 @@ import type { Pipe } from '../protocol/pipe';
 /** How long a close waits for a peer that is not reading. */
 export const CLOSE_WAIT_MS = 1000;
 
+/** How long what a close has left unsent is still offered, while this process lives. The peer may only be stopped. */
+const LINGER_MS = 30_000;
+
+/** Node destroys a socket whose write fails, and with it the unread last words of a peer that has closed. */
+function outliveFailedWrites(socket: Writable, onError: (error: Error) => void): void {
+  const { _write, _writev } = socket;
+  const sparing = (done: () => void) => (error?: Error | null) => {
+    if (error) onError(error);
+    done();
+  };
+  socket._write = (bytes, encoding, done) => _write.call(socket, bytes, encoding, sparing(done));
+  if (_writev) socket._writev = (chunks, done) => _writev.call(socket, chunks, sparing(done));
+}
+
 /** For a socket, give it as both. `input` must not be flowing yet. */
 export function streamPipe(input: Readable, output: Writable): Pipe {
   let ended = false;
@@ -24,9 +38,11 @@ export function streamPipe(input: Readable, output: Writable): Pipe {
     .on('error', end)
     .on('end', end)
     .on('close', () => end());
-  output.on('error', (error) => {
+  const note = (error: Error) => {
     failure ??= error;
-  });
+  };
+  output.on('error', note);
+  if (Object.is(input, output)) outliveFailedWrites(output, note);
 
   return {
     read(reader) {
@@ -55,7 +71,7 @@ export function streamPipe(input: Readable, output: Writable): Pipe {
       input.resume();
       if (ended) destroy();
       else input.on('end', destroy);
-      setTimeout(destroy, CLOSE_WAIT_MS).unref();
+      setTimeout(destroy, output.writableLength > 0 ? LINGER_MS : CLOSE_WAIT_MS).unref();
     },
     destroy,
   };
