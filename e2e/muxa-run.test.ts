@@ -198,3 +198,11 @@ test.for(SHELLS)('an answer that a command left unread is no part of the next on
     expect(await shell.run('--timeout', '20', 'echo next')).toMatchObject({ output: 'next\n', exitCode: 0 });
   }
 });
+
+test('output that a busy daemon has yet to read is not taken for silence', async ({ world }) => {
+  const shell = await startProgram(world, 'plain', 'sh');
+  const { pid } = await world.status();
+  // The daemon is stopped for longer than any silence that it waits for.
+  const command = `(sleep 1; kill -CONT ${pid}) >/dev/null 2>&1 & kill -STOP ${pid}; echo late`;
+  for (let count = 0; count < 3; count++) expect(await shell.output(`sleep 0.1; ${command}`)).toMatch(/^late\n/);
+});

@@ -38,8 +38,10 @@ test.for(['unix', 'ssh', 'ws', 'wss', 'quic'])('over %s, a run and a tail carry 
   expect([told.includes('skipped'), told.match(/(?<!echo )after/g)]).toEqual([false, ['after']]);
 });
 
-test('a tail gets the status of a last session that ended meanwhile', async ({ world }) => {
+test('a tail gets the output and the status of a last session that ended meanwhile', async ({ world }) => {
   const { row } = await startProgram(world, 'job', 'sh', '-c', COMMAND);
+  await started(world);
+  await muxa(world, 'wait', '-s', 'job', '--for', 'before');
   const tail = world.start(['muxa', 'tail', '-s', 'job']);
   await once(tail.stdout, 'readable');
   const finish = await new Installation(world).upgradeUntil('loaded');
@@ -49,7 +51,16 @@ test('a tail gets the status of a last session that ended meanwhile', async ({ w
   await finish();
   await until(async () => (await world.status()).sessions.length === 0);
   tail.kill('SIGCONT');
-  expect((await text(tail.stdout)).trimEnd().split('\n').at(-1)).toBe('{"type":"exit","exitCode":7}');
+  expect(
+    (await text(tail.stdout))
+      .trimEnd()
+      .split('\n')
+      .slice(-2)
+      .map((line) => JSON.parse(line)),
+  ).toEqual([
+    { type: 'output', text: 'after\n' },
+    { type: 'exit', exitCode: 7 },
+  ]);
 });
 
 test('a program that never pauses has each request done once', async ({ world }) => {
@@ -73,6 +84,17 @@ test('a program that never pauses has each request done once', async ({ world })
   expect(stderr).toBe('');
   expect(JSON.parse(stdout)).toEqual({ runs: starts(world), sessions: Number((await muxa(world, 'new')).name) });
   expect((await world.status()).sessions).toHaveLength(2);
+});
+
+test('a program that was blocked all through an upgrade goes on', async ({ world }) => {
+  await startShell(world, 'bash');
+  const program = `require(${JSON.stringify(CHECKOUT)}).connect().then(async (mux) => {
+    const long = mux.run('bash', ${JSON.stringify(`${COMMAND}; seq 200000`)});
+    await mux.wait('bash', { for: '^before' });
+    child_process.execSync('touch ~/go; muxa wait -s bash --idle; muxd upgrade; sleep 2.5');
+    console.log((await mux.ls()).sessions.length, (await long).output.length);
+  });`;
+  expect(await world.ok(['node', '-e', program])).toBe('1 1288908\n');
 });
 
 test('a kill that has begun is finished first', async ({ world }) => {
@@ -161,9 +183,22 @@ describe('a run', () => {
     expect(starts(world)).toBe(1);
   });
 
-  test('whose caller never returns frees its session', async ({ world }) => {
+  test('that is over keeps nobody out while it waits for its caller', async ({ world }) => {
     const shell = await startShell(world, 'bash');
-    const running = world.run(['muxa', 'run', '-s', 'bash', COMMAND]);
+    const caller = world.start(['muxa', 'run', '-s', 'bash', COMMAND]);
+    await started(world);
+    caller.kill('SIGSTOP');
+    await world.ok(['muxd', 'upgrade']);
+    world.write('go', '');
+    await shell.wait('--idle');
+    expect(await shell.output('echo next')).toBe('next\n');
+    caller.kill('SIGCONT');
+    expect(JSON.parse(await text(caller.stdout))).toMatchObject({ output: 'before\nafter\n', exitCode: 7 });
+  });
+
+  test('whose caller never returns frees its session', async ({ world }) => {
+    const shell = await startProgram(world, 'plain', need('dash'));
+    const running = world.run(['muxa', 'run', '-s', 'plain', COMMAND]);
     await started(world);
     const next = new Installation(world).edit(/CALLER_RETURN_MS = \w+/, 'CALLER_RETURN_MS = 1');
     const finish = await next.upgradeUntil('loaded');

@@ -15,8 +15,8 @@ const AGENT_ANSWER_MS = 15_000;
 /** How long a client that was sent away keeps its hold on the size and the agent. Time for a new ssh login. */
 const RETURN_MS = 10_000;
 
-/** How long a script that was sent away keeps the daemon from leaving with its last session. It dials again at once. */
-const SCRIPT_RETURN_MS = 3000;
+/** How long a session that ends is kept for a script that was sent away. It dials again at once. */
+const SCRIPT_RETURN_MS = 5000;
 
 export const UPGRADING = new Failure('upgrading', 'the daemon is being upgraded; try again in a moment');
 
@@ -67,6 +67,6 @@ export function thaw({ sessions, reception, tenure }: Daemon): void {
     session.agent?.release();
   }
   returnWait = setTimeout(stopExpecting, RETURN_MS, sessions).unref();
-  if (tenure.scriptsDue) setTimeout(sessions.hold(), SCRIPT_RETURN_MS).unref();
+  if (tenure.scriptsDue) sessions.keepEnded(SCRIPT_RETURN_MS);
   reception.release();
 }

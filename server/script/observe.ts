@@ -33,6 +33,7 @@ export function look(session: Session): Look {
     sinceOutput: now - outputAt,
     sinceMark: now - prompt.markedAt,
   });
+  if (standing.state === 'idle' && standing.mechanism !== 'marks' && !session.pty.isStill()) standing.state = 'unsure';
   return { ...standing, dialect: standing.mechanism === 'marks' ? marks?.dialect : foreground?.shell };
 }
 

@@ -98,6 +98,10 @@ export class Run {
     if (queried) this.queries--;
   }
 
+  get over(): boolean {
+    return this.progress?.ending !== undefined;
+  }
+
   /** Types the command, unless that has been done, and waits for its end. It may be called again after an abort. */
   async finish(signal: AbortSignal): Promise<Outcome> {
     const progress = this.progress ?? (await this.enter(signal));

@@ -19,7 +19,8 @@ export class Runs {
 
   start({ session: handle, ...order }: Params<typeof RUN>, { emit, signal }: Request<typeof RUN>): Promise<Outcome> {
     const session = this.sessions.find(handle);
-    if (this.bySession.has(session)) throw busy(session, 'is in another run');
+    const rival = this.bySession.get(session);
+    if (rival && !(rival.over && this.awaiting.has(rival))) throw busy(session, 'is in another run');
     emit({ id: session.id });
     return this.serve(this.add(session, order), signal);
   }
@@ -72,7 +73,7 @@ export class Runs {
   }
 
   private remove(run: Run, how: { abandoned: boolean }): void {
-    this.bySession.delete(run.session);
+    if (this.bySession.get(run.session) === run) this.bySession.delete(run.session);
     run.close(how);
   }
 }

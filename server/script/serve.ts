@@ -33,12 +33,11 @@ async function waitIdle(session: Session, { emit, signal }: Request<typeof WAIT_
 }
 
 /**
- * Replies with the status that `watch` gives, or that the session has lately ended with. The daemon stays until then,
+ * Replies with the status that `watching` gives, or else that the session has lately ended with. The daemon stays until then,
  * since it would leave with its last session, and that session's last output with it.
  */
-async function untilExit(sessions: Sessions, handle: string, watch: (session: Session) => Promise<number | null>) {
-  const session = sessions.lookUp(handle);
-  const exitCode = session ? await watch(session).finally(sessions.hold()) : sessions.endedStatus(handle);
+async function untilExit(sessions: Sessions, handle: string, watching: Promise<number | null> | undefined) {
+  const exitCode = watching ? await watching.finally(sessions.hold()) : sessions.endedStatus(handle);
   if (exitCode === undefined) throw noSuchSession(handle);
   return { exitCode };
 }
@@ -65,12 +64,16 @@ export function serveScript(responder: Responder, sessions: Sessions, runs: Runs
   });
   responder.serve(CAPTURE, ({ session, ...how }) => linesOf(sessions.find(session), how));
   responder.serve(WAIT_IDLE, ({ session }, request) => waitIdle(sessions.find(session), request));
-  responder.serve(WAIT_EXIT, ({ session }, request) =>
-    untilExit(sessions, session, (found) => waitExit(found, request)),
-  );
+  responder.serve(WAIT_EXIT, ({ session }, request) => {
+    const found = sessions.lookUp(session);
+    return untilExit(sessions, session, found && waitExit(found, request));
+  });
   responder.serve(TAIL, ({ session, since }, request) => {
     // Only a tail that was cut off has a claim on a session that has ended.
-    if (since === undefined) sessions.find(session);
-    return untilExit(sessions, session, (found) => tail(found, since, link, request));
+    const found =
+      since === undefined
+        ? sessions.find(session)
+        : [...sessions.all(), ...sessions.ending()].find(({ id }) => id === session);
+    return untilExit(sessions, session, found && tail(found, since, link, request));
   });
 }

@@ -39,6 +39,10 @@ export function tail(
         push({ type: 'output', bytes: piece, offset: offset + piece.byteOffset, more });
       }
     };
+    const exit = (status: number | null) => {
+      finish = () => stop(status);
+      link.wake(source);
+    };
     const onBell = () => push({ type: 'bell' });
     const onResize = ({ cols, rows }: Size) => push({ type: 'resize', cols, rows });
     const unfollow = follow(session, {
@@ -47,10 +51,7 @@ export function tail(
         if (kind === 'start') push({ type: 'command' });
         if (kind === 'prompt') push({ type: 'prompt', exitCode: status });
       },
-      exit(status) {
-        finish = () => stop(status);
-        link.wake(source);
-      },
+      exit,
     });
     const stop = (status: number | null) => {
       unfollow();
@@ -63,5 +64,6 @@ export function tail(
     const offset = since !== undefined && since >= log.start && since <= log.end ? since : log.end;
     emit({ type: 'attached', id: session.id, offset });
     output(new Uint8Array(log.read(offset, log.end - offset)), offset);
+    if (session.ended) exit(session.status);
   });
 }

@@ -130,6 +130,14 @@ export class Pty {
     native.resize(this.handle.fd, cols, rows, pixels(cols, cell.width), pixels(rows, cell.height));
   }
 
+  /** Whether nothing waits in either direction. It reads to find out, since a busy daemon may not have looked lately. */
+  isStill(): boolean {
+    if (this.paused || this.closed || this.queued > 0) return false;
+    const length = this.tryRead(0);
+    this.deliver(length);
+    return length === 0;
+  }
+
   /** Reads, at once, all that a program which has ended left behind. */
   drain(): void {
     for (let total = 0, length = 1; length > 0 && total < DRAIN_MAX && !this.closed; total += length) {

@@ -44,6 +44,7 @@ export class Sessions {
   /** While there is one, it is told of exits instead. */
   private divertExit: ((id: string, status: number | null) => void) | undefined;
   private heldExits: [id: string, status: number | null][] = [];
+  private keepers = 0;
   private readonly kills = new Set<Promise<unknown>>();
   private readonly turns = new Turns();
 
@@ -91,6 +92,16 @@ export class Sessions {
       this.holds--;
       this.changed();
     };
+  }
+
+  /** Keeps the daemon, and each session that ends, for this long. Scripts that were sent away may still want them. */
+  keepEnded(ms: number): void {
+    const release = this.hold();
+    this.keepers++;
+    setTimeout(() => {
+      this.keepers--;
+      release();
+    }, ms).unref();
   }
 
   /** Runs one action at a time, so that two clients that want the same name get the same session. */
@@ -185,7 +196,7 @@ export class Sessions {
 
   private changed(): void {
     // While a session is being made, its client has yet to join it, though its program may be over already.
-    for (const session of this.busy > 0 ? [] : this.ending()) {
+    for (const session of this.busy + this.keepers > 0 ? [] : this.ending()) {
       const awaited = session.attachments.size > 0 || session.seats.awaited().length > 0;
       if (!awaited) this.release(session);
     }
