@@ -4,6 +4,7 @@ import { readFileSync } from 'node:fs';
 import { describe, expect } from 'vitest';
 import { readText } from '../machine/files';
 import { signal } from '../machine/processes';
+import { encodeOffset } from '../protocol/frame';
 import { DISPLAY_COLOURS, FakeDaemon, PREFIX, PROMPT, Relay, Screen, until } from './rig';
 import { test } from './rig/fixture';
 import { Recorder } from './rig/recorder';
@@ -105,7 +106,9 @@ describe('each line reaches the scrollback once', () => {
   test('when its session ends, and another takes its place', async ({ world }) => {
     const screen = await shellIn(world);
     await screen.type('echo first-$((6*7))');
+    await screen.waitFor('first-42');
     await screen.chord('c');
+    await screen.waitFor(new RegExp(`^${PROMPT}$`));
     await screen.type(`${rows(1, 100)}; printf last-$((6*7)); exit`);
     await screen.waitFor(/first-42[\s\S]*1 ended/);
     const all = await screen.text({ history: true });
@@ -130,6 +133,18 @@ describe('each line reaches the scrollback once', () => {
     await screen.type('echo last-$((6*7))');
     await screen.waitFor('last-42');
     expect(numbersIn(await screen.text({ history: true }))).toEqual(upTo(last));
+  });
+
+  test('when the end of the session crosses a request to repaint', async ({ world }) => {
+    const daemon = await FakeDaemon.start(world);
+    const term = world.term(['mux', '--sock', daemon.socket]);
+    const { peer, id } = await daemon.attached();
+    await term.expect(PROMPT);
+    peer.link.send('notice', id, { text: 'news' });
+    await peer.next('view');
+    peer.link.sendRaw('output', id, encodeOffset(0), Buffer.from('last words'));
+    peer.link.send('exit', id, { status: 3 });
+    expect([await term.exited(), term.output.includes('last words')]).toEqual([3, true]);
   });
 
   test('when it is printed while the link is down', async ({ world }) => {

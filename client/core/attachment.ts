@@ -207,6 +207,7 @@ export class Attachment {
   end(ending: Ending): void {
     this.link = undefined;
     this.owner.forget(this.id);
+    if ('status' in ending) this.viewer.onExit();
     this.events.ended(ending);
   }
 

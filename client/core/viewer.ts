@@ -2,9 +2,10 @@
 import { concat, NO_BYTES } from '../../protocol/bytes';
 import type { Size } from '../../protocol/fields';
 import { malformed } from '../../protocol/frame';
-import { SIZE_MAX, SNAPSHOT_MAX } from '../../protocol/limits';
+import { OUTPUT_WINDOW, SIZE_MAX, SNAPSHOT_MAX } from '../../protocol/limits';
 import type { Message, View, ViewKind } from '../../protocol/messages';
 import { applyScreenUpdate, type Screen, type ScreenUpdate } from '../../protocol/screen';
+import { ByteQueue } from '../../terminal/byte-queue';
 
 export interface WantedView extends Size {
   kind: ViewKind;
@@ -23,6 +24,8 @@ export class Viewer {
   private serial = 0;
   /** The terminal shows exactly the output up to `offset`. */
   private intact: boolean;
+  /** Output that goes on from `offset`, and came when a new view had been asked for. That view may never come. */
+  private passedOver = new ByteQueue();
   private screen: Screen | undefined;
   private snapshot: (Message<'snapshot'> & { parts: Uint8Array[]; missing: number }) | undefined;
 
@@ -50,9 +53,18 @@ export class Viewer {
 
   onOutput(offset: number, bytes: Uint8Array): void {
     // Anything else was sent for a view that has since been left.
-    if (!this.intact || offset !== this.offset) return;
-    this.offset += bytes.length;
-    this.events.output?.(bytes);
+    if (offset - this.passedOver.length !== this.offset || this.screen) return;
+    if (this.intact) {
+      this.offset += bytes.length;
+      this.events.output?.(bytes);
+    } else if (this.passedOver.length < 2 * OUTPUT_WINDOW) {
+      this.passedOver.push(bytes);
+    }
+  }
+
+  /** The session has ended, so no new view will bring its last output. */
+  onExit(): void {
+    if (this.passedOver.length > 0) this.events.output?.(this.passedOver.view());
   }
 
   onSnapshot(header: Message<'snapshot'>): void {
@@ -69,6 +81,7 @@ export class Viewer {
     snapshot.missing -= bytes.length;
     if (snapshot.missing > 0) return;
     this.snapshot = this.screen = undefined;
+    this.passedOver = new ByteQueue();
     this.offset = snapshot.offset;
     this.intact = true;
     const whole = concat(snapshot.parts);
@@ -78,6 +91,7 @@ export class Viewer {
   onScreen(update: ScreenUpdate): void {
     if (update.serial !== this.serial) return;
     this.intact = false;
+    this.passedOver = new ByteQueue();
     this.screen = applyScreenUpdate(this.screen, update);
     this.events.screen?.({ ...this.screen, lines: this.screen.lines.slice(0, this.wanted.rows) });
   }
