@@ -33,8 +33,8 @@ async function waitIdle(session: Session, { emit, signal }: Request<typeof WAIT_
 }
 
 /**
- * Replies with the status that `watching` gives, or else that the session has lately ended with. The daemon stays until then,
- * since it would leave with its last session, and that session's last output with it.
+ * Replies with the status that `watching` gives, or else the one that the session has lately ended with. The daemon
+ * stays until then, since it would leave with its last session, and that session's last output with it.
  */
 async function untilExit(sessions: Sessions, handle: string, watching: Promise<number | null> | undefined) {
   const exitCode = watching ? await watching.finally(sessions.hold()) : sessions.endedStatus(handle);
