@@ -32,7 +32,10 @@ test('it can be required; runs never interleave; aborts and loops end what they 
     const mux = await require('mux').connect();
     const seen = { none: await mux.ls().catch((error) => error.code) };
     const { id } = await mux.create({ command: ['bash'] });
-    seen.together = await Promise.all([1, 2].map((n) => mux.run(id, 'echo ' + n).then((r) => r.output, (e) => e.code)));
+    const first = mux.run(id, 'until [ -e go ]; do sleep 0.02; done; echo 1');
+    const second = await mux.run(id, 'echo 2').catch((error) => error.code);
+    require('node:fs').writeFileSync('go', '');
+    seen.together = [(await first).output, second];
     seen.inTurn = '';
     for (let n = 0; n < 100; n++) seen.inTurn += (await mux.run(id, 'printf ' + (n % 10))).output;
     for await (const event of mux.tail(id)) if (event.type === 'attached') break;
