@@ -77,7 +77,7 @@ class Simulation {
     if (old) old.aPipe.closed = true;
     this.client.disconnect(0);
     const pair = linkPair({ now: () => 0 });
-    const sessions = { all: () => [this.far.session], ending: () => [], serially: (action) => action() };
+    const sessions = { all: () => [this.far.session], kept: () => [this.far.session], serially: (action) => action() };
     new Peer(pair.b, {}, 'ws', fullGrant({}), sessions, LOG);
     this.links.push(pair);
     this.client.connect(pair.a);

@@ -45,6 +45,11 @@ export type Hello = v.InferOutput<typeof Hello>;
 const VIEWS = ['stream', 'screen', 'tile', 'none'] as const;
 export type ViewKind = (typeof VIEWS)[number];
 
+/** The view has its client's whole terminal. */
+export function fillsScreen({ kind }: { kind: ViewKind }): boolean {
+  return kind === 'stream' || kind === 'screen';
+}
+
 const View = v.object({
   kind: choice(VIEWS, 'none'),
   ...Size.entries,

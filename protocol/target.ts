@@ -47,3 +47,8 @@ export function formatTarget(target: Target): string {
   if (target.kind === 'local') return 'local';
   return target.kind === 'ssh' ? target.destination : formatAddress(target);
 }
+
+/** Such as " on box", to follow a word in a message. Empty for this machine. */
+export function onTarget(target: Target): string {
+  return target.kind === 'local' ? '' : ` on ${formatTarget(target)}`;
+}

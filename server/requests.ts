@@ -7,6 +7,7 @@ import { parseAddress } from '../protocol/target';
 import type { Daemon } from './daemon';
 import type { Peer } from './peer';
 import { servePorts } from './ports';
+import { linesOf } from './script/observe';
 import { serveScript } from './script/serve';
 import { enclosingSessions } from './session/nesting';
 import type { Session } from './session/session';
@@ -83,9 +84,7 @@ function serveLooking(responder: Responder, { grant, link }: Peer, daemon: Daemo
     histories.take(async () => {
       await nextTurn(undefined, { signal });
       const session = find(word);
-      const lines = session.model.lines({ history: true, ansi: true });
-      session.stir();
-      return { size: session.model.size, ...lines };
+      return { size: session.model.size, ...linesOf(session, { history: true, ansi: true }) };
     }),
   );
 

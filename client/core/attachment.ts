@@ -6,7 +6,7 @@ import { decodeOffset, OFFSET_SIZE } from '../../protocol/frame';
 import { encodeInputHead, InputQueue } from '../../protocol/input';
 import { INPUT_GAP_MS, INPUT_QUEUE_MAX, OUTPUT_WINDOW } from '../../protocol/limits';
 import type { Link } from '../../protocol/link';
-import type { Attach, Message, Place } from '../../protocol/messages';
+import { type Attach, fillsScreen, type Message, type Place } from '../../protocol/messages';
 import type { TerminalReport } from '../../protocol/screen';
 import type { SessionInfo } from '../../protocol/session';
 import { plural, stripControls } from '../../protocol/text';
@@ -151,7 +151,7 @@ export class Attachment {
         ...(this.session ? { id: this.session.id, create: 'never' } : { id, name, create, launch }),
         ...place,
         token: this.token,
-        view: this.viewer.message(!this.session && this.view.kind !== 'tile' && this.view.kind !== 'none'),
+        view: this.viewer.message(!this.session && fillsScreen(this.view)),
         readOnly: this.readOnly,
         input: this.input.confirmed,
         probing: probing && !this.terminal,

@@ -6,7 +6,7 @@ import { asFailure, Failure, SILENT } from '../../protocol/failure';
 import type { Forward } from '../../protocol/forwarding';
 import type { Hello } from '../../protocol/messages';
 import type { DraftParams, Method, Result } from '../../protocol/requests';
-import { formatTarget, type Target } from '../../protocol/target';
+import { onTarget, type Target } from '../../protocol/target';
 import { stripControls } from '../../protocol/text';
 import type { Attachment, AttachmentEvents, AttachOptions } from './attachment';
 import { Attachments } from './attachments';
@@ -190,7 +190,7 @@ export class Client {
   }
 
   private explain(failure: Failure, after: Failure | undefined): Failure {
-    const where = this.target.kind === 'local' ? '' : ` on ${formatTarget(this.target)}`;
+    const where = onTarget(this.target);
     if (after && failure.code === 'no_daemon') {
       return new Failure('no_daemon', `the daemon${where} has died, and its sessions with it; see \`muxd log\``);
     }

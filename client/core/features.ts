@@ -1,7 +1,7 @@
 // Says what a daemon of another version cannot do.
 import { Failure } from '../../protocol/failure';
 import type { Feature, Hello } from '../../protocol/messages';
-import { formatTarget, type Target } from '../../protocol/target';
+import { onTarget, type Target } from '../../protocol/target';
 
 /** The features that frames carry, which a daemon without them skips in silence. A request gets its own refusal. */
 const ABILITIES = {
@@ -16,7 +16,7 @@ export type Ability = keyof typeof ABILITIES;
 /** Undefined where the daemon has the feature. */
 export function lackOf(feature: Ability, { features }: Hello, target: Target): Failure | undefined {
   if (features.includes(feature)) return undefined;
-  const where = target.kind === 'local' ? '' : ` on ${formatTarget(target)}`;
+  const where = onTarget(target);
   const message = `the daemon${where} cannot ${ABILITIES[feature]}; install this version there, and run \`muxd upgrade\``;
   return new Failure('unsupported', message);
 }

@@ -1,6 +1,6 @@
 // What to tell a user whose daemon is older than their client.
 import type { Hello } from '../../protocol/messages';
-import { formatTarget, type Target } from '../../protocol/target';
+import { onTarget, type Target } from '../../protocol/target';
 
 export function isOlder(version: string, than: string): boolean {
   const [a = [], b = []] = [version, than].map((each) => each.split('.').map((part) => Number.parseInt(part, 10) || 0));
@@ -10,7 +10,7 @@ export function isOlder(version: string, than: string): boolean {
 
 export function upgradeHint(daemon: Hello, version: string, target: Target): string | undefined {
   if (!isOlder(daemon.version, version)) return undefined;
-  const where = target.kind === 'local' ? '' : ` on ${formatTarget(target)}`;
+  const where = onTarget(target);
   return daemon.features.includes('upgrade')
     ? `the daemon is ${daemon.version}, older than this ${version}; run \`muxd upgrade\`${where}`
     : `the daemon is ${daemon.version}, too old for \`muxd upgrade\`; when its work is done, run \`muxd stop\`${where}`;

@@ -84,17 +84,20 @@ export class Stage {
 
   /** The session that is shown has ended, so its last screen goes into the scrollback, instead of being drawn over. */
   keep(): void {
-    if (!this.claimed || this.painted?.alternate) return;
-    this.write(this.undo() + (this.atLineStart ? '' : '\r\n'));
-    this.claimed = false;
-    this.atLineStart = true;
+    if (this.claimed && !this.painted?.alternate) this.unclaim();
   }
 
   /** Gives the terminal back as it was found, with the cursor at the start of a fresh line. */
   leave(): void {
     if (!this.titleSaved) return;
-    this.write(this.undo() + RESTORE_TITLE + (this.atLineStart ? '' : '\r\n'));
-    this.titleSaved = this.claimed = false;
+    this.unclaim(RESTORE_TITLE);
+    this.titleSaved = false;
+  }
+
+  /** Leaves what is shown above a fresh line, where the next claim scrolls it off. */
+  private unclaim(title = ''): void {
+    this.write(this.undo() + title + (this.atLineStart ? '' : '\r\n'));
+    this.claimed = false;
     this.atLineStart = true;
   }
 

@@ -1,4 +1,5 @@
 // One session as this client holds it, whether it fills the screen, sits on the wall, or is out of sight.
+import { fillsScreen } from '../../protocol/messages';
 import type { Screen } from '../../protocol/screen';
 import type { SessionInfo } from '../../protocol/session';
 import { stripControls } from '../../protocol/text';
@@ -10,8 +11,6 @@ import type { Entry } from './wall/file';
 
 /** Which session, and on what terms. */
 export type Request = Pick<AttachOptions, 'id' | 'name' | 'create' | 'launch' | 'readOnly' | 'agent'>;
-
-const fillsScreen = ({ kind }: WantedView) => kind === 'stream' || kind === 'screen';
 
 export class Tile {
   attachment: Attachment | undefined;

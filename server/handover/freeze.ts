@@ -24,13 +24,13 @@ let returnWait: NodeJS.Timeout | undefined;
 
 function expectClients(sessions: Sessions): void {
   clearTimeout(returnWait);
-  for (const { attachments } of [...sessions.all(), ...sessions.ending()]) {
+  for (const { attachments } of sessions.kept()) {
     for (const attachment of attachments) attachment.expectBack();
   }
 }
 
 function stopExpecting(sessions: Sessions): void {
-  for (const session of [...sessions.all(), ...sessions.ending()]) {
+  for (const session of sessions.kept()) {
     for (const seat of session.seats.all()) seat.expected = undefined;
     session.follow();
     session.offersChanged();

@@ -70,10 +70,7 @@ export function serveScript(responder: Responder, sessions: Sessions, runs: Runs
   });
   responder.serve(TAIL, ({ session, since }, request) => {
     // Only a tail that was cut off has a claim on a session that has ended.
-    const found =
-      since === undefined
-        ? sessions.find(session)
-        : [...sessions.all(), ...sessions.ending()].find(({ id }) => id === session);
+    const found = since === undefined ? sessions.find(session) : sessions.kept().find(({ id }) => id === session);
     return untilExit(sessions, session, found && tail(found, since, link, request));
   });
 }

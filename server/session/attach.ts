@@ -14,7 +14,7 @@ const OF_ANOTHER_DAEMON = new Failure(
 );
 
 function existing({ token, id, name, create }: Attach, sessions: Sessions, grant: Grant): Session | undefined {
-  const visible = [...sessions.all(), ...sessions.ending()].filter((session) => grant.sees(session.id));
+  const visible = sessions.kept().filter((session) => grant.sees(session.id));
   // The token finds the session even where the link was lost before the client learnt which one it had made.
   const resumed = visible.find(({ seats }) => seats.has(token));
   if (resumed || create === 'always') return resumed;

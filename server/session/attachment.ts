@@ -6,7 +6,7 @@ import { malformed } from '../../protocol/frame';
 import { type Input, unseen } from '../../protocol/input';
 import { INPUT_WINDOW } from '../../protocol/limits';
 import type { Link } from '../../protocol/link';
-import type { Attach, Place, View } from '../../protocol/messages';
+import { type Attach, fillsScreen, type Place, type View } from '../../protocol/messages';
 import type { TerminalReport } from '../../protocol/screen';
 import type { ClientInfo } from '../../protocol/session';
 import type { AgentChannels } from '../agent/channels';
@@ -217,9 +217,8 @@ export class Attachment {
 
   /** For a terminal that stays in step, the feed forgets this again. */
   private noteGrowth({ session, seat }: Seated): void {
-    const { kind, rows, since } = this.view;
-    const fillsTerminal = kind === 'stream' || kind === 'screen';
-    if (!fillsTerminal || since === undefined || seat.rows === undefined || rows <= seat.rows) return;
+    const { rows, since } = this.view;
+    if (!fillsScreen(this.view) || since === undefined || seat.rows === undefined || rows <= seat.rows) return;
     seat.pulledTo = session.model.pullBack({ ...seat, since }, rows - seat.rows);
     seat.rows = rows;
   }

@@ -1,5 +1,5 @@
 // Which client a session follows: whose terminal answers for it, and whose size it takes.
-import type { ViewKind } from '../../protocol/messages';
+import { fillsScreen, type ViewKind } from '../../protocol/messages';
 
 export interface Candidate {
   /** Higher for more recent activity: an attach, a keystroke or a resize. */
@@ -24,7 +24,7 @@ export function chooseDriver<Item extends Candidate>(attachments: Iterable<Item>
 /** A tile sizes a session only once someone types in it, and never under a client that shows it in full. */
 export function chooseSizer<Item extends Candidate>(attachments: Iterable<Item>): Item | undefined {
   return (
-    latest(attachments, ({ readOnly, view }) => !readOnly && (view.kind === 'stream' || view.kind === 'screen')) ??
+    latest(attachments, ({ readOnly, view }) => !readOnly && fillsScreen(view)) ??
     latest(attachments, ({ readOnly, view, typedInView }) => !readOnly && view.kind === 'tile' && typedInView)
   );
 }

@@ -170,8 +170,8 @@ export class Feed implements Source {
     const { since, intact } = this.view;
     const { log, resizedAt } = this.session;
     this.offset = since !== undefined && since <= log.end ? since : undefined;
-    // Output from before a resize was meant for a terminal of another size.
     if (this.offset === undefined) this.seat.pulledTo = undefined;
+    // Output from before a resize was meant for a terminal of another size.
     this.intact = intact && this.offset !== undefined && this.offset >= resizedAt;
     this.transfer = undefined;
   }

@@ -39,6 +39,7 @@ export interface Surroundings {
 }
 
 export interface SessionEvents {
+  /** The bytes are valid during the event only. */
   output: [bytes: Uint8Array, offset: number];
   bell: [];
   resize: [Size];
@@ -252,7 +253,7 @@ export class Session implements Subject, Emulated {
     this.around.emulation.touch(this, this.outputAt);
     this.regulate();
     if (title !== this.model.title) this.around.changed();
-    if (bytes.length > 0 && this.events.listenerCount('output') > 0) this.events.emit('output', bytes.slice(), offset);
+    if (bytes.length > 0) this.events.emit('output', bytes, offset);
   }
 
   private ring(): void {

@@ -65,6 +65,11 @@ export class Sessions {
     return [...this.lingering.keys()];
   }
 
+  /** Those that run, and then those that are ending. */
+  kept(): Session[] {
+    return [...this.all(), ...this.ending()];
+  }
+
   lookUp(idOrName: string): Session | undefined {
     const name = idOrName.normalize('NFC');
     const matches = this.all().filter((session) => session.id === idOrName || session.name === name);
