@@ -16,7 +16,7 @@ function warn(text: string): undefined {
 
 function parsePort(text = '0'): number {
   if (/^\d{1,5}$/.test(text) && Number(text) <= 65535) return Number(text);
-  throw usageFailure(`"${text}" is not a port; write a number up to 65535`);
+  throw usageFailure(`"${text}" is not a port`, 'write a number up to 65535');
 }
 
 /** A target that is named twice is shown once. */

@@ -119,7 +119,7 @@ describe.each(TRANSPORTS)('over %s', (transport) => {
     test('a redial offers the agent again, and keeps its rank', async ({ world }) => {
       const way = await wayBy(world, transport);
       const { term, socket } = await offer(world, way, 'laptop');
-      const desk = await way.far.attach(['-A'], { env: (await FakeAgent.start(world, 'desk')).env });
+      const ui = await way.far.attach(['-A'], { env: (await FakeAgent.start(world, 'desk')).env });
       const offerers = async () => (await way.far.session()).attached.filter(({ offers }) => offers).length;
       const redial = async () => {
         if (way.sshRelay) way.sshRelay.down = true;
@@ -129,7 +129,7 @@ describe.each(TRANSPORTS)('over %s', (transport) => {
         way.relay.down = false;
         await until(async () => (await offerers()) === 2);
       };
-      await desk.ok('true');
+      await ui.ok('true');
       await redial();
       expect(await signerAt(socket)).toBe('desk');
       await term.ok('true');

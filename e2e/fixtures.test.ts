@@ -19,7 +19,7 @@ import * as requests from '../protocol/requests';
 import * as script from '../protocol/script';
 import { parseAddress } from '../protocol/target';
 import { Keyring } from '../server/access/keyring';
-import { Line } from '../server/handover/line';
+import { HandoverChannel } from '../server/handover/channel';
 import { DaemonState, SessionState } from '../server/handover/state';
 import { TerminalModel } from '../terminal/model';
 import { CHECKOUT } from './rig';
@@ -87,8 +87,8 @@ describe.each(readdirSync(FIXTURES))('from %s', (release) => {
   test('the handover state gives back its session and both screens', async () => {
     const stream = new Duplex({ read() {} });
     stream.push(unzipped('handover.gz'));
-    const line = new Line(stream);
-    const [daemon, session] = [await line.receive(v.unknown()), await line.receive(v.unknown())];
+    const channel = new HandoverChannel(stream);
+    const [daemon, session] = [await channel.receive(v.unknown()), await channel.receive(v.unknown())];
     expectWhole(DaemonState, daemon);
     expectWhole(SessionState, session);
     expect(daemon).toMatchObject({ sessions: 1, nextNumber: 1, listeners: [{ scheme: 'ws' }] });

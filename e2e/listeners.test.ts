@@ -7,7 +7,7 @@ import WebSocket from 'ws';
 import { encodeMessage } from '../protocol/codec';
 import { formatKey, parseKey } from '../protocol/key';
 import { SCHEMES } from '../protocol/target';
-import { LOBBY_MAX } from '../transport/lobby';
+import { PENDING_PEERS_MAX } from '../transport/pending-peers';
 import { AgentConnection, CHECKOUT, dial, FakeAgent, failureOf, freePort, readToEnd, serveEcho, wayBy } from './rig';
 import { test } from './rig/fixture';
 
@@ -146,7 +146,7 @@ describe.concurrent('a peer without a key', () => {
   test('is dropped when it says nothing, and a crowd of them keeps no key holder out', async ({ world }) => {
     const { url, port, env } = await world.listen('wss');
     const crowd = [];
-    while (crowd.length < LOBBY_MAX + 20) crowd.push(readToEnd(await dial(port)));
+    while (crowd.length < PENDING_PEERS_MAX + 20) crowd.push(readToEnd(await dial(port)));
     const term = await world.attach([url], { env });
     await Promise.all(crowd);
     expect(await term.ok('echo alive')).toBe('alive');

@@ -172,7 +172,7 @@ describe('a client', () => {
     expect(term.output).toMatch(/cannot forward ports; /);
 
     const refused = start();
-    await daemon.greet({ version: '99.0.0', features: [] });
+    await daemon.handshake({ version: '99.0.0', features: [] });
     expect(await failureOf(refused)).toEqual({ status: 255, said: expect.stringMatching(/cannot show a session; /) });
   });
 

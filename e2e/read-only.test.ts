@@ -44,8 +44,8 @@ test('a key for watching one session shows that one, with its history, and no ot
   const shared = await world.attach(['-s', 'shared']);
   await (await world.attach(['-s', 'private'])).ok('echo secret');
   const { url, env } = await world.listen('ws', ['--read-only', '-s', 'shared']);
-  const guest = world.machine('guest');
-  const watcher = await guest.attach([url], { env, screen: true });
+  const pending = world.machine('guest');
+  const watcher = await pending.attach([url], { env, screen: true });
   watcher.chord('n');
   watcher.type('touch intruded');
   await watcher.screen.waitFor('is read-only');
@@ -54,7 +54,7 @@ test('a key for watching one session shows that one, with its history, and no ot
   await watcher.screen.waitFor(/echo public[\s\S]*q leave/);
   expect(watcher.output).not.toContain('secret');
   expect(existsSync(world.path('intruded'))).toBe(false);
-  expect(await guest.term(['mux', '-s', 'private', url], { env }).exited()).toBe(255);
+  expect(await pending.term(['mux', '-s', 'private', url], { env }).exited()).toBe(255);
 });
 
 test('on the wall its tiles say so, and a session that was only watched is restored that way', async ({ world }) => {

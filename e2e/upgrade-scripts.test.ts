@@ -114,7 +114,7 @@ test.for([
   const daemon = await FakeDaemon.start(world);
   const sending = world.run(['muxa', 'send', '--sock', daemon.socket, '-s', 'job', 'text']);
   for (const code of ['upgrading', 'stopped'].slice(0, times)) {
-    const peer = await daemon.greet({ features: [feature] });
+    const peer = await daemon.handshake({ features: [feature] });
     await peer.next('request');
     await peer.link.close(new Failure(code, ''));
   }

@@ -36,8 +36,11 @@ function lookAt(path: string): Stats | undefined {
   try {
     return lstatSync(path, { throwIfNoEntry: false });
   } catch (error) {
-    const message = `cannot use ${path} (${messageOf(error)}); set MUX_RUNTIME_DIR to a folder of your own`;
-    throw new Failure('unsafe_folder', message);
+    throw new Failure(
+      'unsafe_folder',
+      `cannot use ${path} (${messageOf(error)})`,
+      'set MUX_RUNTIME_DIR to a folder of your own',
+    );
   }
 }
 
@@ -45,11 +48,11 @@ function lookAt(path: string): Stats | undefined {
 export function checkPrivateFolder(path: string): void {
   const stat = lookAt(path);
   if (!stat) return;
-  let fault: string | undefined;
-  if (!stat.isDirectory()) fault = 'is not a real folder; remove it';
-  else if (stat.uid !== userId()) fault = 'belongs to another user; have it removed';
-  else if (stat.mode & 0o022) fault = 'can be written by others; run `chmod 700` on it';
-  if (fault) throw new Failure('unsafe_folder', `${path} ${fault}, or set MUX_RUNTIME_DIR to a folder of your own`);
+  const unsafe = (fault: string, fix: string) =>
+    new Failure('unsafe_folder', `${path} ${fault}`, `${fix}, or set MUX_RUNTIME_DIR to a folder of your own`);
+  if (!stat.isDirectory()) throw unsafe('is not a real folder', 'remove it');
+  if (stat.uid !== userId()) throw unsafe('belongs to another user', 'have it removed');
+  if (stat.mode & 0o022) throw unsafe('can be written by others', 'run `chmod 700` on it');
 }
 
 export function ensurePrivateFolder(path: string): void {
@@ -59,7 +62,8 @@ export function ensurePrivateFolder(path: string): void {
     if (codeOf(error) !== 'EEXIST') {
       throw new Failure(
         'unsafe_folder',
-        `cannot make ${path} (${messageOf(error)}); set MUX_RUNTIME_DIR to a folder of your own`,
+        `cannot make ${path} (${messageOf(error)})`,
+        'set MUX_RUNTIME_DIR to a folder of your own',
       );
     }
   }

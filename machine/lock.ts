@@ -1,7 +1,7 @@
 // A lock between processes that the death of its holder frees.
 import { linkSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { codeOf } from '../protocol/failure';
+import { codeOf, Failure } from '../protocol/failure';
 import { readText } from './files';
 import { identify, isRunning, type ProcessIdentity } from './processes';
 
@@ -69,7 +69,8 @@ export async function withLock<Value>(subject: string, action: () => Value): Pro
   const deadline = Date.now() + WAIT_MAX_MS;
   let lock = tryLock(subject);
   while (!lock) {
-    if (Date.now() > deadline) throw new Error(`another process has kept ${subject} locked; try again when it is done`);
+    if (Date.now() > deadline)
+      throw new Failure('busy', `another process has kept ${subject} locked`, 'try again when it is done');
     await new Promise((resolve) => setTimeout(resolve, 5 + Math.random() * 20));
     lock = tryLock(subject);
   }

@@ -44,21 +44,21 @@ const TAKEN_KEYS: Record<number, string> = { 9: 'Tab', 10: 'Enter', 13: 'Enter',
 
 function readPrefix(field: Field): number {
   const [, key] = /^(?:C-|Ctrl[-+]|\^)([a-z@[\\\]^_]|Space)$/i.exec(field.text()) ?? [];
-  if (!key) throw field.wrong('is not a control key; write one such as C-a');
+  if (!key) throw field.wrong('is not a control key', 'write one such as C-a');
   const byte = key.length > 1 ? 0 : key.charCodeAt(0) & 0x1f;
-  if (byte in TAKEN_KEYS) throw field.wrong(`is the same byte as ${TAKEN_KEYS[byte]}; choose another key`);
+  if (byte in TAKEN_KEYS) throw field.wrong(`is the same byte as ${TAKEN_KEYS[byte]}`, 'choose another key');
   return byte;
 }
 
 function readHistory(field: Field): number {
   const text = field.text();
   if (/^\d+$/.test(text) && Number(text) <= HISTORY_MAX) return Number(text);
-  throw field.wrong(`is not a number of lines from 0 to ${HISTORY_MAX}; write one in digits`);
+  throw field.wrong(`is not a number of lines from 0 to ${HISTORY_MAX}`, 'write one in digits');
 }
 
 function readTransport(field: Field): TransportChoice {
   const choice = TRANSPORTS.find((each) => each === field.text());
-  if (!choice) throw field.wrong(`is not a known value; use one of ${TRANSPORTS.join(', ')}`);
+  if (!choice) throw field.wrong('is not a known value', `use one of ${TRANSPORTS.join(', ')}`);
   return choice;
 }
 
@@ -69,7 +69,7 @@ function switchOf(text: string): boolean | undefined {
 
 function readAgent(field: Field): boolean {
   const on = switchOf(field.text());
-  if (on === undefined) throw field.wrong('is not a switch; write true or false');
+  if (on === undefined) throw field.wrong('is not a switch', 'write true or false');
   return on;
 }
 
@@ -79,7 +79,7 @@ function readDirect(field: Field): Settings['direct'] {
   const [, first, last = first] = /^(\d+)(?: *- *(\d+))?$/.exec(field.text()) ?? [];
   const [from, to] = [Number(first), Number(last)];
   if (from >= 1 && from <= to && to <= 65535) return { from, to };
-  throw field.wrong('is not a switch or a range of ports; write true, false, or a range such as 60000-60100');
+  throw field.wrong('is not a switch or a range of ports', 'write true, false, or a range such as 60000-60100');
 }
 
 /** Only the keys that have a value, so that the result can be laid over defaults. */
@@ -95,7 +95,7 @@ function targetKey(name: string, field: Field): string {
   try {
     return formatTarget(parseTarget(name));
   } catch {
-    throw field.wrong('is not a target; write local, [user@]host, or a URL such as wss://host:port');
+    throw field.wrong('is not a target', 'write local, [user@]host, or a URL such as wss://host:port');
   }
 }
 

@@ -18,7 +18,8 @@ export function socketPath(choice?: string, env = process.env): string {
   const path = value.includes('/') ? resolve(value) : join(runtime, `${value}.sock`);
   if (!fitsSocket(path)) {
     throw usageFailure(
-      `the socket path ${path} is too long, past ${SOCKET_PATH_MAX} bytes; choose a shorter --sock or MUX_RUNTIME_DIR`,
+      `the socket path ${path} is too long, past ${SOCKET_PATH_MAX} bytes`,
+      'choose a shorter --sock or MUX_RUNTIME_DIR',
     );
   }
   if (dirname(path) === runtime) checkPrivateFolder(runtime);

@@ -9,13 +9,13 @@ const FILE_MAX = 4 * 1024 * 1024;
 /** `<<` inside `<<`. Reached only by a map that merges itself. */
 const MERGE_DEPTH_MAX = 16;
 
-type Fail = (message: string) => Failure;
+type Fail = (summary: string, advice: string) => Failure;
 
 interface Source {
   yaml: typeof Yaml;
   document: Yaml.Document;
   /** A complaint about the text at this offset. */
-  wrong(offset: number, what: string): Failure;
+  wrong(offset: number, what: string, advice: string): Failure;
 }
 
 /** One value of a file. Each method reads it as one kind of thing, or throws a complaint that says where it stands. */
@@ -30,11 +30,11 @@ export class Field {
     private readonly offset: number,
   ) {
     this.node = source.yaml.isAlias(node) ? node.resolve(source.document) : node;
-    if (node && !this.node) throw this.wrong('names an anchor that is not defined; put a leading * in quotes');
+    if (node && !this.node) throw this.wrong('names an anchor that is not defined', 'put a leading * in quotes');
   }
 
-  wrong(what: string): Failure {
-    return this.source.wrong(this.offset, `${this.path || 'the file'} ${what}`);
+  wrong(what: string, advice: string): Failure {
+    return this.source.wrong(this.offset, `${this.path || 'the file'} ${what}`, advice);
   }
 
   /** Left out, left blank, or written `null` or `~`. */
@@ -51,16 +51,16 @@ export class Field {
   /** As written: `1.10`, `true` and `~` are those characters. */
   text(): string {
     if (!this.node) return '';
-    if (!this.source.yaml.isScalar(this.node)) throw this.wrong('is not a single value; write one, in quotes');
+    if (!this.source.yaml.isScalar(this.node)) throw this.wrong('is not a single value', 'write one, in quotes');
     const text = String(this.node.value ?? '');
-    if (text.includes('\0')) throw this.wrong('holds a NUL character; remove it');
+    if (text.includes('\0')) throw this.wrong('holds a NUL character', 'remove it');
     return text;
   }
 
   list(): Field[] {
     const { node, source } = this;
     if (this.empty) return [];
-    if (!source.yaml.isSeq(node)) throw this.wrong('is not a list; begin each item with "- "');
+    if (!source.yaml.isSeq(node)) throw this.wrong('is not a list', 'begin each item with "- "');
     return node.items.map((item, index) => new Field(source, item, `${this.path}[${index}]`, this.offsetOf(item)));
   }
 
@@ -69,14 +69,14 @@ export class Field {
     const { node, source } = this;
     const entries = new Map<string, Field>();
     if (this.empty) return entries;
-    if (!source.yaml.isMap(node)) throw this.wrong('is not a map; write lines of "key: value"');
-    if (depth > MERGE_DEPTH_MAX) throw this.wrong('merges itself; remove the <<');
+    if (!source.yaml.isMap(node)) throw this.wrong('is not a map', 'write lines of "key: value"');
+    if (depth > MERGE_DEPTH_MAX) throw this.wrong('merges itself', 'remove the <<');
     const bases: Field[] = [];
     for (const { key, value } of node.items) {
       const offset = this.offsetOf(key);
       const name = new Field(source, key, `a key of ${this.path || 'the file'}`, offset).text();
       const field = new Field(source, value, name === '<<' ? this.path : this.pathOf(name), offset);
-      if (entries.has(name)) throw field.wrong('is there twice; keep one');
+      if (entries.has(name)) throw field.wrong('is there twice', 'keep one');
       if (name === '<<') bases.push(...(field.isList ? field.list() : [field]));
       else entries.set(name, field);
     }
@@ -90,7 +90,7 @@ export class Field {
   record<const Key extends string>(keys: readonly Key[]): Record<Key, Field> {
     const entries = this.entries();
     for (const [name, field] of entries) {
-      if (!keys.includes(name as Key)) throw field.wrong(`is not a known key; use one of ${keys.join(', ')}`);
+      if (!keys.includes(name as Key)) throw field.wrong('is not a known key', `use one of ${keys.join(', ')}`);
     }
     const fieldOf = (key: Key) => entries.get(key) ?? new Field(this.source, null, this.pathOf(key), this.offset);
     return Object.fromEntries(keys.map((key) => [key, fieldOf(key)])) as Record<Key, Field>;
@@ -110,9 +110,9 @@ function readFile(path: string, fail: Fail): string | undefined {
   try {
     text = readText(path);
   } catch (error) {
-    throw fail(`cannot read ${path} (${messageOf(error)}); check that it is a file of yours`);
+    throw fail(`cannot read ${path} (${messageOf(error)})`, 'check that it is a file of yours');
   }
-  if (text && text.length > FILE_MAX) throw fail(`${path} has more than ${FILE_MAX} characters; split it`);
+  if (text && text.length > FILE_MAX) throw fail(`${path} has more than ${FILE_MAX} characters`, 'split it');
   return text;
 }
 
@@ -135,15 +135,15 @@ export async function readYaml(path: string, fail: Fail): Promise<Field | undefi
     uniqueKeys: false,
   });
   const lineOf = (offset: number) => Math.max(lineCounter.linePos(Math.min(offset, text.trimEnd().length)).line, 1);
-  const wrong = (offset: number, what: string) => fail(`${path}:${lineOf(offset)}: ${what}`);
+  const wrong = (offset: number, what: string, advice: string) => fail(`${path}:${lineOf(offset)}: ${what}`, advice);
 
   const fault = document.errors[0] ?? document.warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED');
   if (fault) {
     const line = text.split('\n')[lineOf(fault.pos[0]) - 1]?.trim().slice(0, 60);
     const cause = causeOf(fault, line ?? '');
-    throw wrong(fault.pos[0], `"${line}" is not valid YAML (${cause}); check its indentation and quotes`);
+    throw wrong(fault.pos[0], `"${line}" is not valid YAML (${cause})`, 'check its indentation and quotes');
   }
   const stray = text.indexOf('\ufffd');
-  if (stray >= 0) throw wrong(stray, 'this line is not UTF-8; save the file as UTF-8');
+  if (stray >= 0) throw wrong(stray, 'this line is not UTF-8', 'save the file as UTF-8');
   return new Field({ yaml, document, wrong }, document.contents, '', document.contents?.range[0] ?? 0);
 }

@@ -2,7 +2,7 @@
 import { Packr } from 'msgpackr/index-no-eval';
 import * as v from 'valibot';
 import { slices } from './bytes';
-import { Failure, messageOf } from './failure';
+import { Failure, failureCode, failureFromLine, messageOf } from './failure';
 import { encodeFrame, malformed } from './frame';
 import { FRAME_PAYLOAD_MAX, MESSAGE_MAX } from './limits';
 import { type Draft, MESSAGES, type MessageName, type Problem, RAW } from './messages';
@@ -48,7 +48,11 @@ export function check<Schema extends v.GenericSchema>(
 export function encodeMessage<Name extends MessageName>(name: Name, id: number, message: Draft<Name>): Uint8Array[] {
   const packed = pack(message);
   if (packed.length > MESSAGE_MAX) {
-    throw new Failure('too_large', `that is more than the ${MESSAGE_MAX >> 20} MB that a message holds; ask for less`);
+    throw new Failure(
+      'too_large',
+      `that is more than the ${MESSAGE_MAX >> 20} MB that a message holds`,
+      'ask for less',
+    );
   }
   const pieces = [...slices(packed, FRAME_PAYLOAD_MAX)];
   return pieces.map((piece, index) =>
@@ -56,11 +60,14 @@ export function encodeMessage<Name extends MessageName>(name: Name, id: number, 
   );
 }
 
-export function problemOf({ code, message, status }: Failure): Problem {
-  return { code, message, status };
+export function problemOf({ code, message, advice, status }: Failure): Problem {
+  return { code, message, advice, status };
 }
 
-/** The other end's word. It is shown on a terminal, and no status of its choosing may make it pass for success. */
-export function failureOf({ code, message, status = 0 }: Problem): Failure {
-  return new Failure(code, stripControls(message), status >= 1 && status <= 255 ? status : undefined);
+/** The other end is not trusted: its text is made safe for a terminal, and its exit status may not claim success. */
+export function failureOf({ code, message, advice, status = 0 }: Problem): Failure {
+  const exitStatus = status >= 1 && status <= 255 ? status : undefined;
+  if (!advice) return failureFromLine(failureCode(code), stripControls(message), exitStatus);
+  const summary = message.slice(0, -`; ${advice}`.length);
+  return new Failure(failureCode(code), stripControls(summary), stripControls(advice), exitStatus);
 }

@@ -1,43 +1,137 @@
-// The one kind of error that is meant for people.
+// The one kind of error that is meant for people, its codes, and what each code tells the program that gets it.
 
 /** Exit status for wrong usage. */
 export const EXIT_USAGE = 2;
 /** Exit status for a failure to connect, a refusal, or giving up. */
 export const EXIT_UNREACHABLE = 255;
 
-/** A failure whose message is one line, "what failed; what to do". The code is for programs. */
+export type Trait =
+  /** Dialling again may succeed. */
+  | 'redial'
+  /** A link broke in the ordinary way, so "reconnecting" says all that there is to say. */
+  | 'routine'
+  /** A link ended, and its client may come back, so the daemon keeps its resume state. */
+  | 'resumable'
+  /** This daemon is on its way out, and the next dial may reach another. */
+  | 'daemonLeaving'
+  /** No daemon runs there. */
+  | 'noDaemon'
+  /** The session no longer exists, as opposed to being out of reach. */
+  | 'sessionGone'
+  /** If a dial over ssh fails with it, the login itself worked. */
+  | 'afterLogin'
+  /** The daemon logs a link that ends with it. */
+  | 'logged'
+  /** Scripts are promised this code. `muxa` reports any other as the nearest of these. */
+  | 'script';
+
+/** Codes travel on the wire and reach scripts. Add to them; never rename or remove one. */
+const TRAITS = {
+  // Links.
+  lost: ['redial', 'routine', 'resumable'],
+  silent: ['redial', 'routine', 'resumable'],
+  upgrading: ['redial', 'routine', 'resumable', 'daemonLeaving'],
+  stopped: ['daemonLeaving', 'noDaemon'],
+  replaced: ['resumable'],
+  closed: [],
+  moved: [],
+  malformed: ['logged'],
+  fault: ['logged'],
+  // Dialling.
+  unreachable: ['redial', 'script'],
+  denied: ['redial'],
+  no_direct: ['redial'],
+  no_daemon: ['noDaemon', 'sessionGone', 'afterLogin', 'script'],
+  no_muxd: ['afterLogin'],
+  host_failed: ['afterLogin'],
+  unsafe_folder: ['afterLogin'],
+  bad_key: ['logged'],
+  certificate: [],
+  not_loopback: [],
+  no_ssh: [],
+  no_quic: [],
+  // Listening.
+  cannot_listen: [],
+  port_in_use: [],
+  port_taken: [],
+  no_port: [],
+  // Requests.
+  no_such_session: ['sessionGone', 'script'],
+  exists: ['script'],
+  ambiguous: ['script'],
+  busy: ['script'],
+  timeout: ['script'],
+  spawn_failed: ['script'],
+  tag_mismatch: ['script'],
+  unknown_sender: ['script'],
+  no_such_run: [],
+  nested: [],
+  read_only: [],
+  refused: [],
+  too_large: [],
+  unsupported: [],
+  // The user's input and this machine.
+  usage: ['afterLogin', 'script'],
+  bad_roster: ['script'],
+  wall_format: [],
+  no_agent: [],
+  no_page: [],
+  /** Anything else, including a code from a later version. */
+  failed: [],
+} as const satisfies Record<string, readonly Trait[]>;
+
+export type FailureCode = keyof typeof TRAITS;
+
+/** Its message is one line: the summary, then the advice after a semicolon. */
 export class Failure extends Error {
   constructor(
-    readonly code: string,
-    message: string,
+    readonly code: FailureCode,
+    /** What failed. */
+    readonly summary: string,
+    /** What to do about it. */
+    readonly advice?: string,
     /** The exit status, where the failure calls for a particular one. */
     readonly status?: number,
   ) {
-    super(message);
+    super(advice ? `${summary}; ${advice}` : summary);
   }
 }
 
 /** Why either end gives up a link on which nothing arrives. */
 export const SILENT = new Failure('silent', 'the link went silent');
 
-export function usageFailure(message: string): Failure {
-  return new Failure('usage', message, EXIT_USAGE);
+export function usageFailure(summary: string, advice?: string): Failure {
+  return new Failure('usage', summary, advice, EXIT_USAGE);
+}
+
+export function asFailure(error: unknown, code: FailureCode = 'failed'): Failure {
+  return error instanceof Failure ? error : new Failure(code, messageOf(error));
+}
+
+/** For a failure that arrives as one line of text: from another program's stderr, or from a peer up to 0.3.0. */
+export function failureFromLine(code: FailureCode, line: string, status?: number): Failure {
+  const [, summary = line, advice] = /^(.*?); (.+)$/s.exec(line) ?? [];
+  return new Failure(code, summary, advice, status);
+}
+
+/** Reads a code that came from the other end of a link. */
+export function failureCode(code: string): FailureCode {
+  return Object.hasOwn(TRAITS, code) ? (code as FailureCode) : 'failed';
+}
+
+export function hasCode(error: unknown, ...codes: FailureCode[]): boolean {
+  return error instanceof Failure && codes.includes(error.code);
+}
+
+export function hasTrait(error: unknown, trait: Trait): boolean {
+  return error instanceof Failure && (TRAITS[error.code] as readonly Trait[]).includes(trait);
 }
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** "What failed", without the "what to do". */
-export function causeIn(error: unknown): string {
-  return messageOf(error).replace(/;.*/s, '');
-}
-
-/** The `code` of a Failure or of a system error, such as ENOENT. */
+/** The code of a system error, such as ENOENT. */
 export function codeOf(error: unknown): string | undefined {
   return error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;
-}
-
-export function asFailure(error: unknown, code = 'failed'): Failure {
-  return error instanceof Failure ? error : new Failure(code, messageOf(error));
 }

@@ -4,7 +4,7 @@ import { SIZE_MAX } from './limits';
 
 export const count = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
 export const extent = v.pipe(v.number(), v.integer(), v.minValue(1), v.maxValue(SIZE_MAX));
-export const word = v.pipe(v.string(), v.maxLength(1024));
+export const shortText = v.pipe(v.string(), v.maxLength(1024));
 export const bytes = v.custom<Uint8Array>((input) => input instanceof Uint8Array);
 export const flag = v.optional(v.boolean(), false);
 

@@ -50,26 +50,26 @@ function listenEndpointOf(fields: string[]): Endpoint | undefined {
 }
 
 export function parseForward(flag: 'L' | 'R', spec: string): Forward {
-  const wrong = (what: string) => usageFailure(`-${flag} "${spec.slice(0, 120)}" ${what}`);
+  const wrong = (what: string, advice: string) => usageFailure(`-${flag} "${spec.slice(0, 120)}" ${what}`, advice);
   const advice = 'write [BIND:]PORT:HOST:PORT, with IPv6 in brackets, or a socket path for either side';
   const fields = /\p{Cc}/u.test(spec) ? undefined : splitFields(spec.trim());
   if (!fields || fields.some((field) => !isPath(field) && field.length > HOST_MAX))
-    throw wrong(`is not a forward; ${advice}`);
+    throw wrong('is not a forward', advice);
 
   const toFields = isPath(fields.at(-1) ?? '') ? 1 : 2;
   const listen = listenEndpointOf(fields.slice(0, -toFields));
   const to = endpointOf(fields.slice(-toFields));
   if (!listen || !to) {
     const socks = flag === 'R' && listenEndpointOf(fields) !== undefined;
-    throw wrong(`${socks ? 'asks for a SOCKS proxy, which mux does not have' : 'is not a forward'}; ${advice}`);
+    throw wrong(socks ? 'asks for a SOCKS proxy, which mux does not have' : 'is not a forward', advice);
   }
 
   const inRange = (end: Endpoint, least: number) => 'path' in end || (end.port >= least && end.port <= 65535);
   if (!inRange(listen, flag === 'R' ? 0 : 1) || !inRange(to, 1)) {
-    throw wrong('has a port out of range; use 1 to 65535, or 0 for -R to listen on any free port');
+    throw wrong('has a port out of range', 'use 1 to 65535, or 0 for -R to listen on any free port');
   }
   if ([listen, to].some((end) => 'path' in end && toBytes(end.path).length > UNIX_PATH_MAX)) {
-    throw wrong(`has a socket path that is too long, past ${UNIX_PATH_MAX} bytes; choose a shorter one`);
+    throw wrong(`has a socket path that is too long, past ${UNIX_PATH_MAX} bytes`, 'choose a shorter one');
   }
   return { flag, spec, listen, to };
 }

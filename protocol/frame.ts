@@ -53,7 +53,7 @@ export function encodeFrame(type: number, id: number, head = NO_BYTES, body = NO
 }
 
 export function malformed(what: string): Failure {
-  return new Failure('malformed', `the other end sent ${what}; check that both ends are mux`);
+  return new Failure('malformed', `the other end sent ${what}`, 'check that both ends are mux');
 }
 
 /** Cuts a byte stream into frames, however it arrives. A payload is a view of the bytes that were pushed. */

@@ -15,6 +15,6 @@ export function formatKey({ secret, fingerprint }: Key): string {
 /** White space and a byte order mark around the key, as copying and saving add them, are ignored. */
 export function parseKey(text: string): Key {
   const [, secret, fingerprint] = /^mux1\.([\w-]{43})(?:\.([\w-]{43}))?$/.exec(text.trim()) ?? [];
-  if (!secret) throw new Failure('bad_key', 'that is not a mux key; use the whole line that `muxd listen` printed');
+  if (!secret) throw new Failure('bad_key', 'that is not a mux key', 'use the whole line that `muxd listen` printed');
   return { secret, fingerprint };
 }

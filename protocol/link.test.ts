@@ -119,7 +119,7 @@ describe('closing', () => {
   test("the peer gets what was sent before, and then the closer's reason", () => {
     const { a, settle, heard, reasons } = listening();
     a.send('notice', 1, { text: 'last' });
-    void a.close(new Failure('stopped', 'it was stopped', 3));
+    void a.close(new Failure('stopped', 'it was stopped', undefined, 3));
     settle();
     expect(heard).toHaveLength(1);
     expect(reasons.b).toMatchObject({ code: 'stopped', message: 'it was stopped', status: 3 });

@@ -3,11 +3,11 @@ import { concat } from './bytes';
 import { check, encodeMessage, failureOf, problemOf, unpack } from './codec';
 import { asFailure, Failure } from './failure';
 import { encodeFrame, type Frame, FrameDecoder, malformed, OFFSET_SIZE } from './frame';
-import { Lanes, type Source } from './lanes';
 import { FRAME_PAYLOAD_MAX, PIPE_QUEUE_MAX } from './limits';
 import { type Draft, MESSAGES, type Message, type MessageName, RAW, type RawName } from './messages';
 import { Parts } from './parts';
 import type { Pipe } from './pipe';
+import { SendScheduler, type Source } from './send-scheduler';
 import { LinkWindow } from './window';
 
 export type { Source };
@@ -23,7 +23,7 @@ const BUDGET_MAX = FRAME_PAYLOAD_MAX - OFFSET_SIZE;
 /** A frame this large leaves by itself, rather than be copied into a batch. */
 const BATCHED_MAX = 2048;
 
-interface Inlet {
+interface PipeInput {
   pipe: Pipe;
   decoder: FrameDecoder;
 }
@@ -36,12 +36,12 @@ export class Link {
   received = 0;
   /** Called when both ends have left the old pipe. */
   onMoved: (() => void) | undefined;
-  private outlet: Pipe;
+  private output: Pipe;
   /** Frames are read from the first. There is a second while the link is about to move. */
-  private inlets: Inlet[] = [];
+  private inputs: PipeInput[] = [];
   private readonly handlers = new Map<number, (id: number, payload: Uint8Array) => void>();
   private readonly closeListeners = new Set<(failure: Failure) => void>();
-  private readonly lanes = new Lanes();
+  private readonly scheduler = new SendScheduler();
   private readonly parts = new Parts();
   /** Frames that leave in one write when the current batch ends. */
   private batched: Uint8Array[] | undefined;
@@ -49,16 +49,16 @@ export class Link {
   private failure: Failure | undefined;
   private bytesMax = Number.POSITIVE_INFINITY;
   /** The link that has taken over this one's pipe. */
-  private heir: Link | undefined;
+  private movedTo: Link | undefined;
 
   constructor(
     pipe: Pipe,
     readonly now: () => number = () => performance.now(),
   ) {
-    this.outlet = pipe;
+    this.output = pipe;
     this.heardAt = now();
-    const inlet = { pipe, decoder: new FrameDecoder() };
-    this.inlets.push(inlet);
+    const input = { pipe, decoder: new FrameDecoder() };
+    this.inputs.push(input);
     this.handle({
       ping: (id) => this.sendRaw('pong', id),
       pong: (id) => {
@@ -68,14 +68,14 @@ export class Link {
       },
       moved: () => {
         this.move();
-        void this.inlets.shift()?.pipe.close();
+        void this.inputs.shift()?.pipe.close();
         this.onMoved?.();
       },
       bye: (_, problem) => this.destroy(failureOf(problem)),
     });
     pipe.read({
-      data: (bytes) => (this.heir ?? this).receive(inlet, bytes),
-      close: (error) => (this.heir ?? this).lose(inlet, error),
+      data: (bytes) => (this.movedTo ?? this).receive(input, bytes),
+      close: (error) => (this.movedTo ?? this).lose(input, error),
     });
   }
 
@@ -141,15 +141,15 @@ export class Link {
 
   /** Says that a source has something to send. It is asked until it returns false. */
   wake(source: Source): void {
-    this.lanes.add(source);
+    this.scheduler.add(source);
     this.pump();
   }
 
   /** Takes the pipe of `other`, a link that has carried only hellos, and holds it ready for the peer's move. */
   adopt(other: Link): void {
     other.flush();
-    other.heir = this;
-    this.inlets.push(...other.inlets);
+    other.movedTo = this;
+    this.inputs.push(...other.inputs);
     other.end(new Failure('moved', 'the link has moved'));
   }
 
@@ -158,12 +158,12 @@ export class Link {
    * reads the new one, so every attachment and channel carries on unbroken.
    */
   move(): void {
-    const next = this.inlets[1]?.pipe;
+    const next = this.inputs[1]?.pipe;
     if (!next) throw malformed('a move with nowhere to go');
-    if (this.outlet === next) return;
+    if (this.output === next) return;
     this.write(encodeFrame(RAW.moved, 0));
     this.flush();
-    this.outlet = next;
+    this.output = next;
     this.window.forgetPath();
   }
 
@@ -172,21 +172,21 @@ export class Link {
     if (this.failure) return;
     this.send('bye', 0, problemOf(failure));
     this.flush();
-    const closing = this.inlets.map(({ pipe }) => pipe.close());
+    const closing = this.inputs.map(({ pipe }) => pipe.close());
     this.end(failure);
     await Promise.all(closing);
   }
 
   destroy(failure: Failure): void {
     if (this.failure) return;
-    for (const { pipe } of this.inlets) pipe.destroy();
+    for (const { pipe } of this.inputs) pipe.destroy();
     this.end(failure);
   }
 
   private end(failure: Failure): void {
     this.failure = failure;
-    this.inlets = [];
-    this.lanes.clear();
+    this.inputs = [];
+    this.scheduler.clear();
     for (const listener of this.closeListeners) listener(failure);
     this.closeListeners.clear();
   }
@@ -199,17 +199,17 @@ export class Link {
       return;
     }
     this.flush();
-    this.outlet.write(frame);
+    this.output.write(frame);
   }
 
   private flush(): void {
-    if (this.batched?.length && !this.failure) this.outlet.write(concat(this.batched.splice(0)));
+    if (this.batched?.length && !this.failure) this.output.write(concat(this.batched.splice(0)));
   }
 
   private probeIfDue(): void {
     if (!this.window.wantsProbe) return;
     this.ping();
-    if (this.outlet.queued > PIPE_QUEUE_MAX) this.destroy(new Failure('lost', 'the other end stopped reading'));
+    if (this.output.queued > PIPE_QUEUE_MAX) this.destroy(new Failure('lost', 'the other end stopped reading'));
   }
 
   private pump(): void {
@@ -217,10 +217,10 @@ export class Link {
     this.pumping = true;
     try {
       while (this.window.room > 0) {
-        const source = this.lanes.take();
+        const source = this.scheduler.take();
         if (!source) break;
         const budget = Math.min(Math.max(Math.floor(this.window.size / 4), BUDGET_MIN), BUDGET_MAX);
-        if (source.pull(budget) && !this.failure) this.lanes.add(source);
+        if (source.pull(budget) && !this.failure) this.scheduler.add(source);
       }
     } catch (error) {
       void this.close(asFailure(error, 'fault'));
@@ -229,16 +229,16 @@ export class Link {
     }
   }
 
-  private receive(inlet: Inlet, bytes: Uint8Array): void {
+  private receive(input: PipeInput, bytes: Uint8Array): void {
     if (this.failure) return;
     // Bytes that wait for a move are no sign of life: if the old pipe has died, they will never be read.
-    if (inlet === this.inlets[0]) {
+    if (input === this.inputs[0]) {
       this.heardAt = this.now();
       this.received += bytes.length;
     }
-    inlet.decoder.push(bytes);
+    input.decoder.push(bytes);
     this.dispatch();
-    if (this.received > this.bytesMax || inlet.decoder.buffered > PIPE_QUEUE_MAX) {
+    if (this.received > this.bytesMax || input.decoder.buffered > PIPE_QUEUE_MAX) {
       void this.close(malformed('more than it may before it is heard'));
     }
   }
@@ -246,7 +246,7 @@ export class Link {
   private dispatch(): void {
     try {
       this.batch(() => {
-        const next = () => this.inlets[0]?.decoder.next();
+        const next = () => this.inputs[0]?.decoder.next();
         for (let frame = next(); frame; frame = next()) this.deliver(frame);
       });
     } catch (error) {
@@ -259,9 +259,9 @@ export class Link {
     if (payload) this.handlers.get(frame.type)?.(frame.id, payload);
   }
 
-  private lose(inlet: Inlet, error?: Error): void {
-    const index = this.inlets.indexOf(inlet);
-    if (index > 0 && inlet.pipe !== this.outlet) this.inlets.splice(index, 1);
+  private lose(input: PipeInput, error?: Error): void {
+    const index = this.inputs.indexOf(input);
+    if (index > 0 && input.pipe !== this.output) this.inputs.splice(index, 1);
     else if (index >= 0) this.destroy(new Failure('lost', error?.message ?? 'the other end hung up'));
   }
 }

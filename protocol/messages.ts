@@ -1,6 +1,6 @@
 // Every frame type, and the shape of each control message. Add to this; never rename or remove.
 import * as v from 'valibot';
-import { bytes, choice, count, dictionary, flag, Size, word } from './fields';
+import { bytes, choice, count, dictionary, flag, Size, shortText } from './fields';
 import { NESTING_MAX } from './limits';
 import { ScreenUpdate, TerminalReport } from './screen';
 import { exitStatus, Launch, SessionInfo } from './session';
@@ -12,24 +12,30 @@ import { exitStatus, Launch, SessionInfo } from './session';
 export const FEATURES = ['attach', 'agent', 'screen', 'ports', 'direct', 'script', 'upgrade', 'undone'] as const;
 export type Feature = (typeof FEATURES)[number];
 
-const Problem = v.object({ code: word, message: v.string(), status: v.optional(count) });
+/** A Failure on the wire. `message` is the whole line, and so ends with the advice. */
+const Problem = v.object({
+  code: shortText,
+  message: v.string(),
+  advice: v.optional(v.string()),
+  status: v.optional(count),
+});
 export type Problem = v.InferOutput<typeof Problem>;
 
 const Hello = v.object({
-  version: word,
-  features: v.array(word),
+  version: shortText,
+  features: v.array(shortText),
   /** From a client: its key's secret, on a listener. */
-  secret: v.optional(word),
+  secret: v.optional(shortText),
   /** From a client: a random word that all of its links share, so that a redial replaces the link before it. */
-  client: v.optional(word),
+  client: v.optional(shortText),
   /** From a client: counts up with each dial, so that a hello that was held up replaces no later link. */
   dial: v.optional(count),
   /** From a client: "user@machine". */
-  label: v.optional(word),
+  label: v.optional(shortText),
   /** From a client: this pipe takes over the client's live link, instead of beginning a new one. */
   move: flag,
   /** From the daemon: its machine's name, its socket and its process. */
-  host: v.optional(word),
+  host: v.optional(shortText),
   socket: v.optional(v.string()),
   pid: v.optional(count),
   /** The link is for watching only: because the client asks for that, or from the daemon, because of its key. */
@@ -66,10 +72,10 @@ export type View = v.InferOutput<typeof View>;
 
 const Attach = v.object({
   /** A random word that names this attachment across redials. Its rank and input offset are kept under it. */
-  token: word,
+  token: shortText,
   /** Which session. With neither, the most recently used one. */
-  id: v.optional(word),
-  name: v.optional(word),
+  id: v.optional(shortText),
+  name: v.optional(shortText),
   create: choice(['never', 'missing', 'always'], 'never'),
   launch: v.optional(Launch),
   view: View,
@@ -77,10 +83,10 @@ const Attach = v.object({
   /** The input offset that the daemon last confirmed, for a daemon that no longer knows the token. */
   input: v.optional(count, 0),
   /** The ids of the sessions that this client runs inside. */
-  inside: v.optional(v.pipe(v.array(word), v.maxLength(NESTING_MAX)), []),
+  inside: v.optional(v.pipe(v.array(shortText), v.maxLength(NESTING_MAX)), []),
   /** The client's terminal device, and the set of ptys that it is one of: every machine has a /dev/pts/0. */
-  tty: v.optional(word),
-  ptys: v.optional(word),
+  tty: v.optional(shortText),
+  ptys: v.optional(shortText),
   /** A `terminal` message is on its way. */
   probing: flag,
 });
@@ -91,8 +97,8 @@ export type Place = Pick<Attach, 'inside' | 'tty' | 'ptys'>;
 
 /** One end of a forwarded connection: a TCP address, or a unix socket. */
 export const Endpoint = v.union([
-  v.object({ path: word }),
-  v.object({ host: word, port: v.pipe(count, v.maxValue(65535)) }),
+  v.object({ path: shortText }),
+  v.object({ host: shortText, port: v.pipe(count, v.maxValue(65535)) }),
 ]);
 export type Endpoint = v.InferOutput<typeof Endpoint>;
 
@@ -112,7 +118,7 @@ export const MESSAGES = {
   output_ack: { type: 0x0b, schema: v.object({ bytes: count }) },
   terminal: { type: 0x0c, schema: TerminalReport },
   /** The id is the client's own, and is repeated in events and the reply. */
-  request: { type: 0x10, schema: v.object({ method: word, params: v.optional(v.unknown()) }) },
+  request: { type: 0x10, schema: v.object({ method: shortText, params: v.optional(v.unknown()) }) },
   /** From `muxd proxy`, before the client's hello: what ssh gave on the daemon's side. Id 0. */
   proxy: { type: 0x13, schema: v.object({ env: dictionary, lent: v.optional(LentPipes) }) },
   /** A channel: odd from the client, with `to`; even from the daemon, with the id of the `forward` request. */
@@ -120,7 +126,7 @@ export const MESSAGES = {
   /** The receiver has passed on this many more bytes of the channel. */
   port_credit: { type: 0x22, schema: v.object({ bytes: count }) },
   /** The channel is over in both directions. With a reason, it failed. */
-  port_close: { type: 0x24, schema: v.object({ reason: v.optional(word) }) },
+  port_close: { type: 0x24, schema: v.object({ reason: v.optional(shortText) }) },
   /** `input` is the offset of the next input byte that the daemon expects. */
   attached: { type: 0x81, schema: v.object({ session: SessionInfo, input: count, readOnly: flag }) },
   /** The attachment is over, or never began, for this reason. */

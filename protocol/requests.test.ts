@@ -36,7 +36,7 @@ test('a missing method, wrong parameters, a failure and a fault each cost only t
   const { caller, responder, faults } = ends();
   responder.serve(KILL, ({ session }) => {
     if (session === 'fine') return { id: session, status: null };
-    throw session === 'gone' ? new Failure('no_such_session', 'gone', 1) : new TypeError('oops');
+    throw session === 'gone' ? new Failure('no_such_session', 'gone', undefined, 1) : new TypeError('oops');
   });
   await expect(caller.call(STOP, {})).rejects.toMatchObject({ code: 'unsupported', message: 'no stop' });
   await expect(caller.call(KILL, { session: 7 })).rejects.toMatchObject({ code: 'malformed' });

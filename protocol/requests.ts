@@ -1,6 +1,6 @@
 // What a client can ask of a daemon outside an attachment. Add to this; never rename or remove.
 import * as v from 'valibot';
-import { count, dictionary, flag, Size, word } from './fields';
+import { count, dictionary, flag, Size, shortText } from './fields';
 import { Endpoint } from './messages';
 import { exitStatus, Launch, SessionInfo } from './session';
 
@@ -22,8 +22,8 @@ export const Nothing = v.object({});
 
 const Status = v.object({
   pid: count,
-  version: word,
-  host: word,
+  version: shortText,
+  host: shortText,
   socket: v.string(),
   startedAt: count,
   listeners: v.array(v.string()),
@@ -45,21 +45,21 @@ export const WATCH = {
 /** Starts a session without attaching to it, and replies once its program is running. */
 export const CREATE = {
   name: 'create',
-  params: v.object({ name: v.optional(word), launch: Launch, size: v.optional(Size) }),
+  params: v.object({ name: v.optional(shortText), launch: Launch, size: v.optional(Size) }),
   result: SessionInfo,
 } as const;
 
 /** Ends a session, named by id or name, if it has all of these tags. Replies once its processes are gone. */
 export const KILL = {
   name: 'kill',
-  params: v.object({ session: word, tags: v.optional(dictionary, {}) }),
-  result: v.object({ id: word, status: exitStatus }),
+  params: v.object({ session: shortText, tags: v.optional(dictionary, {}) }),
+  result: v.object({ id: shortText, status: exitStatus }),
 } as const;
 
 /** A session's history and screen, a row each, with SGR sequences. `wrapped` lists rows that continue the one above. */
 export const HISTORY = {
   name: 'history',
-  params: v.object({ session: word }),
+  params: v.object({ session: shortText }),
   result: v.object({
     size: Size,
     lines: v.array(v.string()),
@@ -71,8 +71,8 @@ export const HISTORY = {
 /** The ids of the sessions inside which this one is being shown, directly or through others. */
 export const ENCLOSING = {
   name: 'enclosing',
-  params: v.object({ session: word }),
-  result: v.object({ sessions: v.array(word) }),
+  params: v.object({ session: shortText }),
+  result: v.object({ sessions: v.array(shortText) }),
 } as const;
 
 export const STOP = { name: 'stop', params: Nothing, result: v.object({ sessions: count }) } as const;
@@ -81,35 +81,45 @@ export const STOP = { name: 'stop', params: Nothing, result: v.object({ sessions
 export const UPGRADE = {
   name: 'upgrade',
   params: v.object({ node: v.string(), program: v.string() }),
-  result: v.object({ pid: count, version: word, sessions: count }),
+  result: v.object({ pid: count, version: shortText, sessions: count }),
 } as const;
 
 /** From a daemon that has handed over, and is still the parent of this session's program. */
-export const EXITED = { name: 'exited', params: v.object({ id: word, status: exitStatus }), result: Nothing } as const;
+export const EXITED = {
+  name: 'exited',
+  params: v.object({ id: shortText, status: exitStatus }),
+  result: Nothing,
+} as const;
 
 /** Listens at the URL, if the daemon does not already, and issues a key for it. */
 export const LISTEN = {
   name: 'listen',
-  params: v.object({ url: word, readOnly: flag, session: v.optional(word) }),
-  result: v.object({ key: v.string(), url: word }),
+  params: v.object({ url: shortText, readOnly: flag, session: v.optional(shortText) }),
+  result: v.object({ key: v.string(), url: shortText }),
 } as const;
 
 /** Closes the listener at the URL. Its keys stay good for the next time. */
-export const UNLISTEN = { name: 'unlisten', params: v.object({ url: word }), result: Nothing } as const;
+export const UNLISTEN = { name: 'unlisten', params: v.object({ url: shortText }), result: Nothing } as const;
 
-const KeyInfo = v.object({ id: word, url: word, createdAt: count, readOnly: flag, session: v.optional(word) });
+const KeyInfo = v.object({
+  id: shortText,
+  url: shortText,
+  createdAt: count,
+  readOnly: flag,
+  session: v.optional(shortText),
+});
 export type KeyInfo = v.InferOutput<typeof KeyInfo>;
 
 export const KEYS = { name: 'keys', params: Nothing, result: v.object({ keys: v.array(KeyInfo) }) } as const;
 
 /** Forgets a key, named by its id, and closes the links that use it. */
-export const REVOKE = { name: 'revoke', params: v.object({ id: word }), result: Nothing } as const;
+export const REVOKE = { name: 'revoke', params: v.object({ id: shortText }), result: Nothing } as const;
 
 /** Over ssh: opens a listener at the address that ssh came in on, and issues a short-lived key for this client. */
 export const DIRECT = {
   name: 'direct',
   params: v.object({ scheme: v.picklist(['wss', 'quic']) }),
-  result: v.object({ address: word, port: count, key: v.string() }),
+  result: v.object({ address: shortText, port: count, key: v.string() }),
 } as const;
 
 /** Gives back this client's short-lived key, because the listener could not be reached. */

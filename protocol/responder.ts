@@ -57,7 +57,7 @@ export class Responder {
       const handler = this.handlers.get(method);
       if (!handler) throw this.explainMissing(method);
       if (this.running.size >= REQUESTS_MAX || this.running.has(id)) {
-        throw new Failure('busy', `this link has too many requests in progress; keep to ${REQUESTS_MAX} at once`);
+        throw new Failure('busy', 'this link has too many requests in progress', `keep to ${REQUESTS_MAX} at once`);
       }
       this.running.set(id, controller);
       const emit = (event: unknown) => {

@@ -1,6 +1,6 @@
 // What the two ends tell each other about terminals: a session's screen, and a client's own terminal.
 import * as v from 'valibot';
-import { count, flag, Size, word } from './fields';
+import { count, flag, Size, shortText } from './fields';
 import { SIZE_MAX } from './limits';
 
 /** The modes that change what a terminal sends. A painted client mirrors them, so that keys reach the program right. */
@@ -70,11 +70,11 @@ const colour = v.pipe(v.string(), v.regex(/^rgba?:[0-9a-fA-F/]{5,19}$/));
 /** What a client's terminal said of itself. The daemon answers programs' queries with it. */
 export const TerminalReport = v.object({
   /** The text of the XTVERSION reply. */
-  name: v.optional(v.pipe(word, v.regex(/^[ -~]*$/))),
+  name: v.optional(v.pipe(shortText, v.regex(/^[ -~]*$/))),
   /** The parameters of the primary device attributes, such as "62;4;22". */
-  attributes: v.optional(v.pipe(word, v.regex(/^[\d;]+$/))),
+  attributes: v.optional(v.pipe(shortText, v.regex(/^[\d;]+$/))),
   /** The parameters of the secondary device attributes. */
-  secondaryAttributes: v.optional(v.pipe(word, v.regex(/^[\d;]+$/))),
+  secondaryAttributes: v.optional(v.pipe(shortText, v.regex(/^[\d;]+$/))),
   foreground: v.optional(colour),
   background: v.optional(colour),
   cursorColour: v.optional(colour),

@@ -1,10 +1,10 @@
 // What scripts can ask of a daemon. A `session` is an id or a name. Add to this; never rename or remove.
 import * as v from 'valibot';
-import { bytes, choice, count, flag, Size, word } from './fields';
+import { bytes, choice, count, flag, Size, shortText } from './fields';
 import { Nothing } from './requests';
 import { exitStatus, SessionInfo } from './session';
 
-const session = word;
+const session = shortText;
 
 export const MECHANISMS = ['marks', 'pgid', 'settle', 'exit'] as const;
 
@@ -13,7 +13,7 @@ const mechanism = choice(MECHANISMS, 'settle');
 export type Mechanism = v.InferOutput<typeof mechanism>;
 
 /** The first event of a request that lasts. After an upgrade, the caller asks again for this id and no other. */
-const Found = v.object({ id: word });
+const Found = v.object({ id: shortText });
 
 export const FIND = { name: 'find', params: v.object({ session }), result: SessionInfo } as const;
 
@@ -31,13 +31,13 @@ export const MARK_OUT = '_mux_out';
 /** Types a command at an idle shell, and replies when it is over. Cancelling leaves the command running. */
 export const RUN = {
   name: 'run',
-  params: v.object({ session, command: v.string(), ansi: flag, token: v.optional(word) }),
+  params: v.object({ session, command: v.string(), ansi: flag, token: v.optional(shortText) }),
   result: v.object({ output: v.string(), exitCode: exitStatus, mechanism, cutBytes: count }),
   event: Found,
 } as const;
 
 /** Takes up a `run` that an upgrade cut off, by the random token that it was given. It never types a second time. */
-export const RESUME_RUN = { name: 'resumeRun', params: v.object({ token: word }), result: RUN.result } as const;
+export const RESUME_RUN = { name: 'resumeRun', params: v.object({ token: shortText }), result: RUN.result } as const;
 
 /** Types text in one piece. `paste`: inside brackets, if the program has asked for them. */
 export const SEND = {
@@ -75,8 +75,8 @@ export const WAIT_EXIT = {
 } as const;
 
 /** `offset` is that of the first byte, so a gap between two events is output that was skipped. */
-const Happening = v.variant('type', [
-  v.object({ type: v.literal('attached'), id: word, offset: count }),
+const TailEvent = v.variant('type', [
+  v.object({ type: v.literal('attached'), id: shortText, offset: count }),
   /** `more`: these bytes may end inside a character or a sequence, which the next ones finish. */
   v.object({ type: v.literal('output'), bytes, offset: count, more: v.optional(v.boolean()) }),
   v.object({ type: v.literal('command') }),
@@ -84,7 +84,7 @@ const Happening = v.variant('type', [
   v.object({ type: v.literal('bell') }),
   v.object({ type: v.literal('resize'), ...Size.entries }),
 ]);
-export type Happening = v.InferOutput<typeof Happening>;
+export type TailEvent = v.InferOutput<typeof TailEvent>;
 
 /** Sends what happens in a session, and replies when it has ended. A type that a later version adds reads as null. */
 export const TAIL = {
@@ -92,5 +92,5 @@ export const TAIL = {
   /** `since`: the offset at which an earlier tail was cut off. Output goes on from there, where the daemon has it. */
   params: v.object({ session, since: v.optional(count) }),
   result: v.object({ exitCode: exitStatus }),
-  event: v.fallback(v.nullable(Happening), null),
+  event: v.fallback(v.nullable(TailEvent), null),
 } as const;

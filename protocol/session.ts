@@ -1,11 +1,11 @@
 // How a session is described, and how one is asked for.
 import * as v from 'valibot';
-import { count, dictionary, flag, Size, word } from './fields';
+import { count, dictionary, flag, Size, shortText } from './fields';
 
 export const ClientInfo = v.object({
   /** "user@machine", as the client gave it. */
-  label: word,
-  transport: word,
+  label: shortText,
+  transport: shortText,
   rttMs: v.nullish(v.number(), null),
   offers: flag,
   readOnly: flag,
@@ -14,8 +14,8 @@ export type ClientInfo = v.InferOutput<typeof ClientInfo>;
 
 export const SessionInfo = v.object({
   /** Never reused, by any daemon. */
-  id: word,
-  name: word,
+  id: shortText,
+  name: shortText,
   pid: count,
   command: v.array(v.string()),
   tags: dictionary,

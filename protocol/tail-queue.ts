@@ -1,5 +1,5 @@
 // What has happened in a session and its reader has not yet taken. Past a limit, the oldest output is forgotten.
-import type { Happening } from './script';
+import type { TailEvent } from './script';
 
 /** Rides out a burst such as a long build log, and is all that a stalled reader can cost. */
 export const TAIL_QUEUE_MAX = 16 * 1024 * 1024;
@@ -7,23 +7,23 @@ export const TAIL_QUEUE_MAX = 16 * 1024 * 1024;
 /** What an entry costs beside its bytes, so that many small ones are bounded too. */
 const ENTRY_COST = 256;
 
-function costOf(happening: Happening): number {
-  return ENTRY_COST + (happening.type === 'output' ? happening.bytes.length : 0);
+function costOf(event: TailEvent): number {
+  return ENTRY_COST + (event.type === 'output' ? event.bytes.length : 0);
 }
 
 export class TailQueue {
-  private readonly entries: Happening[] = [];
+  private readonly entries: TailEvent[] = [];
   private cost = 0;
 
-  push(happening: Happening): void {
-    this.entries.push(happening);
-    this.cost += costOf(happening);
+  push(event: TailEvent): void {
+    this.entries.push(event);
+    this.cost += costOf(event);
     while (this.cost > TAIL_QUEUE_MAX) this.take();
   }
 
-  take(): Happening | undefined {
-    const happening = this.entries.shift();
-    if (happening) this.cost -= costOf(happening);
-    return happening;
+  take(): TailEvent | undefined {
+    const event = this.entries.shift();
+    if (event) this.cost -= costOf(event);
+    return event;
   }
 }

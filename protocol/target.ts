@@ -22,7 +22,7 @@ export function parseAddress(url: string): Address {
   const host = bracketed ?? plain;
   const port = Number(digits);
   if (!scheme || !host || port > 65535) {
-    throw usageFailure(`"${url}" is not a listener's URL; write ws://, wss:// or quic://, then host:port`);
+    throw usageFailure(`"${url}" is not a listener's URL`, 'write ws://, wss:// or quic://, then host:port');
   }
   return { scheme, host: host.toLowerCase(), port };
 }
@@ -40,7 +40,7 @@ export function parseTarget(text: string | undefined): Target {
   if (text.includes('://')) return { kind: 'listener', ...parseAddress(text) };
   // A leading dash would be read by ssh as an option.
   if (/^(?!-)([^\s\p{Cc}#]+@)?(?!-)[^\s\p{Cc}#@/]+$/u.test(text)) return { kind: 'ssh', destination: text };
-  throw usageFailure(`"${text}" is not a target; write [user@]host, or a URL such as wss://host:port`);
+  throw usageFailure(`"${text}" is not a target`, 'write [user@]host, or a URL such as wss://host:port');
 }
 
 export function formatTarget(target: Target): string {

@@ -24,5 +24,5 @@ export function isSessionName(name: string): boolean {
 export function checkSessionName(name: string): string {
   const composed = name.normalize('NFC');
   if (isSessionName(composed)) return composed;
-  throw usageFailure(`"${name.slice(0, 80)}" is not a session name; use 1 to 64 letters, digits, ".", "_" or "-"`);
+  throw usageFailure(`"${name.slice(0, 80)}" is not a session name`, 'use 1 to 64 letters, digits, ".", "_" or "-"');
 }

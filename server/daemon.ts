@@ -5,18 +5,18 @@ import { daemonFile } from '../machine/registry';
 import type { Link } from '../protocol/link';
 import type { Result, Status, UPGRADE } from '../protocol/requests';
 import { streamPipe } from '../transport/stream-pipe';
+import { LinkAcceptor } from './acceptor';
 import { DirectAccess } from './access/direct';
-import type { Gate, Gatehouse } from './access/gate';
 import { Keyring } from './access/keyring';
-import { Listeners } from './access/listeners';
+import type { Listener, ListenerContext } from './access/listener';
+import { PublicListeners } from './access/public-listeners';
 import type { AgentFolder } from './agent/folder';
+import { DaemonFiles } from './files';
+import { ExitStatusRelay } from './handover/exit-relay';
 import { UPGRADING } from './handover/freeze';
 import { handOver } from './handover/give';
-import { Retirement } from './handover/retirement';
 import type { Installation } from './handover/successor';
 import type { Log } from './log';
-import { Premises } from './premises';
-import { Reception } from './reception';
 import { serveRequests } from './requests';
 import { Runs } from './script/runs';
 import { Sessions } from './session/sessions';
@@ -34,15 +34,15 @@ export interface DaemonOptions {
 export class Daemon {
   readonly sessions: Sessions;
   readonly runs: Runs;
-  readonly reception: Reception;
-  readonly premises: Premises;
-  readonly listeners: Listeners;
+  readonly acceptor: LinkAcceptor;
+  readonly files: DaemonFiles;
+  readonly listeners: PublicListeners;
   readonly direct: DirectAccess;
   readonly tenure = new Tenure(this, () => this.close());
   /** Resolves when it is the daemon no more: with what is left to do, where it has handed over. */
-  readonly done: Promise<Retirement | undefined>;
+  readonly done: Promise<ExitStatusRelay | undefined>;
   private state: 'serving' | 'handing over' | 'retired' | 'stopping' = 'serving';
-  private finish: (retirement?: Retirement) => void = () => {};
+  private finish: (retirement?: ExitStatusRelay) => void = () => {};
 
   constructor(readonly options: DaemonOptions) {
     const { socket, agents, log } = options;
@@ -52,7 +52,7 @@ export class Daemon {
     this.sessions = new Sessions(socket, agents, log);
     this.sessions.events.on('change', () => this.tenure.review());
     this.runs = new Runs(this.sessions);
-    this.reception = new Reception(socket, this.sessions, log, {
+    this.acceptor = new LinkAcceptor(socket, this.sessions, log, {
       changed: () => this.tenure.review(),
       arrived: (peer) => {
         this.tenure.hadLinks = true;
@@ -60,18 +60,21 @@ export class Daemon {
       },
       left: (client, failure) => this.direct.linkEnded(client, failure),
     });
-    this.premises = new Premises(socket, agents, log, (dial) => this.reception.accept(streamPipe(dial, dial)));
-    const house: Gatehouse = { log, accept: (pipe, entrance) => this.reception.accept(pipe, entrance) };
-    this.listeners = new Listeners(new Keyring(daemonFile(socket, 'keys')), house);
-    this.direct = new DirectAccess(house);
+    this.files = new DaemonFiles(socket, agents, log, (dial) => this.acceptor.accept(streamPipe(dial, dial)));
+    const context: ListenerContext = {
+      log,
+      accept: (pipe, authenticator) => this.acceptor.accept(pipe, authenticator),
+    };
+    this.listeners = new PublicListeners(new Keyring(daemonFile(socket, 'keys')), context);
+    this.direct = new DirectAccess(context);
   }
 
   get serving(): boolean {
     return this.state === 'serving';
   }
 
-  get gates(): Gate[] {
-    return [...this.listeners.gates, ...this.direct.gates];
+  get gates(): Listener[] {
+    return [...this.listeners.listeners, ...this.direct.listeners];
   }
 
   status(): Status {
@@ -106,8 +109,8 @@ export class Daemon {
       try {
         const result = await handOver(this, installation, requester);
         this.state = 'retired';
-        this.sessions.refusal = this.reception.refusal = UPGRADING;
-        setImmediate(() => this.finish(new Retirement(this)));
+        this.sessions.refusal = this.acceptor.refusal = UPGRADING;
+        setImmediate(() => this.finish(new ExitStatusRelay(this)));
         return result;
       } catch (error) {
         this.state = 'serving';

@@ -17,7 +17,8 @@ export function descriptorShortage(count: number): Failure | undefined {
     if (codeOf(error) === 'EMFILE' || codeOf(error) === 'ENFILE') {
       return new Failure(
         'spawn_failed',
-        'the daemon has no file descriptors left; end a session or a client, and try again',
+        'the daemon has no file descriptors left',
+        'end a session or a client, and try again',
       );
     }
   } finally {

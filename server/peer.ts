@@ -1,5 +1,5 @@
 // The daemon's end of a link that has been let in: its attachments, and the frames that belong to them.
-import { asFailure, Failure, SILENT } from '../protocol/failure';
+import { asFailure, Failure, hasTrait, SILENT } from '../protocol/failure';
 import { malformed } from '../protocol/frame';
 import { decodeInput } from '../protocol/input';
 import { ATTACHMENTS_MAX, DAEMON_SILENCE_MS } from '../protocol/limits';
@@ -12,11 +12,6 @@ import type { Log } from './log';
 import { attach } from './session/attach';
 import { Attachment, type Carrier } from './session/attachment';
 import type { Sessions } from './session/sessions';
-
-/** Whether a link that ended for this reason leaves a client that may dial again. */
-function mayReturnAfter({ code }: Failure): boolean {
-  return ['lost', 'silent', 'replaced', 'upgrading'].includes(code);
-}
 
 export class Peer implements Carrier {
   readonly agentChannels: AgentChannels;
@@ -54,7 +49,8 @@ export class Peer implements Carrier {
       agent_withdraw: (id) => find(id)?.setOffer(false),
     });
     link.onClose((failure) => {
-      for (const attachment of [...this.attachments.values()]) attachment.leave({ mayReturn: mayReturnAfter(failure) });
+      for (const attachment of [...this.attachments.values()])
+        attachment.leave({ mayReturn: hasTrait(failure, 'resumable') });
     });
     if (this.remote) this.dropWhenSilent();
   }
@@ -71,7 +67,7 @@ export class Peer implements Carrier {
     if (this.attachments.has(id)) throw malformed(`a second attach with the id ${id}`);
     const attachment = new Attachment(id, request, this);
     if (this.attachments.size >= ATTACHMENTS_MAX) {
-      attachment.refuse(new Failure('busy', `this client has ${ATTACHMENTS_MAX} sessions open; dismiss some`));
+      attachment.refuse(new Failure('busy', `this client has ${ATTACHMENTS_MAX} sessions open`, 'dismiss some'));
       return;
     }
     this.attachments.set(id, attachment);

@@ -22,7 +22,7 @@ export function servePorts(link: Link, responder: Responder): void {
 
   responder.serve(FORWARD, async ({ at }, { id, signal, emit }) => {
     if (listeners >= PORT_LISTENERS_MAX) {
-      throw new Failure('busy', `this link already has ${PORT_LISTENERS_MAX} listeners; give fewer -R flags`);
+      throw new Failure('busy', `this link already has ${PORT_LISTENERS_MAX} listeners`, 'give fewer -R flags');
     }
     listeners++;
     try {

@@ -9,7 +9,7 @@ import { encodeFrame, FrameDecoder } from '../protocol/frame';
 import { MESSAGES, RAW } from '../protocol/messages';
 import { lendStdio } from '../transport/lent';
 import { dialDaemon } from '../transport/local';
-import { PROXY_MAGIC } from '../transport/ssh/magic';
+import { PROXY_MAGIC } from '../transport/ssh/magic-line';
 
 /**
  * Tells the daemon what ssh gave, and offers it the pipes. Resolves with whether this process has to relay. A daemon

@@ -9,10 +9,10 @@ import type { Peer } from './peer';
 import { servePorts } from './ports';
 import { linesOf } from './script/observe';
 import { serveScript } from './script/serve';
+import { SerialQueue } from './serial-queue';
 import { enclosingSessions } from './session/nesting';
 import type { Session } from './session/session';
 import { noSuchSession } from './session/sessions';
-import { Turns } from './turns';
 
 /** The size of a session that nobody has attached to. */
 const DEFAULT_SIZE = { cols: 80, rows: 24 };
@@ -20,19 +20,23 @@ const DEFAULT_SIZE = { cols: 80, rows: 24 };
 /** A list of sessions is sent at most this often. Titles can change at any rate. */
 const WATCH_MS = 100;
 
-const READ_ONLY = 'this link is read-only; attach without --read-only, with a key that allows more';
+const READ_ONLY = new Failure(
+  'read_only',
+  'this link is read-only',
+  'attach without --read-only, with a key that allows more',
+);
 
 export function serveRequests(peer: Peer, daemon: Daemon): void {
   const { link, grant } = peer;
   const explainMissing = (method: string) =>
     grant.readOnly
-      ? new Failure('read_only', READ_ONLY)
-      : new Failure('unsupported', `the daemon is too old to know "${method}"; run \`muxd upgrade\` on its host`);
+      ? READ_ONLY
+      : new Failure('unsupported', `the daemon is too old to know "${method}"`, 'run `muxd upgrade` on its host');
   const responder = new Responder(link, explainMissing, (error) => daemon.options.log.fault('a request', error));
   serveLooking(responder, peer, daemon);
   if (peer.transport === 'ssh') serveDirect(responder, peer, daemon);
   if (grant.readOnly) {
-    link.handle({ port_open: (id) => link.send('port_close', id, { reason: READ_ONLY }) });
+    link.handle({ port_open: (id) => link.send('port_close', id, { reason: READ_ONLY.message }) });
     return;
   }
   serveSessions(responder, peer, daemon);
@@ -79,9 +83,9 @@ function serveLooking(responder: Responder, { grant, link }: Peer, daemon: Daemo
   });
 
   // A long history takes tens of milliseconds, so a burst of these is spread out and other clients get in between.
-  const histories = new Turns();
+  const histories = new SerialQueue();
   responder.serve(methods.HISTORY, ({ session: word }, { signal }) =>
-    histories.take(async () => {
+    histories.run(async () => {
       await nextTurn(undefined, { signal });
       const session = find(word);
       return { size: session.model.size, ...linesOf(session, { history: true, ansi: true }) };
@@ -117,8 +121,11 @@ function serveSessions(responder: Responder, peer: Peer, { sessions }: Daemon): 
 function checkTags(session: Session, tags: Record<string, string>): Session {
   const [key] = Object.entries(tags).find(([name, value]) => session.facts.tags[name] !== value) ?? [];
   if (key === undefined) return session;
-  const message = `session ${session.name} does not have the tag ${key}=${tags[key]}, and was left running; see \`muxa ls\``;
-  throw new Failure('tag_mismatch', message);
+  throw new Failure(
+    'tag_mismatch',
+    `session ${session.name} does not have the tag ${key}=${tags[key]}, and was left running`,
+    'see `muxa ls`',
+  );
 }
 
 function serveDirect(responder: Responder, { client, grant }: Peer, { direct }: Daemon): void {
@@ -132,7 +139,7 @@ function serveDirect(responder: Responder, { client, grant }: Peer, { direct }: 
 
 /** What `muxd` itself asks, on the daemon's own machine. */
 function serveAdministration(responder: Responder, { link }: Peer, daemon: Daemon): void {
-  const { listeners, reception, sessions } = daemon;
+  const { listeners, acceptor, sessions } = daemon;
 
   responder.serve(methods.STOP, async () => ({ sessions: await daemon.stop() }));
 
@@ -162,8 +169,8 @@ function serveAdministration(responder: Responder, { link }: Peer, daemon: Daemo
 
   responder.serve(methods.REVOKE, async ({ id }) => {
     const revoked = listeners.keyring.revoke(id);
-    const links = [...reception.peers].filter(({ grant }) => grant.keyId === revoked).map(({ link }) => link);
-    await reception.dismiss(new Failure('bad_key', 'the key was revoked; get a new one from `muxd listen`'), links);
+    const links = [...acceptor.peers].filter(({ grant }) => grant.keyId === revoked).map(({ link }) => link);
+    await acceptor.dismiss(new Failure('bad_key', 'the key was revoked', 'get a new one from `muxd listen`'), links);
     return {};
   });
 }

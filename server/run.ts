@@ -1,17 +1,17 @@
 // Runs this process as the daemon: a new one, or the successor in an upgrade.
 import { VERSION } from '../machine/installation';
 import { Failure } from '../protocol/failure';
-import { EXIT_OUTRUN, findDaemon, REBIND_SIGNAL } from '../transport/local';
+import { EXIT_ALREADY_RUNNING, findDaemon, REBIND_SIGNAL } from '../transport/local';
 import { AgentFolder, newAgentFolderPath } from './agent/folder';
 import { Daemon } from './daemon';
-import type { Retirement } from './handover/retirement';
+import type { ExitStatusRelay } from './handover/exit-relay';
 import { HANDOVER_VARIABLE } from './handover/successor';
 import { takeOver } from './handover/take';
 import { fileLog, type Log, logFile } from './log';
 
 /** Clients may send this signal as soon as there is a record, and by default it kills. */
 function answerRebindSignal(daemon: Daemon): void {
-  process.on(REBIND_SIGNAL, () => void daemon.premises.repair());
+  process.on(REBIND_SIGNAL, () => void daemon.files.repair());
 }
 
 function stopSignal(): Promise<unknown> {
@@ -23,9 +23,13 @@ async function start(socket: string, log: Log, onDemand: boolean): Promise<Daemo
   answerRebindSignal(daemon);
   // A client has looked already, before it started this process.
   const rival = onDemand ? undefined : (await findDaemon(socket))?.destroy();
-  if (!rival && (await daemon.premises.claim())) return daemon;
-  const message = `a daemon already runs at ${socket}; use it, or end it with \`muxd stop\``;
-  throw new Failure('exists', message, onDemand ? EXIT_OUTRUN : undefined);
+  if (!rival && (await daemon.files.claim())) return daemon;
+  throw new Failure(
+    'exists',
+    `a daemon already runs at ${socket}`,
+    'use it, or end it with `muxd stop`',
+    onDemand ? EXIT_ALREADY_RUNNING : undefined,
+  );
 }
 
 /** An upgrade that is under way has its turn first. If it succeeds, the signal is for the retirement. */
@@ -35,10 +39,10 @@ async function stopInTurn(daemon: Daemon): Promise<void> {
 }
 
 /** Whoever ran this process in the foreground, such as systemd, still takes it for the daemon. So it acts the part. */
-async function standIn(retirement: Retirement, told: Promise<unknown>): Promise<void> {
+async function standIn(retirement: ExitStatusRelay, told: Promise<unknown>): Promise<void> {
   void told.then(() => retirement.stopSuccessor());
   const end = await retirement.outlast();
-  if (end === 'died') throw new Failure('no_daemon', 'the upgraded daemon has died; see `muxd log`');
+  if (end === 'died') throw new Failure('no_daemon', 'the upgraded daemon has died', 'see `muxd log`');
 }
 
 /** `onDemand`: a client started it, and it exits with its last session. */
@@ -57,7 +61,7 @@ export async function runDaemon(socket: string, { onDemand }: { onDemand: boolea
   void told.then(() => stopInTurn(daemon));
   log.note(`muxd ${VERSION} runs at ${socket}`);
   daemon.tenure.review();
-  daemon.premises.sweep().catch((error) => log.fault('the sweep', error));
+  daemon.files.sweep().catch((error) => log.fault('the sweep', error));
 
   const retirement = await daemon.done;
   if (!retirement) return;

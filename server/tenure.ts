@@ -37,17 +37,17 @@ export class Tenure {
   }
 
   private occupancy(): Occupancy {
-    const { sessions, reception, listeners, options } = this.daemon;
+    const { sessions, acceptor, listeners, options } = this.daemon;
     const { absentSince } = this;
     const watched = sessions.ending().filter(({ attachments }) => attachments.size > 0);
-    const settled = new Set([...reception.peers].filter((peer) => peer.settled).map(({ link }) => link));
-    const newcomers = [...reception.links].filter(([link]) => !settled.has(link));
+    const settled = new Set([...acceptor.peers].filter((peer) => peer.settled).map(({ link }) => link));
+    const newcomers = [...acceptor.links].filter(([link]) => !settled.has(link));
     return {
       foreground: options.foreground,
-      listeners: listeners.gates.size,
+      listeners: listeners.listeners.size,
       sessions: sessions.all().length + sessions.busy + sessions.holds + watched.length,
       hadSessions: sessions.used,
-      links: reception.links.size,
+      links: acceptor.links.size,
       hadLinks: this.hadLinks,
       age: Date.now() - this.startedAt,
       newcomerAge: least(newcomers.map(([link, at]) => link.now() - at)),

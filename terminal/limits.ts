@@ -39,13 +39,13 @@ export const WORK_SLICE_MS = 2;
 // The backlog is weighed by cost: one unit is the time that the emulator takes over one byte of text, about 50 ns.
 
 /** Backlog that cannot be pruned, past which it is worked off. About 15 ms. */
-export const UNPRUNABLE_PRESSING = 256 * KIB;
+export const UNPRUNABLE_HIGH = 256 * KIB;
 
 /** The same, past which the program has to wait. Binary junk, the slowest kind, then takes 0.2 s to catch up. */
 export const UNPRUNABLE_FULL = 1 * MIB;
 
 /** All backlog, past which it is worked off. Above 10,000 lines of richly coloured text, so floods stay under it. */
-export const BACKLOG_PRESSING = 6 * MIB;
+export const BACKLOG_HIGH = 6 * MIB;
 
 /** All backlog, past which the program has to wait. Catching up never takes much more than 0.5 s. */
 export const BACKLOG_FULL = 8 * MIB;

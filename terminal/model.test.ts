@@ -20,7 +20,7 @@ describe('laziness', () => {
   ])('a flood of %s text is not emulated, and does not pile up', (_, line) => {
     const model = printed('\x1b[H\x1b[2J$ ');
     for (let chunk = 0; chunk < 2000; chunk++) model.print(line.repeat(50));
-    expect(model).toMatchObject({ pressing: false, awake: false });
+    expect(model).toMatchObject({ backlogHigh: false, expanded: false });
     expect(model.backlog).toBeLessThan(300 * line.length);
     expect(model.rowsOf()).toEqual([...Array(104).fill('a line'), '']);
   });
@@ -35,12 +35,12 @@ describe('laziness', () => {
   test('redrawing becomes pressing, then full, and is worked off in slices', () => {
     const model = createModel({ cols: 200, rows: 50 });
     const frames = '\x1b[2J\x1b[Hframe'.repeat(10);
-    while (!model.pressing) model.print(frames);
+    while (!model.backlogHigh) model.print(frames);
     expect(model.full).toBe(false);
     while (!model.full) model.print(frames);
     expect(model.work()).toBe(true);
     while (model.work());
-    expect(model).toMatchObject({ backlog: 0, pressing: false, full: false });
+    expect(model).toMatchObject({ backlog: 0, backlogHigh: false, full: false });
   });
 
   test('a prompt, a resize and a snapshot leave no emulator behind', () => {
@@ -49,17 +49,17 @@ describe('laziness', () => {
     expect(model.snapshot()).toHaveLength(0);
     model.print('$ ');
     expect(toText(model.snapshot())).toContain('$ ');
-    expect(model.awake).toBe(false);
+    expect(model.expanded).toBe(false);
   });
 
   test('a resting model gives its snapshot, and takes output, without waking', () => {
     const model = printed('a line of history\r\n'.repeat(2000), { history: 2000 });
     const before = toText(model.snapshot());
-    expect(model.awake).toBe(true);
-    model.rest();
+    expect(model.expanded).toBe(true);
+    model.compact();
     expect(toText(model.snapshot())).toBe(before);
     model.print('more');
-    expect(model.awake).toBe(false);
+    expect(model.expanded).toBe(false);
   });
 });
 

@@ -111,8 +111,8 @@ export class TerminalModel {
   }
 
   /** Call `work` soon. A flood of plain or coloured text never gets here. */
-  get pressing(): boolean {
-    return this.waiting.pressing;
+  get backlogHigh(): boolean {
+    return this.waiting.backlogHigh;
   }
 
   /** Stop writing until `work` has cleared this. */
@@ -121,8 +121,8 @@ export class TerminalModel {
   }
 
   /** Whether it holds memory that `rest` would give back, apart from the backlog. */
-  get awake(): boolean {
-    return this.emulator.awake;
+  get expanded(): boolean {
+    return this.emulator.expanded;
   }
 
   /**
@@ -199,9 +199,9 @@ export class TerminalModel {
   }
 
   /** Keeps the state in its compact form only, until something needs more. */
-  rest(): void {
+  compact(): void {
     this.catchUp();
-    this.emulator.rest();
+    this.emulator.compact();
   }
 
   save(): SavedModel {

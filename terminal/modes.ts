@@ -49,7 +49,7 @@ export function inputModeChanges(from: InputModes, to: InputModes): string {
 }
 
 export class ModeTracker {
-  private changes = new Changes();
+  private changes = new TrackedChanges();
   private reader = new OutputReader(this.changes);
 
   feed(bytes: Uint8Array): void {
@@ -60,7 +60,7 @@ export class ModeTracker {
   undo(): Uint8Array {
     // CAN cancels a sequence or a string; ST is for terminals that end a string on nothing else.
     const sequences = (this.reader.unfinished ? `\x18${ST}` : '') + this.changes.undo();
-    this.changes = new Changes();
+    this.changes = new TrackedChanges();
     this.reader = new OutputReader(this.changes);
     return toBytes(sequences);
   }
@@ -70,7 +70,7 @@ const RESET_ORIGIN = privateMode(MODE.origin, false);
 const UNPROTECT = `${CSI}0"q`;
 const SHIFT_IN = String.fromCharCode(SI);
 
-class Changes implements OutputSink {
+class TrackedChanges implements OutputSink {
   private readonly state = new TerminalState();
   private styled = false;
   private linked = false;

@@ -109,9 +109,9 @@ test('resting, and being saved and restored, change nothing', () => {
     const log = [];
     for (const [index, chunk] of split(text, lengths).entries()) {
       log.push(model.write(chunk));
-      if (index % 2) model.rest();
+      if (index % 2) model.compact();
       else model = upgraded(model, dimensions);
-      expect(model.awake).toBe(false);
+      expect(model.expanded).toBe(false);
     }
     const plain = createModel(dimensions);
     expect(toText(concat(log))).toBe(plain.print(text));
@@ -128,7 +128,7 @@ test('a snapshot since an offset has exactly the rows that the client lacks', ()
     let session = createModel(options);
     const writes = split(text, lengths).map((chunk) => session.write(chunk));
     const log = concat(writes);
-    if (how === 'rest') session.rest();
+    if (how === 'rest') session.compact();
     if (how === 'upgrade') session = upgraded(session, options);
 
     const writeEnd = concat(writes.slice(0, pick % writes.length)).length;

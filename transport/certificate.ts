@@ -47,7 +47,8 @@ function parse(pem: string, path: string): Certificate {
   }
   throw new Failure(
     'certificate',
-    `the certificate in ${path} is damaged; restore it, or remove it and give every client a new key`,
+    `the certificate in ${path} is damaged`,
+    'restore it, or remove it and give every client a new key',
   );
 }
 
@@ -68,7 +69,7 @@ export async function loadCertificate(): Promise<Certificate> {
   try {
     pem = readText(path) ?? (await create(path));
   } catch (error) {
-    throw new Failure('certificate', `cannot keep a certificate in ${path} (${messageOf(error)}); check that folder`);
+    throw new Failure('certificate', `cannot keep a certificate in ${path} (${messageOf(error)})`, 'check that folder');
   }
   return parse(pem, path);
 }

@@ -5,7 +5,7 @@ import { runtimeFolder, userId } from '../machine/folders';
 import { programPath } from '../machine/installation';
 import { isRunning, signal } from '../machine/processes';
 import { readRecord } from '../machine/registry';
-import { codeOf, Failure, messageOf } from '../protocol/failure';
+import { codeOf, Failure, failureFromLine, messageOf } from '../protocol/failure';
 import { dialUnix, hasListener } from './unix';
 
 /** How long a daemon may take to start or to bind again. Ample for a loaded machine. */
@@ -14,7 +14,7 @@ const REBIND_MS = 5000;
 const POLL_MS = 8;
 
 /** The exit status of a daemon started on demand that found another ahead of it. */
-export const EXIT_OUTRUN = 3;
+export const EXIT_ALREADY_RUNNING = 3;
 
 /** Tells a daemon to bind its sockets again. SIGUSR1 would start Node's debugger. */
 export const REBIND_SIGNAL = 'SIGUSR2';
@@ -27,7 +27,7 @@ export async function tryDial(path: string): Promise<Socket | undefined> {
     return await dialUnix(path);
   } catch (error) {
     if (['ENOENT', 'ECONNREFUSED', 'ENOTDIR', 'ENOTSOCK'].includes(codeOf(error) ?? '')) return undefined;
-    throw new Failure('unreachable', `cannot reach the daemon at ${path} (${messageOf(error)}); check that path`);
+    throw new Failure('unreachable', `cannot reach the daemon at ${path} (${messageOf(error)})`, 'check that path');
   }
 }
 
@@ -35,7 +35,7 @@ export async function tryDial(path: string): Promise<Socket | undefined> {
 async function awaitSocket(path: string, ms: number, worthWaiting: () => boolean): Promise<Socket | undefined> {
   for (const deadline = Date.now() + ms; worthWaiting(); ) {
     if (Date.now() > deadline) {
-      throw new Failure('unreachable', `the daemon for ${path} runs but does not listen; see \`muxd log\``);
+      throw new Failure('unreachable', `the daemon for ${path} runs but does not listen`, 'see `muxd log`');
     }
     await new Promise((resolve) => setTimeout(resolve, POLL_MS));
     const socket = await tryDial(path);
@@ -79,15 +79,18 @@ async function startDaemon(path: string): Promise<Socket | undefined> {
     ended = { status, at: Date.now() };
   });
   try {
-    const patient = () => !ended || (ended.status === EXIT_OUTRUN && Date.now() - ended.at < 500);
+    const patient = () => !ended || (ended.status === EXIT_ALREADY_RUNNING && Date.now() - ended.at < 500);
     const socket = await awaitSocket(path, APPEAR_MS, patient);
-    if (socket || ended?.status === EXIT_OUTRUN) return socket;
+    if (socket || ended?.status === EXIT_ALREADY_RUNNING) return socket;
     const reason = said
       .trim()
       .split('\n')
       .at(-1)
       ?.replace(/^muxd: /, '');
-    throw new Failure('no_daemon', `the daemon did not start: ${reason || 'it ended without a word; see `muxd log`'}`);
+    throw failureFromLine(
+      'no_daemon',
+      `the daemon did not start: ${reason || 'it ended without a word; see `muxd log`'}`,
+    );
   } finally {
     child.stderr?.destroy();
     child.unref();
@@ -96,10 +99,10 @@ async function startDaemon(path: string): Promise<Socket | undefined> {
 
 export async function dialDaemon(path: string, { start }: { start: boolean }): Promise<Socket> {
   let socket = await findDaemon(path);
-  if (!socket && !start) throw new Failure('no_daemon', `no daemon runs at ${path}; \`mux\` starts one`);
+  if (!socket && !start) throw new Failure('no_daemon', `no daemon runs at ${path}`, '`mux` starts one');
   for (const deadline = Date.now() + APPEAR_MS; !socket; socket = await startDaemon(path)) {
     if (Date.now() > deadline) {
-      throw new Failure('unreachable', `a daemon holds ${path} but does not listen; see \`muxd log\``);
+      throw new Failure('unreachable', `a daemon holds ${path} but does not listen`, 'see `muxd log`');
     }
   }
   return socket;

@@ -3,8 +3,8 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { SCHEMES } from '../protocol/target';
-import { LOBBY_MAX } from './lobby';
 import { dialAddress, isLoopback, listenAt } from './network';
+import { PENDING_PEERS_MAX } from './pending-peers';
 import { collect, echo, roundTrip, serve } from './testing/pipes';
 
 describe.each(SCHEMES)('%s', (scheme) => {
@@ -80,10 +80,10 @@ describe.each(SCHEMES)('%s', (scheme) => {
       most = Math.max(most, ++waiting);
       echo(pipe, admit, () => waiting--);
     });
-    for (let count = 0; count < LOBBY_MAX + 20; count++) await dial();
+    for (let count = 0; count < PENDING_PEERS_MAX + 20; count++) await dial();
     const pipe = await dial();
     await roundTrip(pipe, collect(pipe), 'key');
-    expect(most).toBeLessThanOrEqual(LOBBY_MAX + 2);
+    expect(most).toBeLessThanOrEqual(PENDING_PEERS_MAX + 2);
   });
 
   test('a port that is taken is named, and is free again after a close', async () => {

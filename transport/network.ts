@@ -21,7 +21,7 @@ export interface ListenOptions {
   onError(error: Error): void;
 }
 
-export interface Listener {
+export interface ListeningSocket {
   port: number;
   /** Stops listening and frees the port. Admitted ws and wss pipes live on; quic pipes end with their port. */
   close(): Promise<void>;
@@ -36,12 +36,13 @@ export function isLoopback(host: string): boolean {
 export function checkSafeForKey(address: Address, fingerprint: string | undefined): void {
   const url = formatAddress(address);
   if (address.scheme === 'ws' && !isLoopback(address.host)) {
-    throw new Failure('not_loopback', `${url} would carry the key unencrypted; use wss://, or a tunnel to 127.0.0.1`);
+    throw new Failure('not_loopback', `${url} would carry the key unencrypted`, 'use wss://, or a tunnel to 127.0.0.1');
   }
   if (address.scheme !== 'ws' && !fingerprint) {
     throw new Failure(
       'certificate',
-      `the key has no certificate fingerprint, which ${url} needs; use the key that \`muxd listen\` printed for it`,
+      `the key has no certificate fingerprint, which ${url} needs`,
+      'use the key that `muxd listen` printed for it',
     );
   }
 }
@@ -58,18 +59,20 @@ export async function dialAddress(address: Address, { fingerprint, signal }: Dia
     if (error instanceof Failure) throw error;
     throw new Failure(
       'unreachable',
-      `cannot reach ${formatAddress(address)} (${causeOf(error)}); check the address, and that \`muxd listen\` was run there`,
+      `cannot reach ${formatAddress(address)} (${causeOf(error)})`,
+      'check the address, and that `muxd listen` was run there',
     );
   }
 }
 
 /** Port 0 picks a free one. */
-export async function listenAt(address: Address, options: ListenOptions): Promise<Listener> {
+export async function listenAt(address: Address, options: ListenOptions): Promise<ListeningSocket> {
   const url = formatAddress(address);
   if (address.scheme === 'ws' && !isLoopback(address.host)) {
     throw new Failure(
       'cannot_listen',
-      `${url} is not encrypted, so it listens on loopback only; use wss://, or 127.0.0.1`,
+      `${url} is not encrypted, so it listens on loopback only`,
+      'use wss://, or 127.0.0.1',
     );
   }
   try {
@@ -78,8 +81,8 @@ export async function listenAt(address: Address, options: ListenOptions): Promis
   } catch (error) {
     if (error instanceof Failure) throw error;
     if (codeOf(error) === 'EADDRINUSE') {
-      throw new Failure('port_in_use', `cannot listen on ${url}: the port is in use; choose another`);
+      throw new Failure('port_in_use', `cannot listen on ${url}: the port is in use`, 'choose another');
     }
-    throw new Failure('cannot_listen', `cannot listen on ${url} (${causeOf(error)}); choose another address or port`);
+    throw new Failure('cannot_listen', `cannot listen on ${url} (${causeOf(error)})`, 'choose another address or port');
   }
 }

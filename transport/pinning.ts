@@ -14,7 +14,7 @@ export function isPinned(der: Uint8Array | undefined, fingerprint: string | unde
 export function wrongCertificate(address: Address): Failure {
   return new Failure(
     'certificate',
-    `the certificate of ${formatAddress(address)} is not the one in the key, so the key was not sent; ` +
-      'check the address, or get a new key from `muxd listen` there',
+    `the certificate of ${formatAddress(address)} is not the one in the key, so the key was not sent`,
+    'check the address, or get a new key from `muxd listen` there',
   );
 }

@@ -2,7 +2,7 @@
 import { chmodSync, lstatSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { connect, createServer, type Server, type ServerOpts, type Socket } from 'node:net';
 import { basename, dirname, join } from 'node:path';
-import { randomWord } from '../machine/random';
+import { randomId } from '../machine/random';
 import { fitsSocket, SOCKET_PATH_MAX } from '../machine/socket';
 import { Failure } from '../protocol/failure';
 
@@ -26,9 +26,9 @@ function draftStem(path: string): string {
 
 /** A name beside `path` that fits wherever `path` does. */
 function draftFor(path: string): string {
-  const telling = draftStem(path) + randomWord(4);
+  const telling = draftStem(path) + randomId(4);
   const room = SOCKET_PATH_MAX - Buffer.byteLength(dirname(path)) - 1;
-  return fitsSocket(telling) ? telling : join(dirname(path), `~${randomWord(6)}`.slice(0, room));
+  return fitsSocket(telling) ? telling : join(dirname(path), `~${randomId(6)}`.slice(0, room));
 }
 
 /** Whether some process listens for `path`, though the path itself may have been deleted. Only Linux can say. */
@@ -66,7 +66,11 @@ export class UnixListener {
   /** Takes the path, from a dead socket or a live one, in one step. May be called again after it was deleted. */
   async bind(): Promise<void> {
     if (lstatSync(this.path, { throwIfNoEntry: false })?.isSocket() === false) {
-      throw new Failure('exists', `${this.path} is there already and is not a socket; move it, or choose another path`);
+      throw new Failure(
+        'exists',
+        `${this.path} is there already and is not a socket`,
+        'move it, or choose another path',
+      );
     }
     // `server.close()` unlinks the name that it listened on, whoever has it by then. So that name is a throwaway.
     const draft = draftFor(this.path);

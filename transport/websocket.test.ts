@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { connect } from 'node:net';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { WebSocket } from 'ws';
-import { LOBBY_BYTES_MAX } from './lobby';
+import { PENDING_BYTES_MAX } from './pending-peers';
 import { collect, roundTrip, serve } from './testing/pipes';
 
 async function open(port, options = {}) {
@@ -27,9 +27,9 @@ test('a browser is refused', async () => {
 test('a stranger cannot hide bytes in headers or in an unfinished message', async () => {
   const { port } = (await serve('ws')).listener;
   stopTheClock();
-  await expect(open(port, { headers: { padding: 'x'.repeat(LOBBY_BYTES_MAX) } })).rejects.toThrow();
+  await expect(open(port, { headers: { padding: 'x'.repeat(PENDING_BYTES_MAX) } })).rejects.toThrow();
   const peer = await open(port);
-  peer.send(Buffer.alloc(LOBBY_BYTES_MAX + 1), { fin: false });
+  peer.send(Buffer.alloc(PENDING_BYTES_MAX + 1), { fin: false });
   expect(await once(peer, 'close')).toContain(1006);
 });
 

@@ -8,10 +8,10 @@ import { slices } from '../protocol/bytes';
 import { FRAME_PAYLOAD_MAX } from '../protocol/limits';
 import type { Pipe } from '../protocol/pipe';
 import { type Address, formatAddress } from '../protocol/target';
-import { Inbox } from './inbox';
-import { type Guest, LOBBY_BYTES_MAX, Lobby } from './lobby';
-import type { DialOptions, Listener, ListenOptions } from './network';
+import type { DialOptions, ListeningSocket, ListenOptions } from './network';
+import { PENDING_BYTES_MAX, type PendingPeer, PendingPeers } from './pending-peers';
 import { isPinned, wrongCertificate } from './pinning';
+import { ReceiveBuffer } from './receive-buffer';
 import { CLOSE_WAIT_MS } from './stream-pipe';
 import { LISTEN_BACKLOG } from './unix';
 
@@ -27,17 +27,17 @@ const OPTIONS = { maxPayload: RECEIVE_MAX, perMessageDeflate: false };
 const TLS_VERSION = 'TLSv1.3';
 
 function websocketPipe(peer: WebSocket, socket: Socket): Pipe {
-  const inbox = new Inbox();
+  const incoming = new ReceiveBuffer();
   peer.pause();
-  peer.on('message', (bytes: Buffer) => inbox.data(bytes));
-  peer.on('close', () => inbox.end());
+  peer.on('message', (bytes: Buffer) => incoming.data(bytes));
+  peer.on('close', () => incoming.end());
   peer.on('error', (error) => {
     peer.terminate();
-    inbox.end(error);
+    incoming.end(error);
   });
   return {
     read(reader) {
-      inbox.read(reader);
+      incoming.read(reader);
       peer.resume();
     },
     write(bytes) {
@@ -50,7 +50,7 @@ function websocketPipe(peer: WebSocket, socket: Socket): Pipe {
       return peer.bufferedAmount;
     },
     async close() {
-      inbox.silence();
+      incoming.silence();
       if (peer.readyState === WebSocket.CLOSED) return;
       peer.resume();
       peer.close();
@@ -60,7 +60,7 @@ function websocketPipe(peer: WebSocket, socket: Socket): Pipe {
       timer.unref();
     },
     destroy() {
-      inbox.silence();
+      incoming.silence();
       peer.terminate();
     },
   };
@@ -98,32 +98,32 @@ export async function dial(address: Address, { fingerprint, signal }: DialOption
 }
 
 /** Returns the function that takes a waiting peer's stream through the HTTP upgrade. */
-function upgrader(accept: ListenOptions['accept']): (socket: Socket, guest: Guest) => void {
-  const guests = new WeakMap<Socket, Guest>();
+function upgrader(accept: ListenOptions['accept']): (socket: Socket, pending: PendingPeer) => void {
+  const pendingBySocket = new WeakMap<Socket, PendingPeer>();
   const sockets = new WebSocketServer({ ...OPTIONS, noServer: true, clientTracking: false });
-  const http = createHttpServer({ maxHeaderSize: LOBBY_BYTES_MAX }, (request) =>
+  const http = createHttpServer({ maxHeaderSize: PENDING_BYTES_MAX }, (request) =>
     refuse(request.socket, '426 Upgrade Required'),
   );
 
   http.on('upgrade', (request: IncomingMessage, socket: Socket, head: Buffer) => {
-    const guest = guests.get(socket);
+    const pending = pendingBySocket.get(socket);
     // Any web page may dial loopback, and a browser always says which page did.
     const fromBrowser = 'origin' in request.headers || 'sec-websocket-origin' in request.headers;
-    if (fromBrowser || !guest) return refuse(socket, '403 Forbidden');
+    if (fromBrowser || !pending) return refuse(socket, '403 Forbidden');
     sockets.handleUpgrade(request, socket, head, (peer) => {
       const pipe = websocketPipe(peer, socket);
       let received = 0;
       // After ws's own listener, so that a hello has its chance before what came with it is counted.
       socket.on('data', function count(bytes: Buffer) {
         received += bytes.length;
-        if (!guest.waiting) socket.off('data', count);
-        else if (received > LOBBY_BYTES_MAX) socket.destroy();
+        if (!pending.waiting) socket.off('data', count);
+        else if (received > PENDING_BYTES_MAX) socket.destroy();
       });
-      accept(pipe, guest.leave);
+      accept(pipe, pending.leave);
     });
   });
-  return (socket, guest) => {
-    guests.set(socket, guest);
+  return (socket, pending) => {
+    pendingBySocket.set(socket, pending);
     http.emit('connection', socket);
   };
 }
@@ -133,17 +133,17 @@ function refuse(socket: Socket, status: string): void {
   socket.destroySoon();
 }
 
-export async function listen({ scheme, host, port }: Address, options: ListenOptions): Promise<Listener> {
+export async function listen({ scheme, host, port }: Address, options: ListenOptions): Promise<ListeningSocket> {
   const { certificate, accept, onError } = options;
   const secureContext = scheme === 'wss' && createSecureContext({ ...certificate, minVersion: TLS_VERSION });
-  const lobby = new Lobby();
+  const pendingPeers = new PendingPeers();
   const upgrade = upgrader(accept);
   const server = createServer({ noDelay: true }, (tcp) => {
     const source = tcp.remoteAddress ?? '';
     const socket = secureContext ? new TLSSocket(tcp, { isServer: true, secureContext }) : tcp;
-    const guest = lobby.enter(source, () => socket.destroy());
+    const pending = pendingPeers.enter(source, () => socket.destroy());
     for (const stream of new Set([tcp, socket])) stream.on('error', () => socket.destroy());
-    upgrade(socket.on('close', guest.leave), guest);
+    upgrade(socket.on('close', pending.leave), pending);
   });
   await once(server.listen({ host, port, backlog: LISTEN_BACKLOG }), 'listening');
   server.on('error', onError);
@@ -151,7 +151,7 @@ export async function listen({ scheme, host, port }: Address, options: ListenOpt
     port: (server.address() as AddressInfo).port,
     async close() {
       server.close();
-      lobby.clear();
+      pendingPeers.clear();
     },
   };
 }

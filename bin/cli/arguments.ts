@@ -31,7 +31,7 @@ export function findCommand(program: Program, args: string[]): { command: Comman
   if (named) return { command: named, args: args.filter((_, index) => index !== first?.index) };
   const unnamed = program.commands.find(({ name }) => name === '');
   if (word !== undefined && !unnamed?.operands) {
-    throw usageFailure(`"${word}" is not a command; see \`${program.name} --help\``);
+    throw usageFailure(`"${word}" is not a command`, `see \`${program.name} --help\``);
   }
   return { command: unnamed, args };
 }
@@ -50,7 +50,7 @@ function defaultOf({ value, multiple }: Flag): string[] | boolean | undefined {
 
 export function parseInvocation(program: Program, command: Command, args: string[]): Invocation<Flags> {
   const title = `${program.name} ${command.name}`.trim();
-  const wrong = (what: string) => usageFailure(`${what}; see \`${title} --help\``);
+  const wrong = (what: string) => usageFailure(what, `see \`${title} --help\``);
   const flags: Record<string, unknown> = {};
   for (const [name, flag] of Object.entries(command.flags)) flags[name] = defaultOf(flag);
   const operands: string[] = [];
@@ -74,7 +74,7 @@ export function parseInvocation(program: Program, command: Command, args: string
   }
 
   const [least, most] = command.operands ?? [0, 0];
-  if (operands.length < least) throw usageFailure(`something is missing; write \`${title} ${command.usage}\``);
+  if (operands.length < least) throw usageFailure('something is missing', `write \`${title} ${command.usage}\``);
   if (operands.length > most) {
     throw wrong(`"${operands[most]}" is one word too many${command.takesCommand ? ' (a command goes after --)' : ''}`);
   }

@@ -2,7 +2,7 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { withDaemon } from '../../client/muxa/daemon';
-import { patiently } from '../../client/muxa/patience';
+import { withTimeout } from '../../client/muxa/timeout';
 import { readText } from '../../machine/files';
 import { loadSettings } from '../../machine/settings';
 import { usageFailure } from '../../protocol/failure';
@@ -51,7 +51,7 @@ function contextOf(program: Program, words: string[]): Context {
 async function sessionNames({ command, operands, values }: Context): Promise<Candidate[]> {
   const target = values.get('host') ?? (command?.completes === 'target' ? operands[0] : undefined) ?? 'local';
   if (target !== 'local') return [];
-  const rows = await patiently({ timeout: ANSWER_SECONDS }, '', (signal) =>
+  const rows = await withTimeout({ timeout: ANSWER_SECONDS }, ['no answer'], (signal) =>
     withDaemon({ target: LOCAL, sock: values.get('sock') }, (daemon) => daemon.rows({ signal })),
   ).catch(() => []);
   return rows.map(({ name }) => [name]);
@@ -103,6 +103,6 @@ async function complete(program: Program, words: string[]): Promise<string> {
 export async function completionText(program: Program, [flag = '', ...words]: string[]): Promise<string> {
   if (flag === '--complete') return complete(program, words);
   const script = SCRIPTS.get(flag.split('=')[1] ?? words[0] ?? '');
-  if (!script) throw usageFailure(`--completion needs a shell; name one of ${[...SCRIPTS.keys()].join(', ')}`);
+  if (!script) throw usageFailure('--completion needs a shell', `name one of ${[...SCRIPTS.keys()].join(', ')}`);
   return script(program.name);
 }

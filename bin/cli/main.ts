@@ -34,7 +34,7 @@ async function dispatch(program: Program, argv: string[]): Promise<number | unde
   const { command, args } = findCommand(program, argv);
   if (asksFor('help', command, args)) return print(helpText(program, command));
   if (asksFor('version', command, args)) return print(`${program.name} ${VERSION}\n`);
-  if (!command) throw usageFailure(`no command was given; see \`${program.name} --help\``);
+  if (!command) throw usageFailure('no command was given', `see \`${program.name} --help\``);
   return command.run(parseInvocation(program, command, args));
 }
 

@@ -30,8 +30,8 @@ export const attachCommand = command({
   takesCommand: true,
   run({ flags, operands, command }) {
     const readOnly = flags['read-only'];
-    if (flags.agent && flags['no-agent']) throw usageFailure('-A and -a contradict each other; give one of them');
-    if (readOnly && command) throw usageFailure('a read-only client starts no command; leave out one or the other');
+    if (flags.agent && flags['no-agent']) throw usageFailure('-A and -a contradict each other', 'give one of them');
+    if (readOnly && command) throw usageFailure('a read-only client starts no command', 'leave out one or the other');
     return attach({
       destination: destinationOf(parseTarget(operands[0]), flags),
       session: flags.session === undefined ? undefined : checkSessionName(flags.session),

@@ -20,7 +20,7 @@ export const READ_ONLY_FLAG = { help: 'watch only: no input, no resize, no agent
 export function destinationOf(target: Target, flags: Invocation<typeof DESTINATION_FLAGS>['flags']): Destination {
   const transport = TRANSPORTS.find((each) => each === flags.transport);
   if (flags.transport !== undefined && !transport) {
-    throw usageFailure(`"${flags.transport}" is not a transport; use one of ${TRANSPORTS.join(', ')}`);
+    throw usageFailure(`"${flags.transport}" is not a transport`, `use one of ${TRANSPORTS.join(', ')}`);
   }
   const { sock, muxd } = flags;
   return target.kind === 'ssh' ? { target, sock, transport, muxd } : { target, sock };

@@ -12,7 +12,7 @@ export const installCommand = command({
   completes: 'target',
   async run({ operands: [host] }) {
     const target = parseTarget(host);
-    if (target.kind !== 'ssh') throw usageFailure(`"${host}" is not a host that ssh reaches; write [user@]host`);
+    if (target.kind !== 'ssh') throw usageFailure(`"${host}" is not a host that ssh reaches`, 'write [user@]host');
     const { install } = await import('../../client/hosts/install/send');
     await install(target.destination);
     return 0;

@@ -25,7 +25,7 @@ export const pairCommand = command({
       const { readKey } = await import('../../client/hosts/read-key');
       await paired.storeKey(address, await readKey(address));
     } else if (!(await paired.forgetKey(address))) {
-      throw usageFailure(`no key is stored for ${formatAddress(address)}; see \`mux pair --list\``);
+      throw usageFailure(`no key is stored for ${formatAddress(address)}`, 'see `mux pair --list`');
     }
     return 0;
   },

@@ -19,7 +19,8 @@ export const wallCommand = command({
   run({ flags, operands }) {
     if (flags.agent) {
       throw usageFailure(
-        'the wall takes no -A, which would offer your keys to every host on it; use `mux -A TARGET` for the one that needs them',
+        'the wall takes no -A, which would offer your keys to every host on it',
+        'use `mux -A TARGET` for the one that needs them',
       );
     }
     const named = operands.map(parseSpec).map(({ target, name }) => ({ ...destinationOf(target, flags), name }));

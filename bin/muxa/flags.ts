@@ -29,22 +29,22 @@ export function jsonLine(value: unknown): string {
 }
 
 export function sessionOf({ session }: { session: string | undefined }): string {
-  if (!session) throw usageFailure('no session was named; give its name or id with -s');
+  if (!session) throw usageFailure('no session was named', 'give its name or id with -s');
   return session;
 }
 
 export function timeoutOf({ timeout }: { timeout: string | undefined }): number | undefined {
   if (timeout === undefined) return undefined;
   if (/^(\d+\.?\d*|\.\d+)$/.test(timeout)) return Number(timeout);
-  throw usageFailure(`--timeout ${timeout} is not a number of seconds; write one such as 30 or 0.5`);
+  throw usageFailure(`--timeout ${timeout} is not a number of seconds`, 'write one such as 30 or 0.5');
 }
 
 export function pairsOf(flag: string, words: string[]): Record<string, string> {
   const pairs = new Map<string, string>();
   for (const word of words) {
     const [, key, value = ''] = /^([^=]+)=(.*)$/s.exec(word) ?? [];
-    if (!key) throw usageFailure(`${flag} ${word} is not a pair; write KEY=VALUE`);
-    if ((pairs.get(key) ?? value) !== value) throw usageFailure(`${flag} gives ${key} two values; keep one`);
+    if (!key) throw usageFailure(`${flag} ${word} is not a pair`, 'write KEY=VALUE');
+    if ((pairs.get(key) ?? value) !== value) throw usageFailure(`${flag} gives ${key} two values`, 'keep one');
     pairs.set(key, value);
   }
   return Object.fromEntries(pairs);

@@ -1,7 +1,7 @@
 // The commands that ask something of a running daemon.
 import { programPath } from '../../machine/installation';
 import { socketPath } from '../../machine/socket';
-import { codeOf, Failure } from '../../protocol/failure';
+import { Failure, hasCode } from '../../protocol/failure';
 import * as methods from '../../protocol/requests';
 import { LOCAL, parseAddress } from '../../protocol/target';
 import { plural } from '../../protocol/text';
@@ -53,10 +53,11 @@ export const upgradeCommand = command({
   async run({ flags }) {
     const installation = { node: process.execPath, program: programPath('muxd') };
     const { version, pid, sessions } = await ask(flags.sock, methods.UPGRADE, installation).catch((error) => {
-      if (codeOf(error) !== 'unsupported') throw error;
+      if (!hasCode(error, 'unsupported')) throw error;
       throw new Failure(
         'unsupported',
-        'the daemon is too old to hand over, and goes on; when its work is done, run `muxd stop`',
+        'the daemon is too old to hand over, and goes on',
+        'when its work is done, run `muxd stop`',
       );
     });
     return print(`muxd ${version} took over ${plural(sessions, 'session')}, as process ${pid}\n`);
@@ -126,7 +127,7 @@ export const logCommand = command({
   async run({ flags }) {
     const socket = socketPath(flags.sock);
     const text = (await import('../../server/log')).readLog(socket);
-    if (!text) throw new Failure('no_daemon', `no daemon has run at ${socket}, so there is no log; check --sock`);
+    if (!text) throw new Failure('no_daemon', `no daemon has run at ${socket}, so there is no log`, 'check --sock');
     return print(text);
   },
 });

@@ -39,7 +39,7 @@ export const unitCommand = command({
   operands: [0, 1],
   completes: 'file',
   async run({ flags, operands: [operand] }) {
-    if (flags.roster && operand) throw usageFailure('a unit has one roster; name only one');
+    if (flags.roster && operand) throw usageFailure('a unit has one roster', 'name only one');
     const roster = flags.roster ?? operand;
     const listed = roster === undefined ? undefined : await rosterSocket(roster);
     return print(

@@ -1,5 +1,5 @@
 // The client's end of an attachment. It outlives links: each new one resumes its output, its input and its offer.
-import { randomWord } from '../../machine/random';
+import { randomId } from '../../machine/random';
 import type { Failure } from '../../protocol/failure';
 import { sameSize } from '../../protocol/fields';
 import { decodeOffset, OFFSET_SIZE } from '../../protocol/frame';
@@ -53,7 +53,7 @@ export class Attachment {
   readOnly: boolean;
   agent: string | undefined;
   readonly viewer: Viewer;
-  private readonly token = randomWord(16);
+  private readonly token = randomId(16);
   private readonly input = new InputQueue();
   private link: Link | undefined;
   private accepted = false;

@@ -4,7 +4,7 @@ import type { Failure } from '../../protocol/failure';
 import type { Link } from '../../protocol/link';
 import { AgentPump } from './agent/pump';
 import { Attachment, type AttachmentEvents, type AttachOptions } from './attachment';
-import type { Ability } from './features';
+import type { Ability } from './compatibility';
 
 /** The only thing that a daemon may have a client write to its terminal outside the session's own output. */
 const CLIPBOARD_WRITE = /^\x1b\]52;[\w]*;[\w+/=\s]*(?:\x07|\x1b\\)$/;

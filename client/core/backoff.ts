@@ -1,5 +1,5 @@
 // Decides whether a lost link is dialled again, and how soon.
-import { causeIn, type Failure } from '../../protocol/failure';
+import { type Failure, hasTrait } from '../../protocol/failure';
 
 /** Short, since a dial is cheap and someone is waiting. */
 const DELAY_MAX_MS = 1000;
@@ -7,11 +7,9 @@ const DELAY_MAX_MS = 1000;
 /** Each try at a blocked direct link costs a login, and perhaps the touch of a key. */
 const NO_DIRECT_DELAY_MS = 30_000;
 
-const PASSING = ['lost', 'silent', 'upgrading', 'unreachable', 'denied', 'no_direct'];
-
 /** Undefined for a failure that trying again cannot mend, and Infinity where the user must ask. `attempt` counts from 0. */
 export function redialDelay(failure: Failure, attempt: number): number | undefined {
-  if (!PASSING.includes(failure.code)) return undefined;
+  if (!hasTrait(failure, 'redial')) return undefined;
   // Unattended logins would keep a security key blinking, and enough failed ones get an address banned.
   if (failure.code === 'denied') return Number.POSITIVE_INFINITY;
   if (failure.code === 'no_direct') return NO_DIRECT_DELAY_MS;
@@ -20,5 +18,5 @@ export function redialDelay(failure: Failure, attempt: number): number | undefin
 
 /** Why a client is waiting to dial again, and what the user can do. */
 export function describeWait(reason: Failure): string {
-  return reason.code === 'denied' ? `${causeIn(reason)}; press a key to try again` : reason.message;
+  return reason.code === 'denied' ? `${reason.summary}; press a key to try again` : reason.message;
 }

@@ -1,9 +1,10 @@
 // One client of one daemon: keeps a link up, and carries requests and attachments over it.
 import { VERSION } from '../../machine/installation';
-import { randomWord } from '../../machine/random';
+import { randomId } from '../../machine/random';
 import type { CallOptions } from '../../protocol/caller';
 import { asFailure, Failure, SILENT } from '../../protocol/failure';
 import type { Forward } from '../../protocol/forwarding';
+import { Heartbeat, SleepDetector, TICK_MS } from '../../protocol/heartbeat';
 import type { Hello } from '../../protocol/messages';
 import type { DraftParams, Method, Result } from '../../protocol/requests';
 import { onTarget, type Target } from '../../protocol/target';
@@ -11,12 +12,10 @@ import { stripControls } from '../../protocol/text';
 import type { Attachment, AttachmentEvents, AttachOptions } from './attachment';
 import { Attachments } from './attachments';
 import { redialDelay } from './backoff';
-import { lackOf } from './features';
-import type { Greeted } from './greeting';
-import { Heartbeat, SleepDetector, TICK_MS } from './heartbeat';
+import { missingFeature, upgradeHint } from './compatibility';
+import type { Connection } from './handshake';
 import type { Ports } from './ports';
 import { type Route, type RouteOptions, routeTo } from './route';
-import { upgradeHint } from './versions';
 
 /** A link that lasted this long was a success, and the back-off starts over. */
 const STEADY_MS = 500;
@@ -44,9 +43,9 @@ export interface ClientOptions extends RouteOptions {
 export class Client {
   readonly target: Target;
   state: ClientState = { kind: 'dialling' };
-  private readonly word = randomWord(16);
+  private readonly word = randomId(16);
   private readonly attachments: Attachments;
-  private greeted: Greeted | undefined;
+  private connection: Connection | undefined;
   private ports: Ports | undefined;
   private waiters: (() => void)[] = [];
   /** Aborts the current dial, or the wait before the next. */
@@ -67,24 +66,24 @@ export class Client {
 
   /** The daemon's hello, once there has been a link. */
   get daemon(): Hello | undefined {
-    return this.greeted?.daemon;
+    return this.connection?.daemon;
   }
 
   get transport(): string | undefined {
-    return this.greeted?.transport;
+    return this.connection?.transport;
   }
 
   get rttMs(): number | undefined {
-    return this.greeted?.link.window.rttMs;
+    return this.connection?.link.window.rttMs;
   }
 
   /** Resolves when there is a link, and rejects when there never will be. */
-  async live(): Promise<Greeted> {
-    while (this.state.kind !== 'live' || !this.greeted) {
+  async live(): Promise<Connection> {
+    while (this.state.kind !== 'live' || !this.connection) {
       if (this.state.kind === 'closed') throw this.state.failure ?? new Failure('closed', 'the client was closed');
       await new Promise<void>((resolve) => this.waiters.push(resolve));
     }
-    return this.greeted;
+    return this.connection;
   }
 
   /** Waits for a link. A request is never repeated: if the link is lost first, it rejects with the reason. */
@@ -106,7 +105,7 @@ export class Client {
 
   /** Detaches everything, and resolves when the daemon has been told. */
   async close(): Promise<void> {
-    const link = this.greeted?.link;
+    const link = this.connection?.link;
     this.attachments.detachAll();
     this.end();
     await link?.close();
@@ -143,8 +142,8 @@ export class Client {
     this.pending = new AbortController();
     try {
       const self = { client: this.word, dial: ++this.dials, readOnly: this.options.readOnly };
-      this.greeted = await route.open({ self, after, signal: this.pending.signal });
-      if (this.closed) await this.greeted.link.close();
+      this.connection = await route.open({ self, after, signal: this.pending.signal });
+      if (this.closed) await this.connection.link.close();
       return undefined;
     } catch (error) {
       return asFailure(error);
@@ -153,19 +152,19 @@ export class Client {
 
   /** Puts the new link to work, and resolves with the reason when it ends. */
   private async use(): Promise<Failure> {
-    const { link, caller, daemon } = this.greeted as Greeted;
+    const { link, caller, daemon } = this.connection as Connection;
     const ended = new Promise<Failure>((resolve) => link.onClose(resolve));
     if (link.closed) return ended;
     this.heartbeat = new Heartbeat();
     this.heardAt = Date.now();
     link.onClose(() => this.attachments.disconnect(this.target.kind === 'local' ? Date.now() : this.heardAt));
-    this.attachments.connect(link, (feature) => lackOf(feature, daemon, this.target));
-    const noPorts = this.ports && lackOf('ports', daemon, this.target);
+    this.attachments.connect(link, (feature) => missingFeature(feature, daemon, this.target));
+    const noPorts = this.ports && missingFeature('ports', daemon, this.target);
     if (!noPorts) this.ports?.connect(link, caller);
     link.ping();
     this.setState({ kind: 'live' });
     this.sayOnce(noPorts?.message);
-    this.sayOnce(upgradeHint(daemon, VERSION, this.target));
+    this.sayOnce(upgradeHint(daemon, VERSION, this.target)?.message);
     return ended;
   }
 
@@ -192,7 +191,7 @@ export class Client {
   private explain(failure: Failure, after: Failure | undefined): Failure {
     const where = onTarget(this.target);
     if (after && failure.code === 'no_daemon') {
-      return new Failure('no_daemon', `the daemon${where} has died, and its sessions with it; see \`muxd log\``);
+      return new Failure('no_daemon', `the daemon${where} has died, and its sessions with it`, 'see `muxd log`');
     }
     return failure;
   }
@@ -202,7 +201,7 @@ export class Client {
     let received = 0;
     this.ticker = setInterval(() => {
       const slept = sleep.slept(Date.now());
-      const link = this.state.kind === 'live' ? this.greeted?.link : undefined;
+      const link = this.state.kind === 'live' ? this.connection?.link : undefined;
       if (!link) return slept && this.retry();
       if (link.received !== received && !slept) this.heardAt = Date.now();
       received = link.received;

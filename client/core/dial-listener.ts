@@ -11,7 +11,7 @@ export async function dialListener(address: Address, key: Key, signal: AbortSign
   const { dialAddress } = await import('../../transport/network');
   const controller = new AbortController();
   const giveUp = () =>
-    controller.abort(new Failure('unreachable', `${formatAddress(address)} does not answer; check the address`));
+    controller.abort(new Failure('unreachable', `${formatAddress(address)} does not answer`, 'check the address'));
   const timer = setTimeout(giveUp, signal.aborted ? 0 : LISTENER_DIAL_MS);
   signal.addEventListener('abort', giveUp);
   try {

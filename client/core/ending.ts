@@ -1,4 +1,6 @@
 // What the end of an attachment means, and the words for it.
+
+import { hasTrait } from '../../protocol/failure';
 import type { Ending } from './attachment';
 
 /** What happened to a session, as it follows the session's name. */
@@ -9,5 +11,5 @@ export function describeExit(status: number | null): string {
 
 /** The session is known to be no more, as opposed to out of reach. */
 export function isGone(ending: Ending): boolean {
-  return 'status' in ending || ['no_daemon', 'no_such_session'].includes(ending.failure.code);
+  return 'status' in ending || hasTrait(ending.failure, 'sessionGone');
 }

@@ -3,15 +3,15 @@ import { isRunning } from '../../machine/processes';
 import { readRecord } from '../../machine/registry';
 import type { TransportChoice } from '../../machine/settings';
 import { socketPath } from '../../machine/socket';
-import { codeOf, Failure } from '../../protocol/failure';
+import { Failure, hasCode, hasTrait } from '../../protocol/failure';
 import { type Key, parseKey } from '../../protocol/key';
 import type { Hello } from '../../protocol/messages';
 import { type Address, formatAddress, type Target } from '../../protocol/target';
 import { dialDaemon } from '../../transport/local';
-import type { SshOptions } from '../../transport/ssh/dial';
+import type { SshOptions } from '../../transport/ssh/login';
 import { streamPipe } from '../../transport/stream-pipe';
 import { dialListener } from './dial-listener';
-import { type Greeted, type GreetOptions, greet } from './greeting';
+import { type Connection, type HandshakeOptions, handshake } from './handshake';
 
 export interface RouteOptions {
   target: Target;
@@ -31,14 +31,14 @@ export interface RouteOptions {
 
 export interface Dial {
   /** What each of this client's hellos says of it. */
-  self: Pick<GreetOptions, 'client' | 'dial' | 'readOnly'>;
+  self: Pick<HandshakeOptions, 'client' | 'dial' | 'readOnly'>;
   /** Why the link before this one ended. Undefined until there has been one. */
   after: Failure | undefined;
   signal: AbortSignal;
 }
 
 export interface Route {
-  open(dial: Dial): Promise<Greeted>;
+  open(dial: Dial): Promise<Connection>;
 }
 
 /** A daemon that is just leaving hangs up on a new client. The next dial starts another. */
@@ -51,9 +51,9 @@ function localRoute({ sock, start = false }: RouteOptions): Route {
       for (let tries = 1; ; tries++) {
         const socket = await dialDaemon(where, { start: start && !after });
         try {
-          return await greet(streamPipe(socket, socket), { transport: 'unix', where, ...self, signal });
+          return await handshake(streamPipe(socket, socket), { transport: 'unix', where, ...self, signal });
         } catch (error) {
-          if (tries === LOCAL_TRIES || !['lost', 'stopped', 'upgrading'].includes(codeOf(error) ?? '')) throw error;
+          if (tries === LOCAL_TRIES || !(hasCode(error, 'lost') || hasTrait(error, 'daemonLeaving'))) throw error;
         }
       }
     },
@@ -65,7 +65,7 @@ async function keyFor(address: Address): Promise<Key> {
   const key = (await import('../hosts/paired')).pairedKey(address);
   const url = formatAddress(address);
   if (key) return key;
-  throw new Failure('bad_key', `there is no key for ${url}; set MUX_KEY, or store one with \`mux pair ${url}\``);
+  throw new Failure('bad_key', `there is no key for ${url}`, `set MUX_KEY, or store one with \`mux pair ${url}\``);
 }
 
 /** From afar a dead daemon looks like a dead network. One of this machine and this user leaves its record behind. */
@@ -75,13 +75,13 @@ function hasDied({ host, socket = '', pid }: Hello): boolean {
 }
 
 function listenerRoute(address: Address, key: Key): Route {
-  let last: Greeted | undefined;
+  let last: Connection | undefined;
   return {
     async open({ self, after, signal }) {
       const died = last && after?.code !== 'upgrading' && hasDied(last.daemon);
       if (died) throw new Failure('no_daemon', `no daemon runs at ${formatAddress(address)}`);
       const pipe = await dialListener(address, key, signal);
-      last = await greet(pipe, {
+      last = await handshake(pipe, {
         transport: address.scheme,
         where: formatAddress(address),
         ...self,

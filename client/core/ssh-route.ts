@@ -1,15 +1,15 @@
 // Reaches a host by ssh, moves the link to a direct one where it can, and prefers that for a redial.
 import { lookup } from 'node:dns/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { asFailure, causeIn, codeOf, Failure } from '../../protocol/failure';
+import { asFailure, Failure, hasCode } from '../../protocol/failure';
 import { type Key, parseKey } from '../../protocol/key';
 import type { Pipe } from '../../protocol/pipe';
 import { DIRECT, RELEASE_DIRECT } from '../../protocol/requests';
 import type { Address } from '../../protocol/target';
 import { sshConfig } from '../../transport/ssh/config';
-import { dialSsh } from '../../transport/ssh/dial';
+import { dialSsh } from '../../transport/ssh/login';
 import { dialListener } from './dial-listener';
-import { type Greeted, greet } from './greeting';
+import { type Connection, handshake } from './handshake';
 import type { Dial, Route, RouteOptions } from './route';
 
 /** How long a redial gives the direct link alone, before ssh is tried beside it. */
@@ -25,9 +25,13 @@ export interface DirectLink {
 }
 
 /** Asks the daemon for a listener and a key. The name is dialled unless it is known to lead to that same address. */
-export async function requestDirect(greeted: Greeted, scheme: 'wss' | 'quic', hostname: string): Promise<DirectLink> {
+export async function requestDirect(
+  connection: Connection,
+  scheme: 'wss' | 'quic',
+  hostname: string,
+): Promise<DirectLink> {
   const [offer, known] = await Promise.all([
-    greeted.caller.call(DIRECT, { scheme }),
+    connection.caller.call(DIRECT, { scheme }),
     lookup(hostname, { all: true }).catch(() => []),
   ]);
   const host = known.some(({ address }) => address === offer.address) ? offer.address : hostname;
@@ -42,13 +46,13 @@ export class SshRoute implements Route {
     private readonly options: RouteOptions,
   ) {}
 
-  async open(dial: Dial): Promise<Greeted> {
+  async open(dial: Dial): Promise<Connection> {
     const { direct, destination: where } = this;
     const { self, signal } = dial;
     const { pipe, overSsh } = direct ? await this.race(direct, dial) : await this.dialSsh(dial, signal);
     if (direct && !overSsh) {
       try {
-        return await greet(pipe, {
+        return await handshake(pipe, {
           transport: direct.address.scheme,
           where,
           ...self,
@@ -56,16 +60,16 @@ export class SshRoute implements Route {
           signal,
         });
       } catch (error) {
-        if (codeOf(error) !== 'bad_key') throw error;
+        if (!hasCode(error, 'bad_key')) throw error;
         this.direct = undefined;
         return this.open(dial);
       }
     }
-    const greeted = await greet(pipe, { transport: 'ssh', where, ...self, signal });
+    const connection = await handshake(pipe, { transport: 'ssh', where, ...self, signal });
     const { transport = 'ssh' } = this.options;
-    if (transport === 'auto') void this.tryToMove(greeted, dial);
-    else if (transport !== 'ssh') await this.insistOnMove(greeted, transport, dial);
-    return greeted;
+    if (transport === 'auto') void this.tryToMove(connection, dial);
+    else if (transport !== 'ssh') await this.insistOnMove(connection, transport, dial);
+    return connection;
   }
 
   private async dialSsh({ after }: Dial, signal: AbortSignal): Promise<{ pipe: Pipe; overSsh: boolean }> {
@@ -119,34 +123,37 @@ export class SshRoute implements Route {
   }
 
   /** Where there is no way through, the link stays on ssh without a word. */
-  private async tryToMove(greeted: Greeted, dial: Dial): Promise<void> {
+  private async tryToMove(connection: Connection, dial: Dial): Promise<void> {
     try {
       await sleep(MOVE_DELAY_MS);
       const { hostname, proxied } = await sshConfig(this.destination);
-      if (!proxied && !greeted.link.closed) await this.move(greeted, 'wss', hostname, dial);
+      if (!proxied && !connection.link.closed) await this.move(connection, 'wss', hostname, dial);
     } catch {
-      greeted.caller.call(RELEASE_DIRECT, {}).catch(() => {});
+      connection.caller.call(RELEASE_DIRECT, {}).catch(() => {});
     }
   }
 
-  private async insistOnMove(greeted: Greeted, scheme: 'wss' | 'quic', dial: Dial): Promise<void> {
+  private async insistOnMove(connection: Connection, scheme: 'wss' | 'quic', dial: Dial): Promise<void> {
     try {
-      await this.move(greeted, scheme, (await sshConfig(this.destination)).hostname, dial);
+      await this.move(connection, scheme, (await sshConfig(this.destination)).hostname, dial);
     } catch (error) {
-      const interrupted = greeted.link.closed;
-      await greeted.link.close();
-      const message = `no direct ${scheme} link to ${this.destination}: ${causeIn(error)}; use --transport ssh`;
-      if (codeOf(error) === 'no_quic') throw error;
-      throw new Failure(interrupted ? 'unreachable' : 'no_direct', message);
+      const interrupted = connection.link.closed;
+      await connection.link.close();
+      if (hasCode(error, 'no_quic')) throw error;
+      throw new Failure(
+        interrupted ? 'unreachable' : 'no_direct',
+        `no direct ${scheme} link to ${this.destination}: ${asFailure(error).summary}`,
+        'use --transport ssh',
+      );
     }
   }
 
-  private async move(greeted: Greeted, scheme: 'wss' | 'quic', hostname: string, { self, signal }: Dial) {
+  private async move(connection: Connection, scheme: 'wss' | 'quic', hostname: string, { self, signal }: Dial) {
     this.direct = undefined;
-    const direct = await requestDirect(greeted, scheme, hostname);
+    const direct = await requestDirect(connection, scheme, hostname);
     const pipe = await dialListener(direct.address, direct.key, signal);
     const where = this.destination;
-    const next = await greet(pipe, {
+    const next = await handshake(pipe, {
       transport: scheme,
       where,
       ...self,
@@ -155,10 +162,10 @@ export class SshRoute implements Route {
       signal,
     });
     this.direct = direct;
-    if (greeted.link.closed) return pipe.destroy();
-    greeted.link.adopt(next.link);
-    greeted.link.move();
-    greeted.transport = scheme;
+    if (connection.link.closed) return pipe.destroy();
+    connection.link.adopt(next.link);
+    connection.link.move();
+    connection.transport = scheme;
   }
 }
 

@@ -5,7 +5,7 @@ import * as v from 'valibot';
 import { readText, writePrivate } from '../../machine/files';
 import { stateFolder } from '../../machine/folders';
 import { withLock } from '../../machine/lock';
-import { Failure, messageOf } from '../../protocol/failure';
+import { Failure, hasCode, messageOf } from '../../protocol/failure';
 import { formatKey, type Key, parseKey } from '../../protocol/key';
 import { type Address, formatAddress } from '../../protocol/target';
 
@@ -20,7 +20,7 @@ function pairedFile(): string {
 }
 
 function unusable(fault: string, fix: string): Failure {
-  return new Failure('bad_key', `the paired keys in ${pairedFile()} ${fault}; ${fix}`);
+  return new Failure('bad_key', `the paired keys in ${pairedFile()} ${fault}`, fix);
 }
 
 function load(): Paired {
@@ -51,7 +51,7 @@ async function update(edit: (keys: Paired['keys']) => boolean): Promise<boolean>
       return changed;
     });
   } catch (error) {
-    throw error instanceof Failure ? error : unusable(`cannot be written (${messageOf(error)})`, 'check that folder');
+    throw hasCode(error, 'bad_key') ? error : unusable(`cannot be written (${messageOf(error)})`, 'check that folder');
   }
 }
 

@@ -1,7 +1,7 @@
 // Reads a key from stdin, where other users cannot see it as they could on a command line.
 import { createInterface } from 'node:readline';
 import { decodeText } from '../../machine/files';
-import { messageOf, usageFailure } from '../../protocol/failure';
+import { asFailure, usageFailure } from '../../protocol/failure';
 import { type Key, parseKey } from '../../protocol/key';
 import { type Address, formatAddress } from '../../protocol/target';
 import { checkSafeForKey } from '../../transport/network';
@@ -31,12 +31,13 @@ async function readPiped(): Promise<string> {
 /** Refuses a key that could never be used at this address. */
 export async function readKey(address: Address): Promise<Key> {
   const text = await (process.stdin.isTTY ? askUnseen(`Key for ${formatAddress(address)}: `) : readPiped());
-  if (!text.trim()) throw usageFailure('no key was given; pass the line that `muxd listen` printed on stdin');
+  if (!text.trim()) throw usageFailure('no key was given', 'pass the line that `muxd listen` printed on stdin');
   try {
     const key = parseKey(text);
     checkSafeForKey(address, key.fingerprint);
     return key;
   } catch (error) {
-    throw usageFailure(messageOf(error));
+    const { summary, advice } = asFailure(error);
+    throw usageFailure(summary, advice);
   }
 }

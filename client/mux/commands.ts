@@ -1,16 +1,16 @@
 // What each chord does.
-import { messageOf } from '../../protocol/failure';
+import { messageOf, usageFailure } from '../../protocol/failure';
 import { HISTORY } from '../../protocol/requests';
 import { plural } from '../../protocol/text';
+import type { Chord, Direction } from '../chords';
 import { findAgent } from '../core/agent/find';
 import { launchFor } from '../core/launch';
 import { within } from '../core/within';
-import type { Chord, Direction } from './chords';
-import type { Desk } from './desk';
 import { LineEditor } from './line-editor';
 import type { Tile } from './tile';
 import type { Tiles } from './tiles';
 import { write } from './tty';
+import type { UiState } from './ui-state';
 import { neighbour } from './wall/layout';
 import { parseSpec } from './wall/spec';
 
@@ -18,7 +18,7 @@ import { parseSpec } from './wall/spec';
 const ANSWER_MS = 2000;
 
 export interface Context {
-  readonly desk: Desk;
+  readonly ui: UiState;
   readonly tiles: Tiles;
   update(): void;
   notice(text: string): void;
@@ -27,13 +27,13 @@ export interface Context {
 
 /** Returns a promise where the chord takes a while, and input should wait. */
 export function runChord(context: Context, chord: Chord): Promise<void> | undefined {
-  const { desk } = context;
+  const { ui } = context;
   const complain = (error: unknown) => context.notice(messageOf(error));
-  desk.help &&= chord.command === 'help';
-  desk.prompt = undefined;
+  ui.help &&= chord.command === 'help';
+  ui.prompt = undefined;
   let running: Promise<void> | undefined;
   try {
-    running = desk.focused && perform(context, desk.focused, chord);
+    running = ui.focused && perform(context, ui.focused, chord);
   } catch (error) {
     complain(error);
   }
@@ -42,7 +42,7 @@ export function runChord(context: Context, chord: Chord): Promise<void> | undefi
 }
 
 function perform(context: Context, tile: Tile, chord: Chord): Promise<void> | undefined {
-  const { desk, tiles } = context;
+  const { ui, tiles } = context;
   switch (chord.command) {
     case 'detach':
       return detach(context);
@@ -56,13 +56,13 @@ function perform(context: Context, tile: Tile, chord: Chord): Promise<void> | un
       create(context, tile);
       break;
     case 'pick':
-      desk.focus(desk.tiles[chord.index]);
+      ui.focus(ui.tiles[chord.index]);
       break;
     case 'move':
-      move(desk, chord.direction);
+      move(ui, chord.direction);
       break;
     case 'page':
-      turnPage(desk, chord.by);
+      turnPage(ui, chord.by);
       break;
     case 'wall':
       toggleWall(context);
@@ -82,7 +82,7 @@ function perform(context: Context, tile: Tile, chord: Chord): Promise<void> | un
 
 /** What was typed still has to reach a session that has only just been asked for, or is slow to read a paste. */
 async function detach(context: Context): Promise<void> {
-  const { tiles } = context.desk;
+  const { tiles } = context.ui;
   const linked = tiles.filter(({ host, attachment }) => host.live && attachment);
   await within(ANSWER_MS, Promise.all(linked.map((tile) => tile.sent())));
   for (const { attachment, ending, label } of tiles) {
@@ -95,22 +95,22 @@ async function detach(context: Context): Promise<void> {
 }
 
 /** The new session is a sibling: on the same host, and offered the same agent if any. */
-function create({ desk, tiles }: Context, { host, attachment, readOnly }: Tile): void {
-  if (readOnly) throw new Error('a read-only client starts no session; attach without --read-only');
-  desk.focus(tiles.add(host, { create: 'always', launch: launchFor(host.client.target), agent: attachment?.agent }));
+function create({ ui, tiles }: Context, { host, attachment, readOnly }: Tile): void {
+  if (readOnly) throw usageFailure('a read-only client starts no session', 'attach without --read-only');
+  ui.focus(tiles.add(host, { create: 'always', launch: launchFor(host.client.target), agent: attachment?.agent }));
 }
 
 /** Past either end of its own tiles, a client in full screen goes on to the daemon's other sessions. */
 function step(context: Context, tile: Tile, by: 1 | -1): Promise<void> | undefined {
-  const { desk } = context;
-  const next = desk.tiles[desk.focusedIndex + by];
-  if (!next && !desk.wall && tile.host.live) return stepBeyond(context, tile, by);
-  desk.focus(next ?? desk.tiles.at(by > 0 ? 0 : -1));
+  const { ui } = context;
+  const next = ui.tiles[ui.focusedIndex + by];
+  if (!next && !ui.wall && tile.host.live) return stepBeyond(context, tile, by);
+  ui.focus(next ?? ui.tiles.at(by > 0 ? 0 : -1));
   return undefined;
 }
 
 /** A session that is only turned to is offered no agent: nobody said that it should have one. */
-async function stepBeyond({ desk, tiles }: Context, tile: Tile, by: 1 | -1): Promise<void> {
+async function stepBeyond({ ui, tiles }: Context, tile: Tile, by: 1 | -1): Promise<void> {
   const sessions =
     (await within(
       ANSWER_MS,
@@ -120,33 +120,33 @@ async function stepBeyond({ desk, tiles }: Context, tile: Tile, by: 1 | -1): Pro
   const after = sessions.findIndex(({ id }) => id === tile.session?.id) + 1;
   const other = [...sessions.slice(after), ...sessions].find(({ id }) => !tiles.find(id));
   const request = other && { id: other.id, name: other.name, readOnly: tile.readOnly };
-  desk.focus(request ? tiles.add(tile.host, request, by > 0 ? undefined : 0) : desk.tiles.at(by > 0 ? 0 : -1));
+  ui.focus(request ? tiles.add(tile.host, request, by > 0 ? undefined : 0) : ui.tiles.at(by > 0 ? 0 : -1));
 }
 
-function move(desk: Desk, direction: Direction): void {
-  const layout = desk.layout();
-  const from = desk.wall ? layout.slots.find(({ index }) => index === desk.focusedIndex) : undefined;
+function move(ui: UiState, direction: Direction): void {
+  const layout = ui.layout();
+  const from = ui.wall ? layout.slots.find(({ index }) => index === ui.focusedIndex) : undefined;
   const to = from && neighbour(layout, from, direction);
-  if (to) desk.focus(desk.tiles[to.index]);
+  if (to) ui.focus(ui.tiles[to.index]);
 }
 
-function turnPage(desk: Desk, by: 1 | -1): void {
-  const { page, pages, perPage } = desk.layout();
-  if (desk.wall && pages > 1) desk.focus(desk.tiles[((page + by + pages) % pages) * perPage]);
+function turnPage(ui: UiState, by: 1 | -1): void {
+  const { page, pages, perPage } = ui.layout();
+  if (ui.wall && pages > 1) ui.focus(ui.tiles[((page + by + pages) % pages) * perPage]);
 }
 
-function toggleWall({ desk, tiles }: Context): void {
-  desk.wall = !desk.wall;
-  if (desk.wall) tiles.restore();
-  else for (const tile of desk.tiles.filter(({ ending }) => ending)) tiles.remove(tile);
+function toggleWall({ ui, tiles }: Context): void {
+  ui.wall = !ui.wall;
+  if (ui.wall) tiles.restore();
+  else for (const tile of ui.tiles.filter(({ ending }) => ending)) tiles.remove(tile);
 }
 
 /** Who signs changes without a word to clients, so help asks. */
 function toggleHelp(context: Context, tile: Tile): void {
-  const { desk, tiles } = context;
-  desk.help = !desk.help;
+  const { ui, tiles } = context;
+  ui.help = !ui.help;
   tile.latest = undefined;
-  if (!desk.help || !tile.host.live) return;
+  if (!ui.help || !tile.host.live) return;
   tiles.sessionsOf(tile.host).then(
     (sessions) => {
       tile.latest = sessions.find(({ id }) => id === tile.session?.id);
@@ -157,13 +157,13 @@ function toggleHelp(context: Context, tile: Tile): void {
 }
 
 function askForTile(context: Context): void {
-  const { desk, tiles } = context;
-  desk.prompt = new LineEditor('add TARGET[#SESSION]: ', (line) => {
-    desk.prompt = undefined;
+  const { ui, tiles } = context;
+  ui.prompt = new LineEditor('add TARGET[#SESSION]: ', (line) => {
+    ui.prompt = undefined;
     if (!line?.trim()) return;
     try {
       const { target, name } = parseSpec(line.trim());
-      desk.focus(tiles.open({ target }, name));
+      ui.focus(tiles.open({ target }, name));
     } catch (error) {
       context.notice(messageOf(error));
     }
@@ -172,8 +172,9 @@ function askForTile(context: Context): void {
 
 async function toggleOffer(context: Context, tile: Tile): Promise<void> {
   const { attachment, host, label } = tile;
-  if (tile.readOnly) throw new Error('a read-only client offers no keys; attach without --read-only');
-  if (tile.restored) throw new Error('a tile from the wall file is never offered keys; attach to it with `mux -A`');
+  if (tile.readOnly) throw usageFailure('a read-only client offers no keys', 'attach without --read-only');
+  if (tile.restored)
+    throw usageFailure('a tile from the wall file is never offered keys', 'attach to it with `mux -A`');
   if (!attachment || tile.ending) return;
   attachment.offer(attachment.agent ? undefined : await findAgent(host.client.target));
   context.notice(attachment.agent ? `offering your keys to ${label}` : `no longer offering your keys to ${label}`);
@@ -199,7 +200,7 @@ async function enterCopyMode(context: Context, tile: Tile): Promise<void> {
       })
       .then(() => context.update());
   };
-  const copy = new CopyMode(context.desk.places().get(tile)?.rows ?? 1, { fetch, close });
+  const copy = new CopyMode(context.ui.places().get(tile)?.rows ?? 1, { fetch, close });
   tile.copy = copy;
   context.update();
   // Only with the history at hand is it known which of the next keys leaves, and so which are the session's.

@@ -1,9 +1,9 @@
 // Decides what goes on the terminal, and when: a session's own bytes at once, and frames at a bounded rate.
 import { sameSize } from '../../protocol/fields';
 import type { Screen } from '../../protocol/screen';
-import type { Desk } from './desk';
-import type { Stage } from './stage';
+import type { TerminalWriter } from '../../terminal/paint/writer';
 import type { Tile } from './tile';
+import type { UiState } from './ui-state';
 
 /** Sixty frames a second. The first frame after a pause does not wait, so an echo does not either. */
 const FRAME_MS = 16;
@@ -19,8 +19,8 @@ export class Display {
   private paintedAt = 0;
 
   constructor(
-    private readonly desk: Desk,
-    private readonly stage: Stage,
+    private readonly ui: UiState,
+    private readonly writer: TerminalWriter,
   ) {}
 
   /** Takes the terminal, at first or after a suspension, and assumes nothing of what it shows. */
@@ -32,19 +32,19 @@ export class Display {
   hide(): void {
     this.visible = false;
     this.streaming = undefined;
-    this.stage.leave();
+    this.writer.leave();
   }
 
   snapshot(tile: Tile, bytes: Uint8Array): void {
-    if (!this.visible || this.desk.wall || tile !== this.desk.focused) return;
+    if (!this.visible || this.ui.wall || tile !== this.ui.focused) return;
     tile.shown = 'stream';
     tile.screen = undefined;
     this.streaming = tile;
-    this.stage.snapshot(bytes, this.desk.size);
+    this.writer.snapshot(bytes, this.ui.size);
   }
 
   output(tile: Tile, bytes: Uint8Array): void {
-    if (tile === this.streaming) this.stage.output(bytes);
+    if (tile === this.streaming) this.writer.output(bytes);
   }
 
   screen(tile: Tile, screen: Screen): void {
@@ -71,12 +71,12 @@ export class Display {
   /** The tile in sight has ended. */
   conclude(tile: Tile): void {
     this.flush();
-    if (this.visible && !this.desk.wall && tile.shown) this.stage.keep();
+    if (this.visible && !this.ui.wall && tile.shown) this.writer.keep();
   }
 
   /** In full screen with a live link, nothing is painted until the daemon sends a screen. */
   private needsPaint(): boolean {
-    const { focused, wall } = this.desk;
+    const { focused, wall } = this.ui;
     if (!this.visible || !focused) return false;
     return wall || !focused.host.live || focused.copy !== undefined || focused.shown === 'screen';
   }
@@ -90,23 +90,23 @@ export class Display {
   }
 
   private paint(scenes: Scenes): void {
-    const { desk, stage } = this;
-    const tile = desk.focused as Tile;
+    const { ui, writer } = this;
+    const tile = ui.focused as Tile;
     const now = Date.now();
-    if (!desk.wall && tile === this.streaming && tile.shown === 'stream' && !tile.copy) {
-      const rows = scenes.coverRows(desk, tile, now);
+    if (!ui.wall && tile === this.streaming && tile.shown === 'stream' && !tile.copy) {
+      const rows = scenes.coverRows(ui, tile, now);
       if (rows.length === 0) return;
-      stage.drawOver(rows, desk.size);
+      writer.drawOver(rows, ui.size);
       tile.attachment?.redraw();
       return;
     }
     this.streaming = undefined;
-    if (desk.wall) {
-      stage.paint(scenes.wallFrame(desk, now));
+    if (ui.wall) {
+      writer.paint(scenes.wallFrame(ui, now));
       return;
     }
-    const { frame, bare } = scenes.fullFrame(desk, tile, now);
-    const inPlace = !tile.copy && tile.shown === 'screen' && tile.screen && sameSize(tile.screen.size, desk.size);
-    stage.paint(frame, inPlace ? bare : undefined);
+    const { frame, bare } = scenes.fullFrame(ui, tile, now);
+    const inPlace = !tile.copy && tile.shown === 'screen' && tile.screen && sameSize(tile.screen.size, ui.size);
+    writer.paint(frame, inPlace ? bare : undefined);
   }
 }

@@ -1,15 +1,15 @@
 // `mux ls`: a daemon's sessions, as a table for people.
 import { loadSettings } from '../../machine/settings';
-import { codeOf } from '../../protocol/failure';
+import { hasCode } from '../../protocol/failure';
 import { STATUS } from '../../protocol/requests';
 import type { ClientInfo, SessionInfo } from '../../protocol/session';
 import { formatTarget } from '../../protocol/target';
 import { stripControls } from '../../protocol/text';
+import { pad } from '../../terminal/paint/line';
 import { textWidth } from '../../terminal/width';
 import { withClient } from '../core/client';
 import { type Destination, resolveDestination } from '../core/destination';
 import { describeLink, duration } from './describe';
-import { pad } from './paint/line';
 
 /** Enough to recognise a command by, without pushing the clients off the line. */
 const COMMAND_MAX = 24;
@@ -44,7 +44,7 @@ export async function listSessions(destination: Destination): Promise<string> {
   const { target } = destination;
   const options = { ...resolved, transport: 'ssh', firstPrompts: 'terminal' } as const;
   const status = await withClient(options, (client) => client.call(STATUS, {})).catch((error) => {
-    if (codeOf(error) !== 'no_daemon') throw error;
+    if (!hasCode(error, 'no_daemon')) throw error;
   });
   if (status?.sessions.length) return sessionTable(status.sessions, Date.now());
   return target.kind === 'local'

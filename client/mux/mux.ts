@@ -3,19 +3,19 @@ import { constants } from 'node:os';
 import type { Settings } from '../../machine/settings';
 import { EXIT_UNREACHABLE, Failure } from '../../protocol/failure';
 import { stripControls } from '../../protocol/text';
+import { TerminalWriter } from '../../terminal/paint/writer';
 import type { AttachOptions } from '../core/attachment';
 import { describeExit, isGone } from '../core/ending';
 import { within } from '../core/within';
 import { type Context, runChord } from './commands';
-import { Controls } from './controls';
-import { Desk } from './desk';
 import { Display } from './display';
 import { Hosts } from './host';
+import { InputRouter } from './input-router';
 import { Keyboard } from './keyboard';
-import { Stage } from './stage';
 import type { Tile } from './tile';
 import { type Surroundings, Tiles } from './tiles';
 import { enterRawMode, leaveRawMode, terminalSize, write } from './tty';
+import { UiState } from './ui-state';
 
 /** How often a link's trouble is looked at again, to count its seconds. */
 const TROUBLE_TICK_MS = 250;
@@ -29,11 +29,11 @@ const FATAL_SIGNALS = ['SIGHUP', 'SIGINT', 'SIGQUIT', 'SIGTERM'] as const;
 type Outcome = { status: number; farewell?: string } | Failure;
 
 export class Mux implements Surroundings, Context {
-  readonly desk: Desk;
+  readonly ui: UiState;
   readonly hosts: Hosts;
   readonly display: Display;
   readonly tiles = new Tiles(this);
-  private readonly controls: Controls;
+  private readonly controls: InputRouter;
   private readonly keyboard: Keyboard;
   private readonly outcome: Promise<Outcome>;
   private resolveOutcome: (outcome: Outcome) => void = () => {};
@@ -46,13 +46,13 @@ export class Mux implements Surroundings, Context {
     readonly place: AttachOptions['place'],
     readonly readOnly: boolean,
   ) {
-    this.desk = new Desk(terminalSize(), settings.prefix);
-    this.display = new Display(this.desk, new Stage(write));
+    this.ui = new UiState(terminalSize(), settings.prefix);
+    this.display = new Display(this.ui, new TerminalWriter(write));
     this.hosts = new Hosts(settings, {
-      changed: ({ live }) => (live && this.phase === 'dialling' && this.desk.focused ? this.open() : this.update()),
+      changed: ({ live }) => (live && this.phase === 'dialling' && this.ui.focused ? this.open() : this.update()),
       notice: (text) => this.notice(text),
     });
-    this.controls = new Controls(this.desk, {
+    this.controls = new InputRouter(this.ui, {
       chord: (chord) => runChord(this, chord),
       giveUp: () => this.giveUp(),
       changed: () => this.update(),
@@ -76,16 +76,16 @@ export class Mux implements Surroundings, Context {
    * at once. A plain attach leaves it to ssh, and Ctrl-C working, until there is a link.
    */
   async run(): Promise<number> {
-    const { desk } = this;
+    const { ui } = this;
     process.stdout.on('resize', () => this.resize());
     this.update();
-    if (!desk.focused) this.emptied();
-    else if (desk.wall || desk.focused.host.live) this.open();
+    if (!ui.focused) this.emptied();
+    else if (ui.wall || ui.focused.host.live) this.open();
     const outcome = await this.outcome;
     const closed = within(GOODBYE_MS, this.hosts.keepOnly(new Set()));
     await Promise.all([closed, this.keyboard.settled(), this.tiles.store.written()]);
     this.release();
-    for (const text of desk.notices.unread(Date.now())) {
+    for (const text of ui.notices.unread(Date.now())) {
       if (!(outcome instanceof Failure) || text !== outcome.message) process.stderr.write(`mux: ${text}\n`);
     }
     if (outcome instanceof Failure) throw outcome;
@@ -96,19 +96,19 @@ export class Mux implements Surroundings, Context {
   /** Brings attachments and the screen in line with the desk, and arranges to do so again when time alone changes it. */
   update(resized = false): void {
     if (this.phase === 'over') return;
-    const { desk } = this;
+    const { ui } = this;
     const now = Date.now();
     this.tiles.sync(now, resized);
     this.display.invalidate();
     clearTimeout(this.timer);
-    const troubled = this.phase === 'open' && desk.tiles.some(({ host }) => host.client.state.kind === 'reconnecting');
-    const wait = Math.min(desk.notices.nextChange(now) - now, troubled ? TROUBLE_TICK_MS : Infinity);
+    const troubled = this.phase === 'open' && ui.tiles.some(({ host }) => host.client.state.kind === 'reconnecting');
+    const wait = Math.min(ui.notices.nextChange(now) - now, troubled ? TROUBLE_TICK_MS : Infinity);
     if (wait < Infinity) this.timer = setTimeout(() => this.update(), wait);
-    if (this.controls.prefixPending && desk.stranded(now)) this.giveUp();
+    if (this.controls.prefixPending && ui.stranded(now)) this.giveUp();
   }
 
   notice(text: string): void {
-    this.desk.notices.add(stripControls(text), Date.now());
+    this.ui.notices.add(stripControls(text), Date.now());
     if (this.phase === 'open') this.update();
   }
 
@@ -117,12 +117,12 @@ export class Mux implements Surroundings, Context {
   }
 
   detach(): void {
-    const { wall, focused } = this.desk;
+    const { wall, focused } = this.ui;
     this.finish({ status: 0, farewell: `detached from ${wall || !focused ? 'the wall' : nameOf(focused)}` });
   }
 
   emptied(last?: Tile): void {
-    const failures = this.desk.tiles.flatMap(({ ending }) => (ending && 'failure' in ending ? ending.failure : []));
+    const failures = this.ui.tiles.flatMap(({ ending }) => (ending && 'failure' in ending ? ending.failure : []));
     for (const { message } of failures) this.notice(message);
     const ending = last?.ending;
     if (!last || (ending && last.restored && !last.session && isGone(ending))) {
@@ -138,8 +138,8 @@ export class Mux implements Surroundings, Context {
   }
 
   private giveUp(): void {
-    const where = this.desk.focused?.host.label;
-    this.finish(new Failure('unreachable', `gave up on the link to ${where}; attach again when it can be reached`));
+    const where = this.ui.focused?.host.label;
+    this.finish(new Failure('unreachable', `gave up on the link to ${where}`, 'attach again when it can be reached'));
   }
 
   private finish(outcome: Outcome): void {
@@ -163,7 +163,7 @@ export class Mux implements Surroundings, Context {
     process.stdout.on('error', hangUp);
     this.take();
     this.keyboard.start();
-    this.desk.notices.begin(Date.now());
+    this.ui.notices.begin(Date.now());
     this.update();
   }
 
@@ -181,7 +181,7 @@ export class Mux implements Surroundings, Context {
   }
 
   private resize(): void {
-    this.desk.size = terminalSize();
+    this.ui.size = terminalSize();
     this.update(true);
   }
 
@@ -195,7 +195,7 @@ export class Mux implements Surroundings, Context {
     if (this.phase !== 'open') return;
     leaveRawMode();
     this.take();
-    for (const tile of this.desk.places().keys()) tile.attachment?.redraw();
+    for (const tile of this.ui.places().keys()) tile.attachment?.redraw();
     process.kill(process.pid, 'SIGWINCH');
   }
 }

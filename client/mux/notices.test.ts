@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { Failure } from '../../protocol/failure';
+import { linkProblemOf } from './link-status';
 import { Notices } from './notices';
-import { troubleOf } from './trouble';
 
 function withNotice() {
   const notices = new Notices();
@@ -33,10 +33,10 @@ test('one from before there was a screen does not expire during a slow login', (
 
 test('a short gap in a link goes unmentioned, and so does a longer one for an upgrade', () => {
   const state = { kind: 'reconnecting', since: 0, reason: new Failure('lost', 'lost'), expected: false };
-  expect(troubleOf(state, 400)).toBeUndefined();
-  expect(troubleOf(state, 3000)).toEqual({ summary: 'reconnecting 3s' });
-  expect(troubleOf({ ...state, expected: true }, 3000)).toBeUndefined();
-  expect(troubleOf({ ...state, reason: new Failure('denied', 'no entry') }, 600_000)).toEqual({
+  expect(linkProblemOf(state, 400)).toBeUndefined();
+  expect(linkProblemOf(state, 3000)).toEqual({ summary: 'reconnecting 3s' });
+  expect(linkProblemOf({ ...state, expected: true }, 3000)).toBeUndefined();
+  expect(linkProblemOf({ ...state, reason: new Failure('denied', 'no entry') }, 600_000)).toEqual({
     summary: 'reconnecting 10m',
     reason: 'no entry; press a key to try again',
   });

@@ -25,7 +25,7 @@ async function prepare(destinations: Destination[], readOnly: boolean) {
   const settings = await loadSettings();
   for (const destination of destinations) resolveDestination(destination, settings);
   if (!isatty(0) || !isatty(1)) {
-    throw usageFailure('standard input and output must be a terminal; use `ssh -t`, or `muxa` from a script');
+    throw usageFailure('standard input and output must be a terminal', 'use `ssh -t`, or `muxa` from a script');
   }
   return { settings, mux: new Mux(settings, await whereAmI(), readOnly) };
 }
@@ -57,7 +57,7 @@ export async function attach(choices: AttachChoices): Promise<number> {
 /** With no tiles named, the wall file's. Resolves to the exit status. */
 export async function showWall(named: (Destination & { name?: string })[], readOnly: boolean): Promise<number> {
   const { mux } = await prepare(named, readOnly);
-  mux.desk.wall = true;
+  mux.ui.wall = true;
   if (named.length === 0) mux.tiles.restore();
   else mux.tiles.skipRestore();
   for (const { name, ...destination } of named) mux.tiles.open(destination, name);

@@ -6,16 +6,16 @@ import type { SessionInfo } from '../../protocol/session';
 import type { AttachmentEvents, AttachOptions, Ending } from '../core/attachment';
 import type { Destination } from '../core/destination';
 import { describeExit, isGone } from '../core/ending';
-import type { Desk } from './desk';
 import type { Display } from './display';
 import type { Host, Hosts } from './host';
 import { type Request, Tile } from './tile';
 import { write } from './tty';
+import type { UiState } from './ui-state';
 import { WallStore } from './wall/store';
 
 /** What tiles need of the client around them. */
 export interface Surroundings {
-  readonly desk: Desk;
+  readonly ui: UiState;
   readonly hosts: Hosts;
   readonly display: Display;
   readonly place: AttachOptions['place'];
@@ -39,30 +39,30 @@ export class Tiles {
   /** It attaches at the next update, when its place is known. */
   add(host: Host, request: Request, at?: number): Tile {
     const tile = new Tile(host, { ...request, readOnly: request.readOnly || this.around.readOnly });
-    this.around.desk.add(tile, at);
+    this.around.ui.add(tile, at);
     return tile;
   }
 
   /** A tile for the named session, or for each session of that daemon. No session is created. */
   open(destination: Destination, name: string | undefined): Tile {
     const host = this.around.hosts.reach(destination, { readOnly: this.around.readOnly });
-    const known = this.around.desk.tiles.find((tile) => tile.host === host && tile.name === name && !tile.ending);
+    const known = this.around.ui.tiles.find((tile) => tile.host === host && tile.name === name && !tile.ending);
     if (known) return known;
     if (name) return this.add(host, { name });
     const standIn = new Tile(host, undefined);
-    this.around.desk.add(standIn);
+    this.around.ui.add(standIn);
     this.expand(standIn).catch((error) => this.ended(standIn, { failure: asFailure(error) }));
     return standIn;
   }
 
   /** Adds the sessions of the wall file, the first time that it is called. They never get an agent. */
   restore(): void {
-    const { desk, hosts, readOnly } = this.around;
+    const { ui, hosts, readOnly } = this.around;
     if (this.restoredOnce) return;
     this.restoredOnce = true;
     for (const entry of this.store.entries()) {
       const { id, name } = entry;
-      if (id && desk.tiles.some(({ session }) => session?.id === id)) continue;
+      if (id && ui.tiles.some(({ session }) => session?.id === id)) continue;
       try {
         const tile = new Tile(
           hosts.reach(entry, { readOnly }),
@@ -70,7 +70,7 @@ export class Tiles {
           true,
         );
         tile.entries.push(entry);
-        desk.add(tile);
+        ui.add(tile);
       } catch (error) {
         this.around.notice(asFailure(error).message);
       }
@@ -84,7 +84,7 @@ export class Tiles {
 
   /** Brings every attachment in line with the desk. */
   sync(now: number, resized: boolean): void {
-    for (const [tile, view] of this.around.desk.views(now)) {
+    for (const [tile, view] of this.around.ui.views(now)) {
       if (tile.attachment || !tile.request) tile.setView(view, resized);
       else {
         const attachment = tile.attach({ view, place: this.around.place, probing: true }, this.eventsOf(tile));
@@ -96,7 +96,7 @@ export class Tiles {
 
   report(terminal: TerminalReport): void {
     this.terminal = terminal;
-    for (const { attachment } of this.around.desk.tiles) attachment?.report(terminal);
+    for (const { attachment } of this.around.ui.tiles) attachment?.report(terminal);
   }
 
   /** Takes a tile off the wall and out of the file. Its session runs on. */
@@ -107,11 +107,11 @@ export class Tiles {
   }
 
   remove(tile: Tile): void {
-    const { desk, hosts } = this.around;
+    const { ui, hosts } = this.around;
     if (!tile.ending) tile.attachment?.detach();
-    desk.remove(tile);
+    ui.remove(tile);
     // The last host is closed on the way out, where that is waited for.
-    if (desk.tiles.length > 0) void hosts.keepOnly(new Set(desk.tiles.map(({ host }) => host)));
+    if (ui.tiles.length > 0) void hosts.keepOnly(new Set(ui.tiles.map(({ host }) => host)));
   }
 
   /** A host's sessions, oldest first, less those that this client runs inside. */
@@ -122,7 +122,7 @@ export class Tiles {
   }
 
   find(id: string): Tile | undefined {
-    return this.around.desk.tiles.find((tile) => (tile.session ?? tile.request)?.id === id);
+    return this.around.ui.tiles.find((tile) => (tile.session ?? tile.request)?.id === id);
   }
 
   /** Keys wait out a dial, but not one that fails or asks a question: they may be the answer, which no shell should get. */
@@ -136,23 +136,23 @@ export class Tiles {
   }
 
   private async expand(standIn: Tile): Promise<void> {
-    const { desk } = this.around;
+    const { ui } = this.around;
     const { host } = standIn;
     const sessions = await this.sessionsOf(host);
-    if (!desk.tiles.includes(standIn)) return;
+    if (!ui.tiles.includes(standIn)) return;
     const [first] = sessions.map(
-      ({ id, name }) => this.find(id) ?? this.add(host, { id, name }, desk.tiles.indexOf(standIn)),
+      ({ id, name }) => this.find(id) ?? this.add(host, { id, name }, ui.tiles.indexOf(standIn)),
     );
-    if (!first) throw new Failure('no_such_session', `${host.label} has no session to show; start one with \`mux\``);
+    if (!first) throw new Failure('no_such_session', `${host.label} has no session to show`, 'start one with `mux`');
     first.typeAhead ??= standIn.typeAhead;
-    if (desk.focused === standIn) desk.focus(first);
-    desk.remove(standIn);
+    if (ui.focused === standIn) ui.focus(first);
+    ui.remove(standIn);
     this.around.update();
   }
 
   private eventsOf(tile: Tile): AttachmentEvents {
     const { around } = this;
-    const { desk, display } = around;
+    const { ui, display } = around;
     return {
       attached: (session, resumed) => (resumed ? around.update() : this.accepted(tile, session)),
       snapshot: (bytes) => {
@@ -165,24 +165,24 @@ export class Tiles {
         display.screen(tile, screen);
         if (first) around.update();
       },
-      clipboard: (sequence) => tile === desk.focused && write(sequence),
+      clipboard: (sequence) => tile === ui.focused && write(sequence),
       bell: () => {
-        if (tile === desk.focused) write('\x07');
+        if (tile === ui.focused) write('\x07');
         else tile.bell = true;
         display.invalidate();
       },
-      notice: (text) => around.notice(tile === desk.focused && !desk.wall ? text : `${tile.label}: ${text}`),
+      notice: (text) => around.notice(tile === ui.focused && !ui.wall ? text : `${tile.label}: ${text}`),
       drained: () => around.drained(),
       ended: (ending) => this.ended(tile, ending),
     };
   }
 
   private accepted(tile: Tile, { id, name }: SessionInfo): void {
-    const { desk } = this.around;
-    const twin = desk.tiles.find((other) => other !== tile && other.session?.id === id && !other.ending);
+    const { ui } = this.around;
+    const twin = ui.tiles.find((other) => other !== tile && other.session?.id === id && !other.ending);
     if (twin) {
       twin.entries.push(...tile.entries);
-      if (desk.focused === tile) desk.focus(twin);
+      if (ui.focused === tile) ui.focus(twin);
       this.remove(tile);
     } else if (!tile.restored) {
       const entry = { ...tile.host.destination, id, name, readOnly: tile.readOnly };
@@ -193,15 +193,15 @@ export class Tiles {
   }
 
   private ended(tile: Tile, ending: Ending): void {
-    const { desk, display } = this.around;
-    if (!desk.tiles.includes(tile)) return;
-    const inSight = tile === desk.focused;
+    const { ui, display } = this.around;
+    if (!ui.tiles.includes(tile)) return;
+    const inSight = tile === ui.focused;
     tile.end(ending);
     if (isGone(ending)) this.forget(tile);
     if (inSight) display.conclude(tile);
     const stale = tile.restored && !tile.session && isGone(ending);
-    if (stale || !desk.wall) this.remove(tile);
-    if (!stale && !desk.wall && desk.tiles.length > 0) {
+    if (stale || !ui.wall) this.remove(tile);
+    if (!stale && !ui.wall && ui.tiles.length > 0) {
       if ('failure' in ending) this.around.notice(ending.failure.message);
       else if (inSight) this.around.notice(`${tile.label} ${describeExit(ending.status)}`);
     }
@@ -214,7 +214,7 @@ export class Tiles {
 
   private afterLoss(tile: Tile): void {
     this.around.drained();
-    if (this.around.desk.tiles.every(({ ending }) => ending)) this.around.emptied(tile);
+    if (this.around.ui.tiles.every(({ ending }) => ending)) this.around.emptied(tile);
     else this.around.update();
   }
 }

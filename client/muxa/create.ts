@@ -1,13 +1,13 @@
 // Starts a session for a script.
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
-import { codeOf, usageFailure } from '../../protocol/failure';
+import { hasCode, usageFailure } from '../../protocol/failure';
 import { SIZE_MAX } from '../../protocol/limits';
 import { CREATE } from '../../protocol/requests';
 import { checkSessionName } from '../../protocol/text';
 import { launchFor } from '../core/launch';
 import type { NewOptions, Row } from './api';
-import type { Daemon } from './daemon';
+import type { DaemonClient } from './daemon';
 
 /** A path on this machine. `~` is home, and a relative one starts at `base`. */
 export function localPath(path: string, base = '.'): string {
@@ -15,13 +15,14 @@ export function localPath(path: string, base = '.'): string {
 }
 
 function checkOptions({ command, size }: NewOptions): void {
-  if (command?.length === 0) throw usageFailure('the command is empty; name a program, or leave it out for the shell');
+  if (command?.length === 0)
+    throw usageFailure('the command is empty', 'name a program, or leave it out for the shell');
   if (size && ![size.cols, size.rows].every((each) => Number.isInteger(each) && each >= 1 && each <= SIZE_MAX)) {
-    throw usageFailure(`that is not a terminal's size; give columns and rows from 1 to ${SIZE_MAX}, as in 120x40`);
+    throw usageFailure("that is not a terminal's size", `give columns and rows from 1 to ${SIZE_MAX}, as in 120x40`);
   }
 }
 
-export async function create(daemon: Daemon, options: NewOptions, { start = true } = {}): Promise<Row> {
+export async function create(daemon: DaemonClient, options: NewOptions, { start = true } = {}): Promise<Row> {
   checkOptions(options);
   const { name, command, cwd, env, tags, size } = options;
   const { target } = daemon.where;
@@ -30,7 +31,5 @@ export async function create(daemon: Daemon, options: NewOptions, { start = true
   const params = { name: name === undefined ? undefined : checkSessionName(name), launch, size };
   const attempt = () => daemon.call(CREATE, params, { start });
   // A daemon that left with its last session has started nothing, and the next dial starts another.
-  return daemon.row(
-    await attempt().catch((error) => (codeOf(error) === 'stopped' ? attempt() : Promise.reject(error))),
-  );
+  return daemon.row(await attempt().catch((error) => (hasCode(error, 'stopped') ? attempt() : Promise.reject(error))));
 }

@@ -1,6 +1,6 @@
 // A script's way to one daemon. It has a link only while requests need one, so it keeps no process alive.
 import type { CallOptions } from '../../protocol/caller';
-import { codeOf, Failure } from '../../protocol/failure';
+import { Failure, hasCode, hasTrait } from '../../protocol/failure';
 import type { Hello } from '../../protocol/messages';
 import { type DraftParams, type Method, type Result, STATUS } from '../../protocol/requests';
 import { FIND } from '../../protocol/script';
@@ -8,7 +8,7 @@ import type { SessionInfo } from '../../protocol/session';
 import type { Target } from '../../protocol/target';
 import { Client } from '../core/client';
 import type { Row } from './api';
-import { pause } from './patience';
+import { pause } from './timeout';
 
 /** How long an unused link waits for the next request. A far one waits longer, since a new one costs a login. */
 const LINGER_MS = { local: 20, far: 1000 };
@@ -21,18 +21,18 @@ const LISTENER_AWAY_MS = 25_000;
 /** The tag in which `up` records its roster's file. A row shows it as `roster`. */
 export const ROSTER_FILE_TAG = 'mux.roster';
 
-export interface Whereabouts {
+export interface DaemonAddress {
   target: Target;
   sock?: string;
   muxd?: string;
 }
 
-interface Asking<M extends Method> extends CallOptions<M> {
+interface RequestOptions<M extends Method> extends CallOptions<M> {
   /** Start the daemon if none runs. */
   start?: boolean;
 }
 
-export class Daemon {
+export class DaemonClient {
   /** From the latest link. */
   hello: Hello | undefined;
   private client: Client | undefined;
@@ -41,29 +41,29 @@ export class Daemon {
   private lingering: NodeJS.Timeout | undefined;
   private closed = false;
   /** When an upgrade last ended a link. */
-  private sentAwayAt = 0;
+  private upgradeSeenAt = 0;
 
-  constructor(readonly where: Whereabouts) {}
+  constructor(readonly where: DaemonAddress) {}
 
   /** For a request that must not happen twice. It is asked again only where an upgrade certainly left it undone. */
-  call<M extends Method>(method: M, params: DraftParams<M>, asking: Asking<M> = {}): Promise<Result<M>> {
+  call<M extends Method>(method: M, params: DraftParams<M>, options: RequestOptions<M> = {}): Promise<Result<M>> {
     let begun = false;
-    const onEvent: Asking<M>['onEvent'] = (event, id) => {
+    const onEvent: RequestOptions<M>['onEvent'] = (event, id) => {
       begun = true;
-      asking.onEvent?.(event, id);
+      options.onEvent?.(event, id);
     };
     const undone = ({ features }: Hello, error: unknown) =>
-      !begun && features.includes('undone') && codeOf(error) === 'upgrading';
-    return this.persist(method, () => params, { ...asking, onEvent }, undone);
+      !begun && features.includes('undone') && hasCode(error, 'upgrading');
+    return this.persist(method, () => params, { ...options, onEvent }, undone);
   }
 
   /** For a request that may be repeated: asks again if an upgrade cuts it off, with the parameters of that moment. */
-  ask<M extends Method>(method: M, params: () => DraftParams<M>, asking: Asking<M> = {}): Promise<Result<M>> {
-    return this.persist(method, params, asking, () => true);
+  ask<M extends Method>(method: M, params: () => DraftParams<M>, options: RequestOptions<M> = {}): Promise<Result<M>> {
+    return this.persist(method, params, options, () => true);
   }
 
-  async rows(asking?: Asking<typeof STATUS>): Promise<Row[]> {
-    return (await this.ask(STATUS, () => ({}), asking)).sessions.map((info) => this.row(info));
+  async rows(options?: RequestOptions<typeof STATUS>): Promise<Row[]> {
+    return (await this.ask(STATUS, () => ({}), options)).sessions.map((info) => this.row(info));
   }
 
   async find(session: string): Promise<Row> {
@@ -84,17 +84,17 @@ export class Daemon {
   private async persist<M extends Method>(
     method: M,
     params: () => DraftParams<M>,
-    asking: Asking<M>,
+    options: RequestOptions<M>,
     mayRepeat: (sentTo: Hello, error: unknown) => boolean,
   ): Promise<Result<M>> {
     for (; ; await pause(UPGRADE_RETRY_MS)) {
-      asking.signal?.throwIfAborted();
+      options.signal?.throwIfAborted();
       const asked = params();
       let sentTo: Hello | undefined;
       try {
-        return await this.withLink(asking, (client, hello) => {
+        return await this.withLink(options, (client, hello) => {
           sentTo = hello;
-          return client.call(method, asked, asking);
+          return client.call(method, asked, options);
         });
       } catch (error) {
         if (!this.isUpgrade(error) || (sentTo && !mayRepeat(sentTo, error))) throw error;
@@ -103,7 +103,7 @@ export class Daemon {
   }
 
   private async withLink<Value>(
-    { start = false, signal }: Pick<Asking<Method>, 'start' | 'signal'>,
+    { start = false, signal }: Pick<RequestOptions<Method>, 'start' | 'signal'>,
     action: (client: Client, hello: Hello) => Promise<Value>,
   ): Promise<Value> {
     const client = this.acquire(start);
@@ -117,9 +117,9 @@ export class Daemon {
       this.hello = (await client.live()).daemon;
       return await action(client, this.hello);
     } catch (error) {
-      if (codeOf(error) === 'upgrading') this.sentAwayAt = Date.now();
+      if (hasCode(error, 'upgrading')) this.upgradeSeenAt = Date.now();
       // A daemon that is leaving may refuse a request before it closes the link.
-      if (this.client === client && ['stopped', 'upgrading'].includes(codeOf(error) ?? '')) this.client = undefined;
+      if (this.client === client && hasTrait(error, 'daemonLeaving')) this.client = undefined;
       throw error;
     } finally {
       signal?.removeEventListener('abort', onAbort);
@@ -128,12 +128,12 @@ export class Daemon {
   }
 
   private isUpgrade(error: unknown): boolean {
-    const away = this.where.target.kind === 'listener' && Date.now() - this.sentAwayAt < LISTENER_AWAY_MS;
-    return ['upgrading', ...(away ? ['lost', 'unreachable'] : [])].includes(codeOf(error) ?? '');
+    const away = this.where.target.kind === 'listener' && Date.now() - this.upgradeSeenAt < LISTENER_AWAY_MS;
+    return hasCode(error, 'upgrading') || (away && hasCode(error, 'lost', 'unreachable'));
   }
 
   private acquire(start: boolean): Client {
-    if (this.closed) throw new Failure('closed', 'this connection was closed; call connect again');
+    if (this.closed) throw new Failure('closed', 'this connection was closed', 'call connect again');
     const state = this.client?.state.kind;
     // A dial that is under way may be one that will not start the daemon.
     if (!this.client || state === 'closed' || (start && state !== 'live')) {
@@ -164,8 +164,8 @@ export class Daemon {
   }
 }
 
-export async function withDaemon<Value>(where: Whereabouts, action: (daemon: Daemon) => Promise<Value>) {
-  const daemon = new Daemon(where);
+export async function withDaemon<Value>(where: DaemonAddress, action: (daemon: DaemonClient) => Promise<Value>) {
+  const daemon = new DaemonClient(where);
   try {
     return await action(daemon);
   } finally {

@@ -6,11 +6,11 @@ import { SEND } from '../../protocol/script';
 import { LOCAL } from '../../protocol/target';
 import { stripControls } from '../../protocol/text';
 import type { Row, Told } from './api';
-import { type Daemon, withDaemon } from './daemon';
+import { type DaemonClient, withDaemon } from './daemon';
 import { scanHere } from './scan';
 
 function unknown(why: string): Failure {
-  return new Failure('unknown_sender', `${why}; run this inside a session, or name the sender of a tell with --from`);
+  return new Failure('unknown_sender', why, 'run this inside a session, or name the sender of a tell with --from');
 }
 
 /** Whether this process descends from `leader`, or from a process on its terminal whose parent has since gone. */
@@ -43,11 +43,11 @@ async function senderOf(from: string | undefined): Promise<Pick<Told, 'from' | '
     return { from: `${host}:${name}`, mechanism: 'session' };
   }
   const label = stripControls(from).trim();
-  if (!label || /[[\]]|->/.test(label)) throw usageFailure('that is not a label; write one without brackets or "->"');
+  if (!label || /[[\]]|->/.test(label)) throw usageFailure('that is not a label', 'write one without brackets or "->"');
   return { from: `${hostname()}:${label}`, mechanism: 'label' };
 }
 
-export async function tell(daemon: Daemon, session: string, text: string, label?: string): Promise<Told> {
+export async function tell(daemon: DaemonClient, session: string, text: string, label?: string): Promise<Told> {
   const { from, mechanism } = await senderOf(label);
   const { id, host, name } = await daemon.find(session);
   const to = `${host}:${name}`;

@@ -1,14 +1,14 @@
 // The library: all that muxa can do, for a Node program.
-import { randomWord } from '../../machine/random';
-import { codeOf, usageFailure } from '../../protocol/failure';
+import { randomId } from '../../machine/random';
+import { hasCode, usageFailure } from '../../protocol/failure';
 import { type DraftParams, KILL } from '../../protocol/requests';
 import { CAPTURE, PRESS, RESUME_RUN, RUN, SEND, WAIT_EXIT, WAIT_IDLE } from '../../protocol/script';
 import { parseTarget } from '../../protocol/target';
 import type { Connect, ConnectOptions, Exit, Idle, Match, Mux, Patience, Row, RunResult, Tags } from './api';
 import { create } from './create';
-import { Daemon, type Whereabouts } from './daemon';
+import { type DaemonAddress, DaemonClient } from './daemon';
 import { scriptFailure } from './errors';
-import { patiently } from './patience';
+import { withTimeout } from './timeout';
 
 /** A command or a text, in characters. Far above a prompt for a coding agent, and well inside one message. */
 const TEXT_MAX = 4 * 1024 * 1024;
@@ -17,14 +17,14 @@ type WaitOptions = Patience & { for?: string | RegExp; idle?: boolean; exit?: bo
 
 function handle(session: string): string {
   if (typeof session !== 'string' || !session || session.length > 256) {
-    throw usageFailure('no session was named; give its name or its id');
+    throw usageFailure('no session was named', 'give its name or its id');
   }
   return session.normalize('NFC');
 }
 
 function checkText(text: string): string {
   if (typeof text === 'string' && text.length <= TEXT_MAX) return text;
-  throw usageFailure(`that is not a text of at most ${TEXT_MAX} characters; put it in a file`);
+  throw usageFailure(`that is not a text of at most ${TEXT_MAX} characters`, 'put it in a file');
 }
 
 function hasTags(row: Row, tags: Tags): boolean {
@@ -40,46 +40,52 @@ async function guarded<Value>(action: () => Promise<Value>, signal?: AbortSignal
   }
 }
 
-function wait(daemon: Daemon, session: string, options: WaitOptions): Promise<Match | Idle | Exit> {
+function wait(daemon: DaemonClient, session: string, options: WaitOptions): Promise<Match | Idle | Exit> {
   const { for: pattern, idle, exit } = options;
   if ([pattern !== undefined, idle, exit].filter(Boolean).length !== 1) {
-    throw usageFailure('a wait is for one thing; choose one of --for, --idle and --exit');
+    throw usageFailure('a wait is for one thing', 'choose one of --for, --idle and --exit');
   }
-  const overdue = `${session} has not ${idle ? 'gone idle' : exit ? 'ended' : 'shown the pattern'}; see \`muxa capture\``;
-  return patiently(options, overdue, async (signal) => {
+  const overdue = `${session} has not ${idle ? 'gone idle' : exit ? 'ended' : 'shown the pattern'}`;
+  return withTimeout(options, [overdue, 'see `muxa capture`'], async (signal) => {
     if (pattern !== undefined) return (await import('./wait-for')).waitFor(daemon, session, pattern, signal);
     const params = { session };
-    const asking = { signal, onEvent: ({ id }: { id: string }) => Object.assign(params, { session: id }) };
-    if (idle) return daemon.ask(WAIT_IDLE, () => params, asking);
-    return { mechanism: 'exit', ...(await daemon.ask(WAIT_EXIT, () => params, asking)) };
+    const options = { signal, onEvent: ({ id }: { id: string }) => Object.assign(params, { session: id }) };
+    if (idle) return daemon.ask(WAIT_IDLE, () => params, options);
+    return { mechanism: 'exit', ...(await daemon.ask(WAIT_EXIT, () => params, options)) };
   });
 }
 
 /** After an upgrade it asks for the same run again. A daemon that does not know it cannot say whether it was typed. */
-async function runOnce(daemon: Daemon, params: DraftParams<typeof RUN>, signal: AbortSignal) {
-  const token = randomWord(16);
+async function runOnce(daemon: DaemonClient, params: DraftParams<typeof RUN>, signal: AbortSignal) {
+  const token = randomId(16);
   try {
     return await daemon.call(RUN, { ...params, token }, { signal });
   } catch (cut) {
-    if (codeOf(cut) !== 'upgrading') throw cut;
+    if (!hasCode(cut, 'upgrading')) throw cut;
     return daemon
       .ask(RESUME_RUN, () => ({ token }), { signal })
       .catch((error) => {
-        throw ['no_such_run', 'unsupported'].includes(codeOf(error) ?? '') ? cut : error;
+        throw hasCode(error, 'no_such_run', 'unsupported') ? cut : error;
       });
   }
 }
 
-async function run(daemon: Daemon, ...[session, command, options = {}]: Parameters<Mux['run']>): Promise<RunResult> {
-  if (checkText(command).includes('\0')) throw usageFailure('no shell can take a NUL in a command; remove it');
+async function run(
+  daemon: DaemonClient,
+  ...[session, command, options = {}]: Parameters<Mux['run']>
+): Promise<RunResult> {
+  if (checkText(command).includes('\0')) throw usageFailure('no shell can take a NUL in a command', 'remove it');
   const params = { session: handle(session), command, ansi: options.ansi };
-  const overdue = `the command has not finished, and if it was typed it runs on; see \`muxa capture\`, or send C-c with \`muxa keys\``;
-  const { cutBytes, ...result } = await patiently(options, overdue, (signal) => runOnce(daemon, params, signal));
+  const overdue = 'the command has not finished, and if it was typed it runs on';
+  const advice = 'see `muxa capture`, or send C-c with `muxa keys`';
+  const { cutBytes, ...result } = await withTimeout(options, [overdue, advice], (signal) =>
+    runOnce(daemon, params, signal),
+  );
   return { ...result, truncated: cutBytes > 0, cutBytes };
 }
 
 /** The settings may name a far host's program and socket. They have no say in which local daemon is meant. */
-async function usualFor(chosen: Whereabouts): Promise<Whereabouts> {
+async function withHostDefaults(chosen: DaemonAddress): Promise<DaemonAddress> {
   if (chosen.target.kind !== 'ssh') return chosen;
   const { hostDefaults, loadSettings } = await import('../../machine/settings');
   const { muxd, sock } = hostDefaults(await loadSettings(), chosen.target);
@@ -87,9 +93,9 @@ async function usualFor(chosen: Whereabouts): Promise<Whereabouts> {
 }
 
 async function open({ host, sock, muxd }: ConnectOptions): Promise<Mux> {
-  const where = await usualFor({ target: parseTarget(host), sock, muxd });
-  const daemon = new Daemon(where);
-  const rosterAt = (path: string) => ({ path, where: { ...where, sock }, usual: where.sock });
+  const where = await withHostDefaults({ target: parseTarget(host), sock, muxd });
+  const daemon = new DaemonClient(where);
+  const rosterAt = (path: string) => ({ path, where: { ...where, sock }, defaultSock: where.sock });
   return {
     create: (options = {}) => guarded(() => create(daemon, options)),
     ls: ({ all = false, tags = {} } = {}) =>

@@ -17,7 +17,7 @@ function compile(pattern: string | RegExp): RegExp {
   try {
     return new RegExp(pattern, 'm');
   } catch (error) {
-    throw usageFailure(`${messageOf(error)}; write the pattern as JavaScript does`);
+    throw usageFailure(`${messageOf(error)}`, 'write the pattern as JavaScript does');
   }
 }
 

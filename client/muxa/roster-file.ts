@@ -4,7 +4,7 @@ import { dirname, resolve } from 'node:path';
 import { placesOf } from '../../machine/programs';
 import { socketPath } from '../../machine/socket';
 import { type Field, readYaml } from '../../machine/yaml';
-import { codeOf, Failure } from '../../protocol/failure';
+import { Failure, hasCode } from '../../protocol/failure';
 import { isSessionName } from '../../protocol/text';
 import type { NewOptions } from './api';
 import { localPath } from './create';
@@ -19,7 +19,7 @@ export interface Roster {
   sessions: (NewOptions & { name: string })[];
 }
 
-export interface Reading {
+export interface ReadOptions {
   /** The sessions are for this machine. On another, paths are left for the daemon, which starts them at home. */
   local: boolean;
   /** They are about to start, so their folders and programs must be there. */
@@ -27,9 +27,9 @@ export interface Reading {
 }
 
 function readName(field: Field): string {
-  if (field.text() === '') throw field.wrong('is missing; add it');
+  if (field.text() === '') throw field.wrong('is missing', 'add it');
   const name = field.text().normalize('NFC');
-  if (!isSessionName(name)) throw field.wrong('is not a name; use 1 to 64 letters, digits, ".", "_" or "-"');
+  if (!isSessionName(name)) throw field.wrong('is not a name', 'use 1 to 64 letters, digits, ".", "_" or "-"');
   return name;
 }
 
@@ -37,20 +37,20 @@ function readCommand(field: Field): string[] | undefined {
   if (field.empty) return undefined;
   if (!field.isList) return ['/bin/sh', '-c', field.text()];
   const command = field.list().map((each) => each.text());
-  if (!command[0]) throw field.wrong('names no program; name one, or leave the command out for the shell');
+  if (!command[0]) throw field.wrong('names no program', 'name one, or leave the command out for the shell');
   return command;
 }
 
 function readPairs(field: Field, reserved: string[] = []): Record<string, string> {
   const pairs = [...field.entries()].map(([key, value]) => {
-    if (!key || key.includes('=')) throw value.wrong('is not a name; write one without "="');
-    if (reserved.includes(key)) throw value.wrong('is set by `muxa up`; remove it');
+    if (!key || key.includes('=')) throw value.wrong('is not a name', 'write one without "="');
+    if (reserved.includes(key)) throw value.wrong('is set by `muxa up`', 'remove it');
     return [key, value.text()];
   });
   return Object.fromEntries(pairs);
 }
 
-function factsOf(path: string): Stats | undefined {
+function statIfExists(path: string): Stats | undefined {
   try {
     return statSync(path);
   } catch {
@@ -60,62 +60,66 @@ function factsOf(path: string): Stats | undefined {
 
 /** Only so that a slip starts nothing. Whether a program that is there can run is for the daemon to find. */
 function checkProgram(field: Field, { command: [program] = [], cwd = '.', env }: NewOptions): void {
-  if (!program || placesOf(program, env?.PATH ?? process.env.PATH, cwd).some((path) => factsOf(path)?.isFile())) return;
-  const { message } = field.wrong(`names ${program}, which is not there; check its spelling, or give its path`);
-  throw new Failure('spawn_failed', message);
+  if (!program || placesOf(program, env?.PATH ?? process.env.PATH, cwd).some((path) => statIfExists(path)?.isFile()))
+    return;
+  const { summary, advice } = field.wrong(
+    `names ${program}, which is not there`,
+    'check its spelling, or give its path',
+  );
+  throw new Failure('spawn_failed', summary, advice);
 }
 
-function readFolder(field: Field, base: string, { local, starting }: Reading): string | undefined {
+function readFolder(field: Field, base: string, { local, starting }: ReadOptions): string | undefined {
   const written = field.empty && field.text() !== '~' ? undefined : field.text();
   if (!local) return written;
   const folder = localPath(written ?? '.', base);
-  if (!starting || factsOf(folder)?.isDirectory()) return folder;
-  throw field.wrong(`is ${folder}, which is not a folder; make it, or name another`);
+  if (!starting || statIfExists(folder)?.isDirectory()) return folder;
+  throw field.wrong(`is ${folder}, which is not a folder`, 'make it, or name another');
 }
 
-function readSocket(field: Field, base: string, { local }: Reading): string | undefined {
+function readSocket(field: Field, base: string, { local }: ReadOptions): string | undefined {
   if (field.empty) return undefined;
   if (!local) return field.text();
   const socket = field.text().includes('/') ? localPath(field.text(), base) : field.text();
   try {
     socketPath(socket);
   } catch (error) {
-    throw codeOf(error) === 'usage' ? field.wrong("is too long for a socket's path; choose a shorter one") : error;
+    throw hasCode(error, 'usage') ? field.wrong("is too long for a socket's path", 'choose a shorter one') : error;
   }
   return socket;
 }
 
-function readSessions(field: Field, base: string, reading: Reading): Roster['sessions'] {
-  if (field.empty) throw field.wrong('is missing; add a list, in which each session has a name');
+function readSessions(field: Field, base: string, options: ReadOptions): Roster['sessions'] {
+  if (field.empty) throw field.wrong('is missing', 'add a list, in which each session has a name');
   const names = new Set<string>();
   return field.list().map((item) => {
     const fields = item.record(['name', 'command', 'cwd', 'env', 'tags']);
     const name = readName(fields.name);
-    if (names.has(name)) throw fields.name.wrong(`is ${name}, as an earlier session's is; give each its own`);
+    if (names.has(name)) throw fields.name.wrong(`is ${name}, as an earlier session's is`, 'give each its own');
     names.add(name);
     const session = {
       name,
       command: readCommand(fields.command),
-      cwd: readFolder(fields.cwd, base, reading),
+      cwd: readFolder(fields.cwd, base, options),
       env: readPairs(fields.env),
       tags: readPairs(fields.tags, ['roster', ROSTER_FILE_TAG]),
     };
-    if (reading.local && reading.starting) checkProgram(fields.command, session);
+    if (options.local && options.starting) checkProgram(fields.command, session);
     return session;
   });
 }
 
-export async function readRoster(path: string, reading: Reading): Promise<Roster> {
-  const fail = (message: string) => new Failure('bad_roster', message);
+export async function readRoster(path: string, options: ReadOptions): Promise<Roster> {
+  const fail = (summary: string, advice: string) => new Failure('bad_roster', summary, advice);
   const top = await readYaml(path, fail);
-  if (!top) throw fail(`there is no roster at ${path}; check the path`);
+  if (!top) throw fail(`there is no roster at ${path}`, 'check the path');
   const base = dirname(resolve(path));
   const { name, socket, sessions } = top.record(['name', 'socket', 'sessions']);
-  if (name.empty) throw name.wrong('is missing; add it');
+  if (name.empty) throw name.wrong('is missing', 'add it');
   return {
     name: name.text(),
     file: statSync(path).isFile() ? realpathSync(path) : resolve(path),
-    socket: readSocket(socket, base, reading),
-    sessions: readSessions(sessions, base, reading),
+    socket: readSocket(socket, base, options),
+    sessions: readSessions(sessions, base, options),
   };
 }

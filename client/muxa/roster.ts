@@ -1,12 +1,12 @@
 // Brings a roster's sessions up, and takes them down.
 import { existsSync } from 'node:fs';
-import { asFailure, codeOf, Failure } from '../../protocol/failure';
+import { asFailure, Failure, hasCode, hasTrait } from '../../protocol/failure';
 import { KILL } from '../../protocol/requests';
 import type { Killed, Row, Up } from './api';
 import { create } from './create';
-import { type Daemon, ROSTER_FILE_TAG, type Whereabouts, withDaemon } from './daemon';
-import { pause } from './patience';
+import { type DaemonAddress, type DaemonClient, ROSTER_FILE_TAG, withDaemon } from './daemon';
 import { type Roster, readRoster } from './roster-file';
+import { pause } from './timeout';
 
 /** How long `up` waits for a daemon that a service manager is starting. Ample for a machine that is booting. */
 const DAEMON_WAIT_MS = 30_000;
@@ -20,18 +20,22 @@ function owns({ name, file, sessions }: Roster, row: Row): boolean {
 
 function checkOwned(roster: Roster, row: Row): Row {
   if (owns(roster, row)) return row;
-  throw new Failure('exists', `there is a session ${row.name} that this roster did not start; kill it, or rename one`);
+  throw new Failure(
+    'exists',
+    `there is a session ${row.name} that this roster did not start`,
+    'kill it, or rename one',
+  );
 }
 
 /** Undefined where no daemon runs. */
-function rowsIfAny(daemon: Daemon): Promise<Row[] | undefined> {
+function rowsIfAny(daemon: DaemonClient): Promise<Row[] | undefined> {
   return daemon.rows().catch((error) => {
-    if (codeOf(error) !== 'no_daemon' && codeOf(error) !== 'stopped') throw error;
+    if (!hasTrait(error, 'noDaemon')) throw error;
     return undefined;
   });
 }
 
-async function awaitRows(daemon: Daemon): Promise<Row[]> {
+async function awaitRows(daemon: DaemonClient): Promise<Row[]> {
   for (const deadline = Date.now() + DAEMON_WAIT_MS; Date.now() < deadline; await pause(DAEMON_POLL_MS)) {
     const rows = await rowsIfAny(daemon);
     if (rows) return rows;
@@ -39,31 +43,31 @@ async function awaitRows(daemon: Daemon): Promise<Row[]> {
   return daemon.rows();
 }
 
-async function startOrKeep(daemon: Daemon, roster: Roster, session: Roster['sessions'][number], start: boolean) {
+async function startOrKeep(daemon: DaemonClient, roster: Roster, session: Roster['sessions'][number], start: boolean) {
   const tags = { ...session.tags, roster: roster.name, [ROSTER_FILE_TAG]: roster.file };
   try {
     return { row: await create(daemon, { ...session, tags }, { start }), started: true };
   } catch (error) {
     // Another `up` of this roster may have been quicker.
-    if (codeOf(error) === 'exists') return { row: checkOwned(roster, await daemon.find(session.name)), started: false };
-    const { code, message } = asFailure(error);
-    throw new Failure(code, `session ${session.name} did not start, and those before it run on: ${message}`);
+    if (hasCode(error, 'exists')) return { row: checkOwned(roster, await daemon.find(session.name)), started: false };
+    const { code, summary, advice } = asFailure(error);
+    throw new Failure(code, `session ${session.name} did not start, and those before it run on: ${summary}`, advice);
   }
 }
 
 /** `where.sock` is the caller's own choice, which wins over the roster's. `usual` is what holds without either. */
 async function withRoster<Value>(
-  { where, usual, path, starting }: RosterAt & { starting: boolean },
-  action: (daemon: Daemon, roster: Roster) => Promise<Value>,
+  { where, defaultSock, path, starting }: RosterAt & { starting: boolean },
+  action: (daemon: DaemonClient, roster: Roster) => Promise<Value>,
 ): Promise<Value> {
   const roster = await readRoster(path, { local: where.target.kind === 'local', starting });
-  return withDaemon({ ...where, sock: where.sock || roster.socket || usual }, (daemon) => action(daemon, roster));
+  return withDaemon({ ...where, sock: where.sock || roster.socket || defaultSock }, (daemon) => action(daemon, roster));
 }
 
 export interface RosterAt {
   path: string;
-  where: Whereabouts;
-  usual: string | undefined;
+  where: DaemonAddress;
+  defaultSock: string | undefined;
 }
 
 export function up(at: RosterAt, { start = true } = {}): Promise<Up> {
@@ -87,7 +91,7 @@ export function down(at: RosterAt): Promise<Killed> {
     const kill = ({ id }: Row) =>
       daemon.call(KILL, { session: id, tags: { roster: roster.name } }).then(
         () => [id],
-        (error) => (codeOf(error) === 'no_such_session' ? [] : Promise.reject(error)),
+        (error) => (hasCode(error, 'no_such_session') ? [] : Promise.reject(error)),
       );
     const rows = (await rowsIfAny(daemon)) ?? [];
     return { killed: (await Promise.all(rows.filter((row) => owns(roster, row)).map(kill))).flat() };

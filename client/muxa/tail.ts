@@ -2,13 +2,13 @@
 
 import { concat, toText } from '../../protocol/bytes';
 import { plainText } from '../../protocol/plain-text';
-import { type Happening, TAIL } from '../../protocol/script';
+import { TAIL, type TailEvent } from '../../protocol/script';
 import { TailQueue } from '../../protocol/tail-queue';
-import type { TailEvent } from './api';
-import type { Daemon } from './daemon';
+import type { TailEvent as ApiEvent } from './api';
+import type { DaemonClient } from './daemon';
 
 /** Turns happenings into events, and finds the gaps between their offsets. */
-class Narrator {
+class TailDecoder {
   /** A chunk may end between the two bytes of a newline. */
   private carried = '';
   /** The pieces so far of output that the daemon had to cut. */
@@ -19,25 +19,24 @@ class Narrator {
     private readonly ansi: boolean,
   ) {}
 
-  *tell(happening: Happening): Generator<TailEvent> {
-    if (happening.type !== 'attached' && happening.type !== 'output') return yield* this.announce(happening);
-    if (happening.offset > this.offset)
-      yield* this.announce({ type: 'skipped', bytes: happening.offset - this.offset });
-    this.offset = happening.offset;
-    if (happening.type === 'attached') return;
-    this.offset += happening.bytes.length;
-    this.pieces.push(happening.bytes);
-    if (!happening.more) yield* this.flush();
+  *decode(message: TailEvent): Generator<ApiEvent> {
+    if (message.type !== 'attached' && message.type !== 'output') return yield* this.emit(message);
+    if (message.offset > this.offset) yield* this.emit({ type: 'skipped', bytes: message.offset - this.offset });
+    this.offset = message.offset;
+    if (message.type === 'attached') return;
+    this.offset += message.bytes.length;
+    this.pieces.push(message.bytes);
+    if (!message.more) yield* this.flush();
   }
 
-  *announce(event: TailEvent): Generator<TailEvent> {
+  *emit(event: ApiEvent): Generator<ApiEvent> {
     yield* this.flush();
     if (this.carried) yield { type: 'output', text: this.carried };
     this.carried = '';
     yield event;
   }
 
-  private *flush(): Generator<TailEvent> {
+  private *flush(): Generator<ApiEvent> {
     const printed = this.carried + toText(concat(this.pieces.splice(0)));
     this.carried = printed.endsWith('\r') ? '\r' : '';
     const text = plainText(this.carried ? printed.slice(0, -1) : printed, { ansi: this.ansi });
@@ -46,10 +45,10 @@ class Narrator {
 }
 
 export async function* tail(
-  daemon: Daemon,
+  daemon: DaemonClient,
   session: string,
   { ansi = false, signal }: { ansi?: boolean; signal?: AbortSignal } = {},
-): AsyncGenerator<TailEvent, void> {
+): AsyncGenerator<ApiEvent, void> {
   signal?.throwIfAborted();
   const queue = new TailQueue();
   const controller = new AbortController();
@@ -58,11 +57,11 @@ export async function* tail(
   let since: number | undefined;
   let over = false;
   let wake = () => {};
-  const onEvent = (happening: Happening | null) => {
-    if (happening?.type === 'attached') first ??= happening;
-    if (happening?.type === 'attached') since = happening.offset;
-    if (happening?.type === 'output') since = happening.offset + happening.bytes.length;
-    if (happening) queue.push(happening);
+  const onEvent = (message: TailEvent | null) => {
+    if (message?.type === 'attached') first ??= message;
+    if (message?.type === 'attached') since = message.offset;
+    if (message?.type === 'output') since = message.offset + message.bytes.length;
+    if (message) queue.push(message);
     wake();
   };
   const finish = () => {
@@ -82,13 +81,13 @@ export async function* tail(
   try {
     while (!first && !over) await change();
     if (first) yield { type: 'attached', id: first.id };
-    const narrator = new Narrator(first?.offset ?? 0, ansi);
+    const decoder = new TailDecoder(first?.offset ?? 0, ansi);
     for (let next = queue.take(); next || !over; next = queue.take()) {
       signal?.throwIfAborted();
-      if (next) yield* narrator.tell(next);
+      if (next) yield* decoder.decode(next);
       else await change();
     }
-    yield* narrator.announce({ type: 'exit', ...(await reply) });
+    yield* decoder.emit({ type: 'exit', ...(await reply) });
   } finally {
     signal?.removeEventListener('abort', abort);
     controller.abort();

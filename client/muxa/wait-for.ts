@@ -1,12 +1,12 @@
 // Waits for a pattern: on the screen, which shows what a full-screen program drew, and in output that scrolls past it.
-import { codeOf, Failure } from '../../protocol/failure';
+import { Failure, hasTrait } from '../../protocol/failure';
 import type { Result } from '../../protocol/requests';
 import { CAPTURE, MARK_IN, MARK_OUT } from '../../protocol/script';
 import type { Match } from './api';
-import type { Daemon } from './daemon';
+import type { DaemonClient } from './daemon';
 import { matcher } from './matcher';
-import { pause } from './patience';
 import { tail } from './tail';
+import { pause } from './timeout';
 
 /** Earlier output that is matched together with the new, for a pattern that spans lines. */
 const OVERLAP = 16 * 1024;
@@ -15,7 +15,7 @@ const OVERLAP = 16 * 1024;
 const UNMATCHED_MAX = 16 * 1024 * 1024;
 
 /** The screen is fetched at most this often, since each time costs the daemon some drawing. */
-const LOOK_MS = 40;
+const CAPTURE_INTERVAL_MS = 40;
 
 /** What `run` types around a command is nobody's output, so no pattern should match it. */
 const RUN_WORDS = new RegExp(`${MARK_IN}; eval |; ${MARK_OUT}`, 'g');
@@ -35,7 +35,7 @@ function lastLines(text: string, length: number): string {
 }
 
 /** A session's output since the wait began. */
-class Stream {
+class OutputBuffer {
   text = '';
   changed = true;
   over = false;
@@ -63,7 +63,7 @@ class Stream {
   }
 
   async change(): Promise<void> {
-    await pause(LOOK_MS);
+    await pause(CAPTURE_INTERVAL_MS);
     if (this.changed || this.over) return;
     await new Promise<void>((resolve) => {
       this.wake = resolve;
@@ -72,7 +72,7 @@ class Stream {
 }
 
 export async function waitFor(
-  daemon: Daemon,
+  daemon: DaemonClient,
   session: string,
   pattern: string | RegExp,
   signal: AbortSignal,
@@ -82,7 +82,7 @@ export async function waitFor(
   const events = tail(daemon, session, { signal });
   const { value: first } = await events.next();
   const id = first?.type === 'attached' ? first.id : session;
-  const stream = new Stream();
+  const stream = new OutputBuffer();
   const reading = stream.read(events);
   reading.catch(() => {});
   const onScreen = async () => {
@@ -90,7 +90,7 @@ export async function waitFor(
       return await find(screenText(await daemon.ask(CAPTURE, () => ({ session: id }), { signal })));
     } catch (error) {
       // The session has just ended, and its last output is still to be matched.
-      if (!['no_such_session', 'no_daemon', 'stopped'].includes(codeOf(error) ?? '')) throw error;
+      if (!hasTrait(error, 'sessionGone') && !hasTrait(error, 'noDaemon')) throw error;
     }
   };
   for (; ; await stream.change()) {
@@ -101,5 +101,5 @@ export async function waitFor(
     if (over) break;
   }
   await reading;
-  throw new Failure('no_such_session', `session ${session} ended before the pattern matched; see \`muxa wait --exit\``);
+  throw new Failure('no_such_session', `session ${session} ended before the pattern matched`, 'see `muxa wait --exit`');
 }

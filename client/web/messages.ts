@@ -1,7 +1,7 @@
 // What the hub and its page say to each other: JSON for control, and binary frames for a terminal's bytes.
 // This is not the daemon's protocol, and nothing from a browser is passed on to a daemon as it came.
 import * as v from 'valibot';
-import { count, flag, Size, word } from '../../protocol/fields';
+import { count, flag, Size, shortText } from '../../protocol/fields';
 import { encodeFrame, FrameDecoder, malformed } from '../../protocol/frame';
 import { decodeInput, encodeInputHead, type Input } from '../../protocol/input';
 import { type ScreenUpdate, TerminalReport } from '../../protocol/screen';
@@ -13,7 +13,7 @@ export const SOCKET_PATH = '/link';
 export const CLOSE = { leaving: 1001, refused: 1008, badToken: 4001, stopped: 4002 } as const;
 
 /** `host` is a position in the hub's list of targets. */
-const SessionRef = v.object({ host: count, id: word });
+const SessionRef = v.object({ host: count, id: shortText });
 export type SessionRef = v.InferOutput<typeof SessionRef>;
 
 export function keyOf({ host, id }: SessionRef): string {
@@ -21,7 +21,7 @@ export function keyOf({ host, id }: SessionRef): string {
 }
 
 /** The first message. `tab` is a random word that lasts until the page is reloaded. */
-export const Hello = v.object({ type: v.literal('hello'), token: word, tab: word });
+export const Hello = v.object({ type: v.literal('hello'), token: shortText, tab: shortText });
 
 export const PageMessage = v.variant('type', [
   v.object({ type: v.literal('ping') }),
@@ -29,11 +29,11 @@ export const PageMessage = v.variant('type', [
   v.object({ type: v.literal('updated') }),
   /** What the user can see. A hidden page has no tiles. */
   v.object({ type: v.literal('look'), visible: flag, tiles: v.pipe(v.array(SessionRef), v.maxLength(TILES_MAX)) }),
-  v.object({ type: v.literal('create'), host: count, name: v.optional(word), size: Size }),
+  v.object({ type: v.literal('create'), host: count, name: v.optional(shortText), size: Size }),
   v.object({ type: v.literal('end'), session: SessionRef }),
   v.object({ type: v.literal('retry'), host: count }),
   /** To the question that ssh asked. Without text, it is cancelled. */
-  v.object({ type: v.literal('answer'), host: count, question: count, text: v.optional(word) }),
+  v.object({ type: v.literal('answer'), host: count, question: count, text: v.optional(shortText) }),
   /**
    * Opens a session to work in, or on a new link goes on with it. The page numbers each `work` anew.
    * `active`: the user has just chosen it, so it takes the page's size. `received`: output that the page has had.

@@ -51,7 +51,7 @@ export class FakeDaemon {
   }
 
   /** The next client, with hellos exchanged. */
-  async greet(hello: Partial<Draft<'hello'>> = {}): Promise<SocketPeer> {
+  async handshake(hello: Partial<Draft<'hello'>> = {}): Promise<SocketPeer> {
     const peer = await this.accept();
     await peer.next('hello');
     peer.link.send('hello', 0, { version: '0.0.0', features: [...FEATURES], socket: this.socket, ...hello });
@@ -62,7 +62,7 @@ export class FakeDaemon {
   async attached(
     hello?: Partial<Draft<'hello'>>,
   ): Promise<{ peer: SocketPeer; id: number; attach: Message<'attach'> }> {
-    const peer = await this.greet(hello);
+    const peer = await this.handshake(hello);
     const { id, body: attach } = await peer.next('attach');
     const { cols, rows, serial } = attach.view;
     const screen = toBytes(`${PROMPT} `);

@@ -125,7 +125,7 @@ export class Term {
   exited(timeoutMs?: number): Promise<number> {
     return this.changes.wait(
       () => this.status,
-      () => `the program to exit; ${this.lastWords()}`,
+      () => `the program to exit; ${this.lastMessage()}`,
       timeoutMs,
     );
   }
@@ -133,7 +133,7 @@ export class Term {
   async detach(): Promise<void> {
     this.chord('d');
     const status = await this.exited();
-    if (status !== 0) throw new Error(`a detach exited ${status}; ${this.lastWords()}`);
+    if (status !== 0) throw new Error(`a detach exited ${status}; ${this.lastMessage()}`);
   }
 
   kill(name: NodeJS.Signals = 'SIGKILL'): void {
@@ -165,13 +165,13 @@ export class Term {
     const attempt = () => {
       const found = this.transcript.take(wanted);
       if (found || this.status === undefined) return found;
-      throw new Error(`the program exited ${this.status} without printing ${wanted}; ${this.lastWords()}`);
+      throw new Error(`the program exited ${this.status} without printing ${wanted}; ${this.lastMessage()}`);
     };
     this.transcript.rewind();
-    return this.changes.wait(attempt, () => `${wanted}; ${this.lastWords()}`, timeoutMs);
+    return this.changes.wait(attempt, () => `${wanted}; ${this.lastMessage()}`, timeoutMs);
   }
 
-  private lastWords(): string {
+  private lastMessage(): string {
     return `its output ends ${JSON.stringify(this.output.slice(-600))}`;
   }
 }

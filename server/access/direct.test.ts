@@ -5,8 +5,8 @@ import { CUT_KEY_MS, DirectAccess, SILENT_KEY_MS, UNUSED_KEY_MS } from './direct
 import { fullGrant } from './grant';
 
 vi.mock('../../machine/settings', () => ({ loadSettings: async () => ({ direct: true }) }));
-vi.mock('./gate', () => ({
-  Gate: class {
+vi.mock('./listener', () => ({
+  Listener: class {
     constructor(address, _, grantFor) {
       Object.assign(this, { address, grantFor, open() {}, close() {} });
     }
@@ -19,12 +19,12 @@ afterEach(() => void vi.useRealTimers());
 async function offered() {
   const access = new DirectAccess({});
   const { key } = await access.offer('laptop', 'wss', fullGrant({ SSH_CONNECTION: '127.0.0.9 1 127.0.0.1 22' }));
-  const [gate] = access.gates;
+  const [listener] = access.listeners;
   const listensAfter = async (ms) => {
     await vi.advanceTimersByTimeAsync(ms);
-    return access.gates.size > 0;
+    return access.listeners.size > 0;
   };
-  return { access, listensAfter, admits: () => gate.grantFor(parseKey(key).secret) !== undefined };
+  return { access, listensAfter, admits: () => listener.grantFor(parseKey(key).secret) !== undefined };
 }
 
 test('a key that is never used is soon forgotten', async () => {

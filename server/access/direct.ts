@@ -1,14 +1,14 @@
 // Direct links: a listener and a short-lived key for each client that came in over ssh and asked for them.
 import * as v from 'valibot';
-import { randomWord } from '../../machine/random';
+import { randomId } from '../../machine/random';
 import { loadSettings } from '../../machine/settings';
-import { codeOf, Failure } from '../../protocol/failure';
+import { Failure, type FailureCode, hasCode } from '../../protocol/failure';
 import { dictionary } from '../../protocol/fields';
 import { formatKey } from '../../protocol/key';
 import { type Address, SCHEMES } from '../../protocol/target';
-import { Turns } from '../turns';
-import { Gate, type Gatehouse } from './gate';
+import { SerialQueue } from '../serial-queue';
 import { digestOf, fullGrant, type Grant, keyWithSecret } from './grant';
+import { Listener, type ListenerContext } from './listener';
 
 /** A key that is never used is forgotten this soon. */
 export const UNUSED_KEY_MS = 30_000;
@@ -20,7 +20,7 @@ export const SILENT_KEY_MS = 16 * 3_600_000;
 export const CUT_KEY_MS = 5 * 60_000;
 
 /** By why its link ended. After any other reason, the client will not be back. */
-const KEPT_MS = new Map([
+const KEPT_MS = new Map<FailureCode, number>([
   ['lost', CUT_KEY_MS],
   ['silent', SILENT_KEY_MS],
   ['upgrading', SILENT_KEY_MS],
@@ -45,28 +45,28 @@ export const DirectKey = v.object({
 });
 export type DirectKey = v.InferOutput<typeof DirectKey>;
 
-const sameDoor = (a: Address, b: Omit<Address, 'port'>) => a.scheme === b.scheme && a.host === b.host;
+const sameInterface = (a: Address, b: Omit<Address, 'port'>) => a.scheme === b.scheme && a.host === b.host;
 
 export class DirectAccess {
-  readonly gates = new Set<Gate>();
+  readonly listeners = new Set<Listener>();
   private readonly keys = new Map<string, DirectKey>();
   private timer: NodeJS.Timeout | undefined;
   /** Offers and closings take turns, so that a gate is never closed under an offer. */
-  private readonly turns = new Turns();
+  private readonly queue = new SerialQueue();
 
-  constructor(private readonly house: Gatehouse) {}
+  constructor(private readonly context: ListenerContext) {}
 
   offer(client: string, scheme: 'wss' | 'quic', grant: Grant): Promise<{ address: string; port: number; key: string }> {
-    return this.turns.take(async () => {
+    return this.queue.run(async () => {
       const host = grant.env.SSH_CONNECTION?.split(' ')[2]?.replace(/^::ffff:/, '');
-      if (!host) throw new Failure('refused', 'ssh did not say which address it came in on; stay on ssh');
+      if (!host) throw new Failure('refused', 'ssh did not say which address it came in on', 'stay on ssh');
       const { direct } = await loadSettings();
-      if (!direct) throw new Failure('refused', "direct links are off in that host's settings; turn them on there");
-      const gate =
-        [...this.gates].find(({ address }) => sameDoor(address, { scheme, host })) ??
+      if (!direct) throw new Failure('refused', "direct links are off in that host's settings", 'turn them on there');
+      const listener =
+        [...this.listeners].find(({ address }) => sameInterface(address, { scheme, host })) ??
         (await this.open({ scheme, host }, direct));
-      const secret = randomWord(32, 'base64url');
-      const { address, fingerprint } = gate;
+      const secret = randomId(32, 'base64url');
+      const { address, fingerprint } = listener;
       const { readOnly, env } = grant;
       this.keys.set(client, {
         client,
@@ -104,14 +104,14 @@ export class DirectAccess {
   restore(keys: DirectKey[]): void {
     for (const key of keys) {
       this.keys.set(key.client, key);
-      if (![...this.gates].some(({ address }) => sameDoor(address, key.address)))
-        this.gates.add(this.gateAt(key.address));
+      if (![...this.listeners].some(({ address }) => sameInterface(address, key.address)))
+        this.listeners.add(this.listenerAt(key.address));
     }
     this.expire();
   }
 
-  private gateAt(address: Address): Gate {
-    return new Gate(address, this.house, (secret) => {
+  private listenerAt(address: Address): Listener {
+    return new Listener(address, this.context, (secret) => {
       const key = keyWithSecret(this.keys.values(), secret);
       // Timers stand still while a machine sleeps, so the time is checked here too.
       if (!key || (key.expiresAt ?? Number.POSITIVE_INFINITY) < Date.now()) return undefined;
@@ -120,16 +120,16 @@ export class DirectAccess {
     });
   }
 
-  private async open(door: Omit<Address, 'port'>, ports: true | { from: number; to: number }): Promise<Gate> {
+  private async open(address: Omit<Address, 'port'>, ports: true | { from: number; to: number }): Promise<Listener> {
     const { from, to } = ports === true ? { from: 0, to: 0 } : ports;
     for (let port = from; ; port++) {
-      const gate = this.gateAt({ ...door, port });
+      const listener = this.listenerAt({ ...address, port });
       try {
-        await gate.open();
-        this.gates.add(gate);
-        return gate;
+        await listener.open();
+        this.listeners.add(listener);
+        return listener;
       } catch (error) {
-        if (codeOf(error) !== 'port_in_use' || port >= Math.min(to, from + PORT_TRIES)) throw error;
+        if (!hasCode(error, 'port_in_use') || port >= Math.min(to, from + PORT_TRIES)) throw error;
       }
     }
   }
@@ -144,11 +144,11 @@ export class DirectAccess {
     }
     clearTimeout(this.timer);
     if (mortal[0]) this.timer = setTimeout(() => this.expire(), mortal[0].expiresAt - Date.now()).unref();
-    void this.turns.take(async () => {
-      for (const gate of this.gates) {
-        if (this.save().some(({ address }) => sameDoor(address, gate.address))) continue;
-        this.gates.delete(gate);
-        await gate.close();
+    void this.queue.run(async () => {
+      for (const listener of this.listeners) {
+        if (this.save().some(({ address }) => sameInterface(address, listener.address))) continue;
+        this.listeners.delete(listener);
+        await listener.close();
       }
     });
   }

@@ -1,7 +1,7 @@
 // The keys that `muxd listen` has issued. They are stored, so a paired client still gets in after a restart.
 import * as v from 'valibot';
 import { readText, writePrivate } from '../../machine/files';
-import { randomWord } from '../../machine/random';
+import { randomId } from '../../machine/random';
 import { Failure, messageOf } from '../../protocol/failure';
 import { parseKey } from '../../protocol/key';
 import type { KeyInfo } from '../../protocol/requests';
@@ -37,10 +37,10 @@ export class Keyring {
   issue(terms: Pick<KeyInfo, 'url' | 'readOnly' | 'session'>): string {
     const keys = this.load();
     if (keys.length >= KEYS_MAX) {
-      throw new Failure('busy', `there are ${KEYS_MAX} keys already; see \`muxd keys\`, and revoke some`);
+      throw new Failure('busy', `there are ${KEYS_MAX} keys already`, 'see `muxd keys`, and revoke some');
     }
-    const secret = randomWord(32, 'base64url');
-    this.save([...keys, { id: randomWord(4), digest: digestOf(secret), createdAt: Date.now(), ...terms }]);
+    const secret = randomId(32, 'base64url');
+    this.save([...keys, { id: randomId(4), digest: digestOf(secret), createdAt: Date.now(), ...terms }]);
     return secret;
   }
 
@@ -56,7 +56,7 @@ export class Keyring {
     const key = idOrKey.includes('.')
       ? keyWithSecret(keys, parseKey(idOrKey).secret)
       : keys.find(({ id }) => id === idOrKey);
-    if (!key) throw new Failure('bad_key', 'this daemon has no such key; `muxd keys` lists their ids');
+    if (!key) throw new Failure('bad_key', 'this daemon has no such key', '`muxd keys` lists their ids');
     this.save(keys.filter((each) => each !== key));
     return key.id;
   }
@@ -68,7 +68,8 @@ export class Keyring {
     } catch (error) {
       throw new Failure(
         'failed',
-        `cannot read the keys in ${this.path} (${messageOf(error)}); mend it, or remove it to revoke them all`,
+        `cannot read the keys in ${this.path} (${messageOf(error)})`,
+        'mend it, or remove it to revoke them all',
       );
     }
   }
@@ -79,7 +80,8 @@ export class Keyring {
     } catch (error) {
       throw new Failure(
         'failed',
-        `cannot store the keys in ${this.path} (${messageOf(error)}); make room there, and try again`,
+        `cannot store the keys in ${this.path} (${messageOf(error)})`,
+        'make room there, and try again',
       );
     }
   }

@@ -21,7 +21,7 @@ export interface ConnectionEvents {
   ended(): void;
 }
 
-export class AgentConnection implements ChannelEnd {
+export class ProgramConnection implements ChannelEnd {
   private channel: Channel | undefined;
   /** Everything that the program has sent, until the first answer pins the connection to its signer. */
   private unanswered: Uint8Array[] | undefined = [];

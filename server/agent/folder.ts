@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { readText, writePrivate } from '../../machine/files';
 import { defaultRuntimeFolder, ensurePrivateFolder, runtimeFolder, userId } from '../../machine/folders';
 import { identify, isRunning, type ProcessIdentity } from '../../machine/processes';
-import { randomWord } from '../../machine/random';
+import { randomId } from '../../machine/random';
 import { fitsSocket } from '../../machine/socket';
 import type { Status } from '../../protocol/requests';
 import { tryDial } from '../../transport/local';
@@ -20,9 +20,9 @@ const socketIn = (folder: string, id: string) => join(folder, `${id}.sock`);
 
 /** In the runtime folder, unless that is so deep that a socket's path would not fit. */
 export function newAgentFolderPath(): string {
-  const name = `mux-agent-${process.pid}-${randomWord(4)}`;
+  const name = `mux-agent-${process.pid}-${randomId(4)}`;
   const preferred = join(runtimeFolder(), name);
-  return fitsSocket(socketIn(preferred, randomWord(8))) ? preferred : join(defaultRuntimeFolder(), name);
+  return fitsSocket(socketIn(preferred, randomId(8))) ? preferred : join(defaultRuntimeFolder(), name);
 }
 
 export class AgentFolder {

@@ -5,8 +5,8 @@ import { AGENT_CHANNELS_MAX, AGENT_QUEUE_MAX } from '../../protocol/limits';
 import { dialUnix, UnixListener } from '../../transport/unix';
 import type { Log } from '../log';
 import type { Attachment } from '../session/attachment';
-import type { Seats } from '../session/seats';
-import { AgentConnection, hangUp } from './connection';
+import type { ResumeStates } from '../session/resume';
+import { hangUp, ProgramConnection } from './connection';
 import { chooseSigner } from './signer';
 
 /** Waiting dials are refused when no channel has come free for this long. Programs are holding them all. */
@@ -23,10 +23,10 @@ export type Refusals = Record<keyof typeof EXPLANATIONS, number>;
 
 export class AgentSocket {
   readonly listener: UnixListener;
-  private readonly live = new Set<AgentConnection>();
+  private readonly live = new Set<ProgramConnection>();
   private readonly queue: Socket[] = [];
   private attachments: Iterable<Attachment> = [];
-  private seats: Seats | undefined;
+  private seats: ResumeStates | undefined;
   private session = '';
   private stall: NodeJS.Timeout | undefined;
   private admitting = false;
@@ -60,7 +60,7 @@ export class AgentSocket {
   }
 
   /** `attachments` is read anew for each dial. */
-  serve(session: string, attachments: Iterable<Attachment>, seats: Seats): void {
+  serve(session: string, attachments: Iterable<Attachment>, seats: ResumeStates): void {
     this.session = session;
     this.attachments = attachments;
     this.seats = seats;
@@ -124,7 +124,7 @@ export class AgentSocket {
   }
 
   private connect(socket: Socket, signer: Attachment): void {
-    const connection = new AgentConnection(socket, {
+    const connection = new ProgramConnection(socket, {
       orphaned: () => {
         const next = chooseSigner(this.attachments);
         if (next) return connection.connect(next.carrier.agentChannels, next.id);

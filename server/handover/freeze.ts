@@ -18,7 +18,7 @@ const RETURN_MS = 10_000;
 /** How long a session that ends is kept for a script that was sent away. It dials again at once. */
 const SCRIPT_RETURN_MS = 5000;
 
-export const UPGRADING = new Failure('upgrading', 'the daemon is being upgraded; try again in a moment');
+export const UPGRADING = new Failure('upgrading', 'the daemon is being upgraded', 'try again in a moment');
 
 let returnWait: NodeJS.Timeout | undefined;
 
@@ -47,20 +47,20 @@ async function drainAgents(sessions: Session[]): Promise<void> {
 
 /** Stops everything that could change the state, and sends the clients away to come back. */
 export async function freeze(daemon: Daemon, requester: Link): Promise<void> {
-  const { sessions, reception } = daemon;
+  const { sessions, acceptor } = daemon;
   await drainAgents(sessions.all());
-  await daemon.premises.standAside();
-  reception.hold();
+  await daemon.files.standAside();
+  acceptor.hold();
   for (const session of sessions.all()) session.setFrozen(true);
   expectClients(sessions);
   daemon.tenure.scriptsDue = sessions.holds > 0;
-  const others = [...reception.links.keys()].filter((link) => link !== requester);
-  const dismissed = reception.dismiss(UPGRADING, others);
+  const others = [...acceptor.links.keys()].filter((link) => link !== requester);
+  const dismissed = acceptor.dismiss(UPGRADING, others);
   // QUIC links end with their listener, so their farewell has to leave first.
   if (daemon.gates.some(({ address }) => address.scheme === 'quic')) await dismissed;
 }
 
-export function thaw({ sessions, reception, tenure }: Daemon): void {
+export function thaw({ sessions, acceptor, tenure }: Daemon): void {
   tenure.hadLinks = true;
   for (const session of sessions.all()) {
     session.setFrozen(false);
@@ -68,5 +68,5 @@ export function thaw({ sessions, reception, tenure }: Daemon): void {
   }
   returnWait = setTimeout(stopExpecting, RETURN_MS, sessions).unref();
   if (tenure.scriptsDue) sessions.keepEnded(SCRIPT_RETURN_MS);
-  reception.release();
+  acceptor.release();
 }

@@ -2,27 +2,27 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Failure, messageOf } from '../../protocol/failure';
 import type { Link } from '../../protocol/link';
-import type { Gate } from '../access/gate';
+import type { Listener } from '../access/listener';
 import type { Daemon } from '../daemon';
+import { type HandoverChannel, Ready, step } from './channel';
 import { freeze, thaw } from './freeze';
-import { type Line, Ready, step } from './line';
 import { HANDOVER_FORMAT, saveDaemon, saveSession } from './state';
 import { type Installation, Successor } from './successor';
 
 /** How often a listener whose port was taken during a failed upgrade tries to have it back. */
 const REOPEN_MS = 1000;
 
-async function transfer(daemon: Daemon, line: Line): Promise<void> {
-  await line.send(saveDaemon(daemon));
-  for (const session of daemon.sessions.all()) await line.send(saveSession(daemon, session));
-  await line.receive(step('loaded'));
+async function transfer(daemon: Daemon, channel: HandoverChannel): Promise<void> {
+  await channel.send(saveDaemon(daemon));
+  for (const session of daemon.sessions.all()) await channel.send(saveSession(daemon, session));
+  await channel.receive(step('loaded'));
   await Promise.all(daemon.gates.map((gate) => gate.close()));
-  await line.send({ step: 'bind' });
-  await line.receive(step('bound'));
-  await line.send({ step: 'serve' });
+  await channel.send({ step: 'bind' });
+  await channel.receive(step('bound'));
+  await channel.send({ step: 'serve' });
 }
 
-async function keepOpening(daemon: Daemon, gate: Gate): Promise<void> {
+async function keepOpening(daemon: Daemon, gate: Listener): Promise<void> {
   for (let open = false; !open; ) {
     await sleep(REOPEN_MS, undefined, { ref: false });
     if (!daemon.gates.includes(gate)) return;
@@ -37,7 +37,7 @@ async function keepOpening(daemon: Daemon, gate: Gate): Promise<void> {
 
 async function takeBack(daemon: Daemon): Promise<void> {
   const { log } = daemon.options;
-  await daemon.premises.lookAfter();
+  await daemon.files.lookAfter();
   for (const gate of daemon.gates) {
     await gate.open().catch((error) => {
       log.note(messageOf(error));
@@ -57,11 +57,11 @@ export async function handOver(daemon: Daemon, installation: Installation, reque
   try {
     const masters = sessions.all().map(({ pty }) => pty.handle.fd);
     successor = new Successor(installation, options.socket, masters);
-    const { version, formats } = await successor.line.receive(Ready);
+    const { version, formats } = await successor.channel.receive(Ready);
     if (!formats.includes(HANDOVER_FORMAT)) throw new Error(`version ${version} cannot read this daemon's state`);
     frozen = true;
     await freeze(daemon, requester);
-    await transfer(daemon, successor.line);
+    await transfer(daemon, successor.channel);
     successor.release();
     options.log.note(`handed over to muxd ${version}, process ${successor.pid}`);
     return { pid: successor.pid, version, sessions: masters.length };
@@ -70,6 +70,6 @@ export async function handOver(daemon: Daemon, installation: Installation, reque
     options.log.note(`an upgrade failed: ${reason}`);
     if (frozen) await takeBack(daemon);
     sessions.releaseExits();
-    throw new Failure('failed', `the new daemon failed (${reason}); the old one goes on, so mend that and try again`);
+    throw new Failure('failed', `the new daemon failed (${reason})`, 'the old one goes on, so mend that and try again');
   }
 }

@@ -8,7 +8,7 @@ import { DirectKey } from '../access/direct';
 import type { Daemon } from '../daemon';
 import { SavedRun } from '../script/run';
 import { OutputLog } from '../session/output-log';
-import { Seat, Seats } from '../session/seats';
+import { ResumeState, ResumeStates } from '../session/resume';
 import type { Session } from '../session/session';
 import { SavedShell, Shell } from '../shell/shell';
 
@@ -57,7 +57,7 @@ export const SessionState = v.object({
   warning: v.optional(v.string()),
   model: SavedModel,
   log: v.object({ start: count, bytes }),
-  seats: v.array(Seat),
+  seats: v.array(ResumeState),
   usedAt: count,
   resizedAt: count,
   /** Input that the program has yet to take. */
@@ -80,7 +80,7 @@ export function saveDaemon(daemon: Daemon): DaemonState {
     refusals: options.agents.refusals,
     nextNumber: sessions.nextNumber,
     statuses: sessions.statuses,
-    listeners: [...daemon.listeners.gates].map(({ address }) => address),
+    listeners: [...daemon.listeners.listeners].map(({ address }) => address),
     directKeys: daemon.direct.save(),
     sessions: sessions.all().length,
   };
@@ -120,7 +120,7 @@ export function restoreSession(daemon: Daemon, state: SessionState): Session {
   const log = new OutputLog(state.log.start);
   for (const piece of slices(state.log.bytes, LOG_PIECE)) log.append(new Uint8Array(piece));
   const agent = state.hasAgent ? daemon.options.agents.socketFor(facts.id) : undefined;
-  const saved = { model, log, seats: new Seats(state.seats), usedAt, resizedAt };
+  const saved = { model, log, seats: new ResumeStates(state.seats), usedAt, resizedAt };
   const session = daemon.sessions.add({ facts, handle, size, shell: new Shell(state.shell), agent, warning, saved });
   session.pty.write(state.input);
   if (state.run) daemon.runs.restore(session, state.run);

@@ -3,7 +3,7 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import type { Duplex } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../protocol/failure';
-import { Line } from './line';
+import { HandoverChannel } from './channel';
 
 /** Names the descriptor of the line. The process that finds it set takes over, instead of starting afresh. */
 export const HANDOVER_VARIABLE = 'MUX_HANDOVER_FD';
@@ -17,31 +17,31 @@ export interface Installation {
 }
 
 export class Successor {
-  readonly line: Line;
+  readonly channel: HandoverChannel;
   private readonly child: ChildProcess;
   private readonly ended: Promise<unknown>;
-  private said = '';
+  private stderr = '';
 
   constructor({ node, program }: Installation, socket: string, masters: number[]) {
     // Masters leak into a child whatever is asked, so they are passed at their own numbers and no copy is left over.
-    let lineFd = 3;
-    while (masters.includes(lineFd)) lineFd++;
-    const stdio = Array.from({ length: Math.max(lineFd, ...masters) + 1 }, (_, fd) => {
-      if (fd === 2 || fd === lineFd) return 'pipe';
+    let channelFd = 3;
+    while (masters.includes(channelFd)) channelFd++;
+    const stdio = Array.from({ length: Math.max(channelFd, ...masters) + 1 }, (_, fd) => {
+      if (fd === 2 || fd === channelFd) return 'pipe';
       return masters.includes(fd) ? fd : 'ignore';
     });
-    const env = { ...process.env, [HANDOVER_VARIABLE]: String(lineFd) };
+    const env = { ...process.env, [HANDOVER_VARIABLE]: String(channelFd) };
     this.child = spawn(node, [program, '--sock', socket], { cwd: '/', env, detached: true, stdio });
     this.ended = new Promise((resolve) => this.child.on('close', resolve));
     this.child.on('error', (error) => {
-      this.said = error.message;
+      this.stderr = error.message;
     });
     this.child.stderr?.setEncoding('utf8').on('data', (text: string) => {
-      this.said = (this.said + text).slice(0, 4000);
+      this.stderr = (this.stderr + text).slice(0, 4000);
     });
-    const stream = this.child.stdio?.[lineFd];
+    const stream = this.child.stdio?.[channelFd];
     if (!stream) throw new Error('no file descriptors are left');
-    this.line = new Line(stream as Duplex);
+    this.channel = new HandoverChannel(stream as Duplex);
   }
 
   get pid(): number {
@@ -50,14 +50,14 @@ export class Successor {
 
   /** It has taken over, and goes on by itself. */
   release(): void {
-    this.line.close();
+    this.channel.close();
     this.child.stderr?.destroy();
     this.child.unref();
   }
 
   /** Ends it for certain, and resolves with its own account of what went wrong, or else with `error`'s. */
   async abort(error: unknown): Promise<string> {
-    if (this.line.closed) await this.endedWithin(DEATH_MS);
+    if (this.channel.closed) await this.endedWithin(DEATH_MS);
     const { exitCode, signalCode } = this.child;
     const death = signalCode
       ? `it was ended by ${signalCode}`
@@ -66,9 +66,9 @@ export class Successor {
     this.child.kill('SIGKILL');
     await this.endedWithin(DEATH_MS);
     this.release();
-    const lines = this.said.trim().split('\n');
-    const account = lines.find((line) => /^muxd: |^\w*Error\b/.test(line)) ?? lines.at(-1);
-    return account?.replace(/^muxd: /, '') || death || messageOf(error);
+    const lines = this.stderr.trim().split('\n');
+    const complaint = lines.find((line) => /^muxd: |^\w*Error\b/.test(line)) ?? lines.at(-1);
+    return complaint?.replace(/^muxd: /, '') || death || messageOf(error);
   }
 
   private endedWithin(ms: number): Promise<unknown> {

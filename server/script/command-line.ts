@@ -2,7 +2,7 @@
 // Inside `eval`, an unclosed quote is an error and not a prompt for more, and `!` and tabs mean nothing to the editor.
 import { toBytes } from '../../protocol/bytes';
 import { shellQuote } from '../../protocol/text';
-import type { Dialect } from '../shell/dialect';
+import type { Dialect } from '../shell/startup';
 
 /** A terminal that is not in raw mode cuts a line at 1024 bytes on some systems, and editors are slow on long ones. */
 const LINE_MAX = 900;

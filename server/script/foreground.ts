@@ -1,7 +1,7 @@
 // What the system says of the process that has a session's terminal.
 import { readFileSync, readlinkSync } from 'node:fs';
 import { processFacts } from '../../machine/processes';
-import { type Dialect, dialectOf } from '../shell/dialect';
+import { type Dialect, dialectOf } from '../shell/startup';
 
 /** Where the kernel puts a process that waits for a child or its output, and so not for the terminal. */
 const AWAITING_CHILD = /do_wait|sigsuspend|pipe_(read|wait)/;

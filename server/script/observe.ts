@@ -1,28 +1,29 @@
 // Looks at a live session: how it stands, when that may have changed, and its output and marks in their order.
 import { basename } from 'node:path';
+import { toBytes } from '../../protocol/bytes';
 import { Failure } from '../../protocol/failure';
 import type { Lines } from '../../terminal/emulator/lines';
 import type { Session } from '../session/session';
-import type { Dialect } from '../shell/dialect';
 import type { Mark } from '../shell/marks';
+import type { Dialect } from '../shell/startup';
 import { foregroundOf, hasLost } from './foreground';
-import { type Standing, standingOf } from './standing';
+import { type IdleState, idleStateOf } from './idle';
 
 /** Neither the foreground nor silence sends an event, so they are looked at this often. */
 const POLL_MS = 40;
 
-export interface Look extends Standing {
+export interface ShellState extends IdleState {
   /** The language of the shell that has the terminal. */
   dialect: Dialect | undefined;
 }
 
-export function look(session: Session): Look {
+export function inspectShell(session: Session): ShellState {
   const { shell, pid, model, outputAt } = session;
   const { marks, prompt } = shell;
   const now = performance.now();
   const foreground = foregroundOf(pid);
   const marked = marks && !hasLost(pid, basename(marks.folder));
-  const standing = standingOf({
+  const idle = idleStateOf({
     phase: marked ? prompt.state.phase : undefined,
     foreground,
     untouched: prompt.state.phase === 'starting' && prompt.untouched,
@@ -33,8 +34,8 @@ export function look(session: Session): Look {
     sinceOutput: now - outputAt,
     sinceMark: now - prompt.markedAt,
   });
-  if (standing.state === 'idle' && standing.mechanism !== 'marks' && !session.pty.isStill()) standing.state = 'unsure';
-  return { ...standing, dialect: standing.mechanism === 'marks' ? marks?.dialect : foreground?.shell };
+  if (idle.state === 'idle' && idle.mechanism !== 'marks' && !session.pty.isStill()) idle.state = 'unsure';
+  return { ...idle, dialect: idle.mechanism === 'marks' ? marks?.dialect : foreground?.shell };
 }
 
 /** Reading wakes the emulator, and stirring has it given back later. */
@@ -69,10 +70,10 @@ export async function nextChange({ shell, events, model }: Session, signal: Abor
 }
 
 export function endedFailure({ name }: Session): Failure {
-  return new Failure('no_such_session', `session ${name} has ended; see \`muxa ls\``);
+  return new Failure('no_such_session', `session ${name} has ended`, 'see `muxa ls`');
 }
 
-export interface Follower {
+export interface SessionObserver {
   /** The bytes are the follower's own. */
   output(bytes: Uint8Array, offset: number): void;
   mark(mark: Mark): void;
@@ -80,11 +81,11 @@ export interface Follower {
 }
 
 /** A chunk's marks arrive ahead of its bytes. This puts each back where it stood. Returns the function that stops. */
-export function follow({ shell, events, model }: Session, follower: Follower): () => void {
+export function follow({ shell, events, model }: Session, observer: SessionObserver): () => void {
   let delivered = model.offset;
   const held: Mark[] = [];
   const release = () => {
-    while (held[0] && held[0].offset <= delivered) follower.mark(held.shift() as Mark);
+    while (held[0] && held[0].offset <= delivered) observer.mark(held.shift() as Mark);
   };
   const onMark = (mark: Mark) => {
     held.push(mark);
@@ -94,15 +95,21 @@ export function follow({ shell, events, model }: Session, follower: Follower): (
     const end = offset + bytes.length;
     for (delivered = offset, release(); delivered < end; release()) {
       const stop = Math.min(held[0]?.offset ?? end, end);
-      follower.output(new Uint8Array(bytes.subarray(delivered - offset, stop - offset)), delivered);
+      observer.output(new Uint8Array(bytes.subarray(delivered - offset, stop - offset)), delivered);
       delivered = stop;
     }
   };
-  const onExit = (status: number | null) => follower.exit(status);
+  const onExit = (status: number | null) => observer.exit(status);
   shell.events.on('mark', onMark);
   events.on('output', onOutput).on('exit', onExit);
   return () => {
     shell.events.off('mark', onMark);
     events.off('output', onOutput).off('exit', onExit);
   };
+}
+
+/** In one write, so that nothing else can come between the text and its Enter. */
+export function type(session: Session, text: string, { paste = false, enter = false } = {}): void {
+  const body = paste && session.model.pasteMode ? `\x1b[200~${text}\x1b[201~` : text;
+  session.write(toBytes(enter ? `${body}\r` : body));
 }

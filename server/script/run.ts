@@ -3,17 +3,16 @@ import { rm } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { writePrivate } from '../../machine/files';
-import { randomWord } from '../../machine/random';
+import { randomId } from '../../machine/random';
 import { Failure, messageOf } from '../../protocol/failure';
 import { plainText } from '../../protocol/plain-text';
 import type { Params, Result } from '../../protocol/requests';
 import { MARK_IN, MARK_OUT, type RUN } from '../../protocol/script';
 import type { Session } from '../session/session';
-import type { Dialect } from '../shell/dialect';
+import type { Dialect } from '../shell/startup';
 import { evalLine, fileLine } from './command-line';
-import { cursorRow, endedFailure, follow, type Look, look, nextChange } from './observe';
-import { Progress, SavedProgress } from './progress';
-import { type } from './typing';
+import { cursorRow, endedFailure, follow, inspectShell, nextChange, type ShellState, type } from './observe';
+import { RunOutput, SavedRunOutput } from './run-output';
 
 /** How long a shell may take to show a prompt. Start-up files that load version managers take several seconds. */
 const PROMPT_WAIT_MS = 30_000;
@@ -34,21 +33,21 @@ export const SavedRun = v.object({
   command: v.string(),
   ansi: v.boolean(),
   /** The rest is there once the command has been typed. */
-  progress: v.optional(SavedProgress),
+  progress: v.optional(SavedRunOutput),
   file: v.optional(v.string()),
   queried: v.optional(v.boolean()),
 });
 export type SavedRun = v.InferOutput<typeof SavedRun>;
 
 export function busy({ name }: Session, why: string): Failure {
-  return new Failure('busy', `session ${name} ${why}; use \`muxa wait --idle\`, or \`muxa keys\` to send C-c`);
+  return new Failure('busy', `session ${name} ${why}`, 'use `muxa wait --idle`, or `muxa keys` to send C-c');
 }
 
 /** Ctrl-C empties the line whatever the editor's mode, and ends a search or an unclosed quote too. */
-async function emptyPrompt(session: Session, signal: AbortSignal): Promise<Look> {
+async function emptyPrompt(session: Session, signal: AbortSignal): Promise<ShellState> {
   const { prompt } = session.shell;
   for (const began = performance.now(); !session.ended; await nextChange(session, signal)) {
-    const seen = look(session);
+    const seen = inspectShell(session);
     if (seen.state === 'busy') throw busy(session, 'is running a command');
     const patience = seen.mechanism === 'settle' ? QUIET_WAIT_MS : PROMPT_WAIT_MS;
     if (performance.now() - began > patience) throw busy(session, 'shows no prompt');
@@ -65,11 +64,11 @@ function lineFor(session: Session, command: string, dialect: Dialect): { line: s
   if (line) return { line };
   try {
     if (!session.shell.privateFolder) throw new Error('the session has no private folder');
-    const file = join(session.shell.privateFolder, `command-${randomWord(6)}`);
+    const file = join(session.shell.privateFolder, `command-${randomId(6)}`);
     writePrivate(file, `${command}\n`, { durable: false });
     return { line: fileLine(file, dialect), file };
   } catch (error) {
-    throw new Failure('spawn_failed', `cannot store so long a command (${messageOf(error)}); run a shorter one`);
+    throw new Failure('spawn_failed', `cannot store so long a command (${messageOf(error)})`, 'run a shorter one');
   }
 }
 
@@ -82,9 +81,9 @@ function typeMarked(session: Session, line: string): void {
 
 export class Run {
   readonly order: Omit<Params<typeof RUN>, 'session'>;
-  private progress: Progress | undefined;
+  private progress: RunOutput | undefined;
   private file: string | undefined;
-  private unfollow = () => {};
+  private stopObserving = () => {};
   /** The session's count of queries when the command was typed. */
   private queries = 0;
 
@@ -94,7 +93,7 @@ export class Run {
   ) {
     this.order = order;
     this.file = file;
-    if (progress) this.track(Progress.restore(progress));
+    if (progress) this.track(RunOutput.restore(progress));
     if (queried) this.queries--;
   }
 
@@ -120,7 +119,7 @@ export class Run {
 
   close({ abandoned }: { abandoned: boolean }): void {
     const { file } = this;
-    this.unfollow();
+    this.stopObserving();
     if (this.queried) this.session.shell.prompt.onQuery();
     if (file) setTimeout(() => rm(file, { force: true }, () => {}), abandoned ? FILE_KEPT_MS : 0).unref();
   }
@@ -130,13 +129,13 @@ export class Run {
     return this.progress !== undefined && this.session.model.queries > this.queries;
   }
 
-  private async enter(signal: AbortSignal): Promise<Progress> {
+  private async enter(signal: AbortSignal): Promise<RunOutput> {
     const { session, order } = this;
     const { mechanism, dialect } = await emptyPrompt(session, signal);
     const { line, file } = dialect ? lineFor(session, order.command, dialect) : { line: order.command };
     const marked = mechanism === 'marks';
     const prompt = marked ? '' : cursorRow(session);
-    const progress = new Progress({ line, marked, prompt, editing: session.model.pasteMode });
+    const progress = new RunOutput({ line, marked, prompt, editing: session.model.pasteMode });
     this.file = file;
     this.track(progress);
     if (marked) typeMarked(session, line);
@@ -144,15 +143,15 @@ export class Run {
     return progress;
   }
 
-  private track(progress: Progress): void {
+  private track(progress: RunOutput): void {
     this.progress = progress;
     this.queries = this.session.model.queries;
-    this.unfollow = follow(this.session, progress);
+    this.stopObserving = follow(this.session, progress);
   }
 
-  private endingWithoutMark({ typed }: Progress): Progress['ending'] {
+  private endingWithoutMark({ typed }: RunOutput): RunOutput['ending'] {
     const { session } = this;
-    const { state, mechanism } = look(session);
+    const { state, mechanism } = inspectShell(session);
     if (state !== 'idle') return undefined;
     if (!typed.marked || mechanism !== 'marks') {
       return { exitCode: null, mechanism: mechanism === 'marks' ? 'pgid' : mechanism, trailer: 'prompt' };

@@ -27,7 +27,7 @@ export class Runs {
 
   resume(token: string, signal: AbortSignal): Promise<Outcome> {
     const [run, stopWaiting] = [...this.awaiting].find(([{ order }]) => order.token === token) ?? [];
-    if (!run || !stopWaiting) throw new Failure('no_such_run', 'the daemon has no such run; see `muxa capture`');
+    if (!run || !stopWaiting) throw new Failure('no_such_run', 'the daemon has no such run', 'see `muxa capture`');
     stopWaiting();
     return this.serve(run, signal);
   }

@@ -15,18 +15,17 @@ import {
   WAIT_EXIT,
   WAIT_IDLE,
 } from '../../protocol/script';
+import { keyText } from '../../terminal/input/encode';
 import type { Session } from '../session/session';
 import { noSuchSession, type Sessions } from '../session/sessions';
-import { keyText } from './keys';
-import { endedFailure, linesOf, look, nextChange } from './observe';
+import { endedFailure, inspectShell, linesOf, nextChange, type } from './observe';
 import type { Runs } from './runs';
 import { tail } from './tail';
-import { type } from './typing';
 
 async function waitIdle(session: Session, { emit, signal }: Request<typeof WAIT_IDLE>) {
   emit({ id: session.id });
   for (; !session.ended; await nextChange(session, signal)) {
-    const { state, mechanism } = look(session);
+    const { state, mechanism } = inspectShell(session);
     if (state === 'idle') return { mechanism };
   }
   throw endedFailure(session);

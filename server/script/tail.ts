@@ -5,7 +5,7 @@ import type { Size } from '../../protocol/fields';
 import { FRAME_PAYLOAD_MAX } from '../../protocol/limits';
 import type { Link, Source } from '../../protocol/link';
 import { type Request, untilAborted } from '../../protocol/responder';
-import type { Happening, TAIL } from '../../protocol/script';
+import type { TAIL, TailEvent } from '../../protocol/script';
 import { TailQueue } from '../../protocol/tail-queue';
 import type { Session } from '../session/session';
 import { follow } from './observe';
@@ -29,8 +29,8 @@ export function tail(
         return next !== undefined;
       },
     };
-    const push = (happening: Happening) => {
-      queue.push(happening);
+    const push = (event: TailEvent) => {
+      queue.push(event);
       link.wake(source);
     };
     const output = (bytes: Uint8Array, offset: number) => {
@@ -45,7 +45,7 @@ export function tail(
     };
     const onBell = () => push({ type: 'bell' });
     const onResize = ({ cols, rows }: Size) => push({ type: 'resize', cols, rows });
-    const unfollow = follow(session, {
+    const stopObserving = follow(session, {
       output,
       mark({ kind, status }) {
         if (kind === 'start') push({ type: 'command' });
@@ -54,7 +54,7 @@ export function tail(
       exit,
     });
     const stop = (status: number | null) => {
-      unfollow();
+      stopObserving();
       session.events.off('bell', onBell).off('resize', onResize);
       resolve(status);
     };

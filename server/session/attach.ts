@@ -10,7 +10,8 @@ import { noSuchSession, type Sessions } from './sessions';
 /** For a redial to a session that this daemon has never heard of. */
 const OF_ANOTHER_DAEMON = new Failure(
   'no_such_session',
-  'the daemon of this session has died or was stopped, and another runs now; see `muxd log`',
+  'the daemon of this session has died or was stopped, and another runs now',
+  'see `muxd log`',
 );
 
 function existing({ token, id, name, create }: Attach, sessions: Sessions, grant: Grant): Session | undefined {
@@ -25,8 +26,12 @@ function existing({ token, id, name, create }: Attach, sessions: Sessions, grant
 
 function checkNesting({ place }: Attachment, session: Session, sessions: Sessions): void {
   if (!enclosingSessions(place, sessions.all()).has(session.id)) return;
-  const message = `session ${session.name} cannot be attached inside itself; detach first, or name another with -s`;
-  throw new Failure('nested', message, EXIT_USAGE);
+  throw new Failure(
+    'nested',
+    `session ${session.name} cannot be attached inside itself`,
+    'detach first, or name another with -s',
+    EXIT_USAGE,
+  );
 }
 
 export function attach(attachment: Attachment, sessions: Sessions, grant: Grant): Promise<void> {

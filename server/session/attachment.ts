@@ -12,7 +12,7 @@ import type { ClientInfo } from '../../protocol/session';
 import type { AgentChannels } from '../agent/channels';
 import { Feed } from './feed';
 import { placeOf } from './nesting';
-import type { Seat } from './seats';
+import type { ResumeState } from './resume';
 import type { Session } from './session';
 
 /** Input is confirmed when a quarter of its window has come, or after this long. An echo then has the link to itself. */
@@ -36,7 +36,7 @@ export interface Carrier {
 
 interface Seated {
   session: Session;
-  seat: Seat;
+  seat: ResumeState;
   feed?: Feed;
 }
 
@@ -207,7 +207,7 @@ export class Attachment {
   }
 
   /** A first attach is activity, and a redial is not. */
-  private takeSeat({ seats }: Session): Seat {
+  private takeSeat({ seats }: Session): ResumeState {
     const { token, input, view } = this.request;
     const active = view.active && !this.readOnly && !seats.has(token);
     const seat = seats.take(token, input, this.carrier.remote);

@@ -7,8 +7,8 @@ import type { Link, Source } from '../../protocol/link';
 import type { View } from '../../protocol/messages';
 import type { TerminalModel } from '../../terminal/model';
 import type { OutputLog } from './output-log';
-import { Painter } from './painter';
-import type { Seat } from './seats';
+import type { ResumeState } from './resume';
+import { ScreenSender } from './screen-sender';
 
 /** A client is far behind when catching up would take this long, and it lacks at least this much. */
 const FAR_BEHIND_MS = 250;
@@ -54,7 +54,7 @@ export class Feed implements Source {
   offset: number | undefined;
   private intact = false;
   private transfer: Transfer | undefined;
-  private painter: Painter | undefined;
+  private painter: ScreenSender | undefined;
   private sent = 0;
   private acknowledged = 0;
   private hurryUntil = 0;
@@ -67,7 +67,7 @@ export class Feed implements Source {
     private readonly id: number,
     private readonly remote: boolean,
     private readonly session: Subject,
-    private readonly seat: Pick<Seat, 'resizeMark' | 'rows' | 'pulledTo'>,
+    private readonly seat: Pick<ResumeState, 'resizeMark' | 'rows' | 'pulledTo'>,
     private view: View,
     /** The session has ended, and the client has been sent all of it. */
     private readonly onFinished: () => void,
@@ -97,7 +97,7 @@ export class Feed implements Source {
     // A terminal that is resized while it streams pushes its own rows into its scrollback.
     if (this.intact) this.markInStep(this.session.model.resizeMark, this.view.rows);
     if (streams || kind === 'none') this.stopPainting();
-    else this.painter ??= new Painter(() => this.wake());
+    else this.painter ??= new ScreenSender(() => this.wake());
     this.session.stir();
     this.update();
   }
@@ -227,7 +227,7 @@ export class Feed implements Source {
     return bell || sequence !== undefined;
   }
 
-  private sendScreen(painter: Painter): boolean {
+  private sendScreen(painter: ScreenSender): boolean {
     const { model, ended } = this.session;
     if (ended) model.catchUp();
     const update = painter.next(model, this.view, { now: this.link.now(), last: ended });

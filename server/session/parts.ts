@@ -6,7 +6,7 @@ import type { AgentSocket } from '../agent/socket';
 import type { Shell } from '../shell/shell';
 import type { OutputLog } from './output-log';
 import type { PtyHandle } from './pty';
-import type { Seats } from './seats';
+import type { ResumeStates } from './resume';
 
 /** What a session is, apart from anything that changes while it runs. */
 export interface SessionFacts {
@@ -30,5 +30,5 @@ export interface SessionParts {
   agent: AgentSocket | undefined;
   warning?: string;
   /** For a session that is carried over from another daemon. */
-  saved?: { model: SavedModel; log: OutputLog; seats: Seats; usedAt: number; resizedAt: number };
+  saved?: { model: SavedModel; log: OutputLog; seats: ResumeStates; usedAt: number; resizedAt: number };
 }

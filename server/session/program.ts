@@ -38,9 +38,19 @@ function findProgram(name: string, env: Environment, cwd: string): string {
   const path = placesOf(name, env.PATH, cwd).find((each) => canUse(each, 'isFile'));
   if (path) return path;
   if (name.includes('/') && existsSync(resolve(cwd, name))) {
-    throw new Failure('spawn_failed', `${name} is not a program that you may run; check its mode`, EXIT_NOT_EXECUTABLE);
+    throw new Failure(
+      'spawn_failed',
+      `${name} is not a program that you may run`,
+      'check its mode',
+      EXIT_NOT_EXECUTABLE,
+    );
   }
-  throw new Failure('spawn_failed', `${name}: command not found; check its spelling, or give its path`, EXIT_NOT_FOUND);
+  throw new Failure(
+    'spawn_failed',
+    `${name}: command not found`,
+    'check its spelling, or give its path',
+    EXIT_NOT_FOUND,
+  );
 }
 
 function loginShell(env: Environment): string {
@@ -58,7 +68,7 @@ function startingFolder(wanted: string | undefined, env: Environment): string {
   if (wanted === undefined) return canUse(home, 'isDirectory') ? home : '/';
   const folder = resolve(home, wanted.replace(/^~(?=\/|$)/, '.'));
   if (canUse(folder, 'isDirectory')) return folder;
-  throw new Failure('spawn_failed', `cannot start in ${folder}; name a folder that exists and that you may enter`);
+  throw new Failure('spawn_failed', `cannot start in ${folder}`, 'name a folder that exists and that you may enter');
 }
 
 /** `inherited` stands in where the launch brings no environment. */
@@ -70,7 +80,8 @@ export async function resolveProgram(launch: Launch, inherited: Environment): Pr
   if ([file, ...args, ...Object.entries(env).flat()].some((word) => word.includes('\0'))) {
     throw new Failure(
       'spawn_failed',
-      'a command or a variable holds a NUL character, which no program can take; remove it',
+      'a command or a variable holds a NUL character, which no program can take',
+      'remove it',
     );
   }
   const cwd = startingFolder(launch.cwd, env);

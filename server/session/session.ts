@@ -11,14 +11,14 @@ import type { Log } from '../log';
 import type { Shell } from '../shell/shell';
 import type { Attachment } from './attachment';
 import { chooseDriver, chooseSizer } from './driver';
-import type { Emulated, Emulation } from './emulation';
+import type { Emulated, EmulatorScheduler } from './emulator-scheduler';
 import type { Subject } from './feed';
-import { Gatherer } from './gatherer';
+import { OutputBatcher } from './output-batcher';
 import { OutputLog } from './output-log';
 import type { SessionFacts, SessionParts } from './parts';
 import { Pty } from './pty';
 import { ReportWait } from './report-wait';
-import { Seats } from './seats';
+import { ResumeStates } from './resume';
 
 /** Input that waits for a program that is not reading. Clients keep to a window, so only scripts get near it. */
 const INPUT_BACKLOG_MAX = 16 * 1024 * 1024;
@@ -32,7 +32,7 @@ const RESTING_LOG = 64 * 1024;
 const packer = { pack: (bytes: Uint8Array) => deflateRawSync(bytes, { level: 1 }), unpack: inflateRawSync };
 
 export interface Surroundings {
-  emulation: Emulation;
+  emulation: EmulatorScheduler;
   log: Log;
   /** Something that a listing shows has changed. */
   changed(): void;
@@ -53,7 +53,7 @@ export class Session implements Subject, Emulated {
   readonly warning: string | undefined;
   readonly model: TerminalModel;
   readonly log: OutputLog;
-  readonly seats: Seats;
+  readonly seats: ResumeStates;
   readonly pty: Pty;
   readonly attachments = new Set<Attachment>();
   readonly events = new EventEmitter<SessionEvents>().setMaxListeners(0);
@@ -65,7 +65,7 @@ export class Session implements Subject, Emulated {
   usedAt: number;
   resizedAt: number;
   outputAt = performance.now();
-  private readonly gatherer = new Gatherer(() => {
+  private readonly batcher = new OutputBatcher(() => {
     // A painted view waits for the emulator, unless the output only changed modes, which need none.
     for (const { feed } of this.attachments) if (!feed?.painted || this.model.backlog === 0) feed?.update();
   });
@@ -80,7 +80,7 @@ export class Session implements Subject, Emulated {
     this.agent = agent;
     this.warning = warning;
     this.log = saved?.log ?? new OutputLog();
-    this.seats = saved?.seats ?? new Seats();
+    this.seats = saved?.seats ?? new ResumeStates();
     this.usedAt = saved?.usedAt ?? facts.createdAt;
     this.resizedAt = saved?.resizedAt ?? 0;
     this.model = new TerminalModel(
@@ -143,7 +143,7 @@ export class Session implements Subject, Emulated {
   /** Types into the program. It is not activity by itself. */
   write(bytes: Uint8Array): void {
     if (this.pty.queued + bytes.length > INPUT_BACKLOG_MAX) {
-      throw new Failure('busy', `the program in session ${this.name} is not reading its input; wait until it does`);
+      throw new Failure('busy', `the program in session ${this.name} is not reading its input`, 'wait until it does');
     }
     this.pty.write(bytes);
     this.shell.onInput(bytes);
@@ -212,8 +212,8 @@ export class Session implements Subject, Emulated {
     for (const { feed } of this.attachments) if (feed?.painted) feed.update();
   }
 
-  rest(): void {
-    if (this.model.awake) this.model.rest();
+  compact(): void {
+    if (this.model.expanded) this.model.compact();
     const readers = [...this.attachments].filter(({ view }) => view.kind === 'stream');
     this.log.trim(Math.min(this.log.end - RESTING_LOG, ...readers.map(({ feed }) => feed?.offset ?? this.log.end)));
   }
@@ -249,7 +249,7 @@ export class Session implements Subject, Emulated {
     const bytes = this.model.write(chunk);
     this.log.append(bytes);
     this.outputAt = performance.now();
-    this.gatherer.add(bytes.length, this.outputAt);
+    this.batcher.add(bytes.length, this.outputAt);
     this.around.emulation.touch(this, this.outputAt);
     this.regulate();
     if (title !== this.model.title) this.around.changed();

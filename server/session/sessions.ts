@@ -4,11 +4,11 @@ import { Failure } from '../../protocol/failure';
 import { checkSessionName } from '../../protocol/text';
 import type { AgentFolder } from '../agent/folder';
 import type { Log } from '../log';
-import { Turns } from '../turns';
-import { Emulation } from './emulation';
+import { SerialQueue } from '../serial-queue';
+import { EmulatorScheduler } from './emulator-scheduler';
 import type { SessionParts } from './parts';
 import { Session } from './session';
-import { confirmStart, type Order, spawn } from './spawn';
+import { confirmStart, type SpawnRequest, spawn } from './spawn';
 import { terminate } from './terminate';
 
 /** Each costs three descriptors and a thread. Far above what a person or a fleet keeps. */
@@ -22,7 +22,7 @@ const LINGER_MS = 10 * 60_000;
 const LINGERING_MAX = 32;
 
 export function noSuchSession(word: string): Failure {
-  return new Failure('no_such_session', `there is no session ${word}; \`mux ls\` lists the sessions`);
+  return new Failure('no_such_session', `there is no session ${word}`, '`mux ls` lists the sessions');
 }
 
 export class Sessions {
@@ -40,20 +40,20 @@ export class Sessions {
   private readonly live = new Map<string, Session>();
   private readonly lingering = new Map<Session, NodeJS.Timeout>();
   statuses: { id: string; name: string; status: number | null }[] = [];
-  private readonly emulation: Emulation;
+  private readonly emulation: EmulatorScheduler;
   /** While there is one, it is told of exits instead. */
   private divertExit: ((id: string, status: number | null) => void) | undefined;
   private heldExits: [id: string, status: number | null][] = [];
   private keepers = 0;
   private readonly kills = new Set<Promise<unknown>>();
-  private readonly turns = new Turns();
+  private readonly queue = new SerialQueue();
 
   constructor(
     private readonly socket: string,
     private readonly agents: AgentFolder,
     private readonly log: Log,
   ) {
-    this.emulation = new Emulation((error) => log.fault('an emulator', error));
+    this.emulation = new EmulatorScheduler((error) => log.fault('an emulator', error));
   }
 
   all(): Session[] {
@@ -74,7 +74,7 @@ export class Sessions {
     const name = idOrName.normalize('NFC');
     const matches = this.all().filter((session) => session.id === idOrName || session.name === name);
     if (matches.length > 1) {
-      throw new Failure('ambiguous', `${idOrName} is one session's id and another's name; use the second one's id`);
+      throw new Failure('ambiguous', `${idOrName} is one session's id and another's name`, "use the second one's id");
     }
     return matches[0];
   }
@@ -113,7 +113,7 @@ export class Sessions {
   async serially<Value>(action: () => Promise<Value>): Promise<Value> {
     this.busy++;
     try {
-      return await this.turns.take(action);
+      return await this.queue.run(action);
     } finally {
       this.busy--;
       this.changed();
@@ -121,22 +121,22 @@ export class Sessions {
   }
 
   /** Call it through `serially`. Without a name, the session gets the next number. */
-  async create(order: Omit<Order, 'name'> & { name?: string }): Promise<Session> {
+  async create(order: Omit<SpawnRequest, 'name'> & { name?: string }): Promise<Session> {
     if (this.refusal) throw this.refusal;
     const taken = (name: string) => this.all().some((session) => session.name === name);
     let number = this.nextNumber;
     while (taken(String(number))) number++;
     const name = order.name === undefined ? String(number) : checkSessionName(order.name);
-    if (taken(name)) throw new Failure('exists', `there is a session ${name} already; choose another name`);
+    if (taken(name)) throw new Failure('exists', `there is a session ${name} already`, 'choose another name');
     if (this.live.size >= SESSIONS_MAX) {
-      throw new Failure('spawn_failed', `the daemon has ${SESSIONS_MAX} sessions; end some, or use another --sock`);
+      throw new Failure('spawn_failed', `the daemon has ${SESSIONS_MAX} sessions`, 'end some, or use another --sock');
     }
-    const site = {
+    const context = {
       socket: this.socket,
       agents: this.agents,
       onExit: (id: string, status: number) => this.exited(id, status),
     };
-    const session = this.add(await spawn({ ...order, name }, site));
+    const session = this.add(await spawn({ ...order, name }, context));
     if (order.probing) session.reportWait.begin();
     session.setFrozen(false);
     await confirmStart(session);

@@ -1,7 +1,7 @@
 // Starts a session's program, and finds out whether it really started.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { identify, processFacts } from '../../machine/processes';
-import { randomWord } from '../../machine/random';
+import { randomId } from '../../machine/random';
 import { DEFAULT_SETTINGS, loadSettings } from '../../machine/settings';
 import { toText } from '../../protocol/bytes';
 import { Failure, messageOf } from '../../protocol/failure';
@@ -19,7 +19,7 @@ import type { Session } from './session';
 /** An exec takes a millisecond. One that hangs on a disk for longer than this is taken on trust. */
 const EXEC_WAIT_MS = 2000;
 
-export interface Order {
+export interface SpawnRequest {
   name: string;
   launch: Launch;
   size: Size;
@@ -29,7 +29,7 @@ export interface Order {
   probing?: boolean;
 }
 
-export interface Site {
+export interface SpawnContext {
   socket: string;
   agents: AgentFolder;
   onExit(id: string, status: number): void;
@@ -43,30 +43,36 @@ async function agentFor(id: string, agents: AgentFolder): Promise<{ agent?: Agen
   }
 }
 
-export async function spawn({ name, launch, size, inherited }: Order, site: Site): Promise<SessionParts> {
+export async function spawn(
+  { name, launch, size, inherited }: SpawnRequest,
+  context: SpawnContext,
+): Promise<SessionParts> {
   const shortage = descriptorShortage(SPARE_FOR_SESSION);
   if (shortage) throw shortage;
   const program = await resolveProgram(launch, inherited);
   // A client reports a mistake in the settings. Here it must not keep a session from starting.
   const { history } = await loadSettings().catch(() => DEFAULT_SETTINGS);
-  const id = randomWord(8);
-  const { agent, warning } = await agentFor(id, site.agents);
+  const id = randomId(8);
+  const { agent, warning } = await agentFor(id, context.agents);
 
   // The agent socket is the session's own, or none. An inherited one would go stale, or be someone else's.
   const { SSH_AUTH_SOCK: _, ...rest } = program.env;
-  const env = { ...rest, MUX_SOCK: site.socket, MUX_SESSION: id, ...(agent && { SSH_AUTH_SOCK: agent.path }) };
+  const env = { ...rest, MUX_SOCK: context.socket, MUX_SESSION: id, ...(agent && { SSH_AUTH_SOCK: agent.path }) };
   const shell = new Shell();
   const prepared = shell.prepare(
     { file: program.path, args: program.args, env, login: program.login },
-    site.agents.path,
+    context.agents.path,
   );
   let handle: PtyHandle;
   try {
-    handle = forkPty({ ...program, ...prepared }, size, (status) => site.onExit(id, status));
+    handle = forkPty({ ...program, ...prepared }, size, (status) => context.onExit(id, status));
   } catch (error) {
     agent?.close();
-    const message = `the system has no pty or process left for a session (${messageOf(error)}); end one, and try again`;
-    throw new Failure('spawn_failed', message);
+    throw new Failure(
+      'spawn_failed',
+      `the system has no pty or process left for a session (${messageOf(error)})`,
+      'end one, and try again',
+    );
   }
   const command = [program.file, ...program.args];
   const facts = {
@@ -94,6 +100,10 @@ export async function confirmStart(session: Session): Promise<void> {
   // These are node-pty's own words, printed by the child before it exits.
   const [, cause] = /^(?:execvp\(3\)|chdir\(2\)) failed\.: (.*)/.exec(toText(session.log.read(0, 200))) ?? [];
   if (!cause) return;
-  const message = `cannot run ${session.facts.command[0]} (${cause}); check its first line, and that it suits this machine`;
-  throw new Failure('spawn_failed', message, EXIT_NOT_FOUND);
+  throw new Failure(
+    'spawn_failed',
+    `cannot run ${session.facts.command[0]} (${cause})`,
+    'check its first line, and that it suits this machine',
+    EXIT_NOT_FOUND,
+  );
 }

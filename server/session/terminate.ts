@@ -59,5 +59,5 @@ export async function terminate(leader: ProcessIdentity, { whole }: { whole: boo
     }
   }
   const pids = targets.map(({ pid }) => pid).join(', ');
-  throw new Failure('timeout', `process ${pids} outlived SIGKILL; it may be another user's, or stuck on a disk`);
+  throw new Failure('timeout', `process ${pids} outlived SIGKILL`, "it may be another user's, or stuck on a disk");
 }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { MARK_IN, MARK_OUT } from '../../protocol/script';
 import { shellQuote } from '../../protocol/text';
 import { markFormat } from './marks';
-import { type RecipeFor, splitFlags } from './recipe';
+import { type StartupFor, splitFlags } from './startup';
 
 const FLAGS = ['-i', '-l', '--login', '--norc', '--noprofile', '--noediting'];
 
@@ -63,7 +63,7 @@ function leavePosix(env: Record<string, string>): string {
 }
 
 /** A login shell ignores `--rcfile`. In POSIX mode it reads the file that ENV names, and nothing else. */
-export const bash: RecipeFor = ({ file, args, env, secret, folder }) => {
+export const bash: StartupFor = ({ file, args, env, secret, folder }) => {
   const flags = splitFlags(args);
   if (!flags.every((flag) => FLAGS.includes(flag))) return undefined;
   if ('POSIXLY_CORRECT' in env || 'POSIX_PEDANTIC' in env || env.SHELLOPTS?.includes('posix')) return undefined;

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { MARK_IN, MARK_OUT } from '../../protocol/script';
 import { shellQuote } from '../../protocol/text';
 import { markFormat } from './marks';
-import { type RecipeFor, splitFlags } from './recipe';
+import { type StartupFor, splitFlags } from './startup';
 
 const FLAGS = ['-i', '-l', '-N', '-P', '--login', '--interactive', '--no-config', '--private'];
 
@@ -17,7 +17,7 @@ function ${MARK_OUT} --on-event fish_postexec; set -l last $status; _mux_mark "o
 _mux_mark loaded
 `;
 
-export const fish: RecipeFor = ({ args, env, secret, folder }) => {
+export const fish: StartupFor = ({ args, env, secret, folder }) => {
   if (!splitFlags(args).every((flag) => FLAGS.includes(flag))) return undefined;
   const path = join(folder, 'marks.fish');
   return {

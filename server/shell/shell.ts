@@ -3,17 +3,17 @@ import { EventEmitter } from 'node:events';
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
-import { randomWord } from '../../machine/random';
+import { randomId } from '../../machine/random';
 import { toText } from '../../protocol/bytes';
 import { bash } from './bash';
-import { DIALECTS, type Dialect, dialectOf } from './dialect';
 import { fish } from './fish';
 import { type Mark, parseMark } from './marks';
 import { Prompt, PromptState } from './prompt';
-import type { RecipeFor } from './recipe';
+import type { StartupFor } from './startup';
+import { DIALECTS, type Dialect, dialectOf } from './startup';
 import { zsh } from './zsh';
 
-const RECIPES: Partial<Record<Dialect, RecipeFor>> = { bash, zsh, fish };
+const STARTUPS: Partial<Record<Dialect, StartupFor>> = { bash, zsh, fish };
 
 const Marks = v.object({
   dialect: v.picklist(DIALECTS),
@@ -64,18 +64,18 @@ export class Shell {
     this.privateFolder = privateFolder;
     const plain = { args: login && args.length === 0 ? ['-l'] : args, env };
     const dialect = dialectOf(file);
-    const recipeFor = dialect && RECIPES[dialect];
-    if (!recipeFor) return plain;
+    const startupFor = dialect && STARTUPS[dialect];
+    if (!startupFor) return plain;
     let folder: string | undefined;
     try {
-      folder = join(privateFolder, `shell-${randomWord(8)}`);
-      const marks = { dialect, secret: randomWord(16), folder };
-      const recipe = recipeFor({ file, ...plain, ...marks });
-      if (!recipe) return plain;
+      folder = join(privateFolder, `shell-${randomId(8)}`);
+      const marks = { dialect, secret: randomId(16), folder };
+      const startup = startupFor({ file, ...plain, ...marks });
+      if (!startup) return plain;
       mkdirSync(folder, { mode: 0o700 });
-      writeFileSync(recipe.script.path, recipe.script.text, { mode: 0o600 });
+      writeFileSync(startup.script.path, startup.script.text, { mode: 0o600 });
       this.marks = marks;
-      return { args: recipe.args, env: recipe.env };
+      return { args: startup.args, env: startup.env };
     } catch {
       if (folder) remove(folder);
       return plain;

@@ -4,7 +4,7 @@ import { readText } from '../../machine/files';
 import { MARK_IN, MARK_OUT } from '../../protocol/script';
 import { shellQuote } from '../../protocol/text';
 import { markFormat } from './marks';
-import { type RecipeFor, splitFlags } from './recipe';
+import { type StartupFor, splitFlags } from './startup';
 
 const FLAGS = ['-i', '-l', '--login', '--interactive'];
 const NO_FILES = ['-f', '--no-rcs'];
@@ -37,7 +37,7 @@ function systemUsesZdotdir(): boolean {
   return ['/etc/zshenv', '/etc/zsh/zshenv'].some((path) => /^[^#\n]*ZDOTDIR/m.test(readText(path) ?? ''));
 }
 
-export const zsh: RecipeFor = ({ args, env, secret, folder }) => {
+export const zsh: StartupFor = ({ args, env, secret, folder }) => {
   const all = splitFlags(args);
   const flags = all.filter((flag) => !NO_FILES.includes(flag));
   if (!flags.every((flag) => FLAGS.includes(flag)) || systemUsesZdotdir()) return undefined;

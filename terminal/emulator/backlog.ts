@@ -1,7 +1,7 @@
 // Output that the emulator has yet to take. Text that would scroll out of history anyway is dropped unread.
 import { ByteQueue } from '../byte-queue';
 import { isContinuation, LF } from '../codes';
-import { BACKLOG_FULL, BACKLOG_PRESSING, UNPRUNABLE_FULL, UNPRUNABLE_PRESSING } from '../limits';
+import { BACKLOG_FULL, BACKLOG_HIGH, UNPRUNABLE_FULL, UNPRUNABLE_HIGH } from '../limits';
 import type { Emulator } from './emulator';
 import type { Grid } from './grid';
 import { PenChange } from './pen-change';
@@ -25,7 +25,7 @@ export interface Piece {
 export type Answer = string | ((grid: Grid) => string);
 
 /** Consecutive pieces that are all plain or all not, and the answers that are due after them. */
-class Run {
+class PieceGroup {
   readonly bytes = new ByteQueue();
   readonly pieces: Piece[] = [];
   readonly answers: Answer[] = [];
@@ -37,7 +37,7 @@ class Run {
 }
 
 /** The rest of a piece that has been begun. It may start inside a sequence, so it is never dropped. */
-interface Begun {
+interface CurrentPiece {
   bytes: Uint8Array;
   end: number;
   stepBytes: number;
@@ -55,8 +55,8 @@ const ENTRY_COST = 128;
 export class Backlog {
   /** Bytes that wait. */
   length = 0;
-  private readonly runs: Run[] = [];
-  private begun: Begun | undefined;
+  private readonly groups: PieceGroup[] = [];
+  private current: CurrentPiece | undefined;
   private cost = 0;
   private unprunableCost = 0;
   private answers = 0;
@@ -68,15 +68,15 @@ export class Backlog {
   ) {}
 
   get empty(): boolean {
-    return this.runs.length === 0 && !this.begun;
+    return this.groups.length === 0 && !this.current;
   }
 
   get asked(): boolean {
     return this.answers > 0;
   }
 
-  get pressing(): boolean {
-    return this.unprunableCost > UNPRUNABLE_PRESSING || this.cost > BACKLOG_PRESSING;
+  get backlogHigh(): boolean {
+    return this.unprunableCost > UNPRUNABLE_HIGH || this.cost > BACKLOG_HIGH;
   }
 
   get full(): boolean {
@@ -85,12 +85,12 @@ export class Backlog {
 
   /** The bytes are copied. */
   add(piece: Piece, parts: readonly Uint8Array[]): void {
-    const last = this.runs.at(-1);
-    const run = last?.plain === piece.plain && last.answers.length === 0 ? last : this.addRun(piece.plain);
-    for (const part of parts) run.bytes.push(part);
-    run.pieces.push(piece);
-    this.account(run, piece, 1);
-    if (run.plain) this.prune(run);
+    const last = this.groups.at(-1);
+    const group = last?.plain === piece.plain && last.answers.length === 0 ? last : this.addGroup(piece.plain);
+    for (const part of parts) group.bytes.push(part);
+    group.pieces.push(piece);
+    this.account(group, piece, 1);
+    if (group.plain) this.prune(group);
   }
 
   /** Answers keep the order of their queries, so one that is ready waits behind any that is not. */
@@ -99,7 +99,7 @@ export class Backlog {
       this.answer(answer);
       return;
     }
-    (this.runs.at(-1) ?? this.addRun(false)).answers.push(answer);
+    (this.groups.at(-1) ?? this.addGroup(false)).answers.push(answer);
     this.accountAnswers(1);
   }
 
@@ -110,39 +110,39 @@ export class Backlog {
   }
 
   clear(): void {
-    this.runs.length = this.length = this.cost = this.unprunableCost = this.answers = 0;
-    this.begun = undefined;
+    this.groups.length = this.length = this.cost = this.unprunableCost = this.answers = 0;
+    this.current = undefined;
   }
 
-  private addRun(plain: boolean): Run {
-    const run = new Run(plain);
-    this.runs.push(run);
-    return run;
+  private addGroup(plain: boolean): PieceGroup {
+    const group = new PieceGroup(plain);
+    this.groups.push(group);
+    return group;
   }
 
   /**
    * After one newline the cursor's column is the same with or without what came before. After a screenful more, so
    * is its row, and every later row is new. Once those fill the screen and the history, nothing older is left.
    */
-  private prune(run: Run): void {
+  private prune(group: PieceGroup): void {
     const needed = this.historyRows + 2 * this.emulator.size.rows + 2;
-    for (let piece = run.pieces[0]; piece && run.newlines - piece.newlines >= needed; piece = run.pieces[0]) {
+    for (let piece = group.pieces[0]; piece && group.newlines - piece.newlines >= needed; piece = group.pieces[0]) {
       if (piece.styled) {
-        run.penChange ??= new PenChange();
-        run.penChange.add(run.bytes.view(0, piece.length));
+        group.penChange ??= new PenChange();
+        group.penChange.add(group.bytes.view(0, piece.length));
       }
-      this.shift(run, piece);
+      this.shift(group, piece);
     }
   }
 
-  private shift(run: Run, piece: Piece): void {
-    run.pieces.shift();
-    run.bytes.drop(piece.length);
-    this.account(run, piece, -1);
+  private shift(group: PieceGroup, piece: Piece): void {
+    group.pieces.shift();
+    group.bytes.drop(piece.length);
+    this.account(group, piece, -1);
   }
 
-  private account(run: Run, piece: Piece, sign: 1 | -1): void {
-    run.newlines += sign * piece.newlines;
+  private account(group: PieceGroup, piece: Piece, sign: 1 | -1): void {
+    group.newlines += sign * piece.newlines;
     this.length += sign * piece.length;
     this.cost += sign * (piece.cost + ENTRY_COST);
     if (!piece.plain) this.unprunableCost += sign * (piece.cost + ENTRY_COST);
@@ -154,39 +154,39 @@ export class Backlog {
   }
 
   private step(): void {
-    if (!this.begun) this.begin();
-    const { begun } = this;
-    if (!begun) return;
-    const { bytes } = begun;
-    const offset = begun.end - bytes.length;
-    const skimmed = begun.scrollsOut ? this.emulator.skim(bytes, offset) : 0;
-    const length = skimmed || stepLength(bytes, begun.stepBytes);
-    begun.bytes = bytes.subarray(length);
+    if (!this.current) this.begin();
+    const { current } = this;
+    if (!current) return;
+    const { bytes } = current;
+    const offset = current.end - bytes.length;
+    const skipped = current.scrollsOut ? this.emulator.fastScroll(bytes, offset) : 0;
+    const length = skipped || stepLength(bytes, current.stepBytes);
+    current.bytes = bytes.subarray(length);
     this.length -= length;
-    if (begun.bytes.length === 0) this.begun = undefined;
-    if (!skimmed) this.emulator.change(offset + length, (grid) => grid.write(bytes.subarray(0, length)));
+    if (current.bytes.length === 0) this.current = undefined;
+    if (!skipped) this.emulator.change(offset + length, (grid) => grid.write(bytes.subarray(0, length)));
   }
 
   /** Begins the next piece, or gives the next answer if that comes first. */
   private begin(): void {
-    const run = this.runs[0];
-    if (!run) return;
-    const { penChange } = run;
-    const piece = run.pieces[0];
-    const answer = piece ? undefined : run.answers.shift();
+    const group = this.groups[0];
+    if (!group) return;
+    const { penChange } = group;
+    const piece = group.pieces[0];
+    const answer = piece ? undefined : group.answers.shift();
     if (piece) {
       if (penChange) this.emulator.change(piece.end, (grid) => grid.setPen(penChange.applyTo(grid.pen)));
-      run.penChange = undefined;
-      this.begun = {
-        bytes: run.bytes.view(0, piece.length).slice(),
+      group.penChange = undefined;
+      this.current = {
+        bytes: group.bytes.view(0, piece.length).slice(),
         end: piece.end,
         stepBytes: Math.min(STEP_BYTES, Math.ceil((STEP_COST * piece.length) / piece.cost)),
-        scrollsOut: run.plain && run.newlines - piece.newlines >= this.emulator.size.rows,
+        scrollsOut: group.plain && group.newlines - piece.newlines >= this.emulator.size.rows,
       };
-      this.shift(run, piece);
+      this.shift(group, piece);
       this.length += piece.length;
     }
-    if (run.pieces.length === 0 && run.answers.length === 0) this.runs.shift();
+    if (group.pieces.length === 0 && group.answers.length === 0) this.groups.shift();
     if (answer === undefined) return;
     this.accountAnswers(-1);
     this.answer(typeof answer === 'string' ? answer : answer(this.emulator.grid));

@@ -1,5 +1,5 @@
 // A cursor, with all that is saved along with it.
-import { DEFAULT_PEN, type Pen } from './pen';
+import { DEFAULT_PEN, type Pen } from '../pen';
 
 export interface Cursor {
   /** Equal to the number of columns while a wrap is pending. */

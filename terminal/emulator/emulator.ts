@@ -4,10 +4,10 @@ import { toBytes } from '../../protocol/bytes';
 import type { Size } from '../../protocol/fields';
 import { MODE, type TerminalState } from '../state/state';
 import { BLANK, Drawing, drawGrid } from './drawing';
+import { fastScroll } from './fast-scroll';
 import { Grid } from './grid';
 import { History, NEWLINE, NO_HISTORY, PackedHistory, type Packer, withoutNewline } from './history';
 import { reflow } from './reflow';
-import { skim } from './skim';
 
 export const SavedEmulator = v.object({ drawing: Drawing, history: PackedHistory });
 export type SavedEmulator = v.InferOutput<typeof SavedEmulator>;
@@ -45,7 +45,7 @@ export class Emulator {
   }
 
   /** Whether `rest` would give back memory. */
-  get awake(): boolean {
+  get expanded(): boolean {
     return this.hasGrid || (this.liveHistory?.bytes ?? 0) > WORTH_PACKING;
   }
 
@@ -81,10 +81,10 @@ export class Emulator {
   }
 
   /** See `skim`. */
-  skim(bytes: Uint8Array, offset: number): number {
+  fastScroll(bytes: Uint8Array, offset: number): number {
     const { grid } = this;
     this.drawn = undefined;
-    return skim(grid, this.changingHistory(), bytes, offset);
+    return fastScroll(grid, this.changingHistory(), bytes, offset);
   }
 
   /** Only the screen and as much history as could come back onto it are laid out again. */
@@ -105,7 +105,7 @@ export class Emulator {
     this.liveGrid = undefined;
   }
 
-  rest(): void {
+  compact(): void {
     this.packed = this.save().history;
     this.releaseGrid();
     this.liveHistory = undefined;

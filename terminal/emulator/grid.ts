@@ -2,12 +2,12 @@
 // slow to read cells from.
 import { Terminal } from '@xterm/headless';
 import type { Size } from '../../protocol/fields';
+import { DEFAULT_PEN, type Pen } from '../pen';
 import { WIDTH_TABLE } from '../width';
 import { ASCII, CHARSET_SLOTS, type Cursor } from './cursor';
-import { DEFAULT_PEN, type Pen } from './pen';
 import { HAS_EXTRAS, type Row } from './row';
-import { around, mend } from './xterm-mends';
-import type { Core, InputHandler, Line, ScreenBuffer } from './xterm-types';
+import type { Core, InputHandler, Line, ScreenBuffer } from './xterm-internals';
+import { patchXterm, wrapHandler } from './xterm-patches';
 
 export type ScreenName = 'normal' | 'alternate';
 
@@ -47,7 +47,7 @@ export class Grid {
     this.core = (this.terminal as Terminal & { _core: Core })._core;
     this.input = this.core._inputHandler;
     if (!('scrollback' in events)) this.handOverHistory(events);
-    mend(this, this.core);
+    patchXterm(this, this.core);
   }
 
   get screen(): ScreenName {
@@ -113,7 +113,7 @@ export class Grid {
       }
       scroll(fill, wrapped);
     };
-    around(this.input, 'eraseInDisplay', (erase, params, respectProtection) => {
+    wrapHandler(this.input, 'eraseInDisplay', (erase, params, respectProtection) => {
       if (params.params[0] === 3) events.historyErased();
       return erase(params, respectProtection);
     });

@@ -1,7 +1,7 @@
 // What text that was never emulated would have done to the pen.
 import { ESC } from '../codes';
+import { applySgr, type Pen, parseSgr } from '../pen';
 import { styleEnd } from '../scan/text';
-import { applySgr, type Pen, parseSgr } from './pen';
 
 /** Two opposite pens take the same sequences. The bits on which they come to agree are the ones that were set. */
 export class PenChange {

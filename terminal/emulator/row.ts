@@ -2,7 +2,7 @@
 import { toBytes } from '../../protocol/bytes';
 import type { ByteQueue } from '../byte-queue';
 import { CLOSE_LINK, CSI, LINK, OSC, RESET_PEN, SPACE, ST } from '../codes';
-import { COLOUR, PROTECTED, sgrOf } from './pen';
+import { COLOUR, PROTECTED, sgrOf } from '../pen';
 
 /** Numbers in a cell: its content, then the pen's `fg` and `bg`. */
 export const CELL = 3;

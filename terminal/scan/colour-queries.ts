@@ -1,5 +1,5 @@
 // The colours that a program is told: those it set, else those of the driving client's terminal, else xterm's.
-import type { Facts } from './queries';
+import type { QueryContext } from './queries';
 
 const BASIC =
   '000000 cd0000 00cd00 cdcd00 0000ee cd00cd 00cdcd e5e5e5 7f7f7f ff0000 00ff00 ffff00 5c5cff ff00ff 00ffff ffffff';
@@ -7,24 +7,24 @@ const WHITE = 'rgb:ffff/ffff/ffff';
 const BLACK = 'rgb:0000/0000/0000';
 
 /** A colour by the name that `colourList` gives it, or nothing if terminals have no such colour. */
-export function colourOf(name: string, facts: Facts): string | undefined {
-  return normalise(facts.state.colours.get(name) ?? '') ?? unchangedColour(name, facts);
+export function colourOf(name: string, context: QueryContext): string | undefined {
+  return normalise(context.state.colours.get(name) ?? '') ?? unchangedColour(name, context);
 }
 
-export function isDark(facts: Facts): boolean {
-  const [red = 0, green = 0, blue = 0] = channels(colourOf('11', facts) ?? BLACK) ?? [];
+export function isDark(context: QueryContext): boolean {
+  const [red = 0, green = 0, blue = 0] = channels(colourOf('11', context) ?? BLACK) ?? [];
   return 0.299 * red + 0.587 * green + 0.114 * blue < 0x8000;
 }
 
-function unchangedColour(name: string, facts: Facts): string | undefined {
-  const { report } = facts;
+function unchangedColour(name: string, context: QueryContext): string | undefined {
+  const { report } = context;
   const [code, index = 0] = name.split(';').map(Number);
   if (code === 4) return report.palette?.find(([other]) => other === index)?.[1] ?? standardColour(index);
   if (code === 10) return report.foreground ?? WHITE;
   if (code === 11) return report.background ?? BLACK;
   if (code === 12 && report.cursorColour) return report.cursorColour;
   // The pointer, Tektronix and selection colours follow the text's.
-  return colourOf(code === 14 || code === 16 || code === 19 ? '11' : '10', facts);
+  return colourOf(code === 14 || code === 16 || code === 19 ? '11' : '10', context);
 }
 
 function standardColour(index: number): string | undefined {

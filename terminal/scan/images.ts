@@ -1,6 +1,6 @@
 // The replies of kitty's image protocol. Clients drop those of their terminals, so the daemon gives the only one.
 import { APC, ST } from '../codes';
-import { type Facts, SILENCE } from './queries';
+import { NO_REPLY, type QueryContext } from './queries';
 import type { ControlString } from './sequence';
 
 const TERMINALS = /^(kitty|ghostty|wezterm|konsole)/i;
@@ -17,9 +17,9 @@ function keysOf({ kind, head }: ControlString): Keys | undefined {
 }
 
 /** Only a command with an id is replied to. `q=1` silences success, and `q=2` failure too. */
-function reply({ i, p, q = '0' }: Keys, message: string, { report }: Facts): string {
+function reply({ i, p, q = '0' }: Keys, message: string, { report }: QueryContext): string {
   const quiet = Number(q) >= (message === 'OK' ? 1 : 2);
-  if (!Number(i) || quiet || !TERMINALS.test(report.name ?? '')) return SILENCE;
+  if (!Number(i) || quiet || !TERMINALS.test(report.name ?? '')) return NO_REPLY;
   return `${APC}Gi=${Number(i)}${Number(p) ? `,p=${Number(p)}` : ''};${message}${ST}`;
 }
 
@@ -28,9 +28,9 @@ export function isImageQuery(string: ControlString): boolean {
 }
 
 /** The terminal may be on another machine, so images must come in the stream, not in files or shared memory. */
-export function imageSupport(string: ControlString, facts: Facts): string {
+export function imageSupport(string: ControlString, context: QueryContext): string {
   const keys = keysOf(string) ?? {};
-  return reply(keys, (keys.t ?? 'd') === 'd' ? 'OK' : 'EBADF:send the image in the stream', facts);
+  return reply(keys, (keys.t ?? 'd') === 'd' ? 'OK' : 'EBADF:send the image in the stream', context);
 }
 
 export class ImageCommands {
@@ -38,11 +38,11 @@ export class ImageCommands {
   private begun: Keys | undefined;
 
   /** The answer to a string that passes into the log. */
-  acknowledge(string: ControlString, facts: Facts): string {
+  acknowledge(string: ControlString, context: QueryContext): string {
     const chunk = keysOf(string);
-    if (!chunk) return SILENCE;
+    if (!chunk) return NO_REPLY;
     const keys = chunk.i ? chunk : { ...this.begun, ...chunk };
     this.begun = chunk.m === '1' ? { a: keys.a, i: keys.i, p: keys.p, q: keys.q } : undefined;
-    return !this.begun && ACKNOWLEDGED.test(keys.a ?? 't') ? reply(keys, 'OK', facts) : SILENCE;
+    return !this.begun && ACKNOWLEDGED.test(keys.a ?? 't') ? reply(keys, 'OK', context) : NO_REPLY;
   }
 }

@@ -79,7 +79,7 @@ test.each(QUERIES)('after %j, the query %j is taken out and answered', (before, 
 test('answers keep their order, each as of its own place in the output', () => {
   const model = createModel();
   model.print('\x1b[5n');
-  expect(model).toMatchObject({ asked: false, awake: false, seen: { answers: ['\x1b[0n'] } });
+  expect(model).toMatchObject({ asked: false, expanded: false, seen: { answers: ['\x1b[0n'] } });
   model.print('a\x1b[6n\x1b[?25$p\x1b[?25lb\x1b[6n\x1b[5nc');
   expect(model).toMatchObject({ asked: true, seen: { answers: ['\x1b[0n'] } });
   model.catchUp();

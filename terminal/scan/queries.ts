@@ -10,14 +10,14 @@ import { isDark } from './colour-queries';
 import type { Sequence } from './sequence';
 
 /** What answers are made from. */
-export interface Facts {
+export interface QueryContext {
   readonly state: TerminalState;
   readonly size: Size;
   readonly report: TerminalReport;
 }
 
 /** The answer to a query that is taken out of the log and gets no reply, as from a terminal that lacks it. */
-export const SILENCE = '';
+export const NO_REPLY = '';
 
 /** A VT220 with colour. */
 const DEFAULT_ATTRIBUTES = '62;22';
@@ -47,15 +47,15 @@ const DEVICE_STATUS: Record<number, string> = {
 };
 
 /** The answer to a sequence, or nothing if it is not a query. */
-export function answerSequence(sequence: Sequence, facts: Facts): Answer | undefined {
-  return QUERIES.get(sequence.name)?.(sequence, facts);
+export function answerSequence(sequence: Sequence, context: QueryContext): Answer | undefined {
+  return QUERIES.get(sequence.name)?.(sequence, context);
 }
 
-type Query = (sequence: Sequence, facts: Facts) => Answer | undefined;
+type Query = (sequence: Sequence, context: QueryContext) => Answer | undefined;
 
 /** For queries whose only parameter must be 0. With others, these sequences are replies that a tty has echoed. */
-function unparameterised(answer: (facts: Facts) => string): Query {
-  return (sequence, facts) => (sequence.count <= 1 && sequence.param(0) === 0 ? answer(facts) : SILENCE);
+function unparameterised(answer: (context: QueryContext) => string): Query {
+  return (sequence, context) => (sequence.count <= 1 && sequence.param(0) === 0 ? answer(context) : NO_REPLY);
 }
 
 const deviceAttributes = unparameterised(({ report }) => `${CSI}?${report.attributes ?? DEFAULT_ATTRIBUTES}c`);
@@ -67,14 +67,14 @@ function cursorPosition(grid: Grid): string {
 
 const status: Query = (sequence) => {
   if (sequence.param(0) === 6) return (grid) => `${CSI}${cursorPosition(grid)}R`;
-  return sequence.param(0) === 5 ? `${CSI}0n` : SILENCE;
+  return sequence.param(0) === 5 ? `${CSI}0n` : NO_REPLY;
 };
 
-const privateStatus: Query = (sequence, facts) => {
+const privateStatus: Query = (sequence, context) => {
   const code = sequence.param(0);
   if (code === 6) return (grid) => `${CSI}?${cursorPosition(grid)};1R`;
-  if (code === 996) return `${CSI}?997;${isDark(facts) ? 1 : 2}n`;
-  return code in DEVICE_STATUS ? CSI + DEVICE_STATUS[code] : SILENCE;
+  if (code === 996) return `${CSI}?997;${isDark(context) ? 1 : 2}n`;
+  return code in DEVICE_STATUS ? CSI + DEVICE_STATUS[code] : NO_REPLY;
 };
 
 const ansiModeStatus: Query = (sequence, { state }) => {
@@ -83,14 +83,14 @@ const ansiModeStatus: Query = (sequence, { state }) => {
   return `${CSI}${mode};${known ? (state.ansiModes.has(mode) ? SET : RESET) : UNKNOWN}$y`;
 };
 
-const privateModeStatus: Query = (sequence, facts) => {
+const privateModeStatus: Query = (sequence, context) => {
   const mode = sequence.param(0);
   const reply = (value: number) => `${CSI}?${mode};${value}$y`;
   // Restoring the cursor changes origin mode too, so only the grid knows it.
-  return mode === MODE.origin ? (grid) => reply(grid.cursor.origin ? SET : RESET) : reply(modeStatus(mode, facts));
+  return mode === MODE.origin ? (grid) => reply(grid.cursor.origin ? SET : RESET) : reply(modeStatus(mode, context));
 };
 
-function modeStatus(mode: number, { state, report }: Facts): number {
+function modeStatus(mode: number, { state, report }: QueryContext): number {
   if (UNSUPPORTED_MODES.includes(mode)) return UNKNOWN;
   const reported = report.modes?.find(([other]) => other === mode)?.[1];
   if (reported !== undefined && reported !== SET && reported !== RESET) return reported;
@@ -98,15 +98,15 @@ function modeStatus(mode: number, { state, report }: Facts): number {
   return reported ?? UNKNOWN;
 }
 
-function pixels({ size, report }: Facts): { width: number; height: number } {
+function pixels({ size, report }: QueryContext): { width: number; height: number } {
   const { width, height } = report.cell ?? DEFAULT_CELL;
   return { width: width * size.cols, height: height * size.rows };
 }
 
 /** Titles are reported as empty: a program could otherwise have text of its choice typed into the shell. */
-const windowReport: Query = (sequence, facts) => {
-  const { cols, rows } = facts.size;
-  const { width, height } = pixels(facts);
+const windowReport: Query = (sequence, context) => {
+  const { cols, rows } = context.size;
+  const { width, height } = pixels(context);
   const reports: Record<number, string> = {
     11: `${CSI}1t`,
     13: `${CSI}3;0;0t`,
@@ -121,10 +121,10 @@ const windowReport: Query = (sequence, facts) => {
   return reports[sequence.param(0)];
 };
 
-const graphicsLimits: Query = (sequence, facts) => {
+const graphicsLimits: Query = (sequence, context) => {
   const item = sequence.param(0);
-  if (!facts.report.attributes?.split(';').slice(1).includes(SIXEL_ATTRIBUTE)) return `${CSI}?${item};3;0S`;
-  const { width, height } = pixels(facts);
+  if (!context.report.attributes?.split(';').slice(1).includes(SIXEL_ATTRIBUTE)) return `${CSI}?${item};3;0S`;
+  const { width, height } = pixels(context);
   return `${CSI}?${item};${item === 1 ? '0;256' : item === 2 ? `0;${width};${height}` : '1;0'}S`;
 };
 
@@ -132,7 +132,7 @@ const keyModifiers: Query = (sequence, { state }) =>
   `${CSI}>${sequence.param(0)};${sequence.param(0) === 4 ? state.modifyOtherKeys : 0}m`;
 
 const terminalParameters: Query = (sequence) =>
-  sequence.param(0) <= 1 ? `${CSI}${sequence.param(0) + 2};1;1;128;128;1;0x` : SILENCE;
+  sequence.param(0) <= 1 ? `${CSI}${sequence.param(0) + 2};1;1;128;128;1;0x` : NO_REPLY;
 
 /** Reports of checksums, presentation and terminal state, character sets, extent, locator, attributes and palettes. */
 const UNANSWERED = ['[*y', '[$w', '[$u', '[&u', '["v', "['|", '[#|', '[#R', '[?g', '[+x', '[,x'];
@@ -152,5 +152,5 @@ const QUERIES = new Map<string, Query>([
   ['[?S', graphicsLimits],
   ['[?m', keyModifiers],
   ['[x', terminalParameters],
-  ...UNANSWERED.map((name): [string, Query] => [name, () => SILENCE]),
+  ...UNANSWERED.map((name): [string, Query] => [name, () => NO_REPLY]),
 ]);

@@ -35,7 +35,7 @@ test('title, paste mode, bells and marks are known without the emulator', () => 
   );
   expect(log).not.toContain('7770');
   expect(model.seen).toMatchObject({ marks: [['B;1', 2]], bells: 1 });
-  expect(model).toMatchObject({ pasteMode: true, title: 'x'.repeat(TITLE_MAX), awake: false });
+  expect(model).toMatchObject({ pasteMode: true, title: 'x'.repeat(TITLE_MAX), expanded: false });
   model.print('\x1b[23t\x1bc');
   expect(model).toMatchObject({ pasteMode: false, title: 'one' });
 });

@@ -6,11 +6,11 @@ import type { Answer, Backlog, Piece } from '../emulator/backlog';
 import { COUNT_MAX } from '../limits';
 import { costOf, isPlain, rowCost, takesCounts } from './effects';
 import { ImageCommands } from './images';
-import { answerSequence, type Facts, SILENCE } from './queries';
+import { answerSequence, NO_REPLY, type QueryContext } from './queries';
 import { Ranges } from './ranges';
 import { OutputReader, type OutputSink } from './reader';
 import { type ControlString, Sequence } from './sequence';
-import { judgeString, type Removal } from './strings';
+import { filterString, type Removal } from './strings';
 import type { TextRun } from './text';
 
 export interface ScanEvents {
@@ -35,7 +35,7 @@ export class Scanner implements OutputSink {
   private settled = { ascii: false, shiftedIn: false };
 
   constructor(
-    private readonly facts: Facts,
+    private readonly context: QueryContext,
     private readonly backlog: Pick<Backlog, 'add' | 'ask'>,
     private readonly events: ScanEvents,
     /** Bytes given out for the log. */
@@ -53,7 +53,7 @@ export class Scanner implements OutputSink {
   text(run: TextRun): void {
     this.keep(run.bytes, run.start, run.end);
     this.piece.newlines += run.newlines;
-    this.piece.cost += run.lineFeeds * rowCost(this.facts.size);
+    this.piece.cost += run.lineFeeds * rowCost(this.context.size);
     this.piece.styled ||= run.lastStyle >= 0;
   }
 
@@ -67,15 +67,15 @@ export class Scanner implements OutputSink {
   }
 
   sequence(sequence: Sequence): void {
-    const answer = answerSequence(sequence, this.facts);
+    const answer = answerSequence(sequence, this.context);
     if (answer !== undefined) {
       this.ask(answer);
     } else if (hasHugeParam(sequence) && takesCounts(sequence)) {
       this.sequence(clamped(sequence));
     } else {
-      this.facts.state.apply(sequence);
+      this.context.state.apply(sequence);
       this.keep(sequence.bytes, sequence.start, sequence.end);
-      this.piece.cost += costOf(sequence, this.facts.size);
+      this.piece.cost += costOf(sequence, this.context.size);
       this.piece.styled ||= sequence.name === '[m';
       if (sequence.name === '(B') this.settle('ascii');
       else if (!isPlain(sequence)) this.unsettle();
@@ -83,19 +83,19 @@ export class Scanner implements OutputSink {
   }
 
   string(string: ControlString): void {
-    const removal = judgeString(string, this.facts);
+    const removal = filterString(string, this.context);
     if (removal) {
       this.remove(removal);
       return;
     }
     const command = string.command();
-    if (command) this.facts.state.applyCommand(command.code, command.data);
+    if (command) this.context.state.applyCommand(command.code, command.data);
     if (command?.code === LINK) {
       this.keep(string.bytes, string.start, string.end);
       this.piece.plain = false;
     } else {
       this.keepFromEmulator(string.bytes, string.start, string.end);
-      this.ask(this.images.acknowledge(string, this.facts));
+      this.ask(this.images.acknowledge(string, this.context));
     }
   }
 
@@ -112,7 +112,7 @@ export class Scanner implements OutputSink {
 
   private ask(answer: Answer): void {
     if (typeof answer !== 'string') this.endPiece();
-    if (answer === SILENCE) return;
+    if (answer === NO_REPLY) return;
     this.queries++;
     this.backlog.ask(answer);
   }
@@ -145,7 +145,7 @@ export class Scanner implements OutputSink {
     if (piece.length === 0) return;
     piece.end = this.offset;
     piece.cost = Math.ceil(piece.cost + piece.length);
-    piece.plain &&= !this.facts.state.region;
+    piece.plain &&= !this.context.state.region;
     this.backlog.add(piece, this.pieceBytes.take());
     this.piece = newPiece();
   }

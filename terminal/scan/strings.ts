@@ -2,11 +2,11 @@
 import { toBytes } from '../../protocol/bytes';
 import { CLOSE_LINK, DCS, LINK, OSC, ST } from '../codes';
 import type { Answer } from '../emulator/backlog';
-import { PROTECTED, sgrOf } from '../emulator/pen';
+import { PROTECTED, sgrOf } from '../pen';
 import { colourList, isColourCommand, replayColours, setColour } from '../state/colours';
 import { colourOf } from './colour-queries';
 import { imageSupport, isImageQuery } from './images';
-import type { Facts } from './queries';
+import type { QueryContext } from './queries';
 import type { ControlString } from './sequence';
 
 /** For a string that does not go into the log as it is. With no field set, it is just dropped. */
@@ -39,19 +39,19 @@ const CAPABILITIES = new Map([
 ]);
 
 /** Nothing if the string passes unchanged. */
-export function judgeString(string: ControlString, facts: Facts): Removal | undefined {
+export function filterString(string: ControlString, context: QueryContext): Removal | undefined {
   const { kind, head } = string;
-  if (kind === ']') return judgeCommand(string, facts);
+  if (kind === ']') return filterCommand(string, context);
   const query = kind === 'P' ? /^[\d;]*([$+]q|\+Q)/.exec(head) : null;
   if (query) {
     const data = head.slice(query[0].length);
     if (query[1] === '+Q') return {};
-    return { answers: query[1] === '$q' ? [settingStatus(data, facts)] : data.split(';').map(capability) };
+    return { answers: query[1] === '$q' ? [settingStatus(data, context)] : data.split(';').map(capability) };
   }
-  return isImageQuery(string) ? { answers: [imageSupport(string, facts)] } : undefined;
+  return isImageQuery(string) ? { answers: [imageSupport(string, context)] } : undefined;
 }
 
-function judgeCommand(string: ControlString, facts: Facts): Removal | undefined {
+function filterCommand(string: ControlString, context: QueryContext): Removal | undefined {
   const command = string.command();
   // A number that is spelled oddly, such as "+52" or 2^32 + 52, may be read as 52 by some terminal.
   if (!command) return /^[A-Za-z;]/.test(string.head) && !string.long ? undefined : {};
@@ -59,10 +59,10 @@ function judgeCommand(string: ControlString, facts: Facts): Removal | undefined 
   if (code === CLIPBOARD) return clipboardWrite(string);
   if (code === MARK) return { mark: string.text().replace(/^\d+;?/, '') };
   if (code === KITTY_CLIPBOARD || UNANSWERED[code]?.test(data)) return {};
-  if (code === ITERM) return judgeItermCommand(string, data, facts);
+  if (code === ITERM) return filterItermCommand(string, data, context);
   if (string.long && code === LINK) return { replacement: CLOSE_LINK };
   if (string.long && isColourCommand(code)) return {};
-  return isColourCommand(code) && data.includes('?') ? colourQueries(string, code, data, facts) : undefined;
+  return isColourCommand(code) && data.includes('?') ? colourQueries(string, code, data, context) : undefined;
 }
 
 /** Only what is plainly a write is let through, and in one spelling. */
@@ -71,7 +71,7 @@ function clipboardWrite(string: ControlString): Removal {
   return write ? { clipboard: toBytes(`${OSC}${CLIPBOARD}${write[1]}${string.terminator}`) } : {};
 }
 
-function judgeItermCommand(string: ControlString, data: string, { report }: Facts): Removal | undefined {
+function filterItermCommand(string: ControlString, data: string, { report }: QueryContext): Removal | undefined {
   if (data.startsWith('Copy=')) return { clipboard: new Uint8Array(string.bytes.subarray(string.start, string.end)) };
   if (data === 'ReportCellSize' && report.cell && report.name?.startsWith('iTerm2')) {
     return { answers: [`${OSC}${ITERM};ReportCellSize=${report.cell.height};${report.cell.width}${ST}`] };
@@ -79,20 +79,20 @@ function judgeItermCommand(string: ControlString, data: string, { report }: Fact
   return /^(Report|Capabilities|RequestUpload|CopyToClipboard|EndCopy)/.test(data) ? {} : undefined;
 }
 
-function colourQueries({ terminator }: ControlString, code: number, data: string, facts: Facts): Removal {
+function colourQueries({ terminator }: ControlString, code: number, data: string, context: QueryContext): Removal {
   const list = colourList(code, data);
   const changes = list.filter(([, value]) => value !== '' && !value.includes('?'));
   const answers: string[] = [];
   for (const [name, value] of list) {
-    setColour(facts.state.colours, name, value);
-    const colour = value === '?' && colourOf(name, facts);
+    setColour(context.state.colours, name, value);
+    const colour = value === '?' && colourOf(name, context);
     if (colour) answers.push(`${OSC}${name};${colour}${terminator}`);
   }
   return { answers, replacement: replayColours(changes) };
 }
 
 /** DECRQSS. */
-function settingStatus(name: string, { state, size }: Facts): Answer {
+function settingStatus(name: string, { state, size }: QueryContext): Answer {
   const valid = (setting: string | number) => `${DCS}1$r${setting}${name}${ST}`;
   if (name === 'm') return (grid) => valid(sgrOf(grid.pen).slice(2, -1) || 0);
   if (name === '"q') return (grid) => valid(grid.pen.bg & PROTECTED ? 1 : 0);

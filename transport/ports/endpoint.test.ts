@@ -3,7 +3,7 @@ import { networkInterfaces } from 'node:os';
 import { expect } from 'vitest';
 import { accepts, exchange, freePort, serveEcho } from '../../e2e/rig';
 import { test } from '../../e2e/rig/fixture';
-import { dialEndpoint, listenAtEndpoint, PORT_TAKEN } from './endpoint';
+import { dialEndpoint, listenAtEndpoint } from './endpoint';
 
 const HAS_IPV6 = Object.values(networkInterfaces()).some((all) => all.some(({ address }) => address === '::1'));
 
@@ -30,7 +30,7 @@ test('a port that is taken on either loopback address is named, and not half bou
     const port = await freePort();
     const other = await serveEcho(world, { host, port });
     await expect(listen(world, { host: 'localhost', port })).rejects.toMatchObject({
-      code: PORT_TAKEN,
+      code: 'port_taken',
       message: `cannot listen on localhost:${port} (it is in use); choose another port`,
     });
     await other.close();
@@ -42,7 +42,7 @@ test('a live socket is left alone, and a stale one is replaced by a private one'
   const path = world.path('socket');
   const other = await serveEcho(world, world.path('bound'));
   renameSync(world.path('bound'), path);
-  await expect(listen(world, { path })).rejects.toMatchObject({ code: PORT_TAKEN });
+  await expect(listen(world, { path })).rejects.toMatchObject({ code: 'port_taken' });
   expect(String(await exchange(path, 'echo'))).toBe('echo');
 
   await other.close();

@@ -10,9 +10,6 @@ import type { Endpoint } from '../../protocol/messages';
 import { causeOf } from '../causes';
 import { dialUnix, UnixListener } from '../unix';
 
-/** The code of the failure to listen where something else does. */
-export const PORT_TAKEN = 'port_taken';
-
 /** An accepted connection is not read until it has a channel, so neither its bytes nor its end can be missed. */
 const ACCEPTING = { allowHalfOpen: true, noDelay: true, pauseOnConnect: true };
 
@@ -94,8 +91,9 @@ export async function listenAtEndpoint(at: Endpoint, accept: Accept): Promise<Po
   } catch (error) {
     if (error instanceof Failure) throw error;
     throw new Failure(
-      codeOf(error) === 'EADDRINUSE' ? PORT_TAKEN : 'cannot_listen',
-      `cannot listen on ${formatEndpoint(at)} (${causeOf(error)}); choose another ${'path' in at ? 'path' : 'port'}`,
+      codeOf(error) === 'EADDRINUSE' ? 'port_taken' : 'cannot_listen',
+      `cannot listen on ${formatEndpoint(at)} (${causeOf(error)})`,
+      `choose another ${'path' in at ? 'path' : 'port'}`,
     );
   }
 }

@@ -3,9 +3,9 @@ import { NO_BYTES } from '../../protocol/bytes';
 import { messageOf } from '../../protocol/failure';
 import { FRAME_PAYLOAD_MAX } from '../../protocol/limits';
 import type { Pipe, PipeReader } from '../../protocol/pipe';
-import { Inbox } from '../inbox';
+import { ReceiveBuffer } from '../receive-buffer';
 import { CLOSE_WAIT_MS } from '../stream-pipe';
-import { DATAGRAM_MAX, type NativeConnection, NOWHERE } from './quiche';
+import { DATAGRAM_MAX, FIXED_ADDRESS, type NativeConnection } from './quiche';
 
 /** The first stream that a client opens in both directions. */
 const STREAM = 0;
@@ -28,7 +28,7 @@ export interface ConnectionEvents {
 
 export class QuicConnection implements Pipe {
   queued = 0;
-  private readonly inbox = new Inbox();
+  private readonly incoming = new ReceiveBuffer();
   private readonly unsent: Uint8Array[] = [];
   private state: 'handshake' | 'open' | 'closing' | 'finished' | 'ended' = 'handshake';
   private reading = false;
@@ -53,7 +53,7 @@ export class QuicConnection implements Pipe {
   receive(datagram: Uint8Array): void {
     if (this.state === 'ended') return;
     try {
-      this.native.recv(datagram, { from: NOWHERE, to: NOWHERE });
+      this.native.recv(datagram, { from: FIXED_ADDRESS, to: FIXED_ADDRESS });
     } catch {
       // quiche has dropped the packet, or has begun to close if the fault was the peer's.
     }
@@ -61,7 +61,7 @@ export class QuicConnection implements Pipe {
   }
 
   read(reader: PipeReader): void {
-    this.inbox.read(reader);
+    this.incoming.read(reader);
     this.reading = true;
     this.schedule();
   }
@@ -75,7 +75,7 @@ export class QuicConnection implements Pipe {
 
   /** Closing a connection discards what is unacknowledged. So this ends the stream, and the peer closes on reading that. */
   close(): Promise<void> {
-    this.inbox.silence();
+    this.incoming.silence();
     if (this.state === 'open') {
       this.state = 'closing';
       this.closed = new Promise((resolve) => {
@@ -89,7 +89,7 @@ export class QuicConnection implements Pipe {
   }
 
   destroy(): void {
-    this.inbox.silence();
+    this.incoming.silence();
     this.end();
   }
 
@@ -110,7 +110,7 @@ export class QuicConnection implements Pipe {
     this.unsent.length = this.queued = 0;
     this.events.ended();
     this.onClosed?.();
-    this.inbox.end(error);
+    this.incoming.end(error);
   }
 
   /** Once per turn of the event loop, so that a burst of packets gets one acknowledgement. */
@@ -154,7 +154,7 @@ export class QuicConnection implements Pipe {
     while (this.reading && this.state !== 'ended' && this.native.streamReadable(STREAM)) {
       const [length, last] = this.guarded(() => this.native.streamRecv(STREAM, scratch)) ?? [];
       if (length === undefined) return;
-      this.inbox.data(Buffer.from(scratch.subarray(0, length)));
+      this.incoming.data(Buffer.from(scratch.subarray(0, length)));
       if (last) this.end();
     }
   }

@@ -9,14 +9,14 @@ import type { Address } from '../../protocol/target';
 import type { DialOptions } from '../network';
 import { isPinned, wrongCertificate } from '../pinning';
 import { QuicConnection } from './connection';
-import { configure, loadQuiche, NOWHERE, type Quiche, type UdpAddress } from './quiche';
+import { configure, FIXED_ADDRESS, loadQuiche, type Quiche, type UdpAddress } from './quiche';
 import { addressesOf, bindUdp, sendUdp } from './udp';
 
 /**
  * Only a connected socket hears that a port is closed, but it keeps its source address when the network changes.
  * So the link gets an unconnected one, and this one only knocks. Resolves when the knock has left.
  */
-async function knock(socket: Socket, { host, port }: UdpAddress): Promise<void> {
+async function probePort(socket: Socket, { host, port }: UdpAddress): Promise<void> {
   const connected = once(socket, 'connect');
   socket.connect(port, host);
   await connected;
@@ -26,7 +26,7 @@ async function knock(socket: Socket, { host, port }: UdpAddress): Promise<void> 
 /** The connection owns the socket from here on. "settled" brings the listener's certificate, or nothing on a failure. */
 function connect(quiche: Quiche, socket: Socket, remote: UdpAddress) {
   const id = randomBytes(quiche.MAX_CONN_ID_LEN);
-  const native = quiche.Connection.connect(null, id, NOWHERE, NOWHERE, configure(quiche));
+  const native = quiche.Connection.connect(null, id, FIXED_ADDRESS, FIXED_ADDRESS, configure(quiche));
   const progress = new EventEmitter();
   const connection = new QuicConnection(native, {
     send: (datagram) => sendUdp(socket, datagram, remote),
@@ -44,11 +44,11 @@ function connect(quiche: Quiche, socket: Socket, remote: UdpAddress) {
 async function dialUdp(address: Address, remote: UdpAddress, { fingerprint, signal }: DialOptions): Promise<Pipe> {
   const quiche = loadQuiche();
   const anywhere = { host: isIPv6(remote.host) ? '::' : '0.0.0.0', port: 0 };
-  const knocker = await bindUdp(anywhere);
-  const refused = new Promise<never>((_, reject) => knocker.on('error', reject));
+  const probe = await bindUdp(anywhere);
+  const refused = new Promise<never>((_, reject) => probe.on('error', reject));
   let connection: QuicConnection | undefined;
   try {
-    await Promise.race([knock(knocker, remote), refused]);
+    await Promise.race([probePort(probe, remote), refused]);
     const started = connect(quiche, await bindUdp(anywhere), remote);
     connection = started.connection;
     const [certificate] = await Promise.race([once(started.progress, 'settled', { signal }), refused]);
@@ -59,7 +59,7 @@ async function dialUdp(address: Address, remote: UdpAddress, { fingerprint, sign
     connection?.destroy();
     throw error;
   } finally {
-    knocker.close();
+    probe.close();
   }
 }
 

@@ -2,27 +2,27 @@
 import { createHmac, randomBytes } from 'node:crypto';
 import type { Socket } from 'node:dgram';
 import type { Address } from '../../protocol/target';
-import { type Guest, LOBBY_BYTES_MAX, Lobby } from '../lobby';
-import type { Listener, ListenOptions } from '../network';
+import type { ListeningSocket, ListenOptions } from '../network';
+import { PENDING_BYTES_MAX, type PendingPeer, PendingPeers } from '../pending-peers';
 import { QuicConnection } from './connection';
 import {
   type Config,
   configure,
   DATAGRAM_MAX,
+  FIXED_ADDRESS,
   type Header,
   loadQuiche,
-  NOWHERE,
   type Quiche,
   type UdpAddress,
 } from './quiche';
 import { addressesOf, bindUdp, sendUdp } from './udp';
 
 /** Datagram bytes that a waiting peer may send: its hello, and a padded handshake that is lost several times. */
-const LOBBY_DATAGRAM_BYTES_MAX = LOBBY_BYTES_MAX + 10 * DATAGRAM_MAX;
+const PENDING_DATAGRAM_BYTES_MAX = PENDING_BYTES_MAX + 10 * DATAGRAM_MAX;
 
 interface Peer {
   connection: QuicConnection;
-  guest: Guest;
+  pending: PendingPeer;
   /** Where its datagrams are sent. */
   address: UdpAddress;
   /** Bytes that came while it was waiting. */
@@ -35,10 +35,10 @@ function hex(id: Uint8Array): string {
 
 /** An admitted peer is followed to wherever its latest genuine packet came from. A stranger stays where it was proved. */
 function deliver(peer: Peer, datagram: Buffer, from: UdpAddress): void {
-  const { connection, guest, address } = peer;
-  if (guest.waiting) {
+  const { connection, pending, address } = peer;
+  if (pending.waiting) {
     peer.received += datagram.length;
-    if (peer.received > LOBBY_DATAGRAM_BYTES_MAX) connection.end();
+    if (peer.received > PENDING_DATAGRAM_BYTES_MAX) connection.end();
     else connection.receive(datagram);
   } else if (from.host === address.host && from.port === address.port) {
     connection.receive(datagram);
@@ -49,10 +49,10 @@ function deliver(peer: Peer, datagram: Buffer, from: UdpAddress): void {
   }
 }
 
-class QuicListener implements Listener {
+class QuicListener implements ListeningSocket {
   readonly port: number;
   private readonly peers = new Map<string, Peer>();
-  private readonly lobby = new Lobby();
+  private readonly pendingPeers = new PendingPeers();
   private readonly secret = randomBytes(32);
   private closed: Promise<void> | undefined;
 
@@ -80,7 +80,7 @@ class QuicListener implements Listener {
 
   private route(datagram: Buffer, from: UdpAddress): void {
     const header = this.quiche.Header.fromSlice(datagram, this.quiche.MAX_CONN_ID_LEN);
-    const peer = this.peers.get(hex(header.dcid)) ?? this.greet(header, datagram.length, from);
+    const peer = this.peers.get(hex(header.dcid)) ?? this.handshake(header, datagram.length, from);
     if (peer) deliver(peer, datagram, from);
   }
 
@@ -88,7 +88,7 @@ class QuicListener implements Listener {
    * A newcomer must first return an id that was sent to its address (RFC 9000, 8.1.2), so a forged source costs
    * no memory and evicts nobody. The token is its first id, and the new id is a MAC of that and the address.
    */
-  private greet(header: Header, size: number, from: UdpAddress): Peer | undefined {
+  private handshake(header: Header, size: number, from: UdpAddress): Peer | undefined {
     const { quiche } = this;
     const { ty, version, scid, dcid, token } = header;
     if (ty !== quiche.Type.Initial || size < DATAGRAM_MAX || !quiche.versionIsSupported(version)) return undefined;
@@ -103,23 +103,23 @@ class QuicListener implements Listener {
   }
 
   private open(id: Uint8Array, firstId: Uint8Array, from: UdpAddress): Peer {
-    const native = this.quiche.Connection.accept(id, firstId, NOWHERE, NOWHERE, this.config);
-    const guest = this.lobby.enter(from.host, () => connection.end());
+    const native = this.quiche.Connection.accept(id, firstId, FIXED_ADDRESS, FIXED_ADDRESS, this.config);
+    const pending = this.pendingPeers.enter(from.host, () => connection.end());
     const connection = new QuicConnection(native, {
       send: (datagram) => sendUdp(this.socket, datagram, peer.address),
-      established: () => this.options.accept(connection, guest.leave),
+      established: () => this.options.accept(connection, pending.leave),
       ended: () => {
-        guest.leave();
+        pending.leave();
         this.peers.delete(hex(id));
       },
     });
-    const peer: Peer = { connection, guest, address: from, received: 0 };
+    const peer: Peer = { connection, pending, address: from, received: 0 };
     this.peers.set(hex(id), peer);
     return peer;
   }
 }
 
-export async function listen(address: Address, options: ListenOptions): Promise<Listener> {
+export async function listen(address: Address, options: ListenOptions): Promise<ListeningSocket> {
   const quiche = loadQuiche();
   const config = configure(quiche, options.certificate);
   const [host = address.host] = await addressesOf(address.host);

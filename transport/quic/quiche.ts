@@ -20,7 +20,7 @@ export interface UdpAddress {
  * The address that quiche is told for both ends, so that it sees one path for good. Told of a new path, it follows
  * only a limited number, and stalls on whatever was in flight on the old one. The listener follows its peers instead.
  */
-export const NOWHERE: UdpAddress = { host: '127.0.0.1', port: 1 };
+export const FIXED_ADDRESS: UdpAddress = { host: '127.0.0.1', port: 1 };
 
 // The part of the binding that is used, spelled out so that the compiler does not need the optional package.
 
@@ -88,7 +88,8 @@ export function loadQuiche(): Quiche {
   } catch {
     throw new Failure(
       'no_quic',
-      'QUIC needs the optional package @infisical/quic, which is missing here or cannot load; use wss, or reinstall mux with it',
+      'QUIC needs the optional package @infisical/quic, which is missing here or cannot load',
+      'use wss, or reinstall mux with it',
     );
   }
 }

@@ -10,7 +10,7 @@ const SERVER_ALIVE_S = 10;
 /** Keywords that an older ssh would refuse, so they are set only where its report has them. */
 const PLAIN_SESSION = { RemoteCommand: 'none', SessionType: 'default', StdinNull: 'no', ForkAfterAuthentication: 'no' };
 
-export interface SshManner {
+export interface SshMode {
   /** Fail rather than ask. */
   batch: boolean;
   /** Neither use nor become a ControlMaster. */
@@ -18,20 +18,20 @@ export interface SshManner {
 }
 
 /** A master started with -a and -x would deny the user's other sessions the forwarding that they are set up for. */
-export function mayBecomeMaster(settings: SshSettings, { fresh }: SshManner): boolean {
+export function mayBecomeMaster(settings: SshSettings, { fresh }: SshMode): boolean {
   const forwards = isOn(settings, 'forwardagent') || isOn(settings, 'forwardx11');
   return !fresh && !forwards && isOn(settings, 'controlmaster') && isOn(settings, 'controlpath');
 }
 
-export function sshArguments(settings: SshSettings, manner: SshManner): string[] {
+export function sshArguments(settings: SshSettings, mode: SshMode): string[] {
   // A LocalCommand would write into the link, and a forwarded port that is taken could end the dial.
   const options = ['PermitLocalCommand=no', 'ClearAllForwardings=yes'];
   for (const [name, value] of Object.entries(PLAIN_SESSION)) {
     if (settings.has(name.toLowerCase())) options.push(`${name}=${value}`);
   }
-  if (manner.batch) options.push('BatchMode=yes');
-  if (manner.fresh) options.push('ControlPath=none');
-  if (!mayBecomeMaster(settings, manner)) {
+  if (mode.batch) options.push('BatchMode=yes');
+  if (mode.fresh) options.push('ControlPath=none');
+  if (!mayBecomeMaster(settings, mode)) {
     options.push('ControlMaster=no');
     if (!isOn(settings, 'serveraliveinterval')) options.push(`ServerAliveInterval=${SERVER_ALIVE_S}`);
   }

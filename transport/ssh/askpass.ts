@@ -17,7 +17,7 @@ const TEXT_MAX = 64 * 1024;
 /** What SSH_ASKPASS_PROMPT can say: wants yes or no, only tells something, or (unset) wants text. */
 type Kind = 'confirm' | 'none' | 'text';
 
-export interface Questioned {
+export interface PromptHandler {
   ask: Ask;
   /** Something to do rather than to answer, such as touching a key. The signal tells when it is over. */
   notice(text: string, signal: AbortSignal): void;
@@ -49,7 +49,7 @@ export async function relayQuestion(prompt: string, env = process.env): Promise<
   return receive(socket).finally(() => socket.destroy());
 }
 
-async function serve(socket: Socket, { ask, notice }: Questioned): Promise<void> {
+async function serve(socket: Socket, { ask, notice }: PromptHandler): Promise<void> {
   const withdrawn = new AbortController();
   socket.on('close', () => withdrawn.abort());
   const question = await receive(socket);
@@ -73,13 +73,13 @@ function makeFolder(): string {
 }
 
 /** Listens in a private folder until it is closed. */
-export async function openAskpass(questioned: Questioned): Promise<Askpass> {
+export async function openAskpass(handler: PromptHandler): Promise<Askpass> {
   const folder = makeFolder();
   const path = join(folder, 'sock');
   const sockets = new Set<Socket>();
   const server = createServer((socket) => {
     sockets.add(socket.on('close', () => sockets.delete(socket)));
-    serve(socket, questioned).catch(() => socket.destroy());
+    serve(socket, handler).catch(() => socket.destroy());
   });
   const close = () => {
     server.close();

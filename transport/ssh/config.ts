@@ -1,7 +1,8 @@
 // What the user's ssh configuration says about a destination, as `ssh -G` reports it.
+
 import { spawn } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import { homedir, hostname, userInfo } from 'node:os';
-import { sshCommand } from './program';
 
 /** `Match exec` and CanonicalizeHostname can wait on a dead network. */
 const ASK_MAX_MS = 5000;
@@ -99,4 +100,11 @@ export function configFrom(destination: string, settings: SshSettings, env = pro
 
 export async function sshConfig(destination: string): Promise<SshConfig> {
   return configFrom(destination, await sshSettings(destination));
+}
+
+/** MUX_SSH is a program, or a line for the shell such as `ssh -F ~/other`. */
+export function sshCommand(args: string[]): [file: string, args: string[]] {
+  const chosen = process.env.MUX_SSH || 'ssh';
+  if (!/\s/.test(chosen) || existsSync(chosen)) return [chosen, args];
+  return ['/bin/sh', ['-c', `exec ${chosen} "$@"`, 'ssh', ...args]];
 }

@@ -1,6 +1,6 @@
 // Turns the way that ssh ended into one line of cause and fix.
-import { codeOf, Failure, messageOf } from '../../protocol/failure';
-import { LACKS, NODE_MAJOR_MIN } from './far-shell';
+import { codeOf, Failure, failureFromLine, messageOf } from '../../protocol/failure';
+import { MISSING_MARKER, NODE_MAJOR_MIN } from './far-shell';
 
 /** ssh's status for a failure of its own, as opposed to the far command's. */
 const SSH_FAILED = 255;
@@ -15,7 +15,7 @@ const KEY_CHANGED = /IDENTIFICATION HAS CHANGED|REVOKED HOST KEY/;
 const MISCONFIGURED =
   /Bad configuration option|Bad owner or permissions|Can't open user config|line \d+: |Unable to negotiate|invalid characters/;
 /** What follows the real cause, or has nothing to do with it. */
-const AFTERWORD =
+const IRRELEVANT =
   /^(Warning: Permanently added|debug\d|@@@|Connection (closed|reset) by UNKNOWN|stdio forwarding failed|Node\.js v|at |[{}^]$)/;
 const HANDSHAKE = /^(kex|ssh)_exchange_identification/;
 
@@ -26,15 +26,15 @@ export interface SshExit {
   said: string[];
 }
 
-export interface Dialled {
+export interface SshTarget {
   destination: string;
   /** Whether there was nobody to ask. */
   batch: boolean;
   muxd?: string;
 }
 
-function lastWords(said: string[]): string | undefined {
-  const lines = said.filter((line) => !AFTERWORD.test(line));
+function lastMessage(said: string[]): string | undefined {
+  const lines = said.filter((line) => !IRRELEVANT.test(line));
   const line = lines.findLast((each) => !HANDSHAKE.test(each)) ?? lines.at(-1);
   return line && quote(line);
 }
@@ -43,64 +43,65 @@ function quote(line: string): string {
   return line.replace(/^(ssh|muxd): |\.$/g, '').slice(0, QUOTE_MAX);
 }
 
-function lackFailure(lack: string, { destination, muxd }: Dialled): Failure {
+function missingFailure(lack: string, { destination, muxd }: SshTarget): Failure {
   const [what, version] = lack.split(' ');
   if (what === 'node') {
     const found = version ? `only Node ${version}` : 'no Node';
     return new Failure(
       'no_muxd',
-      `muxd needs Node ${NODE_MAJOR_MIN} or later, and ${destination} has ${found}; install it there, on the login shell's PATH`,
+      `muxd needs Node ${NODE_MAJOR_MIN} or later, and ${destination} has ${found}`,
+      "install it there, on the login shell's PATH",
     );
   }
-  return new Failure(
-    'no_muxd',
-    muxd
-      ? `muxd was not found on ${destination} at ${muxd}; correct --muxd, or run \`mux install ${destination}\``
-      : `muxd was not found on ${destination}; run \`mux install ${destination}\`, or name it with --muxd`,
-  );
+  const install = `run \`mux install ${destination}\``;
+  const [where, advice] = muxd
+    ? [` at ${muxd}`, `correct --muxd, or ${install}`]
+    : ['', `${install}, or name it with --muxd`];
+  return new Failure('no_muxd', `muxd was not found on ${destination}${where}`, advice);
 }
 
-function sshFailure(said: string[], { destination, batch }: Dialled): Failure {
+function sshFailure(said: string[], { destination, batch }: SshTarget): Failure {
   const find = (pattern: RegExp) => said.findLast((line) => pattern.test(line));
   const check = `check that \`ssh ${destination}\` works`;
-  const denied = (message: string) => new Failure('denied', message);
+  const denied = (summary: string, advice: string) => new Failure('denied', summary, advice);
   if (find(HOST_KEY)) {
     if (find(KEY_CHANGED)) {
-      return denied(`the host key of ${destination} has changed; run \`ssh ${destination}\` to see what to do`);
+      return denied(`the host key of ${destination} has changed`, `run \`ssh ${destination}\` to see what to do`);
     }
     const why = batch ? 'is not known, and mux cannot ask about it here' : 'was not accepted';
-    return denied(`the host key of ${destination} ${why}; run \`ssh ${destination}\` once to check and accept it`);
+    return denied(`the host key of ${destination} ${why}`, `run \`ssh ${destination}\` once to check and accept it`);
   }
   const refusal = find(DENIED);
   if (refusal) {
     const fix = batch ? 'mux cannot ask for a password here, so load a key with ssh-add' : check;
-    return denied(`ssh could not log in to ${destination} (${quote(refusal)}); ${fix}`);
+    return denied(`ssh could not log in to ${destination} (${quote(refusal)})`, fix);
   }
   const fault = said.find((line) => MISCONFIGURED.test(line));
-  if (fault) return denied(`ssh cannot be used for ${destination} (${quote(fault)}); ${check}`);
-  return new Failure('unreachable', `cannot reach ${destination} (${lastWords(said) ?? 'ssh ended'}); ${check}`);
+  if (fault) return denied(`ssh cannot be used for ${destination} (${quote(fault)})`, check);
+  return new Failure('unreachable', `cannot reach ${destination} (${lastMessage(said) ?? 'ssh ended'})`, check);
 }
 
-export function endingFailure({ status, said }: SshExit, dialled: Dialled): Failure {
-  const lack = said.findLast((line) => line.includes(LACKS))?.split(LACKS)[1];
-  if (lack) return lackFailure(lack, dialled);
+export function endingFailure({ status, said }: SshExit, dialled: SshTarget): Failure {
+  const lack = said.findLast((line) => line.includes(MISSING_MARKER))?.split(MISSING_MARKER)[1];
+  if (lack) return missingFailure(lack, dialled);
   // muxd explains itself, whatever its status.
   const own = said.findLast((line) => line.startsWith('muxd: '));
-  if (own) return new Failure('host_failed', `on ${dialled.destination}: ${quote(own)}`);
+  if (own) return failureFromLine('host_failed', `on ${dialled.destination}: ${quote(own)}`);
   if (status === SSH_FAILED || status === null) return sshFailure(said, dialled);
   const { destination } = dialled;
-  const cause = lastWords(said) ?? `status ${status}`;
+  const cause = lastMessage(said) ?? `status ${status}`;
   return new Failure(
     'host_failed',
-    `the command that mux ran on ${destination} ended early (${cause}); check that \`ssh ${destination} true\` works`,
+    `the command that mux ran on ${destination} ended early (${cause})`,
+    `check that \`ssh ${destination} true\` works`,
   );
 }
 
 export function spawnFailure(error: unknown): Failure {
   const program = process.env.MUX_SSH || 'ssh';
   if (codeOf(error) !== 'ENOENT' && codeOf(error) !== 'EACCES') {
-    return new Failure('unreachable', `cannot start ${program} (${messageOf(error)}); try again`);
+    return new Failure('unreachable', `cannot start ${program} (${messageOf(error)})`, 'try again');
   }
   const why = codeOf(error) === 'ENOENT' ? 'was not found' : 'cannot be run';
-  return new Failure('no_ssh', `${program} ${why}; install the OpenSSH client, or name it in MUX_SSH`);
+  return new Failure('no_ssh', `${program} ${why}`, 'install the OpenSSH client, or name it in MUX_SSH');
 }

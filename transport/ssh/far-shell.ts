@@ -8,7 +8,7 @@ export const INSTALL_FOLDER = '.local/share/mux';
 export const NODE_MAJOR_MIN = 20;
 
 /** A script that gives up prints this, then what it lacks. */
-export const LACKS = 'mux-host-lacks:';
+export const MISSING_MARKER = 'mux-host-lacks:';
 
 /**
  * `login_path FLAGS` prints the PATH of the user's login shell, whose scripts get neither our stdin nor our stdout.
@@ -52,14 +52,14 @@ const RUN_MUXD = `${SHELL_FUNCTIONS}
   [ -z "$installed" ] || try "$HOME/$installed" "$@";
   PATH=$(login_path -l -i):$given; PATH=\${PATH#:}; try "$name" "$@";
   [ -z "$installed" ] || try "$HOME/$installed" "$@";
-  echo "${LACKS}$lacks $seen" >&2; exit 127`;
+  echo "${MISSING_MARKER}$lacks $seen" >&2; exit 127`;
 
 /** Runs the program `$1` in the first Node that will do, looking where muxd is looked for. Its argument is the muxd on PATH. */
 const RUN_NODE = `${SHELL_FUNCTIONS}
   seen=; given=$PATH; login=$(login_path -l); muxd=$(PATH=$given\${login:+:$login}; command -v muxd);
   good_node || { PATH=\${login:+$login:}$given; good_node; } ||
     { login=$(login_path -l -i); PATH=\${login:+$login:}$given; good_node; } ||
-    { echo "${LACKS}node $seen" >&2; exit 127; };
+    { echo "${MISSING_MARKER}node $seen" >&2; exit 127; };
   exec node -e "$1" "$muxd"`;
 
 /** csh expands `!` even between single quotes. */

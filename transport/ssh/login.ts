@@ -6,8 +6,8 @@ import { mayBecomeMaster, sshArguments } from './arguments';
 import { type Ask, type Askpass, openAskpass } from './askpass';
 import { isOn, type SshSettings, sshSettings } from './config';
 import { endingFailure } from './failures';
-import { Greeting, NOISE_MAX } from './greeting';
-import { PROXY_MAGIC } from './magic';
+import { muxdCommand } from './far-shell';
+import { MagicLineScanner, NOISE_MAX } from './magic-line';
 import { SshProcess } from './process';
 
 /** A login with no question open that takes longer has hung. Leaves time to approve a key in the agent's own window. */
@@ -43,7 +43,7 @@ export interface Login {
 
 class Stalled extends Failure {
   constructor(destination: string) {
-    super('unreachable', `the login to ${destination} timed out; check that \`ssh ${destination} true\` works`);
+    super('unreachable', `the login to ${destination} timed out`, `check that \`ssh ${destination} true\` works`);
   }
 }
 
@@ -96,14 +96,14 @@ class Attempt {
 
   private start(command: string): SshProcess {
     const { destination, prompts, fresh = false } = this.options;
-    const manner = { batch: prompts === 'none', fresh };
+    const mode = { batch: prompts === 'none', fresh };
     // An ssh too old to report SessionType may also be too old to run its askpass without a DISPLAY.
     const display = this.askpass && !this.settings.has('sessiontype') ? { DISPLAY: 'none' } : {};
     const ssh = new SshProcess({
-      args: [...sshArguments(this.settings, manner), destination, command],
+      args: [...sshArguments(this.settings, mode), destination, command],
       env: { ...display, ...process.env, ...this.askpass?.env },
       detached: prompts !== 'terminal',
-      master: mayBecomeMaster(this.settings, manner),
+      master: mayBecomeMaster(this.settings, mode),
     });
     this.ssh = ssh;
     this.failureOf(ssh).then(this.fail, this.fail);
@@ -123,21 +123,21 @@ class Attempt {
 
   private awaitMagic(ssh: SshProcess, resolve: (login: Login) => void): void {
     const { stdout } = ssh.child;
-    const greeting = new Greeting(PROXY_MAGIC);
+    const scanner = new MagicLineScanner();
     // This listener stays until the pipe is read. Without one, Node discards a child's unread output at its exit.
     const skip = () => {
       while (!this.over) {
         const bytes: Buffer | null = stdout.read();
         if (!bytes) return;
-        const rest = greeting.take(bytes);
+        const rest = scanner.take(bytes);
         if (rest) {
           this.over = true;
           stdout.unshift(rest);
           resolve({ pipe: ssh.pipe(() => stdout.off('readable', skip)), failure: () => this.failureOf(ssh.hold()) });
-        } else if (greeting.seen > NOISE_MAX) {
+        } else if (scanner.seen > NOISE_MAX) {
           const { destination } = this.options;
           return this.fail(
-            new Failure('host_failed', `the login to ${destination} prints without end; check its scripts`),
+            new Failure('host_failed', `the login to ${destination} prints without end`, 'check its scripts'),
           );
         }
       }
@@ -180,11 +180,14 @@ class Attempt {
         this.waitForPerson(options.signal);
         const answer = prompts === 'none' ? undefined : await prompts(prompt, options).catch(() => undefined);
         if (answer !== undefined || options.signal.aborted) return answer;
-        const message =
+        const [summary, advice] =
           prompts === 'none'
-            ? `ssh has a question on the way to ${destination}, and mux cannot ask it here; run \`ssh ${destination}\` to see it`
-            : `the login to ${destination} was cancelled; run mux again to log in`;
-        this.fail(new Failure('denied', message));
+            ? [
+                `ssh has a question on the way to ${destination}, and mux cannot ask it here`,
+                `run \`ssh ${destination}\` to see it`,
+              ]
+            : [`the login to ${destination} was cancelled`, 'run mux again to log in'];
+        this.fail(new Failure('denied', summary, advice));
         return undefined;
       },
     });
@@ -210,4 +213,18 @@ export async function logIn(options: LoginOptions, command: string): Promise<Log
     if (!(error instanceof Stalled)) throw error;
     return new Attempt({ ...options, fresh: true }, settings, patienceMs).run(command);
   }
+}
+
+export interface SshOptions extends LoginOptions {
+  /** The far daemon's socket. */
+  sock?: string;
+  /** Whether to start a daemon where none runs. */
+  start: boolean;
+}
+
+/** Resolves once the far muxd has spoken. */
+export async function dialSsh(options: SshOptions): Promise<Pipe> {
+  const { muxd, sock, start } = options;
+  const args = ['proxy', ...(sock ? ['--sock', sock] : []), ...(start ? [] : ['--no-start'])];
+  return (await logIn(options, muxdCommand(muxd, args))).pipe;
 }

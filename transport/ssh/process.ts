@@ -4,12 +4,12 @@ import type { Socket } from 'node:net';
 import { signal } from '../../machine/processes';
 import type { Pipe } from '../../protocol/pipe';
 import { CLOSE_WAIT_MS, streamPipe } from '../stream-pipe';
+import { sshCommand } from './config';
 import { type SshExit, spawnFailure } from './failures';
-import { sshCommand } from './program';
-import { Remarks } from './remarks';
+import { SshStderr } from './stderr';
 
 /** A ControlMaster keeps our streams open after our ssh has gone, so their end is not waited for past this. */
-const LAST_WORDS_MS = 250;
+const STDERR_WAIT_MS = 250;
 
 export interface SshStart {
   args: string[];
@@ -21,7 +21,7 @@ export interface SshStart {
 }
 
 export class SshProcess {
-  readonly remarks = new Remarks();
+  readonly remarks = new SshStderr();
   /** Rejects where ssh could not be started. */
   readonly ended: Promise<SshExit>;
   readonly child: ChildProcessWithoutNullStreams;
@@ -34,7 +34,7 @@ export class SshProcess {
       this.child.on('exit', (status) => {
         const finish = () => resolve({ status, said: this.remarks.lines });
         // The immediate lets streams that are ready be read first, however late the timer fires.
-        const timer = setTimeout(() => setImmediate(finish), LAST_WORDS_MS);
+        const timer = setTimeout(() => setImmediate(finish), STDERR_WAIT_MS);
         this.child.on('close', () => finish() ?? clearTimeout(timer));
       });
     });
@@ -68,7 +68,7 @@ export class SshProcess {
             reader.close(error);
           },
         });
-        outlived.then(() => setTimeout(() => stdout.destroy(), LAST_WORDS_MS).unref());
+        outlived.then(() => setTimeout(() => stdout.destroy(), STDERR_WAIT_MS).unref());
       },
       write: streams.write,
       get queued() {

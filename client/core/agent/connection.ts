@@ -1,7 +1,7 @@
 // One connection to the user's own agent: a request, then its answer.
 import type { Socket } from 'node:net';
 import { dialUnix } from '../../../transport/unix';
-import { AgentMessages } from './messages';
+import { AgentMessages, lengthPrefixed } from './messages';
 
 export class AgentConnection {
   private readonly answers = new AgentMessages();
@@ -45,4 +45,20 @@ export class AgentConnection {
     this.waiting?.(answer);
     this.waiting = undefined;
   }
+}
+
+const REQUEST_IDENTITIES = 11;
+const IDENTITIES_ANSWER = 12;
+
+/** Listing keys needs no touch, and a session's socket finds a sleeping client out within 4 s. */
+const ANSWER_MS = 8000;
+
+/** Undefined where nothing listens at the socket, or it refuses, or it does not answer. */
+export async function countKeys(path: string): Promise<number | undefined> {
+  const agent = await AgentConnection.dial(path).catch(() => undefined);
+  const timer = setTimeout(() => agent?.close(), ANSWER_MS);
+  const answer = await agent?.ask(lengthPrefixed(Uint8Array.of(REQUEST_IDENTITIES)));
+  clearTimeout(timer);
+  agent?.close();
+  return answer?.[4] === IDENTITIES_ANSWER && answer.length >= 9 ? Buffer.from(answer).readUInt32BE(5) : undefined;
 }

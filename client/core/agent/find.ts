@@ -11,7 +11,7 @@ export async function findAgent(target: Target): Promise<string> {
       : process.env.SSH_AUTH_SOCK;
   if (path && isSocket(path)) return path;
   const cause = path ? `there is no ssh agent at ${path}` : 'there is no ssh agent here';
-  throw new Failure('no_agent', `-A offers no keys: ${cause}; start one with \`eval $(ssh-agent)\``);
+  throw new Failure('no_agent', `-A offers no keys: ${cause}`, 'start one with `eval $(ssh-agent)`');
 }
 
 function isSocket(path: string): boolean {

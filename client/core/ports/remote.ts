@@ -1,11 +1,10 @@
 // One `-R`: a listener on the daemon's machine, asked for again on each link.
 import type { Caller } from '../../../protocol/caller';
-import { codeOf, messageOf } from '../../../protocol/failure';
+import { hasCode, messageOf } from '../../../protocol/failure';
 import { type Forward, formatEndpoint } from '../../../protocol/forwarding';
 import type { Link } from '../../../protocol/link';
 import type { Endpoint } from '../../../protocol/messages';
 import { FORWARD } from '../../../protocol/requests';
-import { PORT_TAKEN } from '../../../transport/ports/endpoint';
 import type { PortRoute } from '../../../transport/ports/table';
 import type { Reporter } from './reporter';
 
@@ -61,7 +60,7 @@ export class RemoteForward {
       await caller.call(FORWARD, { at }, { signal, onEvent: ({ port }, id) => this.listening(id, at, port) });
     } catch (error) {
       if (signal.aborted || link.closed) return;
-      const taken = codeOf(error) === PORT_TAKEN;
+      const taken = hasCode(error, 'port_taken');
       if (taken && retries > 0) {
         setTimeout(() => this.ask(attempt, retries - 1), RETAKE_PAUSE_MS).unref();
       } else if (taken && this.anyPort && this.held) {

@@ -69,7 +69,7 @@ function check(folder: string): void {
     });
     if (status === 0) continue;
     const cause = error?.message ?? /^\w*Error\b.*|^muxd: .*/m.exec(stderr)?.[0] ?? `status ${status}`;
-    throw new Failure('unsupported', `${fault} (${cause}), so nothing was changed; install mux there with npm`);
+    throw new Failure('unsupported', `${fault} (${cause}), so nothing was changed`, 'install mux there with npm');
   }
 }
 

@@ -4,7 +4,7 @@ import { stripControls } from '../../../protocol/text';
 /** Percent between two lines, where they cannot be redrawn. */
 const LOG_STEP = 25;
 
-export class Progress {
+export class InstallProgress {
   private redrawing = false;
   private percentShown = -1;
 

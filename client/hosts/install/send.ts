@@ -4,15 +4,15 @@ import { createInterface } from 'node:readline';
 import { PassThrough } from 'node:stream';
 import { programPath, VERSION } from '../../../machine/installation';
 import { toBytes } from '../../../protocol/bytes';
-import { Failure } from '../../../protocol/failure';
+import { Failure, failureFromLine } from '../../../protocol/failure';
 import type { Pipe } from '../../../protocol/pipe';
 import { shellQuote } from '../../../protocol/text';
 import { nodeCommand } from '../../../transport/ssh/far-shell';
 import { logIn } from '../../../transport/ssh/login';
-import { PROXY_MAGIC } from '../../../transport/ssh/magic';
+import { PROXY_MAGIC } from '../../../transport/ssh/magic-line';
 import type { Installed, Report } from './messages';
 import { packFor } from './pack';
-import { Progress } from './progress';
+import { InstallProgress } from './progress';
 
 /** The installer is too long for a command line, so this reads it from stdin and runs it. */
 function bootstrap(size: number): string {
@@ -42,12 +42,13 @@ async function* reportsFrom(pipe: Pipe): AsyncGenerator<Report> {
 }
 
 /** Returns how many bytes the host will count. */
-function sendFiles(pipe: Pipe, destination: string, platform: string, progress: Progress): number {
+function sendFiles(pipe: Pipe, destination: string, platform: string, progress: InstallProgress): number {
   const pack = packFor(platform);
   if (!pack) {
     throw new Failure(
       'unsupported',
-      `${destination} is ${platform}, for which this mux has no pty module; install mux there with npm, which builds one`,
+      `${destination} is ${platform}, for which this mux has no pty module`,
+      'install mux there with npm, which builds one',
     );
   }
   if (!pack.hasQuic) progress.say(`QUIC is left out, since this machine does not have it for ${platform}`);
@@ -57,7 +58,11 @@ function sendFiles(pipe: Pipe, destination: string, platform: string, progress: 
   return pack.packed.length;
 }
 
-function conclude(destination: string, { muxd, otherMuxd, daemonRuns }: Installed, progress: Progress): void {
+function printSummary(
+  destination: string,
+  { muxd, otherMuxd, daemonRuns }: Installed,
+  progress: InstallProgress,
+): void {
   const host = shellQuote(destination);
   progress.say(`Installed mux ${VERSION} on ${destination}; run \`mux ${host}\``);
   if (otherMuxd) progress.say(`${otherMuxd} comes first there; remove it, or pass --muxd ${shellQuote(muxd)}`);
@@ -68,7 +73,7 @@ function conclude(destination: string, { muxd, otherMuxd, daemonRuns }: Installe
 }
 
 export async function install(destination: string): Promise<void> {
-  const progress = new Progress();
+  const progress = new InstallProgress();
   const installer = readFileSync(programPath('installer'));
   progress.say(`Logging in to ${destination}`);
   const { pipe, failure } = await logIn(
@@ -79,8 +84,8 @@ export async function install(destination: string): Promise<void> {
     pipe.write(installer);
     let total = 0;
     for await (const report of reportsFrom(pipe)) {
-      if (report.kind === 'installed') return conclude(destination, report, progress);
-      if (report.kind === 'failed') throw new Failure('host_failed', `on ${destination}: ${report.message}`);
+      if (report.kind === 'installed') return printSummary(destination, report, progress);
+      if (report.kind === 'failed') throw failureFromLine('host_failed', `on ${destination}: ${report.message}`);
       if (report.kind === 'received') progress.sent(report.bytes, total);
       if (report.kind === 'host') {
         progress.say(`Found Node ${report.node} at ${report.nodePath}, on ${report.platform}`);

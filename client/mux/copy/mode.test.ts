@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { unstyled } from '../paint/line';
+import { unstyled } from '../../../terminal/paint/line';
 import { CopyMode } from './mode';
 
 const SIZE = { cols: 60, rows: 5 };

@@ -2,11 +2,11 @@
 import type { Size } from '../../../protocol/fields';
 import type { HISTORY, Result } from '../../../protocol/requests';
 import type { Screen } from '../../../protocol/screen';
+import { unstyled } from '../../../terminal/paint/line';
 import { LineEditor } from '../line-editor';
-import { unstyled } from '../paint/line';
 import { Pager } from './pager';
 import { drawCopyMode } from './picture';
-import { compare, HistoryText, type Range, type Spot, searchPattern } from './text';
+import { type CellPosition, compare, HistoryText, type Range, searchPattern } from './text';
 
 /** Above the longest history. */
 const COUNT_MAX = 999_999;
@@ -27,7 +27,7 @@ export class CopyMode {
   private pager: Pager | undefined;
   /** Keys typed while the history is on its way. */
   private waiting: string[] | undefined;
-  private selection: { anchor: Spot; lines: boolean } | undefined;
+  private selection: { anchor: CellPosition; lines: boolean } | undefined;
   private search: { pattern: RegExp; by: 1 | -1 } | undefined;
   private prompt: LineEditor | undefined;
   private count: number | undefined;
@@ -167,7 +167,7 @@ export class CopyMode {
     if (!this.search) return;
     const { pattern, by } = this.search;
     const visited = new Set<string>();
-    let found: Spot | undefined = pager.cursor;
+    let found: CellPosition | undefined = pager.cursor;
     // A count stops at a whole round of the matches, since each step may read the whole history.
     for (let left = count; found && left > 0 && !visited.has(`${found.row} ${found.cell}`); left--) {
       visited.add(`${found.row} ${found.cell}`);

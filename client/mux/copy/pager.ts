@@ -1,5 +1,5 @@
 // A cursor and a window on a session's history, moved by the keys of less and vi.
-import type { HistoryText, Spot } from './text';
+import type { CellPosition, HistoryText } from './text';
 
 type Motion = (pager: Pager, count: number | undefined) => void;
 
@@ -52,7 +52,7 @@ const MOTIONS: [keys: string[], motion: Motion][] = [
 const clamp = (value: number, least: number, most: number) => Math.max(least, Math.min(value, most));
 
 export class Pager {
-  cursor: Spot = { row: 0, cell: 0 };
+  cursor: CellPosition = { row: 0, cell: 0 };
   /** The first row in the window. */
   top = 0;
   /** The cell that the cursor returns to after a shorter row. */
@@ -62,7 +62,7 @@ export class Pager {
   constructor(
     readonly text: HistoryText,
     public height: number,
-    cursor: Spot,
+    cursor: CellPosition,
   ) {
     this.moveTo(cursor);
   }
@@ -79,14 +79,14 @@ export class Pager {
     this.toRow(this.cursor.row);
   }
 
-  moveTo({ row, cell }: Spot): void {
+  moveTo({ row, cell }: CellPosition): void {
     this.wantedCell = cell;
     this.toRow(row);
     this.wantedCell = this.cursor.cell;
   }
 
   /** As `moveTo`, but a place out of sight comes to the middle of the window. */
-  jumpTo(place: Spot): void {
+  jumpTo(place: CellPosition): void {
     if (place.row < this.top || place.row >= this.top + this.height) this.top = place.row - half(this.height) + 1;
     this.moveTo(place);
   }

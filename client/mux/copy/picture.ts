@@ -2,12 +2,12 @@
 import type { Size } from '../../../protocol/fields';
 import type { Screen } from '../../../protocol/screen';
 import { CSI, RESET_PEN } from '../../../terminal/codes';
+import { type Cell, pad } from '../../../terminal/paint/line';
 import { textWidth } from '../../../terminal/width';
 import type { LineEditor } from '../line-editor';
-import { type Cell, pad } from '../paint/line';
 import { focusBar, plainBar } from '../paint/styles';
 import type { Pager } from './pager';
-import { compare, type Range, type Spot } from './text';
+import { type CellPosition, compare, type Range } from './text';
 
 const SELECTED = `${CSI}7m`;
 const MATCHED = `${CSI}30;43m`;
@@ -20,7 +20,7 @@ export interface CopyView {
   hint: string;
 }
 
-const holds = ({ from, to }: Range, place: Spot) => compare(from, place) <= 0 && compare(place, to) <= 0;
+const holds = ({ from, to }: Range, place: CellPosition) => compare(from, place) <= 0 && compare(place, to) <= 0;
 const widthOf = (cells: Cell[]) => cells.reduce((sum, { width }) => sum + width, 0);
 
 /** A row from column `left` on. */

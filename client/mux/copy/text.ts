@@ -1,19 +1,19 @@
 // A session's history as copy mode moves through it: rows of cells, of which some continue the row above.
-import { type Cell, cellsOf, unstyled } from '../paint/line';
+import { type Cell, cellsOf, unstyled } from '../../../terminal/paint/line';
 
 /** A row of the history, and the index of a cell in it. */
-export interface Spot {
+export interface CellPosition {
   row: number;
   cell: number;
 }
 
 /** From one cell to another, both included. */
 export interface Range {
-  from: Spot;
-  to: Spot;
+  from: CellPosition;
+  to: CellPosition;
 }
 
-export const compare = (a: Spot, b: Spot) => a.row - b.row || a.cell - b.cell;
+export const compare = (a: CellPosition, b: CellPosition) => a.row - b.row || a.cell - b.cell;
 
 /** Blanks, the characters of words, and punctuation. */
 function classOf(cell: Cell | undefined): number {
@@ -84,8 +84,8 @@ export class HistoryText {
   }
 
   /** The next start or end of a word in that direction. `big` words are parted by blanks alone. */
-  word(start: Spot, by: 1 | -1, edge: 'start' | 'end', big: boolean): Spot {
-    const kind = (place: Spot | undefined) =>
+  word(start: CellPosition, by: 1 | -1, edge: 'start' | 'end', big: boolean): CellPosition {
+    const kind = (place: CellPosition | undefined) =>
       Math.min(classOf(place && this.cells(place.row)[place.cell]), big ? 1 : 2);
     let last = start;
     for (let place = this.step(start, by); place; place = this.step(place, by)) {
@@ -109,7 +109,7 @@ export class HistoryText {
   private search(pattern: RegExp, rows: number[]): Range[] {
     const quick = rows.map((each) => unstyled(this.lines[each] ?? '')).join('');
     if (quick.trimEnd().search(pattern) < 0) return [];
-    const places: Spot[] = [];
+    const places: CellPosition[] = [];
     let text = '';
     for (const each of rows) {
       this.cells(each).forEach((cell, index) => {
@@ -118,12 +118,12 @@ export class HistoryText {
       });
     }
     return [...text.trimEnd().matchAll(pattern)].flatMap(({ 0: found, index }) =>
-      found ? { from: places[index] as Spot, to: places[index + found.length - 1] as Spot } : [],
+      found ? { from: places[index] as CellPosition, to: places[index + found.length - 1] as CellPosition } : [],
     );
   }
 
   /** The nearest match after or before a place, going round at either end. */
-  find(pattern: RegExp, start: Spot, by: 1 | -1): Spot | undefined {
+  find(pattern: RegExp, start: CellPosition, by: 1 | -1): CellPosition | undefined {
     const count = this.lastRow + 1;
     for (let distance = 0; distance <= count; ) {
       const row = (start.row + by * distance + count) % count;
@@ -137,7 +137,7 @@ export class HistoryText {
   }
 
   /** One cell on. A line ends in one blank cell, which parts its last word from the next line's first. */
-  private step({ row, cell }: Spot, by: 1 | -1): Spot | undefined {
+  private step({ row, cell }: CellPosition, by: 1 | -1): CellPosition | undefined {
     const end = (each: number) =>
       this.continues.has(each + 1) ? this.cells(each).length - 1 : this.lastCell(each) + 1;
     if (by < 0 && cell > 0) return { row, cell: cell - 1 };

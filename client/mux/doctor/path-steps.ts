@@ -1,22 +1,19 @@
 // The steps from this machine's agent to a daemon.
 import { VERSION } from '../../../machine/installation';
-import { randomWord } from '../../../machine/random';
-import { causeIn, codeOf, Failure } from '../../../protocol/failure';
+import { randomId } from '../../../machine/random';
+import { asFailure, Failure, hasCode, hasTrait } from '../../../protocol/failure';
 import { STATUS } from '../../../protocol/requests';
 import { formatAddress, formatTarget, type Target } from '../../../protocol/target';
 import { plural } from '../../../protocol/text';
 import { sshConfig } from '../../../transport/ssh/config';
+import { countKeys } from '../../core/agent/connection';
 import { findAgent } from '../../core/agent/find';
+import { upgradeHint } from '../../core/compatibility';
 import { dialListener } from '../../core/dial-listener';
-import type { Greeted } from '../../core/greeting';
+import type { Connection } from '../../core/handshake';
 import { type RouteOptions, routeTo } from '../../core/route';
 import { requestDirect } from '../../core/ssh-route';
-import { upgradeHint } from '../../core/versions';
-import { countKeys } from './keys';
-import type { Step } from './step';
-
-/** Failures of a dial that show that ssh itself got in. */
-const PAST_SSH = ['no_muxd', 'no_daemon', 'host_failed', 'unsafe_folder', 'usage'];
+import type { Step } from './steps';
 
 export function agentSteps(target: Target): Step[] {
   let keys: number | undefined;
@@ -24,11 +21,11 @@ export function agentSteps(target: Target): Step[] {
     const path = await findAgent(target);
     keys = await countKeys(path);
     if (keys !== undefined) return path;
-    throw new Failure('no_agent', `the ssh agent at ${path} does not answer; start one with \`eval $(ssh-agent)\``);
+    throw new Failure('no_agent', `the ssh agent at ${path} does not answer`, 'start one with `eval $(ssh-agent)`');
   };
   const checkKeys = async () => {
     if (keys) return plural(keys, 'key');
-    throw new Failure('no_agent', 'the agent holds no keys, or is locked; add one with `ssh-add`');
+    throw new Failure('no_agent', 'the agent holds no keys, or is locked', 'add one with `ssh-add`');
   };
   return [
     { name: 'local agent', check: checkAgent },
@@ -36,21 +33,22 @@ export function agentSteps(target: Target): Step[] {
   ];
 }
 
-async function checkDirect(greeted: Greeted, destination: string, signal: AbortSignal): Promise<string> {
+async function checkDirect(connection: Connection, destination: string, signal: AbortSignal): Promise<string> {
   const { hostname, proxied } = await sshConfig(destination);
-  if (proxied) throw new Error('a jump host is in the way; mux stays on ssh, and logs in again for each redial');
+  if (proxied)
+    throw new Failure('no_direct', 'a jump host is in the way', 'mux stays on ssh, and logs in again for each redial');
   try {
-    const { address, key } = await requestDirect(greeted, 'wss', hostname);
+    const { address, key } = await requestDirect(connection, 'wss', hostname);
     (await dialListener(address, key, signal)).destroy();
     return `${formatAddress(address)} can be reached`;
   } catch (error) {
-    if (codeOf(error) === 'refused') throw error;
+    if (hasCode(error, 'refused')) throw error;
     const fix = 'mux stays on ssh; to redial without a login, open a range of ports there and name it in `direct`';
-    throw new Error(`${causeIn(error)}; ${fix}`);
+    throw new Failure('no_direct', asFailure(error).summary, fix);
   }
 }
 
-async function describeSigners({ caller }: Greeted, target: Target): Promise<string> {
+async function describeSigners({ caller }: Connection, target: Target): Promise<string> {
   const { sessions } = await caller.call(STATUS, {});
   const attach = `\`mux -A${target.kind === 'local' ? '' : ` ${formatTarget(target)}`}\``;
   const each = sessions.map(({ name, signer }) => `${name}: ${signer?.label ?? 'nobody'}`);
@@ -61,24 +59,24 @@ async function describeSigners({ caller }: Greeted, target: Target): Promise<str
 export function daemonSteps(options: RouteOptions): { steps: Step[]; close(): Promise<void> } {
   const { target } = options;
   const { signal } = new AbortController();
-  let greeted: Greeted;
-  let dialled: Promise<Greeted> | undefined;
+  let connection: Connection;
+  let dialled: Promise<Connection> | undefined;
   const dial = () => {
-    const first = { self: { client: randomWord(16) }, after: undefined, signal };
+    const first = { self: { client: randomId(16) }, after: undefined, signal };
     dialled ??= routeTo({ ...options, transport: 'ssh', start: true }).then((route) => route.open(first));
     return dialled;
   };
   const checkSsh = async () => {
-    await dial().catch((error) => PAST_SSH.includes(codeOf(error) ?? '') || Promise.reject(error));
+    await dial().catch((error) => hasTrait(error, 'afterLogin') || Promise.reject(error));
     return `logged in to ${formatTarget(target)}`;
   };
   const checkDaemon = async () => {
-    greeted = await dial();
-    return `${greeted.daemon.version} on ${greeted.daemon.host}, at ${greeted.daemon.socket}`;
+    connection = await dial();
+    return `${connection.daemon.version} on ${connection.daemon.host}, at ${connection.daemon.socket}`;
   };
   const checkVersion = async () => {
-    const hint = upgradeHint(greeted.daemon, VERSION, target);
-    if (hint) throw new Error(hint);
+    const hint = upgradeHint(connection.daemon, VERSION, target);
+    if (hint) throw hint;
     return `no older than this mux, ${VERSION}`;
   };
   const overSsh = (step: (destination: string) => Step) => (target.kind === 'ssh' ? [step(target.destination)] : []);
@@ -87,9 +85,9 @@ export function daemonSteps(options: RouteOptions): { steps: Step[]; close(): Pr
       ...overSsh(() => ({ name: 'ssh', check: checkSsh })),
       { name: 'muxd', check: checkDaemon },
       { name: 'version', check: checkVersion, optional: true },
-      ...overSsh((to) => ({ name: 'direct link', check: () => checkDirect(greeted, to, signal), optional: true })),
-      { name: 'who signs', check: () => describeSigners(greeted, target) },
+      ...overSsh((to) => ({ name: 'direct link', check: () => checkDirect(connection, to, signal), optional: true })),
+      { name: 'who signs', check: () => describeSigners(connection, target) },
     ],
-    close: async () => greeted?.link.close(),
+    close: async () => connection?.link.close(),
   };
 }

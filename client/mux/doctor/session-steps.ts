@@ -5,19 +5,19 @@ import { STATUS, type Status } from '../../../protocol/requests';
 import type { SessionInfo } from '../../../protocol/session';
 import { LOCAL } from '../../../protocol/target';
 import { plural, shellQuote } from '../../../protocol/text';
+import { countKeys } from '../../core/agent/connection';
 import { withClient } from '../../core/client';
-import { countKeys } from './keys';
-import type { Step } from './step';
+import type { Step } from './steps';
 
-const wrong = (message: string) => new Failure('doctor', message);
+const wrong = (summary: string, advice: string) => new Failure('failed', summary, advice);
 
 function checkSocket({ agentSocket }: SessionInfo): string {
-  if (!agentSocket) throw wrong('this session has no agent socket; see `muxd log` for why, and start a new session');
+  if (!agentSocket) throw wrong('this session has no agent socket', 'see `muxd log` for why, and start a new session');
   if (process.env.SSH_AUTH_SOCK === agentSocket) return `SSH_AUTH_SOCK is the session's own, ${agentSocket}`;
   const found = process.env.SSH_AUTH_SOCK ? `is ${process.env.SSH_AUTH_SOCK}` : 'is not set';
   throw wrong(
-    `SSH_AUTH_SOCK ${found}, so programs bypass the session's socket; ` +
-      `run \`export SSH_AUTH_SOCK=${shellQuote(agentSocket)}\`, and have your start-up files leave it alone where MUX_SESSION is set`,
+    `SSH_AUTH_SOCK ${found}, so programs bypass the session's socket`,
+    `run \`export SSH_AUTH_SOCK=${shellQuote(agentSocket)}\`, and have your start-up files leave it alone where MUX_SESSION is set`,
   );
 }
 
@@ -26,18 +26,19 @@ function checkSigner({ signer, attached, name }: SessionInfo): string {
   const asleep = attached.find(({ offers }) => offers);
   const cause = asleep ? `${asleep.label} offers keys but does not answer` : 'no attached client offers keys';
   throw wrong(
-    `the agent would refuse, because ${cause}; attach with \`mux -A -s ${name}\`, which a local session needs too`,
+    `the agent would refuse, because ${cause}`,
+    `attach with \`mux -A -s ${name}\`, which a local session needs too`,
   );
 }
 
 function checkAnswer(keys: number | undefined, { signer }: SessionInfo, { agent }: Status): string {
   const there = `on ${signer?.label}`;
   if (keys) return `${plural(keys, 'key')}, through the session's socket`;
-  if (keys === 0) throw wrong(`the signer's agent shows this session no keys; run \`ssh-add\` ${there}`);
+  if (keys === 0) throw wrong("the signer's agent shows this session no keys", `run \`ssh-add\` ${there}`);
   if (agent.open >= AGENT_CHANNELS_MAX) {
-    throw wrong(`all ${AGENT_CHANNELS_MAX} agent channels may be in use; end the programs that hold them`);
+    throw wrong(`all ${AGENT_CHANNELS_MAX} agent channels may be in use`, 'end the programs that hold them');
   }
-  throw wrong(`the signer's agent does not answer; check \`ssh-add -l\` ${there}, and attach again with -A`);
+  throw wrong("the signer's agent does not answer", `check \`ssh-add -l\` ${there}, and attach again with -A`);
 }
 
 export function sessionSteps(id: string): Step[] {
@@ -47,7 +48,7 @@ export function sessionSteps(id: string): Step[] {
   const findSession = async () => {
     status = await withClient({ target: LOCAL }, (client) => client.call(STATUS, {}));
     const found = status.sessions.find((each) => each.id === id);
-    if (!found) throw wrong('MUX_SESSION names a session that has ended; unset it, or attach to a live one');
+    if (!found) throw wrong('MUX_SESSION names a session that has ended', 'unset it, or attach to a live one');
     session = found;
     return `${session.name}, in muxd ${status.version}`;
   };

@@ -1,13 +1,13 @@
 // The rows that mux lays over a session: notices, a prompt, a link's trouble, and help.
 
 import { controlLabel } from '../../../terminal/input/keys';
+import { pad, wrap } from '../../../terminal/paint/line';
 import { textWidth } from '../../../terminal/width';
-import type { Desk } from '../desk';
 import type { Host } from '../host';
+import { linkProblemOf } from '../link-status';
 import type { Tile } from '../tile';
-import { troubleOf } from '../trouble';
+import type { UiState } from '../ui-state';
 import { helpLines } from './help';
-import { pad, wrap } from './line';
 import { noticeBar, plainBar, type Style } from './styles';
 
 /** Of a notice or a prompt. A daemon's text has no bound of its own, and more would not fit on a screen. */
@@ -40,27 +40,27 @@ export function limit({ lines, caret }: Cover, rows: number): Cover {
 
 /** What a host has to say under `headline`: why its link is down, what ssh remarked, and what ssh asks. */
 export function hostCover(host: Host, headline: string[], width: number, now: number): Cover {
-  const trouble = troubleOf(host.client.state, now);
+  const problem = linkProblemOf(host.client.state, now);
   if (host.question) return bars([...headline, ...host.remarks, host.question.shown], width, noticeBar, true);
-  if (!trouble) return NO_COVER;
-  return bars([...headline, ...(trouble.reason ? [trouble.reason] : []), ...host.remarks], width, noticeBar);
+  if (!problem) return NO_COVER;
+  return bars([...headline, ...(problem.reason ? [problem.reason] : []), ...host.remarks], width, noticeBar);
 }
 
 /** The trouble of the host whose session fills the screen. */
-export function linkCover(desk: Desk, { host }: Tile, now: number): Cover {
-  const trouble = troubleOf(host.client.state, now);
-  const prefix = controlLabel(desk.prefix);
-  const wayOut = desk.stranded(now) ? `${prefix} gives up` : `${prefix} d detaches`;
-  return hostCover(host, trouble ? [`mux: ${trouble.summary} (${host.label}); ${wayOut}`] : [], desk.size.cols, now);
+export function linkCover(ui: UiState, { host }: Tile, now: number): Cover {
+  const problem = linkProblemOf(host.client.state, now);
+  const prefix = controlLabel(ui.prefix);
+  const wayOut = ui.stranded(now) ? `${prefix} gives up` : `${prefix} d detaches`;
+  return hostCover(host, problem ? [`mux: ${problem.summary} (${host.label}); ${wayOut}`] : [], ui.size.cols, now);
 }
 
 /** What belongs to no one tile. */
-export function deskCover(desk: Desk, now: number): Cover {
-  const { cols } = desk.size;
-  const notices = desk.notices.showing(now).map((text) => `mux: ${text}`);
+export function deskCover(ui: UiState, now: number): Cover {
+  const { cols } = ui.size;
+  const notices = ui.notices.showing(now).map((text) => `mux: ${text}`);
   return stack(
-    desk.help ? { lines: helpLines(desk) } : NO_COVER,
+    ui.help ? { lines: helpLines(ui) } : NO_COVER,
     bars(notices, cols, noticeBar),
-    desk.prompt ? bars([desk.prompt.shown], cols, plainBar, true) : NO_COVER,
+    ui.prompt ? bars([ui.prompt.shown], cols, plainBar, true) : NO_COVER,
   );
 }

@@ -1,10 +1,10 @@
 // The help panel: the chords, then the session, its host, its link, and who signs.
 import { stripControls } from '../../../protocol/text';
 import { controlLabel } from '../../../terminal/input/keys';
+import { pad } from '../../../terminal/paint/line';
 import { describeLink } from '../describe';
-import type { Desk } from '../desk';
 import type { Tile } from '../tile';
-import { pad } from './line';
+import type { UiState } from '../ui-state';
 import { accent, faint, focusBar } from './styles';
 
 const CHORDS: [keys: string, meaning: string][] = [
@@ -41,7 +41,7 @@ function facts(tile: Tile): [string, string][] {
   ];
 }
 
-export function helpLines({ prefix, size, focused }: Desk): string[] {
+export function helpLines({ prefix, size, focused }: UiState): string[] {
   const label = controlLabel(prefix);
   const entries = [...CHORDS, [label, `send ${label} itself`] as const].map(
     ([keys, meaning]) => accent(pad(keys, KEYS_WIDTH)) + pad(meaning, COLUMN_WIDTH - KEYS_WIDTH),

@@ -1,6 +1,6 @@
 // The text of the wall file: a version line, then a line for each session. What is not understood is kept as it is.
 import { TRANSPORTS } from '../../../machine/settings';
-import { causeIn, Failure } from '../../../protocol/failure';
+import { asFailure, Failure } from '../../../protocol/failure';
 import { formatTarget } from '../../../protocol/target';
 import type { Destination } from '../../core/destination';
 import { parseSpec } from './spec';
@@ -38,7 +38,7 @@ function unquote(value: string): string {
 function parseEntry(text: string): Entry {
   const [first = '', ...words] = text.replace(/\s+#(\s[^"]*)?$/, '').match(/[\w-]+="(?:[^"\\]|\\.)*"|\S+/g) ?? [];
   const { target, name } = parseSpec(first);
-  if (!name) throw new Error('it names no session; write TARGET#SESSION');
+  if (!name) throw new Error('it names no session');
   const entry: Entry = { target, name };
   for (const word of words) {
     const field = FIELDS.find((each) => word.startsWith(`${each}=`));
@@ -56,12 +56,12 @@ function parseLine(text: string): Line {
   const trimmed = text.trim();
   const version = Number(VERSION_LINE.exec(trimmed)?.[1]);
   if (version > FORMAT)
-    throw new Failure('wall_format', `it has format ${version}, from a newer mux; upgrade this one`);
+    throw new Failure('wall_format', `it has format ${version}, from a newer mux`, 'upgrade this one');
   if (trimmed === '' || trimmed.startsWith('#') || version >= 0) return { text };
   try {
     return { text, entry: parseEntry(trimmed) };
   } catch (error) {
-    return { text, fault: causeIn(error) };
+    return { text, fault: asFailure(error).summary };
   }
 }
 

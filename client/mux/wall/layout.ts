@@ -1,6 +1,6 @@
 // Where each tile goes on the wall.
 import type { Size } from '../../../protocol/fields';
-import type { Direction } from '../chords';
+import type { Direction } from '../../chords';
 
 /** The least that is worth looking at: a short command, and a few lines under the title. */
 const TILE_MIN: Size = { cols: 24, rows: 6 };

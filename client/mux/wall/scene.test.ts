@@ -4,29 +4,29 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { seeded } from '../../../protocol/testing/seeded';
 import { NO_INPUT_MODES } from '../../../terminal/modes';
-import { Desk } from '../desk';
-import { paintFrame, UNPAINTED } from '../paint/frame';
+import { paintFrame, UNPAINTED } from '../../../terminal/paint/frame';
 import { fullFrame } from '../paint/scenes';
 import { Tile } from '../tile';
+import { UiState } from '../ui-state';
 import { wallFrame } from './scene';
 
 const NOW = 1000;
 
 function deskWith(size, screens, { focus = 0, notice = '', help = false, name = 's', title = '' } = {}) {
-  const desk = new Desk(size, 0x1c);
+  const ui = new UiState(size, 0x1c);
   const host = { label: 'box', live: true, remarks: [], client: { state: { kind: 'live' } } };
   for (const lines of screens) {
     const tile = new Tile(host, {});
     const cursor = { x: lines.length, y: 0, visible: lines.length % 2 === 0, shape: 0 };
     tile.attachment = { session: { name } };
     tile.screen = { lines, cursor, title, size, origin: { x: 0, y: 0 }, modes: NO_INPUT_MODES };
-    desk.add(tile);
+    ui.add(tile);
   }
-  desk.focus(desk.tiles[focus % screens.length]);
-  desk.help = help;
-  desk.notices.begin(0);
-  if (notice) desk.notices.add(notice, 0);
-  return desk;
+  ui.focus(ui.tiles[focus % screens.length]);
+  ui.help = help;
+  ui.notices.begin(0);
+  if (notice) ui.notices.add(notice, 0);
+  return ui;
 }
 
 /** What a terminal shows after these bytes. Its own table of widths is older than ours, unless `agrees`. */
@@ -70,8 +70,8 @@ test('painting the differences gives the same screen as painting everything', as
   });
   const property = fc.asyncProperty(size, fc.array(state, { minLength: 2, maxLength: 5 }), async (size, states) => {
     const frames = states.map(({ screens, wall, ...options }) => {
-      const desk = deskWith(size, screens, options);
-      return wall ? wallFrame(desk, NOW) : fullFrame(desk, desk.focused, NOW).frame;
+      const ui = deskWith(size, screens, options);
+      return wall ? wallFrame(ui, NOW) : fullFrame(ui, ui.focused, NOW).frame;
     });
     const byDifferences = frames.map((frame, index) => paintFrame(frames[index - 1] ?? UNPAINTED, frame)).join('');
     const whole = await shown(size, paintFrame(UNPAINTED, frames.at(-1)));
@@ -101,16 +101,16 @@ test.each([
 });
 
 test('names and titles from a far host lose their control characters', async () => {
-  const desk = deskWith(SIZE, [[]], { name: 'a\x1b[31m\x07b', title: 'c\x1b]0;\x9b\u202ed' });
-  const { text } = await shown(SIZE, paintFrame(UNPAINTED, wallFrame(desk, NOW)));
+  const ui = deskWith(SIZE, [[]], { name: 'a\x1b[31m\x07b', title: 'c\x1b]0;\x9b\u202ed' });
+  const { text } = await shown(SIZE, paintFrame(UNPAINTED, wallFrame(ui, NOW)));
   expect(text[0]).toMatch(/^ 1 box#a\[31mb c]0;d +live $/);
 });
 
 test("a notice keeps off the cursor's row and the one above it", async () => {
   const rowOfNotice = (y) => {
-    const desk = deskWith(SIZE, [[]], { notice: 'hello' });
-    desk.focused.screen.cursor.y = y;
-    return fullFrame(desk, desk.focused, NOW).frame.rows.findIndex(([{ text }]) => text.includes('hello'));
+    const ui = deskWith(SIZE, [[]], { notice: 'hello' });
+    ui.focused.screen.cursor.y = y;
+    return fullFrame(ui, ui.focused, NOW).frame.rows.findIndex(([{ text }]) => text.includes('hello'));
   };
   expect([0, 1, 6, 7].map(rowOfNotice)).toEqual([7, 7, 7, 0]);
 });

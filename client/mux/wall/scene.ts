@@ -2,16 +2,16 @@
 import { basename } from 'node:path';
 import { plural, stripControls } from '../../../protocol/text';
 import { controlLabel } from '../../../terminal/input/keys';
+import { type Frame, type Span, UNPAINTED } from '../../../terminal/paint/frame';
+import { fit, pad, wrap } from '../../../terminal/paint/line';
 import { textWidth } from '../../../terminal/width';
 import { describeExit, isGone } from '../../core/ending';
-import type { Desk } from '../desk';
+import { linkProblemOf } from '../link-status';
 import { type Cover, deskCover, hostCover, limit } from '../paint/cover';
-import { type Frame, type Span, UNPAINTED } from '../paint/frame';
-import { fit, pad, wrap } from '../paint/line';
 import { covered, coverTop, cursorUnder, mirrored, type Picture, pictureOf } from '../paint/picture';
 import { accent, bad, caution, faint, focusBar, good, plain, type Style, strong } from '../paint/styles';
 import type { Tile } from '../tile';
-import { troubleOf } from '../trouble';
+import type { UiState } from '../ui-state';
 import type { Layout, Rect } from './layout';
 
 /** A title gives up its state's words before it has less than this for the session's name. */
@@ -20,8 +20,8 @@ const LABEL_MIN = 8;
 function linkState({ host, ending, session }: Tile, now: number): [string, Style] {
   if (ending) return [isGone(ending) && session ? 'ended' : 'failed', bad];
   if (host.question) return ['asking', caution];
-  const trouble = troubleOf(host.client.state, now);
-  if (trouble) return [trouble.summary, caution];
+  const problem = linkProblemOf(host.client.state, now);
+  if (problem) return [problem.summary, caution];
   return session ? ['live', good] : ['connecting', caution];
 }
 
@@ -42,40 +42,40 @@ function shorten(label: string, room: number): string {
 }
 
 /** Where the wall shows two daemons of one host, their sockets tell them apart. */
-function labelOf({ tiles }: Desk, { host, label }: Tile): string {
+function labelOf({ tiles }: UiState, { host, label }: Tile): string {
   const shared = tiles.some((other) => other.host !== host && other.host.label === host.label);
   return shared ? `${label} (${stripControls(basename(host.destination.sock ?? 'default', '.sock'))})` : label;
 }
 
-function titleOf(desk: Desk, tile: Tile, width: number, now: number): string {
+function titleOf(ui: UiState, tile: Tile, width: number, now: number): string {
   const states = statesOf(tile, now);
   const words = ` ${states.map(([word]) => word).join(', ')} `;
-  const head = ` ${desk.tiles.indexOf(tile) + 1} `;
-  const label = `${shorten(labelOf(desk, tile), Math.max(width - head.length - words.length - 1, LABEL_MIN))} `;
+  const head = ` ${ui.tiles.indexOf(tile) + 1} `;
+  const label = `${shorten(labelOf(ui, tile), Math.max(width - head.length - words.length - 1, LABEL_MIN))} `;
   const room = width - head.length - textWidth(label) - words.length;
   const title = stripControls(tile.screen?.title ?? '').slice(0, width);
   const middle = title && room > LABEL_MIN ? `${pad(title, room - 2).trimEnd()} ` : '';
-  if (tile === desk.focused) return focusBar(head + label + pad(middle, room) + words);
+  if (tile === ui.focused) return focusBar(head + label + pad(middle, room) + words);
   const coloured = states.map(([word, style]) => style(word)).join(', ');
   return `${accent(head)}${strong(label)}${faint(pad(middle, room, '─'))} ${coloured}`;
 }
 
-function tileCover(desk: Desk, { host, ending }: Tile, width: number, now: number): Cover {
+function tileCover(ui: UiState, { host, ending }: Tile, width: number, now: number): Cover {
   if (!ending) return hostCover(host, [], width, now);
   const what = 'status' in ending ? describeExit(ending.status) : stripControls(ending.failure.message);
-  const texts = [what, `${controlLabel(desk.prefix)} x dismisses this tile`];
+  const texts = [what, `${controlLabel(ui.prefix)} x dismisses this tile`];
   return { lines: texts.flatMap((text) => wrap(text, width - 1)).map((row) => bad(` ${row}`)) };
 }
 
-function statusLine(desk: Desk, { page, pages, slots }: Layout): string {
+function statusLine(ui: UiState, { page, pages, slots }: Layout): string {
   const elsewhere = (index: number) => !slots.some((slot) => slot.index === index);
-  const ringing = desk.tiles.flatMap(({ bell }, index) => (bell && elsewhere(index) ? index + 1 : []));
+  const ringing = ui.tiles.flatMap(({ bell }, index) => (bell && elsewhere(index) ? index + 1 : []));
   const parts = [
     accent(' mux wall'),
-    plural(desk.tiles.length, 'tile'),
+    plural(ui.tiles.length, 'tile'),
     pages > 1 && strong(`page ${page + 1}/${pages}`),
     ringing.length > 0 && caution(`bell in ${ringing.join(', ')}`),
-    faint(`${controlLabel(desk.prefix)} then: w full screen, n next, a add, x dismiss, d detach, ? help`),
+    faint(`${controlLabel(ui.prefix)} then: w full screen, n next, a add, x dismiss, d detach, ? help`),
   ];
   return parts.filter(Boolean).join('  ');
 }
@@ -88,21 +88,21 @@ function place(rows: Span[][], { x, y, cols: width }: Rect, title: string, lines
   });
 }
 
-export function wallFrame(desk: Desk, now: number): Frame {
-  const { size } = desk;
-  const layout = desk.layout();
+export function wallFrame(ui: UiState, now: number): Frame {
+  const { size } = ui;
+  const layout = ui.layout();
   const rows: Span[][] = Array.from({ length: size.rows }, () => []);
   const wholeRow = (line: string) => [{ x: 0, width: size.cols, text: fit(line, size.cols) }];
   let focus: Omit<Picture, 'lines'> = UNPAINTED;
   for (const { index, body } of layout.slots) {
-    const tile = desk.tiles[index] as Tile;
-    const { lines, cursor, modes } = covered(pictureOf(tile, body), tileCover(desk, tile, body.cols, now), body.rows);
-    place(rows, body, titleOf(desk, tile, body.cols, now), lines);
-    if (tile === desk.focused) focus = { modes, cursor: { ...cursor, x: body.x + cursor.x, y: body.y + cursor.y } };
+    const tile = ui.tiles[index] as Tile;
+    const { lines, cursor, modes } = covered(pictureOf(tile, body), tileCover(ui, tile, body.cols, now), body.rows);
+    place(rows, body, titleOf(ui, tile, body.cols, now), lines);
+    if (tile === ui.focused) focus = { modes, cursor: { ...cursor, x: body.x + cursor.x, y: body.y + cursor.y } };
   }
-  if (layout.status) rows[size.rows - 1] = wholeRow(statusLine(desk, layout));
+  if (layout.status) rows[size.rows - 1] = wholeRow(statusLine(ui, layout));
 
-  const { lines, caret } = limit(deskCover(desk, now), size.rows);
+  const { lines, caret } = limit(deskCover(ui, now), size.rows);
   const top = coverTop(lines.length, size.rows, focus.cursor.y);
   rows.splice(top, lines.length, ...lines.map(wholeRow));
   const { cursor, modes } = cursorUnder(focus, { top, height: lines.length, caret });

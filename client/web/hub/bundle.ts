@@ -13,7 +13,11 @@ function read(name: string): Buffer {
   try {
     return readFileSync(join(programFolder(), 'page', name));
   } catch (error) {
-    throw new Failure('no_page', `the page is missing from this installation (${messageOf(error)}); install mux again`);
+    throw new Failure(
+      'no_page',
+      `the page is missing from this installation (${messageOf(error)})`,
+      'install mux again',
+    );
   }
 }
 

@@ -1,6 +1,6 @@
 // One target of the hub: a client of its daemon, and the list of its sessions, kept current.
 import { VERSION } from '../../../machine/installation';
-import { asFailure, Failure } from '../../../protocol/failure';
+import { asFailure, Failure, hasTrait } from '../../../protocol/failure';
 import type { Size } from '../../../protocol/fields';
 import { CREATE, KILL, WATCH } from '../../../protocol/requests';
 import type { SessionInfo } from '../../../protocol/session';
@@ -11,7 +11,7 @@ import { Client, type ClientOptions, type ClientState } from '../../core/client'
 import type { Destination } from '../../core/destination';
 import { launchFor } from '../../core/launch';
 import type { HostView, SessionView } from '../messages';
-import { Lookout } from './lookout';
+import { DaemonPoller } from './daemon-poller';
 import { Questions } from './questions';
 
 /** A session made here runs in the page's terminal, and not in the one that runs the hub. */
@@ -24,9 +24,6 @@ const TERMINAL_ENV = {
 
 /** More of a title than a wide window shows. */
 const TITLE_MAX = 256;
-
-/** The failures that only say that there is no daemon. */
-const VACANT = ['no_daemon', 'stopped'];
 
 export interface HostOptions extends Destination {
   /** The agent to offer to sessions that are opened to work in. */
@@ -48,7 +45,7 @@ export class Host {
   readonly agent: string | undefined;
   readonly questions = new Questions(() => this.events.changed());
   private readonly label: string;
-  private readonly lookout: Lookout;
+  private readonly poller: DaemonPoller;
   private state: HostView['state'] = 'dialling';
   private detail = '';
   private sessions: SessionInfo[] = [];
@@ -62,7 +59,7 @@ export class Host {
   ) {
     this.agent = options.agent;
     this.label = formatTarget(options.target);
-    this.lookout = new Lookout(options.target);
+    this.poller = new DaemonPoller(options.target);
     this.client = this.dial({ redial: 'always' });
   }
 
@@ -78,7 +75,7 @@ export class Host {
 
   /** Called while someone has the page in view. */
   lookForDaemon(now: number): void {
-    if (this.state !== 'empty' || this.client.state.kind !== 'closed' || !this.lookout.isDue(now)) return;
+    if (this.state !== 'empty' || this.client.state.kind !== 'closed' || !this.poller.isDue(now)) return;
     this.client = this.dial({ redial: 'lost', firstPrompts: 'none' });
     this.peeking = true;
   }
@@ -108,7 +105,7 @@ export class Host {
   /** A request does not wait for a lost link, or it would take effect long after the user gave up on it. */
   private reachable(): Client {
     if (this.state !== 'reconnecting') return this.client;
-    throw new Failure('unreachable', `${this.label} cannot be reached just now; try again when it is back`);
+    throw new Failure('unreachable', `${this.label} cannot be reached just now`, 'try again when it is back');
   }
 
   private replaceClient(how: Partial<ClientOptions>): void {
@@ -142,7 +139,7 @@ export class Host {
 
   private async watch(): Promise<void> {
     this.peeking = false;
-    this.lookout.reset();
+    this.poller.reset();
     const onEvent = ({ sessions }: { sessions: SessionInfo[] }) => {
       this.sessions = sessions;
       this.show('live');
@@ -157,12 +154,12 @@ export class Host {
     this.lose(failure);
   }
 
-  private lose({ code, message }: Failure): void {
-    this.lookout.missed(code, Date.now());
+  private lose(failure: Failure): void {
+    this.poller.missed(failure.code, Date.now());
     if (this.peeking) return;
     this.sessions = [];
-    if (VACANT.includes(code)) this.show('empty');
-    else this.show('failed', message);
+    if (hasTrait(failure, 'noDaemon')) this.show('empty');
+    else this.show('failed', failure.message);
   }
 
   private show(state: HostView['state'], detail = ''): void {

@@ -1,5 +1,5 @@
 // The hub: links to daemons on one side, and pages that have shown the token on the other.
-import { randomWord } from '../../../machine/random';
+import { randomId } from '../../../machine/random';
 import { Failure } from '../../../protocol/failure';
 import { TABS_MAX } from '../limits';
 import { CLOSE, type PageSettings } from '../messages';
@@ -27,7 +27,7 @@ export class Hub {
 
   /** Resolves to the URL to open. The token is in its fragment, which a browser sends to nobody. */
   async start(): Promise<string> {
-    const token = randomWord(32, 'base64url');
+    const token = randomId(32, 'base64url');
     const port = await listen(this.options.port, (socket, admit) => {
       new PageLink(socket, token, (tab, link) => {
         admit();
@@ -60,7 +60,7 @@ export class Hub {
 
   private addTab(word: string): Tab {
     if (this.tabs.size >= TABS_MAX) [...this.tabs.values()].find(({ link }) => !link)?.close();
-    if (this.tabs.size >= TABS_MAX) throw new Failure('busy', `this hub has ${TABS_MAX} pages open; close one`);
+    if (this.tabs.size >= TABS_MAX) throw new Failure('busy', `this hub has ${TABS_MAX} pages open`, 'close one');
     const tab = new Tab(this.hosts, () => this.tabs.delete(word));
     this.tabs.set(word, tab);
     return tab;

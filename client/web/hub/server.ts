@@ -3,9 +3,9 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse, STATUS_CODES } from 'node:http';
 import type { AddressInfo, Socket } from 'node:net';
 import { type WebSocket, WebSocketServer } from 'ws';
-import { randomWord } from '../../../machine/random';
+import { randomId } from '../../../machine/random';
 import { codeOf, Failure, messageOf } from '../../../protocol/failure';
-import { type Guest, Lobby } from '../../../transport/lobby';
+import { type PendingPeer, PendingPeers } from '../../../transport/pending-peers';
 import { PAGE_MESSAGE_MAX } from '../limits';
 import { SOCKET_PATH } from '../messages';
 import { refusalOf, securityHeaders } from './access';
@@ -26,7 +26,7 @@ function pathOf({ url = '' }: IncomingMessage): string {
 }
 
 function respond(bundle: Map<string, PageFile>, request: IncomingMessage, response: ServerResponse): void {
-  const nonce = randomWord(16);
+  const nonce = randomId(16);
   const send = (status: number, type: string, body: string | Uint8Array) => {
     const content = { 'Content-Type': `${type}; charset=utf-8`, 'Content-Length': Buffer.byteLength(body) };
     response.writeHead(status, { ...securityHeaders(nonce), ...content, Connection: 'close' }).end(body);
@@ -47,31 +47,31 @@ function refuseUpgrade(socket: Socket, status: number, reason: string): void {
 
 function listenFailure(error: unknown, port: number): Failure {
   const cause = codeOf(error) === 'EADDRINUSE' ? 'is in use' : `cannot be opened (${messageOf(error)})`;
-  return new Failure('no_port', `port ${port} ${cause}; choose another with --port, or leave it out for a free one`);
+  return new Failure('no_port', `port ${port} ${cause}`, 'choose another with --port, or leave it out for a free one');
 }
 
 /** Resolves to the port. A link is dropped after a few seconds, unless `accept` calls its `admit`. */
 export async function listen(port: number, accept: (socket: WebSocket, admit: () => void) => void): Promise<number> {
   const bundle = loadBundle();
-  const lobby = new Lobby();
-  const guests = new WeakMap<Socket, Guest>();
+  const pendingPeers = new PendingPeers();
+  const pendingBySocket = new WeakMap<Socket, PendingPeer>();
   const links = new WebSocketServer({ noServer: true, clientTracking: false, maxPayload: PAGE_MESSAGE_MAX });
   const server = createServer({ maxHeaderSize: HEADERS_MAX }).setTimeout(STALL_MS);
 
   server.on('connection', (socket) => {
-    const guest = lobby.enter(ADDRESS, () => socket.destroy());
-    guests.set(socket, guest);
-    socket.on('close', guest.leave).on('error', () => socket.destroy());
+    const pending = pendingPeers.enter(ADDRESS, () => socket.destroy());
+    pendingBySocket.set(socket, pending);
+    socket.on('close', pending.leave).on('error', () => socket.destroy());
   });
   server.on('request', (request, response) => {
-    guests.get(request.socket)?.leave();
+    pendingBySocket.get(request.socket)?.leave();
     respond(bundle, request, response);
   });
   server.on('upgrade', (request: IncomingMessage, socket: Socket, head: Buffer) => {
     const refusal = refusalOf(request.headers, 'upgrade');
     if (refusal) refuseUpgrade(socket, 403, refusal);
     else if (pathOf(request) !== SOCKET_PATH) refuseUpgrade(socket, 404, NOT_FOUND);
-    else links.handleUpgrade(request, socket, head, (link) => accept(link, () => guests.get(socket)?.leave()));
+    else links.handleUpgrade(request, socket, head, (link) => accept(link, () => pendingBySocket.get(socket)?.leave()));
   });
 
   await once(server.listen(port, ADDRESS), 'listening').catch((error) => {

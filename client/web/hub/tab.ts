@@ -117,7 +117,7 @@ export class Tab {
 
   private host(index: number): Host {
     const host = this.hosts[index];
-    if (!host) throw usageFailure(`there is no host ${index}; reload the page`);
+    if (!host) throw usageFailure(`there is no host ${index}`, 'reload the page');
     return host;
   }
 

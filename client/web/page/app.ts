@@ -7,11 +7,11 @@ import { type Entry, entriesOf } from './entries';
 import { showStanding } from './heading';
 import { HubLink } from './hub-link';
 import { lock, notify } from './notices';
+import { SessionPane } from './session-pane';
 import { Sidebar } from './sidebar';
 import { copyForSession } from './terminal/clipboard';
 import { SHORTCUTS } from './terminal/view';
 import { Wall } from './wall';
-import { Workbench } from './workbench';
 
 /** Tiles and lists change at most this often, which leaves the page time for everything else. */
 const UPDATE_MS = 80;
@@ -23,7 +23,7 @@ export class App {
   private current: Entry | undefined;
   private rung = new Set<string>();
   private readonly link: HubLink;
-  private readonly bench: Workbench;
+  private readonly bench: SessionPane;
   private readonly login = new LoginDialog((message) => this.link.send(message));
   private readonly wall = new Wall({
     open: (session) => this.go(session),
@@ -58,7 +58,7 @@ export class App {
       },
       refused: lock,
     });
-    this.bench = new Workbench(this.link, this.chords);
+    this.bench = new SessionPane(this.link, this.chords);
     enableDialogs();
     onClick('#wall-button', () => this.go(undefined));
     onClick('#search-button', () => this.bench.terminal.search.open());

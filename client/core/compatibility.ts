@@ -1,0 +1,39 @@
+// Says what a daemon of another version cannot do.
+import { Failure } from '../../protocol/failure';
+import type { Feature, Hello } from '../../protocol/messages';
+import { onTarget, type Target } from '../../protocol/target';
+
+/** The features that frames carry, which a daemon without them skips in silence. A request gets its own refusal. */
+const ABILITIES = {
+  attach: 'show a session',
+  screen: 'paint a tile',
+  agent: 'forward an agent',
+  ports: 'forward ports',
+} satisfies Partial<Record<Feature, string>>;
+
+export type Ability = keyof typeof ABILITIES;
+
+/** Undefined where the daemon has the feature. */
+export function missingFeature(feature: Ability, { features }: Hello, target: Target): Failure | undefined {
+  if (features.includes(feature)) return undefined;
+  const where = onTarget(target);
+  return new Failure(
+    'unsupported',
+    `the daemon${where} cannot ${ABILITIES[feature]}`,
+    'install this version there, and run `muxd upgrade`',
+  );
+}
+
+export function isOlder(version: string, than: string): boolean {
+  const [a = [], b = []] = [version, than].map((each) => each.split('.').map((part) => Number.parseInt(part, 10) || 0));
+  const differing = b.findIndex((part, index) => part !== (a[index] ?? 0));
+  return differing >= 0 && (a[differing] ?? 0) < (b[differing] ?? 0);
+}
+
+export function upgradeHint(daemon: Hello, version: string, target: Target): Failure | undefined {
+  if (!isOlder(daemon.version, version)) return undefined;
+  const [age, advice] = daemon.features.includes('upgrade')
+    ? [`older than this ${version}`, 'run `muxd upgrade`']
+    : ['too old for `muxd upgrade`', 'when its work is done, run `muxd stop`'];
+  return new Failure('unsupported', `the daemon is ${daemon.version}, ${age}`, advice + onTarget(target));
+}

@@ -1,0 +1,169 @@
+// Sends each piece of input where it belongs: to a chord, to something that mux has open, or to a session.
+import { toBytes } from '../../protocol/bytes';
+import type { Screen, TerminalReport } from '../../protocol/screen';
+import { characterName } from '../../terminal/input/keys';
+import { encodeMouse, isClick, isMotion, type Mouse, wheelStep } from '../../terminal/input/mouse';
+import type { InputEvent } from '../../terminal/input/sequence';
+import { type Chord, Chords, type Step } from '../chords';
+import type { Tile } from './tile';
+import { TypeAhead } from './type-ahead';
+import type { UiState } from './ui-state';
+import { type Rect, slotAt } from './wall/layout';
+
+/** Rows for one notch of the wheel, as terminals scroll. */
+const WHEEL_ROWS = 3;
+
+export interface InputRouterEvents {
+  /** Where it returns a promise, later input waits for it, so that it reaches whatever the chord turns to. */
+  chord(chord: Chord): Promise<void> | undefined;
+  giveUp(): void;
+  /** The desk has changed. */
+  changed(): void;
+  notice(text: string): void;
+  /** The session takes no more input for now. */
+  full(): void;
+}
+
+function isTyped(event: InputEvent): boolean {
+  if (event.kind === 'mouse') return !isMotion(event.mouse);
+  return event.kind === 'text' || event.kind === 'paste' || (event.kind === 'key' && !event.silent);
+}
+
+export class InputRouter {
+  cell: TerminalReport['cell'];
+  private readonly chords: Chords;
+  private readonly characters = new TextDecoder();
+  private steps: Step[] = [];
+  private waiting = false;
+  /** The press of the button that is down went to mux, so its drag and release are not the program's either. */
+  private ownClick = false;
+
+  constructor(
+    private readonly ui: UiState,
+    private readonly events: InputRouterEvents,
+  ) {
+    this.chords = new Chords(ui.prefix);
+  }
+
+  get prefixPending(): boolean {
+    return this.chords.pending;
+  }
+
+  feed(events: InputEvent[]): void {
+    this.steps = this.steps.concat(events.flatMap((event) => this.chords.feed(event)));
+    this.drain();
+  }
+
+  private drain(): void {
+    let done = 0;
+    while (!this.waiting && done < this.steps.length) this.take(this.steps[done++] as Step);
+    this.steps = this.steps.slice(done);
+  }
+
+  private take(step: Step): void {
+    if (step.kind === 'chord') this.runChord(step.chord);
+    else if (step.kind !== 'prefix') this.route(step);
+    else if (this.ui.stranded(Date.now())) this.events.giveUp();
+  }
+
+  private runChord(chord: Chord): void {
+    const running = this.events.chord(chord);
+    this.waiting = running !== undefined;
+    void running?.then(() => {
+      this.waiting = false;
+      this.drain();
+    });
+  }
+
+  private route(event: InputEvent): void {
+    const { ui } = this;
+    const tile = ui.focused;
+    if (!tile) return;
+    if (event.kind === 'mouse') this.mouse(event, tile);
+    else if (ui.help || ui.prompt || tile.host.question || tile.copy) this.readOwn(event);
+    else this.toSession(event, tile);
+    if (isTyped(event) && ui.notices.dismiss(Date.now())) this.events.changed();
+  }
+
+  /** Input for something that mux has open. A paste only ever adds text to a line. */
+  private readOwn(event: InputEvent): void {
+    if (!isTyped(event)) return;
+    const { ui } = this;
+    const pasted = event.kind === 'paste';
+    const isText = event.kind === 'text' || (pasted && event.part === 'text');
+    const characters = isText ? [...this.characters.decode(event.bytes, { stream: true })] : [];
+    const keys = event.kind === 'key' ? [event.name] : characters.map(characterName);
+    let rest = '';
+    for (const [index, key] of keys.entries()) {
+      const line = ui.prompt ?? ui.focused?.host.question;
+      const copy = ui.focused?.copy;
+      if (pasted && (key !== characters[index] || !(line || copy?.searching))) continue;
+      if (ui.help) ui.help = false;
+      else if (line) line.press(key);
+      else if (copy) copy.press(key);
+      else {
+        rest = characters.slice(index).join('');
+        break;
+      }
+    }
+    this.events.changed();
+    // What follows the key that closed it is for the session.
+    if (rest) this.route({ kind: 'text', bytes: toBytes(rest) });
+  }
+
+  private toSession(event: InputEvent, tile: Tile): void {
+    const typed = isTyped(event);
+    // While mux paints, it has the terminal mark every paste, whether or not this program asked for that.
+    const screen = tile.shown === 'stream' ? undefined : tile.screen;
+    if (event.kind === 'paste' && event.part !== 'text' && screen && !screen.modes.paste) return;
+    if (event.kind === 'focus' && screen && !screen.modes.focus) return;
+    // A report that comes just after a switch was asked for by the session before.
+    if (typed || tile.shown) this.send(tile, event.bytes, typed);
+  }
+
+  private send(tile: Tile, bytes: Uint8Array, typed: boolean): void {
+    if (typed) tile.host.client.retry();
+    if (typed && tile.readOnly) this.events.notice('this client is read-only; attach without --read-only to type');
+    if (tile.ending) return;
+    if (tile.reached) {
+      if (!tile.attachment?.type(bytes, typed)) this.events.full();
+    } else if (typed) {
+      tile.typeAhead ??= new TypeAhead(Date.now());
+      tile.typeAhead.add(bytes);
+      this.events.changed();
+    }
+  }
+
+  private mouse(event: InputEvent & { kind: 'mouse' }, tile: Tile): void {
+    const { ui } = this;
+    const { mouse } = event;
+    const slot = ui.wall ? slotAt(ui.layout(), mouse.x, mouse.y) : undefined;
+    const under = ui.wall ? slot && ui.tiles[slot.index] : tile;
+    if (isClick(mouse)) this.ownClick = under !== tile || (slot !== undefined && mouse.y < slot.body.y);
+    const wheel = wheelStep(mouse);
+    const target = wheel ? under : tile;
+    if (this.ownClick && !wheel) {
+      if (isClick(mouse)) ui.focus(under);
+      this.ownClick = !mouse.release;
+      this.events.changed();
+    } else if (target?.copy) {
+      target.copy.scroll(wheel * WHEEL_ROWS);
+      this.events.changed();
+    } else if (target?.shown === 'stream') this.send(target, event.bytes, isTyped(event));
+    else if (target?.shown && target.screen) {
+      const place = ui.places().get(target);
+      const bytes = place && encodeMouse(inSession(mouse, place, target.screen), target.screen.modes, this.cell);
+      if (bytes) this.send(target, bytes, isTyped(event));
+    }
+  }
+}
+
+/** The session's cell that is under the mouse. A drag that leaves the tile stays at its edge. */
+function inSession(mouse: Mouse, place: Rect, { origin, size }: Screen): Mouse {
+  const inside = (at: number, length: number) => Math.max(0, Math.min(at, length - 1));
+  return {
+    ...mouse,
+    x: inside(origin.x + inside(mouse.x - place.x, place.cols), size.cols),
+    y: inside(origin.y + inside(mouse.y - place.y, place.rows), size.rows),
+  };
+}

@@ -1,0 +1,36 @@
+// Decides whose turn it is to send bulk on a link.
+
+/** Something with bulk to send. It is asked when the link has room, so nothing stale waits in a queue. */
+export interface Source {
+  /** Output goes ahead of forwarded ports. */
+  readonly lane: 'output' | 'port';
+  /** Sends about `budget` bytes at most. Returns false, having sent none, when it has nothing more for now. */
+  pull(budget: number): boolean;
+}
+
+/** Ports get one turn in this many while output is flooding, so that they never starve. */
+const PORT_TURN = 4;
+
+export class SendScheduler {
+  private readonly waiting = { output: new Set<Source>(), port: new Set<Source>() };
+  private turn = 0;
+
+  /** Puts it at the end of its lane, unless it is waiting already. */
+  add(source: Source): void {
+    this.waiting[source.lane].add(source);
+  }
+
+  take(): Source | undefined {
+    const [output] = this.waiting.output;
+    const [port] = this.waiting.port;
+    this.turn = (this.turn + 1) % PORT_TURN;
+    const source = this.turn === 0 ? (port ?? output) : (output ?? port);
+    if (source) this.waiting[source.lane].delete(source);
+    return source;
+  }
+
+  clear(): void {
+    this.waiting.output.clear();
+    this.waiting.port.clear();
+  }
+}

@@ -1,0 +1,65 @@
+// A network listener, whose links must show a key.
+import type { Pipe } from '../../protocol/pipe';
+import { type Address, formatAddress } from '../../protocol/target';
+import type { ListeningSocket } from '../../transport/network';
+import type { Log } from '../log';
+import type { Grant } from './grant';
+
+/** How a pipe came in through a gate. */
+export interface Authenticator {
+  transport: string;
+  /** Undefined for a wrong secret. A right one also frees the pipe from the limits on strangers. */
+  admit(secret: string): Grant | undefined;
+}
+
+export interface ListenerContext {
+  log: Log;
+  accept(pipe: Pipe, authenticator: Authenticator): void;
+}
+
+export class Listener {
+  /** Where there is TLS, and once it has opened. */
+  fingerprint: string | undefined;
+  private socket: ListeningSocket | undefined;
+
+  constructor(
+    /** Its port is the real one once it has opened. */
+    public address: Address,
+    private readonly context: ListenerContext,
+    private readonly grantFor: (secret: string, listener: Listener) => Grant | undefined,
+  ) {}
+
+  get url(): string {
+    return formatAddress(this.address);
+  }
+
+  async open(): Promise<void> {
+    if (this.socket) return;
+    const { scheme } = this.address;
+    const certificate =
+      scheme === 'ws' ? undefined : await (await import('../../transport/certificate')).loadCertificate();
+    const { listenAt } = await import('../../transport/network');
+    this.socket = await listenAt(this.address, {
+      certificate,
+      onError: (error) => this.context.log.fault(`the listener at ${this.url}`, error),
+      accept: (pipe, admitted) => {
+        const admit = (secret: string) => {
+          const grant = this.grantFor(secret, this);
+          if (grant) admitted();
+          return grant;
+        };
+        this.context.accept(pipe, { transport: scheme, admit });
+      },
+    });
+    this.fingerprint = certificate?.fingerprint;
+    this.address = { ...this.address, port: this.socket.port };
+    this.context.log.note(`listening at ${this.url}`);
+  }
+
+  /** It can be opened again, at the same port. */
+  async close(): Promise<void> {
+    const { socket } = this;
+    this.socket = undefined;
+    await socket?.close();
+  }
+}

@@ -1,0 +1,153 @@
+// What makes a process the daemon of a socket: the lock, the socket itself, its record and its agent folder.
+import { existsSync, mkdirSync } from 'node:fs';
+import type { Socket } from 'node:net';
+import { dirname } from 'node:path';
+import { ensurePrivateFolder, runtimeFolder } from '../machine/folders';
+import { type Lock, tryLock } from '../machine/lock';
+import { identify, isRunning } from '../machine/processes';
+import { allRecords, readRecord, removeRecord, writeRecord } from '../machine/registry';
+import { Failure, messageOf } from '../protocol/failure';
+import { tryDial } from '../transport/local';
+import { UnixListener } from '../transport/unix';
+import { type AgentFolder, sweepAgentFolders } from './agent/folder';
+import type { Log } from './log';
+import { SerialQueue } from './serial-queue';
+
+/** How often the sockets are checked for. A client that cannot wait sends a signal. */
+const INSPECT_MS = 2000;
+
+export class DaemonFiles {
+  private readonly listener: UnixListener;
+  private readonly queue = new SerialQueue();
+  private lock: Lock | undefined;
+  private inspector: NodeJS.Timeout | undefined;
+  private complaint = '';
+
+  constructor(
+    private readonly socket: string,
+    private readonly agents: AgentFolder,
+    private readonly log: Log,
+    accept: (socket: Socket) => void,
+  ) {
+    this.listener = new UnixListener(socket, {}, accept, (error) => log.fault('the control socket', error));
+  }
+
+  /** Returns false where another daemon has the socket. `predecessor` is one that is handing it over. */
+  async claim(predecessor?: number): Promise<boolean> {
+    try {
+      const record = readRecord(this.socket);
+      if (record && record.pid !== predecessor && isRunning(record)) return false;
+      if (!(await this.occupy(predecessor))) return false;
+    } catch (error) {
+      this.lock?.release();
+      if (error instanceof Failure) throw error;
+      throw new Failure(
+        'cannot_listen',
+        `cannot listen at ${this.socket} (${messageOf(error)})`,
+        'make room there, or choose another --sock',
+      );
+    }
+    await this.lookAfter();
+    return true;
+  }
+
+  /** Keeps every socket bound, from now on. */
+  lookAfter(): Promise<void> {
+    this.inspector ??= setInterval(() => void this.repair(), INSPECT_MS).unref();
+    return this.repair();
+  }
+
+  /** Binds again whatever a cleaner has deleted. */
+  repair(): Promise<void> {
+    return this.queue.run(async () => {
+      if (!this.inspector) return;
+      try {
+        await this.agents.bindAll().then((count) => count && this.log.note(`bound ${count} agent sockets`));
+      } catch (error) {
+        this.complain(error);
+      }
+      try {
+        if (!this.listener.bound && (await this.occupy())) this.log.note(`bound ${this.socket} again`);
+        if (this.listener.bound && readRecord(this.socket)?.pid !== process.pid) this.record();
+      } catch (error) {
+        this.complain(error);
+      }
+    });
+  }
+
+  /** Removes what dead daemons have left. */
+  async sweep(): Promise<void> {
+    const records = allRecords();
+    const dead = records.filter((record) => !isRunning(record));
+    const inUse = records.flatMap((record) => (dead.includes(record) ? [] : (record.agentFolder ?? [])));
+    const folders = [this.agents.path, ...dead.flatMap(({ agentFolder }) => agentFolder ?? [])];
+    for (const parent of new Set(folders.map(dirname))) await sweepAgentFolders(parent, inUse, this.log);
+    for (const { socket, pid } of dead) removeRecord(socket, pid);
+  }
+
+  /** Stops looking after the sockets, and leaves them in place. `lookAfter` takes them back. */
+  async standAside(): Promise<void> {
+    clearInterval(this.inspector);
+    this.inspector = undefined;
+    await this.queue.run(async () => {});
+  }
+
+  /** Gives up whatever is still this process's. */
+  leave(): void {
+    clearInterval(this.inspector);
+    this.inspector = undefined;
+    this.listener.close();
+    try {
+      removeRecord(this.socket, process.pid);
+      this.lock?.release();
+    } catch (error) {
+      this.complain(error);
+    }
+    this.lock = undefined;
+  }
+
+  private async occupy(predecessor?: number): Promise<boolean> {
+    const folder = dirname(this.socket);
+    if (folder === runtimeFolder()) ensurePrivateFolder(folder);
+    else mkdirSync(folder, { recursive: true, mode: 0o700 });
+    if (!this.lock || !existsSync(this.lock.path)) {
+      const lock = this.takeLock(predecessor);
+      if (!lock) return false;
+      // A cleaner may have taken the lock file of a daemon that still listens.
+      if (predecessor === undefined && (await tryDial(this.socket))?.destroy()) {
+        lock.release();
+        return false;
+      }
+      this.lock = lock;
+    }
+    this.record();
+    await this.listener.bind();
+    return true;
+  }
+
+  /** On a full disk a deleted lock cannot be written again, and sessions that run must still be reached. */
+  private takeLock(predecessor?: number): Lock | undefined {
+    try {
+      return tryLock(this.socket, predecessor);
+    } catch (error) {
+      if (!this.lock) throw error;
+      this.complain(error);
+      return this.lock;
+    }
+  }
+
+  /** Without its record a daemon still works. It is only harder to find. */
+  private record(): void {
+    try {
+      writeRecord({ socket: this.socket, ...identify(), agentFolder: this.agents.path });
+    } catch (error) {
+      this.complain(error);
+    }
+  }
+
+  private complain(error: unknown): void {
+    const complaint = messageOf(error);
+    if (complaint !== this.complaint) this.log.note(`cannot keep the daemon's files in place: ${complaint}`);
+    this.complaint = complaint;
+  }
+}

@@ -1,0 +1,87 @@
+// Makes a line from a daemon safe to paint: only its text and colours are kept, and only as much as fits.
+import { cellWidth, textWidth } from '../width';
+
+/** An SGR sequence; any other sequence or string; or a run of text. Control characters match none, and so are lost. */
+const TOKEN =
+  /(\x1b\[[\d;:]{0,128}m)|\x1b(?:\[[0-?]*[ -/]*[@-~]?|[\]PX^_][^\x07\x1b]*|[ -/]*[0-~])|([^\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+)/g;
+
+const ASCII = /^[ -~]*$/;
+
+export interface Cell {
+  /** A character with its combining marks. */
+  text: string;
+  width: number;
+  /** The SGR sequences that give its style, from the default pen. */
+  style: string;
+}
+
+/** The start of a text that has at most `room` cells. */
+function clip(text: string, room: number): { text: string; width: number; whole: boolean } {
+  if (ASCII.test(text)) {
+    return { text: text.slice(0, room), width: Math.min(text.length, room), whole: text.length <= room };
+  }
+  const clipped = { text: '', width: 0, whole: true };
+  for (const character of text) {
+    const width = clipped.width + cellWidth(character.codePointAt(0) as number);
+    if (width > room) return { ...clipped, whole: false };
+    // With nothing before it, a combining mark would join the cell to the left, which may be a neighbour's.
+    if (width > 0) clipped.text += character;
+    clipped.width = width;
+  }
+  return clipped;
+}
+
+/** At most `width` cells of the line, less any plain blanks at its end. */
+export function fit(line: string, width: number): string {
+  let fitted = '';
+  let room = width;
+  let styled = false;
+  for (const [, sgr, run = ''] of line.matchAll(TOKEN)) {
+    if (sgr) styled = !/^\x1b\[0?m$/.test(sgr);
+    const clipped = clip(run, room);
+    fitted += sgr ?? clipped.text;
+    room -= clipped.width;
+    if (room === 0 || !clipped.whole) break;
+  }
+  let end = fitted.length;
+  while (!styled && fitted[end - 1] === ' ') end--;
+  return fitted.slice(0, end);
+}
+
+export function unstyled(line: string): string {
+  return Array.from(line.matchAll(TOKEN), ([, , run]) => run ?? '').join('');
+}
+
+export function cellsOf(line: string): Cell[] {
+  const cells: Cell[] = [];
+  let style = '';
+  for (const [, sgr, run] of line.matchAll(TOKEN)) {
+    if (sgr) style = /^\x1b\[0?[;m]/.test(sgr) ? sgr : style + sgr;
+    for (const text of run ?? '') {
+      const width = cellWidth(text.codePointAt(0) as number);
+      const last = cells.at(-1);
+      if (width > 0) cells.push({ text, width, style });
+      else if (last) last.text += text;
+    }
+  }
+  return cells;
+}
+
+/** Plain text, cut or padded to exactly `width` cells. */
+export function pad(text: string, width: number, filler = ' '): string {
+  const clipped = clip(text, Math.max(width, 0));
+  return clipped.text + filler.repeat(Math.max(width - clipped.width, 0));
+}
+
+/** Breaks plain text into rows of at most `width` cells, at a space where there is one. */
+export function wrap(text: string, width: number): string[] {
+  const rows: string[] = [];
+  let rest = text;
+  while (textWidth(rest) > width) {
+    const end = Math.max(clip(rest, width).text.length, 1);
+    const space = rest.lastIndexOf(' ', end);
+    rows.push(rest.slice(0, space > 0 ? space : end));
+    rest = rest.slice(space > 0 ? space + 1 : end);
+  }
+  return [...rows, rest];
+}

@@ -1,0 +1,130 @@
+// What is on the user's terminal, a session's own bytes or a painted frame, and how to get from one to the other.
+import { concat, toBytes, toText } from '../../protocol/bytes';
+import type { Size } from '../../protocol/fields';
+import { CLOSE_LINK, CSI, LF, privateMode, RESET_PEN, RESTORE_CURSOR, SAVE_CURSOR } from '../codes';
+import { inputModeChanges, ModeTracker } from '../modes';
+import { type Frame, paintFrame, paintRows, type Span, UNPAINTED } from './frame';
+
+const ALTERNATE = 1049;
+const BEGIN_UPDATE = privateMode(2026, true);
+const END_UPDATE = privateMode(2026, false);
+const SAVE_TITLE = `${CSI}22;0t`;
+const RESTORE_TITLE = `${CSI}23;0t`;
+
+/** Ends a sequence that the program left half written, then sets aside origin mode, insertion, charsets and the pen. */
+const INTERRUPT = `\x18${SAVE_CURSOR}${privateMode(6, false)}${CSI}4l\x1b(B\x0f${CLOSE_LINK}${RESET_PEN}`;
+
+/** Erasing the display, or erasing down from its first cell, would make tmux push the screen into its history. */
+const BLANK = `${CSI}2H${CSI}J${CSI}H${CSI}2K`;
+
+export class TerminalWriter {
+  private readonly tracker = new ModeTracker();
+  private painted: { frame: Frame; alternate: boolean } | undefined;
+  /** The rows that were drawn over a session's own bytes. */
+  private drawnOver: Span[][] = [];
+  /** Takes away whatever mux has put over the session's screen. */
+  private uncover = '';
+  /** What the user had on screen has gone into the scrollback. */
+  private claimed = false;
+  private atLineStart = true;
+  private titleSaved = false;
+
+  constructor(private readonly write: (output: Uint8Array | string) => void) {}
+
+  snapshot(bytes: Uint8Array, size: Size): void {
+    const before = toBytes(BEGIN_UPDATE + this.reset() + this.claim(size) + BLANK);
+    this.write(concat([before, bytes, toBytes(END_UPDATE)]));
+    this.track(bytes);
+  }
+
+  output(bytes: Uint8Array): void {
+    this.write(bytes);
+    this.track(bytes);
+  }
+
+  /**
+   * Paints what differs from the frame before, on the alternate screen. Given `bare`, the same frame with nothing over
+   * it, it paints in place of the session's own bytes instead, where the scrollback stays within reach.
+   */
+  paint(frame: Frame, bare?: Frame): void {
+    let setUp = '';
+    let entering = '';
+    if (!this.painted || (!bare && !this.painted.alternate)) {
+      setUp = this.reset();
+      const alternate = !bare || setUp.includes(privateMode(ALTERNATE, false));
+      if (alternate) entering = privateMode(ALTERNATE, true);
+      else setUp += this.claim(frame.size);
+      this.painted = { frame: UNPAINTED, alternate };
+    }
+    const { frame: before, alternate } = this.painted;
+    const changes =
+      entering +
+      inputModeChanges(before.modes, frame.modes) +
+      (frame.title === before.title ? '' : `\x1b]2;${frame.title}\x07`) +
+      paintFrame(before, frame);
+    this.painted.frame = frame;
+    if (bare && !alternate) {
+      this.uncover = paintFrame(frame, bare);
+      this.atLineStart = bare.cursor.x === 0;
+    }
+    if (changes) this.write(BEGIN_UPDATE + setUp + changes + END_UPDATE);
+    this.tracker.feed(toBytes(changes));
+  }
+
+  /** Draws rows at the foot of a session's own bytes, when there is no link to ask for its screen. */
+  drawOver(rows: Span[][], size: Size): void {
+    const blank = (length: number) => Array.from({ length }, () => [{ x: 0, width: size.cols, text: '' }]);
+    const all = [...blank(this.drawnOver.length - rows.length), ...rows].slice(-size.rows);
+    const top = size.rows - all.length;
+    const changes = paintRows(all.length === this.drawnOver.length ? this.drawnOver : [], all, top);
+    this.drawnOver = all;
+    this.uncover = INTERRUPT + paintRows([], blank(all.length), top) + RESTORE_CURSOR;
+    if (changes) this.write(BEGIN_UPDATE + INTERRUPT + changes + RESTORE_CURSOR + END_UPDATE);
+  }
+
+  /** The session that is shown has ended, so its last screen goes into the scrollback, instead of being drawn over. */
+  keep(): void {
+    if (this.claimed && !this.painted?.alternate) this.unclaim();
+  }
+
+  /** Gives the terminal back as it was found, with the cursor at the start of a fresh line. */
+  leave(): void {
+    if (!this.titleSaved) return;
+    this.unclaim(RESTORE_TITLE);
+    this.titleSaved = false;
+  }
+
+  /** Leaves what is shown above a fresh line, where the next claim scrolls it off. */
+  private unclaim(title = ''): void {
+    this.write(this.undo() + title + (this.atLineStart ? '' : '\r\n'));
+    this.claimed = false;
+    this.atLineStart = true;
+  }
+
+  private track(bytes: Uint8Array): void {
+    this.tracker.feed(bytes);
+    this.atLineStart = bytes[bytes.length - 1] === LF;
+  }
+
+  private undo(): string {
+    const undone = this.uncover + toText(this.tracker.undo());
+    this.painted = undefined;
+    this.drawnOver = [];
+    this.uncover = '';
+    return undone;
+  }
+
+  /** Leaves no mode of what was shown on in what comes next, and not its title either. */
+  private reset(): string {
+    const title = (this.titleSaved ? RESTORE_TITLE : '') + SAVE_TITLE;
+    this.titleSaved = true;
+    return this.undo() + title;
+  }
+
+  /** Wherever the cursor is, this many line feeds scroll off exactly the rows above it. */
+  private claim({ rows }: Size): string {
+    const feeds = this.claimed ? '' : '\n'.repeat(rows - 1);
+    this.claimed = true;
+    return feeds;
+  }
+}
