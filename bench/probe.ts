@@ -1,7 +1,7 @@
 // A terminal that costs almost nothing: it reads a program's output only to find a marker in it.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Machine, PROMPT } from '../e2e/rig';
-import { Pty } from '../e2e/rig/pty';
+import { TestPty } from '../e2e/rig/pty';
 import type { Size } from '../protocol/fields';
 
 export const SIZE = { cols: 120, rows: 40 };
@@ -14,7 +14,7 @@ export interface ProbeOptions {
 }
 
 export class Probe {
-  private readonly pty: Pty;
+  private readonly pty: TestPty;
   private wanted: { marker: Buffer; found(): void } | undefined;
   private tail: Buffer = Buffer.alloc(0);
   private heardAt = 0;
@@ -23,7 +23,7 @@ export class Probe {
   constructor(machine: Machine, argv: string[], { env, size = SIZE }: ProbeOptions = {}) {
     const { site } = machine;
     const onData = (bytes: Buffer) => this.read(bytes);
-    this.pty = new Pty(argv, { env: { ...machine.env, ...env }, cwd: site.dir, ...size, onData, onExit: () => {} });
+    this.pty = new TestPty(argv, { env: { ...machine.env, ...env }, cwd: site.dir, ...size, onData, onExit: () => {} });
     site.own(this.pid);
     site.defer(() => this.pty.close());
   }

@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest';
 import { InputDecoder } from '../terminal/input/decoder';
-import { Chords } from './chords';
+import { ChordReader } from './chords';
 
 /** What reaches the session, with each chord in its place as <command>. */
 function read(chunks, prefix = 0x1c) {
-  const [decoder, chords] = [new InputDecoder(), new Chords(prefix)];
+  const [decoder, chords] = [new InputDecoder(), new ChordReader('terminal', prefix)];
   const events = [chunks].flat().flatMap((chunk) => decoder.feed(Buffer.from(chunk)));
-  const shown = ({ chord, bytes = [] }) => (chord ? `<${Object.values(chord).join(' ')}>` : `${Buffer.from(bytes)}`);
+  const shown = ({ action, bytes = [] }) => (action ? `<${action}>` : `${Buffer.from(bytes)}`);
   return events
     .flatMap((event) => chords.feed(event))
     .map(shown)
@@ -16,15 +16,15 @@ function read(chunks, prefix = 0x1c) {
 test.each([
   ['d', 'detach'],
   ['c', 'create'],
-  ['n', 'step 1'],
-  ['p', 'step -1'],
-  ['1', 'pick 0'],
-  ['9', 'pick 8'],
+  ['n', 'next'],
+  ['p', 'previous'],
+  ['1', 'select-tile'],
+  ['9', 'select-tile'],
   ['w', 'wall'],
-  ['[', 'copy'],
+  ['[', 'copy-mode'],
   ['?', 'help'],
-  ['\x1b[D', 'move Left'],
-  ['\x1b[6~', 'page 1'],
+  ['\x1b[D', 'focus-left'],
+  ['\x1b[6~', 'next-page'],
 ])('the prefix and %j is %s, and the text around them goes on', (key, command) => {
   expect(read(`ab\x1c${key}yz`)).toBe(`ab<${command}>yz`);
   expect(read(['ab\x1c', `${key}yz`])).toBe(`ab<${command}>yz`);

@@ -2,50 +2,33 @@
 import { isContinuation } from '../terminal/codes';
 import { characterName, controlName } from '../terminal/input/keys';
 import type { InputEvent } from '../terminal/input/sequence';
+import { type Action, actionFor, type Surface } from './actions';
 
-export type Direction = 'Up' | 'Down' | 'Left' | 'Right';
-
-export type Chord =
-  | { command: 'detach' | 'create' | 'wall' | 'copy' | 'help' | 'add' | 'dismiss' | 'offer' }
-  | { command: 'step' | 'page'; by: 1 | -1 }
-  | { command: 'pick'; index: number }
-  | { command: 'move'; direction: Direction };
+export interface Chord<On extends Surface> {
+  kind: 'chord';
+  action: Action<On>;
+  /** The name of the key after the prefix. */
+  key: string;
+}
 
 /** Input that goes on to the session, the prefix itself, or a whole chord. */
-export type Step = InputEvent | { kind: 'prefix' } | { kind: 'chord'; chord: Chord };
+export type Step<On extends Surface> = InputEvent | { kind: 'prefix' } | Chord<On>;
 
-const CHORDS = new Map<string, Chord>([
-  ['d', { command: 'detach' }],
-  ['c', { command: 'create' }],
-  ['n', { command: 'step', by: 1 }],
-  ['p', { command: 'step', by: -1 }],
-  ['w', { command: 'wall' }],
-  ['[', { command: 'copy' }],
-  ['?', { command: 'help' }],
-  ['a', { command: 'add' }],
-  ['x', { command: 'dismiss' }],
-  ['A', { command: 'offer' }],
-  ['PageDown', { command: 'page', by: 1 }],
-  ['PageUp', { command: 'page', by: -1 }],
-  ...(['Up', 'Down', 'Left', 'Right'] as const).map((direction): [string, Chord] => [
-    direction,
-    { command: 'move', direction },
-  ]),
-  ...[...'123456789'].map((digit, index): [string, Chord] => [digit, { command: 'pick', index }]),
-]);
-
-export class Chords {
+export class ChordReader<On extends Surface> {
   /** The prefix has been pressed, and its chord has not. */
   pending = false;
   private readonly prefixName: string;
   /** The last chord's key. The program did not see it go down, so it must not see it go up. */
   private swallowed: string | undefined;
 
-  constructor(private readonly prefix: number) {
+  constructor(
+    private readonly surface: On,
+    private readonly prefix: number,
+  ) {
     this.prefixName = controlName(prefix);
   }
 
-  feed(event: InputEvent): Step[] {
+  feed(event: InputEvent): Step<On>[] {
     if (event.kind === 'text') return this.text(event.bytes);
     if (event.kind === 'paste') this.pending = false;
     if (event.kind !== 'key') return [event];
@@ -55,8 +38,8 @@ export class Chords {
     return [];
   }
 
-  private text(run: Uint8Array): Step[] {
-    const steps: Step[] = [];
+  private text(run: Uint8Array): Step<On>[] {
+    const steps: Step<On>[] = [];
     for (let at = 0; at < run.length; ) {
       const byte = run[at] as number;
       let end = at + 1;
@@ -74,14 +57,14 @@ export class Chords {
     return steps;
   }
 
-  private key(name: string, event: InputEvent): Step[] {
+  private key(name: string, event: InputEvent): Step<On>[] {
     const { pending } = this;
     const isPrefix = name === this.prefixName;
     this.pending = isPrefix && !pending;
     this.swallowed = pending && !isPrefix ? name : undefined;
     if (this.pending) return [{ kind: 'prefix' }];
     if (!pending || isPrefix) return [event];
-    const chord = CHORDS.get(name);
-    return chord ? [{ kind: 'chord', chord }] : [];
+    const action = actionFor(this.surface, name);
+    return action ? [{ kind: 'chord', action, key: name }] : [];
   }
 }

@@ -3,7 +3,7 @@ import { expect } from 'vitest';
 import {
   AGENT,
   Agent,
-  AgentConnection,
+  AgentClient,
   FakeAgent,
   Host,
   makeKey,
@@ -25,7 +25,7 @@ async function offerOver(world, transport, agent) {
 test('a far connection begins with one session-bind that says it is forwarded', async ({ world }) => {
   const agent = await FakeAgent.start(world, 'alice');
   agent.answer = (request) => (request[0] === AGENT.extension ? Buffer.of(AGENT.success) : agent.usualAnswer(request));
-  const connection = await AgentConnection.open(await offerOver(world, 'ws', agent));
+  const connection = await AgentClient.open(await offerOver(world, 'ws', agent));
   expect([await connection.signer(), await connection.signer()]).toEqual(['alice', 'alice']);
   expect(agent.connections.map(kinds)).toEqual([[AGENT.extension, AGENT.list, AGENT.list]]);
   const { strings, rest } = splitStrings(agent.connections[0][0].subarray(1));
@@ -50,10 +50,10 @@ test('a connection that was opened while the agent was locked still hides restri
   const hosts = world.write('hosts', `forge ${alice.key.publicKey}\n`);
   await alice.add(['-H', hosts, '-h', 'forge', restricted.privateFile]);
   const [lock, unlock] = [22, 23].map((kind) => Buffer.concat([Buffer.of(kind), sshString('password')]));
-  const local = await AgentConnection.open(alice.socket);
+  const local = await AgentClient.open(alice.socket);
   await local.ask(lock);
 
-  const far = await AgentConnection.open(await offerOver(world, 'ws', alice));
+  const far = await AgentClient.open(await offerOver(world, 'ws', alice));
   expect(await far.comments()).toEqual([]);
   expect(await far.ask(unlock)).toEqual(Buffer.of(AGENT.success));
   expect([await far.comments(), await local.comments()]).toEqual([['alice'], ['alice', 'restricted']]);

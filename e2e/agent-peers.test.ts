@@ -1,7 +1,7 @@
 // Agent forwarding against hand-made peers, which break rules that mux's own programs keep.
 import { describe, expect } from 'vitest';
 import { AGENT_CHANNELS_MAX, AGENT_DATA_MAX } from '../protocol/limits';
-import { AGENT, AgentConnection, FakeAgent, FakeDaemon, identitiesAnswer, RawClient, sshString, until } from './rig';
+import { AGENT, AgentClient, FakeAgent, FakeDaemon, identitiesAnswer, RawClient, sshString, until } from './rig';
 import { test } from './rig/fixture';
 
 const LIST = sshString(Buffer.of(AGENT.list));
@@ -17,7 +17,7 @@ describe('a daemon', () => {
     client.link.sendRaw('agent_offer', 1);
     await client.roundTrip();
     const open = async () => {
-      const program = await AgentConnection.open(session.agentSocket);
+      const program = await AgentClient.open(session.agentSocket);
       program.send(Buffer.of(AGENT.list));
       const { id, body } = await client.next('agent_open');
       expect(body).toEqual({ attachment: 1 });

@@ -1,10 +1,21 @@
 // Who signs for a session, and what happens when nobody does.
 import { existsSync, rmSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect } from 'vitest';
 import { AGENT_CHANNELS_MAX, AGENT_QUEUE_MAX, AGENT_SILENCE_MS } from '../protocol/limits';
-import { AGENT, Agent, AgentConnection, askAgent, dial, FakeAgent, isAlive, readToEnd, signerAt, until } from './rig';
+import {
+  AGENT,
+  Agent,
+  AgentClient,
+  askAgent,
+  dial,
+  FakeAgent,
+  isAlive,
+  readToEnd,
+  signerAt,
+  TestClock,
+  until,
+} from './rig';
 import { test } from './rig/fixture';
 
 /** Alice and then Bob attach with -A, so Bob signs. */
@@ -116,7 +127,7 @@ describe('a refusal', () => {
     await world.attach(['-A'], { env: (await FakeAgent.start(world, 'alice')).env });
     const { agentSocket } = await world.session();
     const held = [];
-    while (held.length < AGENT_CHANNELS_MAX + AGENT_QUEUE_MAX) held.push(await AgentConnection.open(agentSocket));
+    while (held.length < AGENT_CHANNELS_MAX + AGENT_QUEUE_MAX) held.push(await AgentClient.open(agentSocket));
     for (let count = 0; count < 3; count++) expect(await signerAt(agentSocket)).toBeNull();
     expect((await world.status()).agent.refused).toMatchObject({ noOfferer: 0, tableFull: 3 });
     expect((await world.ok(['muxd', 'log'])).match(/agent table .* is full/g)).toHaveLength(1);
@@ -128,26 +139,29 @@ describe('a refusal', () => {
 
 describe.concurrent('a slow signer', () => {
   test('is waited for while its link is alive, though another could answer', async ({ world }) => {
+    const clock = await TestClock.start(world);
     const { agents, socket } = await twoOfferers(world);
-    agents.bob.answer = (request) => sleep(AGENT_SILENCE_MS * 1.5, agents.bob.usualAnswer(request));
+    agents.bob.answer = (request) => clock.advance(AGENT_SILENCE_MS * 3).then(() => agents.bob.usualAnswer(request));
     expect(await signerAt(socket)).toBe('bob');
     expect(agents.alice.connections).toEqual([]);
   });
 
   test('that is asleep, with no other, hangs nothing', async ({ world }) => {
+    const clock = await TestClock.start(world);
     const term = await world.attach(['-A'], { env: (await FakeAgent.start(world, 'alice')).env });
     const socket = await term.variable('SSH_AUTH_SOCK');
     term.kill('SIGSTOP');
-    expect(await signerAt(socket)).toBeNull();
+    expect(await clock.during(signerAt(socket))).toBeNull();
     term.kill('SIGCONT');
     await until(async () => (await signerAt(socket)) === 'alice');
   });
 
   test('that is asleep passes on the whole of a large request', async ({ world }) => {
+    const clock = await TestClock.start(world);
     const { bob, agents, socket } = await twoOfferers(world);
     bob.kill('SIGSTOP');
     const request = Buffer.alloc(100_000, AGENT.sign);
-    expect((await askAgent(socket, request)).equals(request)).toBe(true);
+    expect((await clock.during(askAgent(socket, request))).equals(request)).toBe(true);
     expect(agents.alice.connections.flat()).toHaveLength(1);
   });
 });

@@ -5,7 +5,7 @@ import { AGENT_CHANNELS_MAX, AGENT_DATA_MAX } from '../protocol/limits';
 import {
   AGENT,
   Agent,
-  AgentConnection,
+  AgentClient,
   askAgent,
   descriptorCount,
   dial,
@@ -15,6 +15,7 @@ import {
   readToEnd,
   signerAt,
   sshString,
+  TestClock,
   TRANSPORTS,
   until,
   wayBy,
@@ -51,7 +52,7 @@ describe.each(TRANSPORTS)('over %s', (transport) => {
     const { term: alice, socket } = await offer(world, way, 'alice');
     expect(await signerAt(socket)).toBe('alice');
     const bob = await way.attach(['-A'], { env: (await FakeAgent.start(world, 'bob')).env });
-    const held = await AgentConnection.open(socket);
+    const held = await AgentClient.open(socket);
     expect(await held.signer()).toBe('bob');
 
     await alice.ok('true');
@@ -119,7 +120,7 @@ describe.each(TRANSPORTS)('over %s', (transport) => {
     test('a redial offers the agent again, and keeps its rank', async ({ world }) => {
       const way = await wayBy(world, transport);
       const { term, socket } = await offer(world, way, 'laptop');
-      const ui = await way.far.attach(['-A'], { env: (await FakeAgent.start(world, 'desk')).env });
+      const desk = await way.far.attach(['-A'], { env: (await FakeAgent.start(world, 'desk')).env });
       const offerers = async () => (await way.far.session()).attached.filter(({ offers }) => offers).length;
       const redial = async () => {
         if (way.sshRelay) way.sshRelay.down = true;
@@ -129,7 +130,7 @@ describe.each(TRANSPORTS)('over %s', (transport) => {
         way.relay.down = false;
         await until(async () => (await offerers()) === 2);
       };
-      await ui.ok('true');
+      await desk.ok('true');
       await redial();
       expect(await signerAt(socket)).toBe('desk');
       await term.ok('true');
@@ -141,12 +142,13 @@ describe.each(TRANSPORTS)('over %s', (transport) => {
 
 describe.concurrent.each(TRANSPORTS)('over %s', (transport) => {
   test("a sleeping client's request goes to the next offerer, and it signs again once it types", async ({ world }) => {
+    const clock = await TestClock.start(world);
     const way = await wayBy(world, transport);
     await way.attach(['-A'], { env: (await FakeAgent.start(world, 'awake')).env });
     const sleeper = await way.attach(['-A'], { env: (await FakeAgent.start(world, 'sleeper')).env });
     const socket = await sleeper.variable('SSH_AUTH_SOCK');
     sleeper.kill('SIGSTOP');
-    expect(await signerAt(socket)).toBe('awake');
+    expect(await clock.during(signerAt(socket))).toBe('awake');
     sleeper.kill('SIGCONT');
     expect(await sleeper.ok('ssh-add -l')).toContain('sleeper');
   });

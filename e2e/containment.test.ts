@@ -181,9 +181,14 @@ describe('a fault is logged, and harms no other', () => {
   }
 
   test("in a session's output", async ({ world }) => {
-    const sound = 'this.model.write(chunk)';
-    const faulty = `(Buffer.from(chunk).includes('poison-0') ? plantedBug() : ${sound})`;
-    await foregroundDaemon(world, [new Installation(world).edit(sound, faulty).muxd]);
+    await daemonWith(
+      world,
+      `const { set } = Uint8Array.prototype;
+      Uint8Array.prototype.set = function (bytes, at) {
+        if (Buffer.from(bytes).includes('poison-0')) plantedBug();
+        set.call(this, bytes, at);
+      };`,
+    );
     const [bystander, victim] = [await world.attach(['-s', 'calm']), await world.attach(['-s', 'victim'])];
     victim.type('echo poison-$?');
     await expectContained(world, bystander, /fault in session victim.*plantedBug/);

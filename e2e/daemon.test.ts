@@ -4,7 +4,7 @@ import { appendFileSync, chmodSync, existsSync, mkdirSync, readdirSync, statSync
 import { describe, expect } from 'vitest';
 import { version } from '../package.json';
 import { LOG_FILE_MAX } from '../server/log';
-import { accepts, commandLine, failureOf, gone, isAlive, until, wayBy } from './rig';
+import { accepts, commandLine, failureOf, gone, isAlive, TestClock, until, wayBy } from './rig';
 import { test } from './rig/fixture';
 
 const daemonsOf = (world) => world.processes().filter((pid) => commandLine(pid)[1]?.endsWith('muxd.js'));
@@ -112,10 +112,13 @@ test('status has the fields that scripts rely on', async ({ world }) => {
 });
 
 test('a daemon that does not answer is reported as such, and not replaced', async ({ world }) => {
+  const clock = await TestClock.start(world);
   await world.attach();
   const { pid } = await world.status();
   process.kill(pid, 'SIGSTOP');
-  const [listing, attaching] = await Promise.all([world.run(['mux', 'ls']), failureOf(world.term(['mux']))]);
+  const [listing, attaching] = await clock.during(
+    Promise.all([world.run(['mux', 'ls']), failureOf(world.term(['mux']))]),
+  );
   expect(listing).toMatchObject({ status: 255, stdout: '', stderr: expect.stringContaining('does not answer') });
   expect(attaching).toEqual({ status: 255, said: expect.stringContaining('does not answer') });
   expect(daemonsOf(world)).toEqual([pid]);

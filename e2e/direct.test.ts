@@ -6,15 +6,15 @@ import { Link } from '../protocol/link';
 import { DIRECT } from '../protocol/requests';
 import { dialAddress } from '../transport/network';
 import {
-  AgentConnection,
+  AgentClient,
   accepts,
   commandLine,
   FakeAgent,
   failureOf,
   freePort,
   Host,
-  Peer,
   RawClient,
+  RawPeer,
   serveEcho,
   until,
 } from './rig';
@@ -40,7 +40,7 @@ test('the move loses no byte, repaints nothing, keeps an agent connection, and e
     env: agent.env,
   });
   const [, socket] = await term.expect(/<(\/.*)>\r?\n/);
-  const held = await AgentConnection.open(socket);
+  const held = await AgentClient.open(socket);
   term.send('begin');
   const [signer] = await Promise.all([held.signer(), term.expect('begin')]);
   direct.release();
@@ -167,7 +167,7 @@ test("a watcher's key cannot take over another client's link", async ({ world })
   const [typist, watcher] = [await overSsh({ client: 'typist' }), await overSsh({ client: 'watcher', readOnly: true })];
   const { address: host, port, key } = await watcher.caller.call(DIRECT, { scheme: 'wss' });
   const { secret, fingerprint } = parseKey(key);
-  const direct = new Peer(new Link(await dialAddress({ scheme: 'wss', host, port }, { fingerprint })));
+  const direct = new RawPeer(new Link(await dialAddress({ scheme: 'wss', host, port }, { fingerprint })));
   direct.link.send('hello', 0, { version: '0.0.0', features: [], secret, client: 'typist' });
   expect((await direct.next('hello')).body.readOnly).toBe(true);
   await typist.roundTrip();

@@ -1,7 +1,8 @@
 // `mux doctor`: each step that can fail, and the same step once it has been mended.
 import { symlinkSync } from 'node:fs';
 import { describe, expect } from 'vitest';
-import { Agent, FakeAgent, Host, Installation, until, wayBy } from './rig';
+import { AGENT_SILENCE_MS } from '../protocol/limits';
+import { Agent, FakeAgent, Host, Installation, TestClock, until, wayBy } from './rig';
 import { test } from './rig/fixture';
 
 /** Each line's verdict and step, such as "ok keys". */
@@ -144,11 +145,15 @@ describe('inside a session', () => {
   });
 
   test('the offerer is asleep', async ({ world }) => {
+    const clock = await TestClock.start(world);
     const agent = await FakeAgent.start(world);
     const sleeper = await world.attach(['-A'], { env: { ...agent.env, USER: 'sleeper' } });
     const term = await world.attach();
     sleeper.kill('SIGSTOP');
-    expectFailure(await term.sh('mux doctor'), 'who signs', /sleeper@\S+ offers keys but does not answer/);
+    const report = term.sh('mux doctor');
+    await until(async () => (await world.status()).agent.open > 0, 'the doctor to ask for the keys');
+    await clock.advance(2 * AGENT_SILENCE_MS);
+    expectFailure(await report, 'who signs', /sleeper@\S+ offers keys but does not answer/);
     sleeper.kill('SIGCONT');
     await until(async () => (await world.session()).signer);
     expectHealth(await term.sh('mux doctor'));

@@ -20,7 +20,7 @@ import * as script from '../protocol/script';
 import { parseAddress } from '../protocol/target';
 import { Keyring } from '../server/access/keyring';
 import { HandoverChannel } from '../server/handover/channel';
-import { DaemonState, SessionState } from '../server/handover/state';
+import { SavedDaemon, SavedSessionAndRun } from '../server/handover/state';
 import { TerminalModel } from '../terminal/model';
 import { CHECKOUT } from './rig';
 import { test } from './rig/fixture';
@@ -89,11 +89,11 @@ describe.each(readdirSync(FIXTURES))('from %s', (release) => {
     stream.push(unzipped('handover.gz'));
     const channel = new HandoverChannel(stream);
     const [daemon, session] = [await channel.receive(v.unknown()), await channel.receive(v.unknown())];
-    expectWhole(DaemonState, daemon);
-    expectWhole(SessionState, session);
+    expectWhole(SavedDaemon, daemon);
+    expectWhole(SavedSessionAndRun, session);
     expect(daemon).toMatchObject({ sessions: 1, nextNumber: 1, listeners: [{ scheme: 'ws' }] });
 
-    const { facts, size, model: saved } = v.parse(SessionState, session);
+    const { facts, size, model: saved } = v.parse(SavedSessionAndRun, session);
     const packer = { unpack: inflateRawSync, pack: (bytes) => bytes };
     const model = new TerminalModel({ size, history: facts.history, saved, packer }, { fault: expect.unreachable });
     const shown = () => model.lines({ history: true, ansi: false }).lines.join('\n');

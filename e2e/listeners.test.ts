@@ -8,7 +8,18 @@ import { encodeMessage } from '../protocol/codec';
 import { formatKey, parseKey } from '../protocol/key';
 import { SCHEMES } from '../protocol/target';
 import { PENDING_PEERS_MAX } from '../transport/pending-peers';
-import { AgentConnection, CHECKOUT, dial, FakeAgent, failureOf, freePort, readToEnd, serveEcho, wayBy } from './rig';
+import {
+  AgentClient,
+  CHECKOUT,
+  dial,
+  FakeAgent,
+  failureOf,
+  freePort,
+  readToEnd,
+  serveEcho,
+  TestClock,
+  wayBy,
+} from './rig';
 import { test } from './rig/fixture';
 
 const OTHER = 'A'.repeat(43);
@@ -88,7 +99,7 @@ test('a port in use, and plain ws off loopback, are refused in one line', async 
 test('QUIC follows a client from address to address, on one link', async ({ world }) => {
   const way = await wayBy(world, 'quic');
   const term = await way.attach(['-A'], { env: (await FakeAgent.start(world, 'alice')).env });
-  const held = await AgentConnection.open(await term.variable('SSH_AUTH_SOCK'));
+  const held = await AgentClient.open(await term.variable('SSH_AUTH_SOCK'));
   for (let count = 0; count < 12; count++) {
     expect(await held.signer()).toBe('alice');
     await way.udpRelay.roam();
@@ -119,6 +130,7 @@ describe.concurrent('a peer without a key', () => {
   }
 
   test('gets no session and no answer, with a hello or without', async ({ world }) => {
+    const clock = await TestClock.start(world);
     const { url, key } = await world.listen('ws');
     const view = { kind: 'none', cols: 80, rows: 24, serial: 1 };
     const send = async (name, hello) => {
@@ -138,17 +150,18 @@ describe.concurrent('a peer without a key', () => {
       send('c', { secret: '' }),
       send('d', { secret: OTHER, move: true }),
     ]);
-    await Promise.all(peers.map(({ closed }) => closed));
+    await clock.during(Promise.all(peers.map(({ closed }) => closed)));
     expect(String(Buffer.concat(peers.flatMap(({ heard }) => heard)))).not.toContain(world.socket);
     expect((await world.session()).name).toBe('owner');
   });
 
   test('is dropped when it says nothing, and a crowd of them keeps no key holder out', async ({ world }) => {
+    const clock = await TestClock.start(world);
     const { url, port, env } = await world.listen('wss');
     const crowd = [];
     while (crowd.length < PENDING_PEERS_MAX + 20) crowd.push(readToEnd(await dial(port)));
     const term = await world.attach([url], { env });
-    await Promise.all(crowd);
+    await clock.during(Promise.all(crowd));
     expect(await term.ok('echo alive')).toBe('alive');
     expect(term.output).not.toMatch(/reconnect/i);
   });

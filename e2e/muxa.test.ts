@@ -198,13 +198,13 @@ test('waits, tails and marks carry on across an upgrade', async ({ world }) => {
 });
 
 test('a sender is the session that the caller really runs in', async ({ world }) => {
-  const incoming = await muxa(world, 'new', '--sock', 'there', '-s', 'inbox', '--', 'cat');
+  const inbox = await muxa(world, 'new', '--sock', 'there', '-s', 'inbox', '--', 'cat');
   const shell = await startShell(world, 'bash');
   const tell = ['tell', '--sock', 'there', '-s', 'inbox'];
   expect(await code(world, ...tell, 'hello')).toBe('unknown_sender');
   const copied = { env: { MUX_SESSION: shell.row.id, MUX_SOCK: world.socket } };
   expect((await failure(world, ['whoami'], copied)).code).toBe('unknown_sender');
-  expect(await shell.output(`MUX_SESSION=${incoming.id} muxa whoami`)).toContain('unknown_sender');
+  expect(await shell.output(`MUX_SESSION=${inbox.id} muxa whoami`)).toContain('unknown_sender');
   expect(await shell.output('MUX_SESSION=bash muxa whoami')).toContain('unknown_sender');
   expect(JSON.parse(await shell.output('MUX_SOCK=there muxa whoami')).id).toBe(shell.row.id);
   const [from, to] = [`${hostname()}:bash`, `${hostname()}:inbox`];

@@ -4,7 +4,19 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { expect } from 'vitest';
 import { PORT_WINDOW } from '../protocol/limits';
-import { accepts, dial, exchange, freePort, RELAYED, serve, serveEcho, TRANSPORTS, until, wayBy } from './rig';
+import {
+  accepts,
+  dial,
+  exchange,
+  freePort,
+  RELAYED,
+  serve,
+  serveEcho,
+  TestClock,
+  TRANSPORTS,
+  until,
+  wayBy,
+} from './rig';
 import { test } from './rig/fixture';
 
 const answerAt = async (place) => String(await exchange(place, 'hi'));
@@ -46,10 +58,12 @@ test.for(RELAYED)('both return after a redial over %s', async (transport, { worl
 });
 
 test.concurrent('-R returns on its port though the daemon never saw the old link die', async ({ world }) => {
+  const clock = await TestClock.start(world);
   const way = await wayBy(world, 'ws');
   const term = world.term(['mux', '-R', `0:localhost:${(await serveEcho(world)).port}`, ...way.args], way);
   const port = Number((await term.expect(/listening on localhost:(\d+)\D/))[1]);
   way.relay.freeze();
+  await clock.during(way.relay.nextConnection());
   await term.ok('true');
   expect(await working(port)).toBe('hi');
 });

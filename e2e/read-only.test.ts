@@ -1,7 +1,7 @@
 // A client that only watches.
 import { existsSync } from 'node:fs';
 import { expect } from 'vitest';
-import { Agent, accepts, freePort, PROMPT, signerAt, until } from './rig';
+import { Agent, accepts, freePort, PROMPT, signerAt, TestClock, until } from './rig';
 import { test } from './rig/fixture';
 
 test('it sees everything, and neither types, resizes nor creates', async ({ world }) => {
@@ -41,20 +41,21 @@ test('it starts no daemon and no session', async ({ world }) => {
 });
 
 test('a key for watching one session shows that one, with its history, and no other', async ({ world }) => {
+  const clock = await TestClock.start(world);
   const shared = await world.attach(['-s', 'shared']);
   await (await world.attach(['-s', 'private'])).ok('echo secret');
   const { url, env } = await world.listen('ws', ['--read-only', '-s', 'shared']);
-  const pending = world.machine('guest');
-  const watcher = await pending.attach([url], { env, screen: true });
+  const guest = world.machine('guest');
+  const watcher = await guest.attach([url], { env, screen: true });
   watcher.chord('n');
   watcher.type('touch intruded');
   await watcher.screen.waitFor('is read-only');
   await shared.ok('echo public');
   watcher.chord('[');
-  await watcher.screen.waitFor(/echo public[\s\S]*q leave/);
+  await clock.during(watcher.screen.waitFor(/echo public[\s\S]*q leave/));
   expect(watcher.output).not.toContain('secret');
   expect(existsSync(world.path('intruded'))).toBe(false);
-  expect(await pending.term(['mux', '-s', 'private', url], { env }).exited()).toBe(255);
+  expect(await guest.term(['mux', '-s', 'private', url], { env }).exited()).toBe(255);
 });
 
 test('on the wall its tiles say so, and a session that was only watched is restored that way', async ({ world }) => {

@@ -1,9 +1,9 @@
 // Links that are cut, frozen or away for long.
 import { existsSync, readFileSync, renameSync } from 'node:fs';
-import { setTimeout as sleep } from 'node:timers/promises';
+
 import { describe, expect } from 'vitest';
-import { INPUT_GAP_MS } from '../protocol/limits';
-import { failureOf, PREFIX, RELAYED, until, wayBy } from './rig';
+import { DAEMON_SILENCE_MS, INPUT_GAP_MS } from '../protocol/limits';
+import { failureOf, PREFIX, RELAYED, TestClock, until, wayBy } from './rig';
 import { test } from './rig/fixture';
 
 const RECONNECTING = /reconnect/i;
@@ -17,12 +17,13 @@ async function goDown({ relay }, term) {
 
 describe.concurrent('waiting', () => {
   test('what was typed in a long gap is dropped, and the user is told', async ({ world }) => {
+    const clock = await TestClock.start(world);
     const way = await wayBy(world, 'ws');
     const term = await way.attach([], { screen: true });
     await goDown(way, term);
     term.type('touch blind');
-    await term.screen.waitFor(/\b3 ?s/);
-    await sleep(INPUT_GAP_MS - 2000);
+    await clock.during(term.screen.waitFor(/\b3 ?s/));
+    await clock.advance(INPUT_GAP_MS);
     // Back-off: far fewer dials than a tight loop would make, and still some.
     expect(way.relay.refused).toBeGreaterThan(3);
     expect(way.relay.refused).toBeLessThan(40);
@@ -35,19 +36,23 @@ describe.concurrent('waiting', () => {
   test.for(RELAYED)(
     'a silently dead %s link is replaced, with what was typed into it',
     async (transport, { world }) => {
+      const clock = await TestClock.start(world);
       const way = await wayBy(world, transport);
       const term = await way.attach();
       way.relay.freeze();
-      expect(await term.ok('echo once >>file; cat file')).toBe('once');
+      const printed = term.ok('echo once >>file; cat file');
+      await clock.during(way.relay.nextConnection());
+      expect(await printed).toBe('once');
       expect([way.relay.accepted, (await way.far.session()).clients]).toEqual([2, 1]);
     },
   );
 
   test('a QUIC link comes back after an outage', async ({ world }) => {
+    const clock = await TestClock.start(world);
     const way = await wayBy(world, 'quic');
     const term = await way.attach();
     way.udpRelay.down = true;
-    await term.expect(RECONNECTING);
+    await clock.during(term.expect(RECONNECTING));
     await way.udpRelay.roam();
     way.udpRelay.down = false;
     await until(async () => (await way.far.session()).clients === 1);
@@ -55,18 +60,21 @@ describe.concurrent('waiting', () => {
   });
 
   test('an idle link is kept', async ({ world }) => {
+    const clock = await TestClock.start(world);
     const way = await wayBy(world, 'ws');
     const term = await way.attach();
-    expect(await term.ok('sleep 7; echo awake')).toBe('awake');
+    await clock.advance(2 * DAEMON_SILENCE_MS);
+    expect(await term.ok('echo awake')).toBe('awake');
     expect(way.relay.accepted).toBe(1);
   });
 
   test('a client that slept while its link died redials by itself', async ({ world }) => {
+    const clock = await TestClock.start(world);
     const way = await wayBy(world, 'ws');
     const term = await way.attach();
     term.kill('SIGSTOP');
     way.relay.freeze();
-    await sleep(5000);
+    await clock.jump(5000);
     term.kill('SIGCONT');
     await way.relay.nextConnection();
     expect(await term.ok('echo back')).toBe('back');

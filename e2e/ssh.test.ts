@@ -1,8 +1,11 @@
 // The ssh transport against a real sshd. The far muxd is a stand-in that tells how it was run, then echoes.
+
 import { readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, describe, expect, onTestFinished, vi } from 'vitest';
 import { signal } from '../machine/processes';
+import { movableTimers } from '../protocol/testing/timers';
+import { sshArguments } from '../transport/ssh/arguments';
 import { sshConfig } from '../transport/ssh/config';
 import { dialSsh } from '../transport/ssh/login';
 import { PROXY_MAGIC } from '../transport/ssh/magic-line';
@@ -109,7 +112,10 @@ describe("the user's ssh config", () => {
     host.configure('ControlMaster auto', `ControlPath ${world.path('master')}`, 'ControlPersist 60');
     await dial();
     host.relay.freeze();
-    await dial();
+    const advance = movableTimers();
+    const redial = dial();
+    await until(() => advance(250) ?? host.relay.accepted > 1, 'a login without the master');
+    await redial;
     expect(host.logins()).toBe(2);
   });
 
@@ -283,7 +289,9 @@ describe('the link', () => {
     const host = await startHost(world);
     const [sshd] = world.processes().filter((pid) => commandLine(pid).join(' ').includes('sshd -D'));
     signal(sshd, 'SIGSTOP');
-    host.configure(`Port ${host.port}`);
+    // This clock is ssh's own, so it is shortened in the configuration, which wins over the default.
+    expect(sshArguments(new Map(), {})).toContain('ConnectTimeout=10');
+    host.configure(`Port ${host.port}`, 'ConnectTimeout 1');
     await expect(dial()).rejects.toMatchObject(failure('unreachable', /timed out/));
   });
 

@@ -5,7 +5,7 @@ import { describe, expect } from 'vitest';
 import { readText } from '../machine/files';
 import { signal } from '../machine/processes';
 import { encodeOffset } from '../protocol/frame';
-import { DISPLAY_COLOURS, FakeDaemon, PREFIX, PROMPT, Relay, Screen, until } from './rig';
+import { DISPLAY_COLOURS, FakeDaemon, PREFIX, PROMPT, Relay, Screen, TestClock, until } from './rig';
 import { test } from './rig/fixture';
 import { Recorder } from './rig/recorder';
 
@@ -82,12 +82,13 @@ describe('passthrough', () => {
 
 describe('each line reaches the scrollback once', () => {
   test('when it scrolls by under a notice, which leaves no trace', async ({ world }) => {
+    const clock = await TestClock.start(world);
     const screen = await shellIn(world);
     await screen.type(`${rows(1, 40)}; ssh-add -l; read go; ${rows(41, 100)}`);
     await screen.waitFor(/mux: .*-A/);
     await screen.keys('Enter');
     await screen.waitFor('row-100');
-    await until(async () => !(await screen.text()).includes('mux: '), 'the notice to go');
+    await clock.during(until(async () => !(await screen.text()).includes('mux: '), 'the notice to go'));
     await screen.type('echo last-$((6*7))');
     await screen.waitFor('last-42');
     const all = await screen.text({ history: true });
@@ -230,6 +231,13 @@ describe('input', () => {
     await until(() => Number(readText(world.path('count'))) === paste.length, 'the whole paste');
     expect(await pasteInto('exec sleep 600')).toMatch(/mux: dropped \d+ bytes/);
   });
+});
+
+test("iTerm2's clipboard write reaches the terminal too", async ({ world }) => {
+  const term = await world.attach();
+  term.type(String.raw`printf '\033]1337;Copy=:aGk=\007'`);
+  await term.expect('\x1b]1337;Copy=:aGk=\x07');
+  expect((await world.attach()).output).not.toContain('\x1b]1337');
 });
 
 test('a clipboard write reaches only the client that drives, once, and a read reaches nobody', async ({ world }) => {

@@ -24,7 +24,8 @@ async function busyDaemon(world) {
 test.for([
   ['cannot start', (next) => next.prepend(asSuccessor("require('a-missing-module')")), /a-missing-module/],
   ['exits without a word', (next) => next.prepend(asSuccessor('process.exit(9)')), /status 9/],
-  ['knows another format', (next) => next.edit(/HANDOVER_FORMAT = \d+/, 'HANDOVER_FORMAT = 99'), /cannot read.*state/],
+  // The list of formats ends its first message.
+  ['knows another format', (next) => next.before('ready', 'bytes[bytes.length - 1] = 99'), /cannot read.*state/],
   ['dies while it loads', (next) => next.before('loaded', DIE), /SIGKILL/],
   ['dies with the sockets bound', (next) => next.before('bound', DIE), /SIGKILL/],
   ['throws with the sockets bound', (next) => next.before('bound', "throw new Error('a bug')"), /a bug/],

@@ -2,7 +2,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { describe, expect } from 'vitest';
 import {
-  AgentConnection,
+  AgentClient,
   daemonsOf,
   FakeAgent,
   failureOf,
@@ -232,7 +232,7 @@ describe('a daemon in the foreground', () => {
     await world.attach(['-A'], { env: agent.env });
     const { agentSocket } = await world.session();
     const finish = await new Installation(world).upgradeUntil('loaded');
-    const held = await AgentConnection.open(agentSocket);
+    const held = await AgentClient.open(agentSocket);
     await finish();
     expect(await held.signer()).toBe('alice');
     process.kill(pid, 'SIGTERM');

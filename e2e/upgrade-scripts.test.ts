@@ -4,8 +4,9 @@ import { existsSync, readFileSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { describe, expect } from 'vitest';
 import { Failure } from '../protocol/failure';
+import { CALLER_RETURN_MS } from '../server/script/runs';
 import { code, muxa, startProgram, startShell } from './muxa/muxa';
-import { CHECKOUT, commandLine, FakeDaemon, gone, Host, Installation, killNow, need, until } from './rig';
+import { CHECKOUT, commandLine, FakeDaemon, gone, Host, Installation, killNow, need, TestClock, until } from './rig';
 import { test } from './rig/fixture';
 
 /** Prints before, during and after a pause, and counts how often it was started. */
@@ -197,23 +198,29 @@ describe('a run', () => {
   });
 
   test('whose caller never returns frees its session', async ({ world }) => {
+    const clock = await TestClock.start(world);
     const shell = await startProgram(world, 'plain', need('dash'));
     const running = world.run(['muxa', 'run', '-s', 'plain', COMMAND]);
     await started(world);
-    const next = new Installation(world).edit(/CALLER_RETURN_MS = \w+/, 'CALLER_RETURN_MS = 1');
-    const finish = await next.upgradeUntil('loaded');
+    const finish = await new Installation(world).upgradeUntil('loaded');
     await killNow(world.processes().find((pid) => commandLine(pid).includes(COMMAND)));
     await Promise.all([finish(), running]);
+    await clock.jump(CALLER_RETURN_MS);
     world.write('go', '');
     await shell.wait('--idle');
     expect(await shell.output('echo free')).toBe('free\n');
   });
 
-  test('that the new daemon does not know fails, and is not typed again', async ({ world }) => {
+  test('that the new daemon no longer knows fails, and is not typed again', async ({ world }) => {
+    const clock = await TestClock.start(world);
     await startShell(world, 'bash');
     const refused = code(world, 'run', '-s', 'bash', COMMAND);
     await started(world);
-    await new Installation(world).edit('"resumeRun"', '"unknown"').upgrade();
+    const caller = world.processes().find((pid) => commandLine(pid).includes(COMMAND));
+    process.kill(caller, 'SIGSTOP');
+    await world.ok(['muxd', 'upgrade']);
+    await clock.jump(CALLER_RETURN_MS);
+    process.kill(caller, 'SIGCONT');
     expect(await refused).toBe('unreachable');
     world.write('go', '');
     await muxa(world, 'wait', '-s', 'bash', '--idle');

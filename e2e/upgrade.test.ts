@@ -5,7 +5,7 @@ import { describe, expect } from 'vitest';
 import { version } from '../package.json';
 import {
   AGENT,
-  AgentConnection,
+  AgentClient,
   daemonsOf,
   descriptorCount,
   exchange,
@@ -16,6 +16,7 @@ import {
   need,
   serveEcho,
   signerAt,
+  TestClock,
   TRANSPORTS,
   until,
   wayBy,
@@ -205,17 +206,23 @@ describe('meanwhile', () => {
     await world.attach(['-A'], { env: agent.env });
     const { agentSocket } = await world.session();
     const finish = await new Installation(world).upgradeUntil(step);
-    const connection = await AgentConnection.open(agentSocket);
+    const connection = await AgentClient.open(agentSocket);
     const signer = connection.signer().finally(() => connection.close());
     expect([(await finish()).status, await signer]).toEqual([0, 'alice']);
     expect((await world.status()).agent.refused.noOfferer).toBe(0);
   });
 
   test('a signature that waits for a touch is not cut short', async ({ world }) => {
+    const clock = await TestClock.start(world);
     const agent = await FakeAgent.start(world, 'alice');
     await world.attach(['-A'], { env: agent.env });
-    const connection = await AgentConnection.open((await world.session()).agentSocket);
-    agent.answer = () => new Promise((resolve) => setTimeout(resolve, 5000, identitiesAnswer('touched')));
+    const connection = await AgentClient.open((await world.session()).agentSocket);
+    // Longer than an upgrade waits for a connection that asks nothing.
+    agent.answer = async () => {
+      await until(() => daemonsOf(world).length > 1, 'the new daemon to start');
+      await clock.advance(8000);
+      return identitiesAnswer('touched');
+    };
     const answer = connection.ask(Buffer.of(AGENT.list)).finally(() => connection.close());
     await upgrade(world);
     expect(await answer).toEqual(identitiesAnswer('touched'));
@@ -280,21 +287,23 @@ describe('whichever client is back first', () => {
   });
 
   test('one that never returns is not waited for for ever', async ({ world }) => {
+    const clock = await TestClock.start(world);
     const [alice, bob] = await Promise.all([FakeAgent.start(world, 'alice'), FakeAgent.start(world, 'bob')]);
     await world.attach(['-A'], { env: alice.env, cols: 60 });
     await upgradeWithout(world, await world.attach(['-A'], { env: bob.env }));
-    expect(await signerAt((await world.session()).agentSocket)).toBe('alice');
+    expect(await clock.during(signerAt((await world.session()).agentSocket))).toBe('alice');
     expect((await world.session()).cols).toBe(60);
   });
 });
 
 test('a client of an older daemon works, and mentions the command once', async ({ world }) => {
+  const clock = await TestClock.start(world);
   const far = world.machine('far', { build: new Installation(world, '0.0.9').dist });
   const { url, env } = await far.listen('ws');
   const term = await world.attach([url], { env, screen: true, cols: 200 });
   await term.screen.waitFor(/0\.0\.9.*`muxd upgrade`/);
   expect(await term.ok('echo works')).toBe('works');
-  await term.screen.waitUntil(() => !term.screen.text().includes('muxd upgrade'));
+  await clock.during(term.screen.waitUntil(() => !term.screen.text().includes('muxd upgrade')));
   term.read();
   await upgrade(far);
   term.type('echo again-$?');

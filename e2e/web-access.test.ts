@@ -1,14 +1,19 @@
 // Who gets into the hub, and what it does with bad input.
+
 import { once } from 'node:events';
 import { get } from 'node:http';
 import { expect } from 'vitest';
 import { WebSocket } from 'ws';
 import { PAGE_MESSAGE_MAX } from '../client/web/limits';
-import { CLOSE, encodeBytes, SOCKET_PATH } from '../client/web/messages';
-import { toBytes } from '../protocol/bytes';
+import { linkPath, WATCH_HUB } from '../client/web/messages';
+import { toBytes, toText } from '../protocol/bytes';
 import { encodeFrame } from '../protocol/frame';
-import { RAW } from '../protocol/messages';
-import { Agent, signerAt, until } from './rig';
+import { encodeInputHead } from '../protocol/input';
+import { UNAUTHENTICATED_MS } from '../protocol/limits';
+import { Link } from '../protocol/link';
+import { MESSAGES } from '../protocol/messages';
+import { websocketPipe } from '../transport/websocket';
+import { Agent, RawPeer, signerAt, TestClock, until } from './rig';
 import { WebHub } from './rig/browser';
 import { outputOf, startSessions, test } from './rig/browser-fixture';
 
@@ -17,20 +22,18 @@ async function request({ port }: WebHub, path: string, headers = {}) {
   return { status: response.statusCode, headers: response.headers, body: (await response.toArray()).join('') };
 }
 
-/** A page's link, made by hand. */
-function dialHub({ port }: WebHub, headers: object = { Origin: `http://127.0.0.1:${port}` }) {
-  const socket = new WebSocket(`ws://127.0.0.1:${port}${SOCKET_PATH}`, { headers }).on('error', () => {});
-  const heard: string[] = [];
-  socket.on('message', (data) => heard.push(String(data)));
-  const closed = new Promise((resolve) => socket.on('close', (code, reason) => resolve([code, String(reason)])));
-  return { socket, heard, closed, opened: once(socket, 'open') };
+function openSocket({ port }: WebHub, headers: object = { Origin: `http://127.0.0.1:${port}` }, host?: number) {
+  const socket = new WebSocket(`ws://127.0.0.1:${port}${linkPath(host)}`, { headers }).on('error', () => {});
+  return { socket, opened: once(socket, 'open') };
 }
 
-async function greetHub(hub: WebHub, token = hub.token) {
-  const link = dialHub(hub);
-  await link.opened;
-  link.socket.send(JSON.stringify({ type: 'hello', token, tab: String(Math.random()) }));
-  return link;
+/** A page's link, made by hand. It sends a hello unless `secret` is null. */
+async function dialHub(hub: WebHub, { host = undefined, secret = hub.token } = {}) {
+  const { socket, opened } = openSocket(hub, undefined, host);
+  const [[response]] = await Promise.all([once(socket, 'upgrade'), opened]);
+  const page = new RawPeer(new Link(websocketPipe(socket, response.socket)));
+  if (secret !== null) page.link.send('hello', 0, { version: '', features: [], secret });
+  return Object.assign(page, { socket });
 }
 
 test('the page is served under a strict policy, and nothing else is', async ({ world }) => {
@@ -48,7 +51,7 @@ test('a foreign name or page is refused, even one on another local port', async 
   const hub = await WebHub.start(world);
   const forwarded = { Host: 'localhost:9', Origin: 'http://localhost:9' };
   expect((await request(hub, '/', forwarded)).status).toBe(200);
-  await dialHub(hub, forwarded).opened;
+  await openSocket(hub, forwarded).opened;
 
   const rebound = { Host: `rebound.example:${hub.port}`, Origin: `http://rebound.example:${hub.port}` };
   for (const headers of [rebound, { Origin: 'http://127.0.0.1:9' }, { Origin: 'null' }]) {
@@ -56,21 +59,30 @@ test('a foreign name or page is refused, even one on another local port', async 
       status: 403,
       body: expect.stringContaining('answers only'),
     });
-    await expect(dialHub(hub, headers).opened).rejects.toThrow('403');
+    await expect(openSocket(hub, headers).opened).rejects.toThrow('403');
   }
-  await expect(dialHub(hub, {}).opened).rejects.toThrow('403');
+  await expect(openSocket(hub, {}).opened).rejects.toThrow('403');
 });
 
 test('a link without the token hears nothing, and does not last', async ({ world }) => {
   await startSessions(world, 'private');
+  const clock = await TestClock.start(world);
   const hub = await WebHub.start(world);
-  const [silent, wrong, right] = [dialHub(hub), await greetHub(hub, hub.token.slice(1)), await greetHub(hub)];
-  expect(await wrong.closed).toEqual([CLOSE.badToken, expect.stringContaining('the token is wrong')]);
-  await silent.closed;
-  expect([...silent.heard, ...wrong.heard]).toEqual([]);
-  expect(right.socket.readyState).toBe(WebSocket.OPEN);
-  right.socket.send(JSON.stringify({ type: 'updated' }));
-  await until(() => right.heard.join().includes('private'));
+  const [silent, wrong, right] = [
+    await dialHub(hub, { secret: null }),
+    await dialHub(hub, { secret: 'x' }),
+    await dialHub(hub),
+  ];
+  for (const page of [silent, wrong, right]) page.link.send('request', 1, { method: WATCH_HUB.name });
+  expect(await wrong.closed()).toMatchObject({
+    code: 'bad_key',
+    message: expect.stringContaining('the token is wrong'),
+  });
+  await until(() => JSON.stringify(right.unread('event')).includes('private'));
+  await clock.advance(UNAUTHENTICATED_MS);
+  await silent.closed();
+  expect([silent, wrong].flatMap((page) => [...page.unread('hello'), ...page.unread('event')])).toEqual([]);
+  await right.roundTrip();
 });
 
 test('the token leaves the address bar, and is in no request, cookie or log', async ({ world, visit }) => {
@@ -98,17 +110,17 @@ test('a bad message costs its own link and nothing more', async ({ world, visit 
   const hub = await WebHub.start(world);
   const tab = await visit(hub.url);
   await tab.work('one');
+  const view = { kind: 'stream', cols: 0, rows: 1, serial: 1 };
   const cases = [
-    ['{', CLOSE.refused, /not JSON/],
-    ['{"type":"resize","size":{"cols":0,"rows":1}}', CLOSE.refused, /size\.cols/],
-    ['{"type":"retry","host":7}', CLOSE.refused, /no host 7/],
-    [Uint8Array.of(1, 2, 3), CLOSE.refused, /not one frame/],
-    ['x'.repeat(PAGE_MESSAGE_MAX + 1), 1009, /^/],
+    [{}, (page) => page.socket.send(encodeFrame(MESSAGES.request.type, 1, Uint8Array.of(0xd9))), /not msgpack/],
+    [{ host: 0 }, (page) => page.link.send('view', 1, view), /wrong cols/],
+    [{ host: 7 }, () => {}, /no host 7/],
+    [{}, (page) => page.socket.send('x'.repeat(PAGE_MESSAGE_MAX + 1)), /hung up/],
   ];
-  for (const [message, code, reason] of cases) {
-    const link = await greetHub(hub);
-    link.socket.send(message);
-    expect(await link.closed).toEqual([code, expect.stringMatching(reason)]);
+  for (const [options, send, reason] of cases) {
+    const page = await dialHub(hub, options);
+    send(page);
+    expect((await page.closed()).message).toMatch(reason);
   }
   expect(await outputOf(tab, world, 'echo undisturbed')).toBe('undisturbed');
 });
@@ -116,13 +128,24 @@ test('a bad message costs its own link and nothing more', async ({ world, visit 
 test('agent frames from a browser are dropped', async ({ world }) => {
   const agent = await Agent.start(world, 'laptop');
   await startSessions(world, 'one');
-  const { socket, heard } = await greetHub(await WebHub.start(world, [], { env: agent.env }));
+  const hub = await WebHub.start(world, [], { env: agent.env });
+  const page = await until(async () => {
+    const dialled = await dialHub(hub, { host: 0 });
+    return dialled.next('hello').then(
+      () => dialled,
+      () => undefined,
+    );
+  }, 'the hub to reach the daemon');
   const { id, agentSocket } = await world.session();
-  const open = { type: 'open', work: 1, session: { host: 0, id }, size: { cols: 80, rows: 24 }, received: 0 };
-  socket.send(JSON.stringify({ ...open, active: true }));
-  for (const type of [RAW.agent_offer, RAW.agent_data, RAW.agent_close]) socket.send(encodeFrame(type, 1));
-  socket.send(encodeBytes(1, { offset: 0, bytes: toBytes('echo after-$?\r'), typed: true }));
-  await until(() => heard.join('').includes('after-0'));
+  page.link.send('attach', 1, {
+    token: 't',
+    id,
+    view: { kind: 'stream', cols: 80, rows: 24, serial: 1, active: true },
+  });
+  await page.next('attached');
+  for (const name of ['agent_offer', 'agent_data', 'agent_close']) page.link.sendRaw(name, 1);
+  page.link.sendRaw('input', 1, encodeInputHead({ offset: 0, typed: true }), toBytes('echo after-$?\r'));
+  await until(() => page.unread('output').some(({ body }) => toText(body).includes('after-0')));
   expect((await world.session()).attached).toMatchObject([{ offers: false }]);
   expect(await signerAt(agentSocket)).toBeNull();
 });

@@ -39,11 +39,11 @@ test('with -A keys go only to the session that is open, and only while it is', a
 });
 
 test('typing in the page makes it the signer, and a reload does not', async ({ world, visit }) => {
-  const [web, ui] = await Promise.all([Agent.start(world, 'web'), Agent.start(world, 'desk')]);
+  const [web, desk] = await Promise.all([Agent.start(world, 'web'), Agent.start(world, 'desk')]);
   await startSessions(world, 'one');
   const tab = await visit((await WebHub.start(world, ['-A'], { env: web.env })).url);
   await tab.work('one');
-  await world.attach(['-A', '-s', 'one'], { env: ui.env });
+  await world.attach(['-A', '-s', 'one'], { env: desk.env });
   await tab.page.reload();
   await tab.page.getByText('Keys offered').waitFor();
   await tab.expect(PROMPT);

@@ -1,8 +1,9 @@
 // The page comes back by itself: after a reload, a lost link at either side of the hub, and a flood.
 import { existsSync, readFileSync } from 'node:fs';
 import { expect } from 'vitest';
+import { TICK_MS } from '../protocol/heartbeat';
 import { INPUT_GAP_MS, OUTPUT_WINDOW } from '../protocol/limits';
-import { PATIENCE_MS, PROMPT, Relay, until } from './rig';
+import { PATIENCE_MS, PROMPT, Relay, TestClock, until } from './rig';
 import { WebHub } from './rig/browser';
 import { outputOf, startSessions, test } from './rig/browser-fixture';
 
@@ -66,9 +67,10 @@ const LINKS = {
 
 for (const [link, arrange] of Object.entries(LINKS)) {
   test(`losing the link from ${link} is said, and loses or repeats nothing`, async ({ world, visit }) => {
+    const clock = await TestClock.start(world);
     await startSessions(world, 'one');
     const { relay, url } = await arrange(world);
-    const tab = await visit(url);
+    const tab = await visit(url, { movableClock: true });
     const away = tab.page.getByText(/^Reconnecting to/);
     await tab.work('one');
     await tab.type(`stty -echo; (${trickle(400)}) & cat >typed`);
@@ -83,7 +85,11 @@ for (const [link, arrange] of Object.entries(LINKS)) {
     await away.waitFor({ state: 'hidden' });
     relay.freeze();
     await tab.type('into silence');
-    await relay.nextConnection();
+    const { accepted } = relay;
+    await until(async () => {
+      await Promise.all([clock.jump(TICK_MS), tab.page.clock.runFor(TICK_MS)]);
+      return relay.accepted > accepted;
+    }, 'a redial');
     await tab.type('end');
 
     await until(() => readFileSync(world.path('typed'), 'utf8').endsWith('end\n'));
@@ -93,20 +99,61 @@ for (const [link, arrange] of Object.entries(LINKS)) {
   });
 }
 
-test('what was typed during a long gap is dropped, and the page says so', async ({ world, visit }) => {
+const LONG_GAP = `const { now } = Date; Date.now = () => now() + ${INPUT_GAP_MS}; 0`;
+
+test.for(Object.keys(LINKS))('while the link from %s is down', async (link, { world, visit }) => {
+  await startSessions(world, 'one', 'two');
+  const { relay, url } = await LINKS[link](world);
+  const tab = await visit(url);
+  const during = async (action) => {
+    relay.down = true;
+    relay.cut();
+    await tab.page.getByText(/^Reconnecting to/).waitFor();
+    await action();
+    relay.down = false;
+  };
+  await tab.work('one');
+
+  // What is typed in a short gap runs, though the user has gone on to the wall.
+  await during(async () => {
+    await tab.type('touch kept');
+    await tab.page.locator('#wall-button').click();
+  });
+  await until(() => existsSync(world.path('kept')));
+
+  // After a long gap it is dropped and said: in a session that was open, and in one that was opened meanwhile.
+  for (const [name, bytes] of [
+    ['blind', 12],
+    ['opened-blind', 19],
+  ]) {
+    await tab.entry('one').click();
+    await tab.expect(PROMPT);
+    await during(async () => {
+      if (name === 'opened-blind') await tab.entry('two').click();
+      await tab.type(`touch ${name}`);
+      await tab.page.evaluate(`{${LONG_GAP}}`);
+    });
+    await tab.page.getByText(`Dropped ${bytes} bytes`).waitFor();
+    expect(await outputOf(tab, world, 'echo seen')).toBe('seen');
+    expect(existsSync(world.path(name))).toBe(false);
+  }
+});
+
+test('a session that ends while the page is away still shows its last words', async ({ world, visit }) => {
   await startSessions(world, 'one');
   const { relay, url } = await LINKS['the page to the hub'](world);
   const tab = await visit(url);
   await tab.work('one');
+  await tab.type('touch ready; until [ -e go ]; do sleep 0.05; done; echo last-$?; exit 3');
+  await until(() => existsSync(world.path('ready')));
   relay.down = true;
   relay.cut();
-  await tab.page.getByText(/^Reconnecting to/).waitFor();
-  await tab.type('touch blind');
-  await tab.page.evaluate(`const { now } = Date; Date.now = () => now() + ${INPUT_GAP_MS}; 0`);
+  await until(async () => (await world.session()).clients === 0);
+  world.write(world.path('go'), '');
+  await until(async () => (await world.status()).sessions.length === 0);
   relay.down = false;
-  await tab.page.getByText('Dropped 12 bytes').waitFor();
-  expect(await outputOf(tab, world, 'echo seen')).toBe('seen');
-  expect(existsSync(world.path('blind'))).toBe(false);
+  await tab.page.getByText('ended with status 3').waitFor();
+  await tab.expect('last-0');
 });
 
 test('on a slow link, Ctrl-C does not wait behind the flood that the hub holds', async ({ world, visit }) => {

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { concat, toBytes, toText } from './bytes';
-import { decodeInput, encodeInputHead, InputQueue, unseen } from './input';
+import { decodeInput, encodeInputHead, InputQueue, newInput } from './input';
 import { INPUT_WINDOW } from './limits';
 import { seeded } from './testing/seeded';
 
@@ -29,7 +29,7 @@ test('input arrives once and in order, whatever is lost or repeated', () => {
       paste: () => type(`${typed.length},`.repeat(6000)),
       send: () => wire.push(...takeAll(queue).map((piece) => concat([encodeInputHead(piece), piece.bytes]))),
       arrive: () => {
-        if (wire.length > 0) arrived += toText(unseen(decodeInput(wire.shift()), arrived.length));
+        if (wire.length > 0) arrived += toText(newInput(decodeInput(wire.shift()), arrived.length, arrived.length));
         acks.push(arrived.length);
       },
       confirm: () => queue.confirm(acks.shift() ?? 0),
@@ -68,7 +68,7 @@ test('a drop counts only what was typed, and leaves no gap in the offsets', () =
 
 test('a gap, and a frame without flags, are malformed', () => {
   const input = { offset: 5, bytes: toBytes('abc'), typed: false };
-  expect(toText(unseen(input, 6))).toBe('bc');
-  expect(() => unseen(input, 4)).toThrow('offset 5 where 4 was due');
+  expect(toText(newInput(input, 6, 0))).toBe('bc');
+  expect(() => newInput(input, 4, 0)).toThrow('offset 5 where 4 was due');
   expect(() => decodeInput(encodeInputHead(input).subarray(0, 8))).toThrow('too short');
 });

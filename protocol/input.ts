@@ -24,9 +24,13 @@ export function decodeInput(payload: Uint8Array): Input {
   return { offset: decodeOffset(payload), typed: (flags & TYPED) !== 0, bytes: payload.subarray(OFFSET_SIZE + 1) };
 }
 
-/** The part of a piece that lies at or after `expected`. A resume may repeat what has already arrived. */
-export function unseen({ offset, bytes }: Input, expected: number): Uint8Array {
+/**
+ * The receiving end. Returns the part of a piece that is new, since a resume may repeat what has already arrived.
+ * `expected` is the offset of the next new byte, and `confirmed` the offset that the sender was last told.
+ */
+export function newInput({ offset, bytes }: Input, expected: number, confirmed: number): Uint8Array {
   if (offset > expected) throw malformed(`input at offset ${offset} where ${expected} was due`);
+  if (expected - confirmed > 2 * INPUT_WINDOW) throw malformed('more input than its window allows');
   return bytes.subarray(expected - offset);
 }
 

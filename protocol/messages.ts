@@ -8,8 +8,19 @@ import { exitStatus, Launch, SessionInfo } from './session';
 /**
  * What this version can do. A peer that lacks a feature is told so by name.
  * `undone`: a request that an upgrade cuts off before its first event or its reply has had no effect.
+ * `suspend`: a `detach` may say that its client will be back.
  */
-export const FEATURES = ['attach', 'agent', 'screen', 'ports', 'direct', 'script', 'upgrade', 'undone'] as const;
+export const FEATURES = [
+  'attach',
+  'agent',
+  'screen',
+  'ports',
+  'direct',
+  'script',
+  'upgrade',
+  'undone',
+  'suspend',
+] as const;
 export type Feature = (typeof FEATURES)[number];
 
 /** A Failure on the wire. `message` is the whole line, and so ends with the advice. */
@@ -141,6 +152,10 @@ export const MESSAGES = {
   reply: { type: 0x89, schema: v.object({ result: v.optional(v.unknown()), error: v.optional(Problem) }) },
   event: { type: 0x8a, schema: v.object({ event: v.unknown() }) },
   exit: { type: 0x8b, schema: v.object({ status: exitStatus }) },
+  /** From a relay: whether much of this attachment's output waits there. `typed`: it did when a keystroke came. */
+  relay_backlog: { type: 0x8f, schema: v.object({ behind: flag, typed: flag }) },
+  /** From a relay: its link to the daemon has ended, after this much silence. This link ends next. Id 0. */
+  relay_lost: { type: 0x90, schema: v.object({ silentMs: count }) },
   /** The id is a new channel's. */
   agent_open: { type: 0x92, schema: v.object({ attachment: count }) },
 } as const;
@@ -154,6 +169,7 @@ export const RAW = {
   part: 0x05,
   /** The last frame on this pipe: the link goes on over the next. */
   moved: 0x06,
+  /** With the one byte 1: the client may be back, so the daemon acts as if its link had been lost. */
   detach: 0x08,
   /** `offset u64, flags u8, bytes`. Flag 1: a person typed this. */
   input: 0x09,
@@ -176,7 +192,9 @@ export const RAW = {
   borrowed: 0x8e,
 } as const;
 
+/** The payloads of `agent_close` and `detach` that are described above. */
 export const HALF_CLOSE = Uint8Array.of(1);
+export const SUSPEND = Uint8Array.of(1);
 
 export type MessageName = keyof typeof MESSAGES;
 export type RawName = keyof typeof RAW;

@@ -4,6 +4,7 @@ import { asFailure, Failure } from './failure';
 import { REQUESTS_MAX } from './limits';
 import type { Link } from './link';
 import type { DraftResult, EventOf, Method, Params } from './requests';
+import type { Source } from './send-scheduler';
 
 export interface Request<M extends Method> {
   id: number;
@@ -12,10 +13,23 @@ export interface Request<M extends Method> {
   emit(event: EventOf<M>): void;
 }
 
-export type Handler<M extends Method> = (
-  params: Params<M>,
-  request: Request<M>,
-) => DraftResult<M> | Promise<DraftResult<M>>;
+/** A method whose result has no required field may return nothing. */
+// biome-ignore lint/suspicious/noConfusingVoidType: a function with no return value is typed as void.
+type Returned<M extends Method> = DraftResult<M> | (Record<never, never> extends DraftResult<M> ? void : never);
+
+export type Handler<M extends Method> = (params: Params<M>, request: Request<M>) => Returned<M> | Promise<Returned<M>>;
+
+/** Returns a function that has `send` called once when the link next has room, however often it is called meanwhile. */
+export function latestOnly(link: Link, send: () => void): () => void {
+  const source: Source = {
+    lane: 'output',
+    pull() {
+      send();
+      return false;
+    },
+  };
+  return () => link.wake(source);
+}
 
 export function untilAborted(signal: AbortSignal): Promise<void> {
   return new Promise((resolve) => {
@@ -63,7 +77,7 @@ export class Responder {
       const emit = (event: unknown) => {
         if (!signal.aborted) this.link.send('event', id, { event });
       };
-      const result = await handler(params, { id, signal, emit });
+      const result = (await handler(params, { id, signal, emit })) ?? {};
       if (!signal.aborted) this.link.send('reply', id, { result });
     } catch (error) {
       if (signal.aborted) return;

@@ -10,7 +10,6 @@ import notices from './notices.mjs';
 /** Large libraries get a file each, so that a program pays for parsing one only when it first imports it. */
 const VENDORED = {
   '@xterm/headless': 'xterm',
-  '@xterm/addon-unicode11': 'unicode',
   '@peculiar/x509': 'x509',
   ws: 'ws',
   yaml: 'yaml',

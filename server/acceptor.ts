@@ -1,5 +1,7 @@
 // Turns a new pipe into a peer: waits for its hello, checks its key, and replaces or moves its client's earlier link.
+import { EventEmitter } from 'node:events';
 import { hostname } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { VERSION } from '../machine/installation';
 import { Failure, hasTrait } from '../protocol/failure';
 import { UNAUTHENTICATED_BYTES_MAX, UNAUTHENTICATED_MS } from '../protocol/limits';
@@ -10,9 +12,10 @@ import { borrowStdio } from '../transport/lent';
 import { fullGrant, type Grant } from './access/grant';
 import type { Authenticator } from './access/listener';
 import { descriptorShortage, SPARE_FOR_LINK } from './descriptors';
+import type { Lifecycle, Usage } from './lifecycle';
 import type { Log } from './log';
 import { Peer } from './peer';
-import { REPLACED } from './session/attachment';
+import { REPLACED } from './session/clients';
 import type { Environment } from './session/program';
 import type { Sessions } from './session/sessions';
 
@@ -25,48 +28,59 @@ const LINKS_MAX = 4096;
 const RETURNED = new Failure('closed', "the daemon is done with the proxy's pipes");
 const NOTHING_TO_MOVE = new Failure('lost', 'the link that was to move has ended');
 
-export interface AcceptorEvents {
-  /** A link has been let in. Its requests are yet to be served. */
-  arrived(peer: Peer): void;
-  /** A client has no link any more. */
-  left(client: string, failure: Failure): void;
-  /** A link has come or gone. */
-  changed(): void;
+const STOPPED = new Failure('stopped', 'the daemon has stopped', '`mux` starts another');
+
+interface AcceptorEvents {
+  /** A link has been admitted, and its requests are yet to be served. */
+  peer: [Peer];
+  /** The client with this id has no link any more. */
+  left: [client: string, failure: Failure];
 }
 
 export class LinkAcceptor {
-  /** Every open link, with when it came. */
-  readonly links = new Map<Link, number>();
-  readonly peers = new Set<Peer>();
-  /** While there is one, every new link is closed with it. */
-  refusal: Failure | undefined;
-  /** Pipes that came during a handover. */
-  private held: [Pipe, Authenticator | undefined][] | undefined;
+  readonly events = new EventEmitter<AcceptorEvents>();
+  /** Every open link, with when it came by the wall clock, and its peer once it has been admitted. */
+  private readonly links = new Map<Link, { at: number; peer?: Peer }>();
+  /** Pipes that came while the daemon was frozen. They have not been read. */
+  private readonly held: [Pipe, Authenticator | undefined][] = [];
+  private hadLinks = false;
 
   constructor(
     private readonly socket: string,
     private readonly sessions: Sessions,
+    private readonly lifecycle: Lifecycle,
     private readonly log: Log,
-    private readonly events: AcceptorEvents,
-  ) {}
+  ) {
+    lifecycle.events.on('change', () => {
+      for (const [pipe, authenticator] of this.held.splice(0)) this.accept(pipe, authenticator);
+    });
+  }
+
+  usage(): Pick<Usage, 'links' | 'hadLinks' | 'newLinkAt'> {
+    const arrivals = [...this.links.values()].map(({ at, peer }) => (peer?.askedForSession ? 0 : at));
+    return { links: this.links.size, hadLinks: this.hadLinks, newLinkAt: Math.max(0, ...arrivals) };
+  }
 
   /** Without an entrance, the pipe came in by the unix socket, which only the daemon's own user can open. */
   accept(pipe: Pipe, authenticator?: Authenticator, sshEnv?: Environment): void {
-    if (this.held) return void (this.held.length < LINKS_MAX ? this.held.push([pipe, authenticator]) : pipe.destroy());
+    const { frozen, refusesLinks } = this.lifecycle.rules;
+    if (frozen && !refusesLinks) {
+      return void (this.held.length < LINKS_MAX ? this.held.push([pipe, authenticator]) : pipe.destroy());
+    }
     const link = new Link(pipe);
     const full =
       this.links.size >= LINKS_MAX && new Failure('busy', `the daemon has ${LINKS_MAX} links`, 'end some clients');
-    const refusal = this.refusal ?? (full || descriptorShortage(SPARE_FOR_LINK));
+    const refusal = refusesLinks ?? (full || descriptorShortage(SPARE_FOR_LINK));
     if (refusal) return void link.close(refusal);
 
     const late = () => link.close(new Failure('unreachable', 'no hello came in time', 'try again'));
     const timer = setTimeout(late, authenticator ? UNAUTHENTICATED_MS : LOCAL_HELLO_MS);
-    this.links.set(link, link.now());
+    this.links.set(link, { at: Date.now() });
     link.onClose((failure) => {
       clearTimeout(timer);
       this.links.delete(link);
       if (hasTrait(failure, 'logged')) this.log.note(`closed a link: ${failure.message}`);
-      this.events.changed();
+      this.lifecycle.review();
     });
 
     if (authenticator) link.limitReceived(UNAUTHENTICATED_BYTES_MAX);
@@ -74,7 +88,7 @@ export class LinkAcceptor {
       proxy: (_, { env, lent }) => {
         if (authenticator || sshEnv) return;
         sshEnv = env;
-        const borrowed = lent && !this.held && borrowStdio(lent, () => link.destroy(RETURNED));
+        const borrowed = lent && !this.lifecycle.rules.frozen && borrowStdio(lent, () => link.destroy(RETURNED));
         if (!borrowed) return;
         clearTimeout(timer);
         this.links.delete(link);
@@ -90,36 +104,39 @@ export class LinkAcceptor {
         link.limitReceived(Number.POSITIVE_INFINITY);
         const readOnly = grant.readOnly || hello.readOnly;
         const transport = authenticator?.transport ?? (sshEnv ? 'ssh' : 'unix');
-        this.welcome(link, { ...hello, client: grant.client ?? hello.client }, transport, { ...grant, readOnly });
+        this.admit(link, { ...hello, client: grant.client ?? hello.client }, transport, { ...grant, readOnly });
       },
     });
-    this.events.changed();
+    this.lifecycle.review();
   }
 
-  /** New pipes wait, unread, until `release`. */
-  hold(): void {
-    this.held ??= [];
+  /** Closes the chosen links with this reason, and resolves when it has been sent. */
+  async closeLinks(failure: Failure, chosen: (link: Link, peer?: Peer) => boolean = () => true): Promise<void> {
+    await Promise.all([...this.links].map(([link, { peer }]) => chosen(link, peer) && link.close(failure)));
   }
 
-  release(): void {
-    const { held = [] } = this;
-    this.held = undefined;
-    for (const [pipe, authenticator] of held) this.accept(pipe, authenticator);
+  /** Before an exit. Sent is not enough: when a process exits, what a peer has yet to read can be lost. */
+  async closeWhenRead(limitMs: number): Promise<void> {
+    const close = async ({ link }: Peer) => {
+      const deadline = link.now() + limitMs;
+      const ping = link.ping();
+      while (!link.closed && link.window.awaits(ping) && link.now() < deadline) await sleep(5);
+      await link.close(STOPPED);
+    };
+    await Promise.all(this.peers.map(close));
+    await this.closeLinks(STOPPED);
   }
 
-  /** Closes links with this reason, and resolves when it has been sent. */
-  async dismiss(failure: Failure, links: Iterable<Link> = this.links.keys()): Promise<void> {
-    await Promise.all([...links].map((link) => link.close(failure)));
+  private get peers(): Peer[] {
+    return [...this.links.values()].flatMap(({ peer }) => peer ?? []);
   }
 
-  private welcome(link: Link, hello: Hello, transport: string, grant: Grant): void {
+  private admit(link: Link, hello: Hello, transport: string, grant: Grant): void {
     const { client } = hello;
-    const earlier = [...this.peers].find(
-      (peer) => client && peer.client === client && peer.grant.keyId === grant.keyId,
-    );
+    const earlier = this.peers.find((peer) => client && peer.client === client && peer.grant.keyId === grant.keyId);
     if (earlier && (hello.dial ?? 0) < earlier.dial) throw REPLACED;
     if (hello.move && !earlier) {
-      if (client) this.events.left(client, NOTHING_TO_MOVE);
+      if (client) this.events.emit('left', client, NOTHING_TO_MOVE);
       throw NOTHING_TO_MOVE;
     }
     const self = { version: VERSION, features: [...FEATURES], host: hostname(), socket: this.socket, pid: process.pid };
@@ -135,12 +152,12 @@ export class LinkAcceptor {
     // The client has given that link up. Ending it now frees its ports and its place in the count of clients.
     earlier?.link.destroy(REPLACED);
     const peer = new Peer(link, hello, transport, grant, this.sessions, this.log);
-    this.peers.add(peer);
+    Object.assign(this.links.get(link) ?? {}, { peer });
+    this.hadLinks = true;
     link.onClose((failure) => {
-      this.peers.delete(peer);
-      if (client && failure.code !== 'replaced') this.events.left(client, failure);
+      if (client && failure.code !== 'replaced') this.events.emit('left', client, failure);
     });
-    this.events.arrived(peer);
+    this.events.emit('peer', peer);
     link.ping();
   }
 }

@@ -1,126 +1,225 @@
-// The daemon: its parts put together, and which of serving, handing over and stopping it is doing.
+// The daemon: puts its parts together, and takes them through an upgrade or a stop in the right order.
+// No other file knows all the parts. lifecycle.ts describes the phases, and handover/channel.ts the upgrade.
+import { EventEmitter } from 'node:events';
 import { hostname } from 'node:os';
 import { VERSION } from '../machine/installation';
-import { daemonFile } from '../machine/registry';
+import { Failure, messageOf } from '../protocol/failure';
 import type { Link } from '../protocol/link';
-import type { Result, Status, UPGRADE } from '../protocol/requests';
+import { type Result, STOP, type Status, UPGRADE } from '../protocol/requests';
+import { REBIND_SIGNAL } from '../transport/local';
 import { streamPipe } from '../transport/stream-pipe';
 import { LinkAcceptor } from './acceptor';
-import { DirectAccess } from './access/direct';
-import { Keyring } from './access/keyring';
-import type { Listener, ListenerContext } from './access/listener';
-import { PublicListeners } from './access/public-listeners';
-import type { AgentFolder } from './agent/folder';
+import { NetworkAccess } from './access/network';
+import { AgentFolder } from './agent/folder';
 import { DaemonFiles } from './files';
 import { ExitStatusRelay } from './handover/exit-relay';
-import { UPGRADING } from './handover/freeze';
-import { handOver } from './handover/give';
-import type { Installation } from './handover/successor';
+import { watchOrphans } from './handover/orphans';
+import type { Predecessor } from './handover/predecessor';
+import { HANDOVER_FORMAT, type SavedDaemon, type SavedSessionAndRun } from './handover/state';
+import { type Installation, Successor } from './handover/successor';
+import { Lifecycle, STOPPING, UPGRADING } from './lifecycle';
 import type { Log } from './log';
-import { serveRequests } from './requests';
+import type { Peer } from './peer';
+import { servePorts } from './ports';
+import { responderFor, serveAdministration, serveDirect, serveQueries, serveSessions } from './requests';
 import { Runs } from './script/runs';
+import { serveScript } from './script/serve';
 import { Sessions } from './session/sessions';
-import { endSessions, STOPPING, shutDown } from './stop';
-import { Tenure } from './tenure';
+
+/** How long a client has to read its last output before the daemon exits. Its terminal may be paused. */
+const LAST_OUTPUT_MS = { idle: 30_000, stopped: 1000 };
 
 export interface DaemonOptions {
   socket: string;
   /** It stays when its last session ends. */
   foreground: boolean;
-  agents: AgentFolder;
-  log: Log;
 }
 
 export class Daemon {
-  readonly sessions: Sessions;
-  readonly runs: Runs;
-  readonly acceptor: LinkAcceptor;
-  readonly files: DaemonFiles;
-  readonly listeners: PublicListeners;
-  readonly direct: DirectAccess;
-  readonly tenure = new Tenure(this, () => this.close());
-  /** Resolves when it is the daemon no more: with what is left to do, where it has handed over. */
-  readonly done: Promise<ExitStatusRelay | undefined>;
-  private state: 'serving' | 'handing over' | 'retired' | 'stopping' = 'serving';
-  private finish: (retirement?: ExitStatusRelay) => void = () => {};
+  /** `done`: this process is no longer the daemon. After an upgrade it still has the relay's work to do. */
+  readonly events = new EventEmitter<{ done: [relay?: ExitStatusRelay] }>();
+  private readonly lifecycle: Lifecycle;
+  private readonly agents: AgentFolder;
+  private readonly sessions: Sessions;
+  private readonly runs: Runs;
+  private readonly acceptor: LinkAcceptor;
+  private readonly network: NetworkAccess;
+  private readonly files: DaemonFiles;
 
-  constructor(readonly options: DaemonOptions) {
-    const { socket, agents, log } = options;
-    this.done = new Promise((resolve) => {
-      this.finish = resolve;
-    });
-    this.sessions = new Sessions(socket, agents, log);
-    this.sessions.events.on('change', () => this.tenure.review());
-    this.runs = new Runs(this.sessions);
-    this.acceptor = new LinkAcceptor(socket, this.sessions, log, {
-      changed: () => this.tenure.review(),
-      arrived: (peer) => {
-        this.tenure.hadLinks = true;
-        serveRequests(peer, this);
-      },
-      left: (client, failure) => this.direct.linkEnded(client, failure),
-    });
-    this.files = new DaemonFiles(socket, agents, log, (dial) => this.acceptor.accept(streamPipe(dial, dial)));
-    const context: ListenerContext = {
-      log,
-      accept: (pipe, authenticator) => this.acceptor.accept(pipe, authenticator),
-    };
-    this.listeners = new PublicListeners(new Keyring(daemonFile(socket, 'keys')), context);
-    this.direct = new DirectAccess(context);
+  /** With `saved`, it begins frozen and with nothing bound; `takeOver` does the rest. */
+  constructor(
+    private readonly options: DaemonOptions,
+    private readonly log: Log,
+    saved?: SavedDaemon,
+  ) {
+    const { socket, foreground } = options;
+    const lifecycle = new Lifecycle(
+      () => ({
+        permanent: foreground || this.network.public.listeners.size > 0,
+        ...this.sessions.usage(),
+        ...this.acceptor.usage(),
+      }),
+      saved,
+    );
+    this.lifecycle = lifecycle;
+    this.agents = new AgentFolder(log, saved);
+    this.sessions = new Sessions({ socket, agents: this.agents, lifecycle, log }, saved);
+    this.runs = new Runs(this.sessions, lifecycle);
+    this.acceptor = new LinkAcceptor(socket, this.sessions, lifecycle, log);
+    this.network = new NetworkAccess(socket, { log, accept: (pipe, key) => this.acceptor.accept(pipe, key) }, saved);
+    this.files = new DaemonFiles(socket, this.agents, log, (dial) => this.acceptor.accept(streamPipe(dial, dial)));
+    this.acceptor.events.on('peer', (peer) => this.serveRequests(peer));
+    this.acceptor.events.on('left', (client, failure) => this.network.direct.linkEnded(client, failure));
+    lifecycle.events.on('idle', () => void this.exit(LAST_OUTPUT_MS.idle));
+    // Clients may send this signal as soon as the daemon has a record, and by default it kills.
+    process.on(REBIND_SIGNAL, () => void this.files.repair());
   }
 
-  get serving(): boolean {
-    return this.state === 'serving';
+  /** Takes the socket. Returns false where another daemon has it. `predecessor` is the pid of one that hands it over. */
+  async start(predecessor?: number): Promise<boolean> {
+    if (!(await this.files.claim(predecessor))) return false;
+    this.lifecycle.review();
+    this.files.sweep().catch((error) => this.log.fault('the sweep', error));
+    return true;
   }
 
-  get gates(): Listener[] {
-    return [...this.listeners.listeners, ...this.direct.listeners];
+  /** The new daemon's side of an upgrade. */
+  static async takeOver(predecessor: Predecessor, log: Log): Promise<Daemon> {
+    const saved = await predecessor.receiveDaemon();
+    const daemon = new Daemon({ socket: saved.socket, foreground: saved.foreground }, log, saved);
+    const { sessions, runs, network, lifecycle } = daemon;
+    for (let count = 0; count < saved.sessions; count++) {
+      const { run, ...session } = await predecessor.receiveSession();
+      runs.restore(sessions.restore(session), run);
+    }
+    await predecessor.loaded();
+    await network.open();
+    if (!(await daemon.start(saved.pid))) throw new Error(`another daemon has taken ${saved.socket}`);
+    await predecessor.bound();
+    watchOrphans(sessions);
+    lifecycle.enter('serving');
+    return daemon;
   }
 
-  status(): Status {
+  /** For a signal. An upgrade that is under way finishes first, and if that succeeds there is nothing left to stop. */
+  async stopAfterUpgrade(): Promise<void> {
+    await this.sessions.serially(async () => {});
+    if (this.lifecycle.phase === 'serving') await this.stop();
+  }
+
+  /** What a peer may ask depends on its key and on how it came in. */
+  private serveRequests(peer: Peer): void {
+    const { sessions, runs, lifecycle, network, acceptor } = this;
+    const responder = responderFor(peer, this.log);
+    serveQueries(responder, peer, sessions, () => this.status());
+    if (peer.transport === 'ssh') serveDirect(responder, peer, network.direct);
+    if (peer.readOnly) return;
+    serveSessions(responder, peer, sessions);
+    servePorts(peer.link, responder);
+    serveScript(responder, peer.link, { sessions, runs, lifecycle });
+    if (peer.remote) return;
+    serveAdministration(responder, network.public, sessions, acceptor);
+    responder.serve(STOP, async () => ({ sessions: await this.stop() }));
+    responder.serve(UPGRADE, (installation) => this.upgrade(installation, peer.link));
+  }
+
+  private status(): Omit<Status, 'sessions'> {
     return {
       pid: process.pid,
       version: VERSION,
       host: hostname(),
       socket: this.options.socket,
-      startedAt: this.tenure.startedAt,
-      listeners: this.gates.map(({ url }) => url),
-      sessions: this.sessions.all().map((session) => session.info()),
-      agent: this.options.agents.status(),
+      startedAt: this.lifecycle.startedAt,
+      listeners: this.network.listeners.map(({ url }) => url),
+      agent: this.agents.status(),
     };
   }
 
-  /** Ends every session, and resolves with their number. The daemon closes just after. */
-  async stop(): Promise<number> {
-    if (this.state === 'stopping') return 0;
-    if (!this.serving) throw UPGRADING;
-    this.state = 'stopping';
-    const count = await endSessions(this);
-    setImmediate(() => this.close());
+  /** Ends every session, and resolves with their number. The daemon exits once that has been replied. */
+  private async stop(): Promise<number> {
+    const { lifecycle } = this;
+    if (lifecycle.rules.refusesSessions === STOPPING) return 0;
+    if (lifecycle.phase !== 'serving') throw UPGRADING;
+    lifecycle.enter('stopping');
+    const count = await this.sessions.killAll();
+    this.files.release();
+    setImmediate(() => void this.exit(LAST_OUTPUT_MS.stopped));
     return count;
   }
 
-  /** Hands every session to a new daemon. If that one fails, this one goes on as it was. */
-  async upgrade(installation: Installation, requester: Link): Promise<Result<typeof UPGRADE>> {
-    if (!this.serving) throw this.state === 'stopping' ? STOPPING : UPGRADING;
-    this.state = 'handing over';
-    // The outcome is recorded within the turn, before a request that waits for the next can make a session here.
-    return this.sessions.serially(async () => {
-      try {
-        const result = await handOver(this, installation, requester);
-        this.state = 'retired';
-        this.sessions.refusal = this.acceptor.refusal = UPGRADING;
-        setImmediate(() => this.finish(new ExitStatusRelay(this)));
-        return result;
-      } catch (error) {
-        this.state = 'serving';
-        throw error;
-      }
-    });
+  private async exit(lastOutputMs: number): Promise<void> {
+    this.lifecycle.enter('exiting');
+    this.files.release();
+    this.agents.remove();
+    // Closing a QUIC listener would end its links too soon.
+    for (const listener of this.network.listeners) if (listener.address.scheme !== 'quic') void listener.close();
+    this.log.note('the daemon exits');
+    await this.acceptor.closeWhenRead(lastOutputMs).finally(() => this.events.emit('done'));
   }
 
-  private close(): void {
-    this.state = 'stopping';
-    void shutDown(this).finally(() => this.finish());
+  /** Runs in the sessions' queue, so that no session is half created, and none is created here afterwards. */
+  private upgrade(installation: Installation, requester: Link): Promise<Result<typeof UPGRADE>> {
+    const { lifecycle } = this;
+    if (lifecycle.phase !== 'serving') throw lifecycle.rules.refusesSessions ?? UPGRADING;
+    lifecycle.enter('upgradeQueued');
+    return this.sessions.serially(() => this.handOver(installation, requester));
+  }
+
+  /** The old daemon's side of an upgrade. If any step fails, this daemon goes on as it was. */
+  private async handOver(installation: Installation, requester: Link): Promise<Result<typeof UPGRADE>> {
+    const { lifecycle, sessions, log } = this;
+    let successor: Successor | undefined;
+    await sessions.killsFinished();
+    lifecycle.enter('upgradeStarting');
+    try {
+      const masters = sessions.all().map(({ pty }) => pty.handle.fd);
+      successor = new Successor(installation, this.options.socket, masters);
+      const version = await successor.ready();
+      await this.freeze(requester);
+      await successor.load(this.save());
+      await this.network.close();
+      await successor.bindAndServe();
+      log.note(`handed over to muxd ${version}, process ${successor.pid}`);
+      lifecycle.enter('retired');
+      setImmediate(() => this.retire());
+      return { pid: successor.pid, version, sessions: masters.length };
+    } catch (error) {
+      const reason = successor ? await successor.abort(error) : messageOf(error);
+      log.note(`an upgrade failed: ${reason}`);
+      await this.files.startRepairs();
+      await this.network.reopen(() => lifecycle.phase === 'serving');
+      lifecycle.enter('serving');
+      throw new Failure(
+        'failed',
+        `the new daemon failed (${reason})`,
+        'the old one goes on, so mend that and try again',
+      );
+    }
+  }
+
+  private async freeze(requester: Link): Promise<void> {
+    this.lifecycle.enter('upgradeDraining');
+    await this.agents.drained();
+    await this.files.stopRepairs();
+    this.lifecycle.enter('frozen');
+    const closed = this.acceptor.closeLinks(UPGRADING, (link) => link !== requester);
+    // QUIC links end with their listener, so their `bye` has to leave first.
+    if (this.network.listeners.some(({ address }) => address.scheme === 'quic')) await closed;
+  }
+
+  /** Yields one value at a time, so that only one session's state is in memory at once. */
+  private *save(): Generator<SavedDaemon | SavedSessionAndRun> {
+    const { options, lifecycle, agents, sessions, network, runs } = this;
+    const parts = { ...lifecycle.save(), ...agents.save(), ...sessions.save(), ...network.save() };
+    yield { format: HANDOVER_FORMAT, pid: process.pid, ...options, ...parts };
+    for (const session of sessions.all()) yield { ...session.save(), run: runs.save(session) };
+  }
+
+  private retire(): void {
+    const relay = new ExitStatusRelay(this.options.socket, this.sessions);
+    this.files.release();
+    relay.stayFor(this.agents.forwardWaiting());
+    relay.stayFor(this.acceptor.closeLinks(UPGRADING));
+    this.events.emit('done', relay);
   }
 }

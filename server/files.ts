@@ -14,14 +14,14 @@ import type { Log } from './log';
 import { SerialQueue } from './serial-queue';
 
 /** How often the sockets are checked for. A client that cannot wait sends a signal. */
-const INSPECT_MS = 2000;
+const REPAIR_MS = 2000;
 
 export class DaemonFiles {
   private readonly listener: UnixListener;
   private readonly queue = new SerialQueue();
   private lock: Lock | undefined;
-  private inspector: NodeJS.Timeout | undefined;
-  private complaint = '';
+  private repairTimer: NodeJS.Timeout | undefined;
+  private lastProblem = '';
 
   constructor(
     private readonly socket: string,
@@ -37,7 +37,7 @@ export class DaemonFiles {
     try {
       const record = readRecord(this.socket);
       if (record && record.pid !== predecessor && isRunning(record)) return false;
-      if (!(await this.occupy(predecessor))) return false;
+      if (!(await this.bind(predecessor))) return false;
     } catch (error) {
       this.lock?.release();
       if (error instanceof Failure) throw error;
@@ -47,30 +47,30 @@ export class DaemonFiles {
         'make room there, or choose another --sock',
       );
     }
-    await this.lookAfter();
+    await this.startRepairs();
     return true;
   }
 
   /** Keeps every socket bound, from now on. */
-  lookAfter(): Promise<void> {
-    this.inspector ??= setInterval(() => void this.repair(), INSPECT_MS).unref();
+  startRepairs(): Promise<void> {
+    this.repairTimer ??= setInterval(() => void this.repair(), REPAIR_MS).unref();
     return this.repair();
   }
 
   /** Binds again whatever a cleaner has deleted. */
   repair(): Promise<void> {
     return this.queue.run(async () => {
-      if (!this.inspector) return;
+      if (!this.repairTimer) return;
       try {
         await this.agents.bindAll().then((count) => count && this.log.note(`bound ${count} agent sockets`));
       } catch (error) {
-        this.complain(error);
+        this.logProblem(error);
       }
       try {
-        if (!this.listener.bound && (await this.occupy())) this.log.note(`bound ${this.socket} again`);
+        if (!this.listener.bound && (await this.bind())) this.log.note(`bound ${this.socket} again`);
         if (this.listener.bound && readRecord(this.socket)?.pid !== process.pid) this.record();
       } catch (error) {
-        this.complain(error);
+        this.logProblem(error);
       }
     });
   }
@@ -86,27 +86,27 @@ export class DaemonFiles {
   }
 
   /** Stops looking after the sockets, and leaves them in place. `lookAfter` takes them back. */
-  async standAside(): Promise<void> {
-    clearInterval(this.inspector);
-    this.inspector = undefined;
+  async stopRepairs(): Promise<void> {
+    clearInterval(this.repairTimer);
+    this.repairTimer = undefined;
     await this.queue.run(async () => {});
   }
 
   /** Gives up whatever is still this process's. */
-  leave(): void {
-    clearInterval(this.inspector);
-    this.inspector = undefined;
+  release(): void {
+    clearInterval(this.repairTimer);
+    this.repairTimer = undefined;
     this.listener.close();
     try {
       removeRecord(this.socket, process.pid);
       this.lock?.release();
     } catch (error) {
-      this.complain(error);
+      this.logProblem(error);
     }
     this.lock = undefined;
   }
 
-  private async occupy(predecessor?: number): Promise<boolean> {
+  private async bind(predecessor?: number): Promise<boolean> {
     const folder = dirname(this.socket);
     if (folder === runtimeFolder()) ensurePrivateFolder(folder);
     else mkdirSync(folder, { recursive: true, mode: 0o700 });
@@ -131,7 +131,7 @@ export class DaemonFiles {
       return tryLock(this.socket, predecessor);
     } catch (error) {
       if (!this.lock) throw error;
-      this.complain(error);
+      this.logProblem(error);
       return this.lock;
     }
   }
@@ -141,13 +141,13 @@ export class DaemonFiles {
     try {
       writeRecord({ socket: this.socket, ...identify(), agentFolder: this.agents.path });
     } catch (error) {
-      this.complain(error);
+      this.logProblem(error);
     }
   }
 
-  private complain(error: unknown): void {
-    const complaint = messageOf(error);
-    if (complaint !== this.complaint) this.log.note(`cannot keep the daemon's files in place: ${complaint}`);
-    this.complaint = complaint;
+  private logProblem(error: unknown): void {
+    const problem = messageOf(error);
+    if (problem !== this.lastProblem) this.log.note(`cannot keep the daemon's files in place: ${problem}`);
+    this.lastProblem = problem;
   }
 }

@@ -5,15 +5,16 @@ import { decodeInput } from '../protocol/input';
 import { ATTACHMENTS_MAX, DAEMON_SILENCE_MS } from '../protocol/limits';
 import type { Link } from '../protocol/link';
 import type { Attach, Hello } from '../protocol/messages';
+import { SUSPEND } from '../protocol/messages';
 import { stripControls } from '../protocol/text';
 import type { Grant } from './access/grant';
 import { AgentChannels } from './agent/channels';
 import type { Log } from './log';
 import { attach } from './session/attach';
-import { Attachment, type Carrier } from './session/attachment';
+import { type AttachmentLink, PeerAttachment } from './session/attachment';
 import type { Sessions } from './session/sessions';
 
-export class Peer implements Carrier {
+export class Peer implements AttachmentLink {
   readonly agentChannels: AgentChannels;
   readonly label: string;
   readonly remote: boolean;
@@ -21,8 +22,8 @@ export class Peer implements Carrier {
   readonly client: string | undefined;
   readonly dial: number;
   /** It has asked for a session, so a daemon whose last session has ended need not wait for it to. */
-  settled = false;
-  private readonly attachments = new Map<number, Attachment>();
+  askedForSession = false;
+  private readonly attachments = new Map<number, PeerAttachment>();
 
   constructor(
     readonly link: Link,
@@ -40,7 +41,7 @@ export class Peer implements Carrier {
     const find = (id: number) => this.attachments.get(id);
     link.handle({
       attach: (id, request) => this.attach(id, request),
-      detach: (id) => find(id)?.leave({ mayReturn: false }),
+      detach: (id, how) => find(id)?.leave(how[0] === SUSPEND[0] ? 'suspended' : 'left'),
       input: (id, payload) => find(id)?.input(decodeInput(payload)),
       view: (id, view) => find(id)?.setView(view),
       output_ack: (id, { bytes }) => find(id)?.feed?.acknowledge(bytes),
@@ -50,7 +51,7 @@ export class Peer implements Carrier {
     });
     link.onClose((failure) => {
       for (const attachment of [...this.attachments.values()])
-        attachment.leave({ mayReturn: hasTrait(failure, 'resumable') });
+        attachment.leave(hasTrait(failure, 'resumable') ? 'lost' : 'left');
     });
     if (this.remote) this.dropWhenSilent();
   }
@@ -59,19 +60,19 @@ export class Peer implements Carrier {
     return this.grant.readOnly;
   }
 
-  forget({ id }: Attachment): void {
+  forget(id: number): void {
     this.attachments.delete(id);
   }
 
   private attach(id: number, request: Attach): void {
     if (this.attachments.has(id)) throw malformed(`a second attach with the id ${id}`);
-    const attachment = new Attachment(id, request, this);
+    const attachment = new PeerAttachment(id, request, this);
     if (this.attachments.size >= ATTACHMENTS_MAX) {
       attachment.refuse(new Failure('busy', `this client has ${ATTACHMENTS_MAX} sessions open`, 'dismiss some'));
       return;
     }
     this.attachments.set(id, attachment);
-    this.settled = true;
+    this.askedForSession = true;
     attach(attachment, this.sessions, this.grant).catch((error) => {
       if (!(error instanceof Failure)) this.log.fault('an attach', error);
       attachment.refuse(asFailure(error));

@@ -30,7 +30,6 @@ export function servePorts(link: Link, responder: Responder): void {
       emit({ port: listener.port });
       await untilAborted(signal);
       listener.close();
-      return {};
     } finally {
       listeners--;
     }

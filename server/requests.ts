@@ -2,17 +2,18 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Failure, usageFailure } from '../protocol/failure';
 import * as methods from '../protocol/requests';
-import { type Request, Responder, untilAborted } from '../protocol/responder';
+import { latestOnly, type Request, Responder, untilAborted } from '../protocol/responder';
 import { parseAddress } from '../protocol/target';
-import type { Daemon } from './daemon';
+import type { LinkAcceptor } from './acceptor';
+import type { DirectAccess } from './access/direct';
+import type { PublicListeners } from './access/public-listeners';
+import type { Log } from './log';
 import type { Peer } from './peer';
-import { servePorts } from './ports';
 import { linesOf } from './script/observe';
-import { serveScript } from './script/serve';
 import { SerialQueue } from './serial-queue';
 import { enclosingSessions } from './session/nesting';
 import type { Session } from './session/session';
-import { noSuchSession } from './session/sessions';
+import { noSuchSession, type Sessions } from './session/sessions';
 
 /** The size of a session that nobody has attached to. */
 const DEFAULT_SIZE = { cols: 80, rows: 24 };
@@ -26,68 +27,56 @@ const READ_ONLY = new Failure(
   'attach without --read-only, with a key that allows more',
 );
 
-export function serveRequests(peer: Peer, daemon: Daemon): void {
-  const { link, grant } = peer;
-  const explainMissing = (method: string) =>
-    grant.readOnly
-      ? READ_ONLY
-      : new Failure('unsupported', `the daemon is too old to know "${method}"`, 'run `muxd upgrade` on its host');
-  const responder = new Responder(link, explainMissing, (error) => daemon.options.log.fault('a request', error));
-  serveLooking(responder, peer, daemon);
-  if (peer.transport === 'ssh') serveDirect(responder, peer, daemon);
-  if (grant.readOnly) {
-    link.handle({ port_open: (id) => link.send('port_close', id, { reason: READ_ONLY.message }) });
-    return;
-  }
-  serveSessions(responder, peer, daemon);
-  servePorts(link, responder);
-  serveScript(responder, daemon.sessions, daemon.runs, link);
-  if (!peer.remote) serveAdministration(responder, peer, daemon);
+/** It has no methods yet. For a read-only peer it explains their absence, and refuses forwarded connections. */
+export function responderFor({ link, readOnly }: Peer, log: Log): Responder {
+  if (readOnly) link.handle({ port_open: (id) => link.send('port_close', id, { reason: READ_ONLY.message }) });
+  const tooOld = (method: string) =>
+    new Failure('unsupported', `the daemon is too old to know "${method}"`, 'run `muxd upgrade` on its host');
+  return new Responder(link, readOnly ? () => READ_ONLY : tooOld, (error) => log.fault('a request', error));
 }
 
-function serveLooking(responder: Responder, { grant, link }: Peer, daemon: Daemon): void {
-  const { sessions } = daemon;
+/** The requests that change nothing. They show only the sessions that the peer's key may see. */
+export function serveQueries(
+  responder: Responder,
+  { grant, link }: Peer,
+  sessions: Sessions,
+  status: () => Omit<methods.Status, 'sessions'>,
+): void {
   const visible = () =>
     sessions
       .all()
       .filter(({ id }) => grant.sees(id))
       .map((session) => session.info());
-  const find = (word: string) => {
-    const session = sessions.find(word);
-    if (!grant.sees(session.id)) throw noSuchSession(word);
+  const find = (idOrName: string) => {
+    const session = sessions.find(idOrName);
+    if (!grant.sees(session.id)) throw noSuchSession(idOrName);
     return session;
   };
 
-  responder.serve(methods.STATUS, () => ({ ...daemon.status(), sessions: visible() }));
+  responder.serve(methods.STATUS, () => ({ ...status(), sessions: visible() }));
 
   responder.serve(methods.WATCH, async (_, { emit, signal }: Request<typeof methods.WATCH>) => {
     let timer: NodeJS.Timeout | undefined;
-    // As a source it waits for room on the link, so a client that is not reading has no lists pile up for it.
-    const source = {
-      lane: 'output' as const,
-      pull: () => {
-        timer = undefined;
-        emit({ sessions: visible() });
-        return false;
-      },
-    };
+    const send = latestOnly(link, () => {
+      timer = undefined;
+      emit({ sessions: visible() });
+    });
     const changed = () => {
-      timer ??= setTimeout(() => link.wake(source), WATCH_MS);
+      timer ??= setTimeout(send, WATCH_MS);
     };
     sessions.events.on('change', changed);
-    link.wake(source);
+    send();
     await untilAborted(signal);
     sessions.events.off('change', changed);
     clearTimeout(timer);
-    return {};
   });
 
   // A long history takes tens of milliseconds, so a burst of these is spread out and other clients get in between.
   const histories = new SerialQueue();
-  responder.serve(methods.HISTORY, ({ session: word }, { signal }) =>
+  responder.serve(methods.HISTORY, ({ session: idOrName }, { signal }) =>
     histories.run(async () => {
       await nextTurn(undefined, { signal });
-      const session = find(word);
+      const session = find(idOrName);
       return { size: session.model.size, ...linesOf(session, { history: true, ansi: true }) };
     }),
   );
@@ -97,20 +86,20 @@ function serveLooking(responder: Responder, { grant, link }: Peer, daemon: Daemo
   }));
 }
 
-function serveSessions(responder: Responder, peer: Peer, { sessions }: Daemon): void {
+export function serveSessions(responder: Responder, peer: Peer, sessions: Sessions): void {
   responder.serve(methods.CREATE, ({ name, launch, size = DEFAULT_SIZE }, { signal }) =>
     sessions.serially(async () => {
       signal.throwIfAborted();
-      peer.settled = true;
+      peer.askedForSession = true;
       return (await sessions.create({ name, launch, size, inherited: peer.grant.env })).info();
     }),
   );
 
-  responder.serve(methods.KILL, async ({ session: word, tags }, { signal }) => {
+  responder.serve(methods.KILL, async ({ session: idOrName, tags }, { signal }) => {
     // It begins in a turn, so that an upgrade either waits for it or sends it away undone. It ends outside one.
     const { session, killing } = await sessions.serially(async () => {
       signal.throwIfAborted();
-      const session = checkTags(sessions.find(word), tags);
+      const session = checkTags(sessions.find(idOrName), tags);
       return { session, killing: sessions.kill(session, { whole: true }) };
     });
     await killing;
@@ -128,27 +117,20 @@ function checkTags(session: Session, tags: Record<string, string>): Session {
   );
 }
 
-function serveDirect(responder: Responder, { client, grant }: Peer, { direct }: Daemon): void {
+export function serveDirect(responder: Responder, { client, grant }: Peer, direct: DirectAccess): void {
   if (!client) return;
   responder.serve(methods.DIRECT, ({ scheme }) => direct.offer(client, scheme, grant));
-  responder.serve(methods.RELEASE_DIRECT, () => {
-    direct.release(client);
-    return {};
-  });
+  responder.serve(methods.RELEASE_DIRECT, () => direct.release(client));
 }
 
 /** What `muxd` itself asks, on the daemon's own machine. */
-function serveAdministration(responder: Responder, { link }: Peer, daemon: Daemon): void {
-  const { listeners, acceptor, sessions } = daemon;
-
-  responder.serve(methods.STOP, async () => ({ sessions: await daemon.stop() }));
-
-  responder.serve(methods.UPGRADE, (installation) => daemon.upgrade(installation, link));
-
-  responder.serve(methods.EXITED, ({ id, status }) => {
-    sessions.exited(id, status);
-    return {};
-  });
+export function serveAdministration(
+  responder: Responder,
+  listeners: PublicListeners,
+  sessions: Sessions,
+  acceptor: LinkAcceptor,
+): void {
+  responder.serve(methods.EXITED, ({ id, status }) => sessions.exited(id, status));
 
   responder.serve(methods.LISTEN, ({ url, readOnly, session }) => {
     if (session !== undefined && !readOnly) {
@@ -160,17 +142,13 @@ function serveAdministration(responder: Responder, { link }: Peer, daemon: Daemo
     });
   });
 
-  responder.serve(methods.UNLISTEN, async ({ url }) => {
-    await listeners.unlisten(parseAddress(url));
-    return {};
-  });
+  responder.serve(methods.UNLISTEN, ({ url }) => listeners.unlisten(parseAddress(url)));
 
   responder.serve(methods.KEYS, () => ({ keys: listeners.keyring.list() }));
 
   responder.serve(methods.REVOKE, async ({ id }) => {
     const revoked = listeners.keyring.revoke(id);
-    const links = [...acceptor.peers].filter(({ grant }) => grant.keyId === revoked).map(({ link }) => link);
-    await acceptor.dismiss(new Failure('bad_key', 'the key was revoked', 'get a new one from `muxd listen`'), links);
-    return {};
+    const failure = new Failure('bad_key', 'the key was revoked', 'get a new one from `muxd listen`');
+    await acceptor.closeLinks(failure, (_, peer) => peer?.grant.keyId === revoked);
   });
 }

@@ -10,6 +10,7 @@ import { type Lines, readLines } from './emulator/lines';
 import { WORK_SLICE_MS } from './limits';
 import { restoreState, SavedModel, saveState } from './saved';
 import { type ScanEvents, Scanner } from './scan/scanner';
+import { resizeStamp } from './scrollback';
 import { MODE, TerminalState } from './state/state';
 
 export { SavedModel };
@@ -30,26 +31,11 @@ export interface ModelOptions {
   saved?: SavedModel;
 }
 
-/** Resizes with no output between them are told apart by this fraction of an offset. */
-const RESIZE_STEP = 1 / 256;
-
-/** How much of the history a terminal has in its scrollback. */
-export interface Scrollback {
-  /** History is the rows that entered it after this offset. */
-  since?: number;
-  /** The `resizeMark` as of that terminal's last look. Without it, it is taken to have seen every resize at `since`. */
-  resizeMark?: number;
-  /** From `pullBack`. It stands in for both of the above. */
-  pulledTo?: number;
-}
-
-export interface SnapshotOptions extends Scrollback {
+export interface SnapshotOptions {
+  /** Only the history after this position; see scrollback.ts. */
+  after?: number;
   /** At most the newest this many bytes of history. */
   historyBytes?: number;
-}
-
-function lastKnown({ since = -1, resizeMark = Number.POSITIVE_INFINITY, pulledTo }: Scrollback): number {
-  return pulledTo ?? Math.min(Math.max(since, resizeMark), since + 1 - RESIZE_STEP);
 }
 
 const NO_PACKER: Packer = { pack: (bytes) => bytes, unpack: (bytes) => bytes };
@@ -59,8 +45,8 @@ export class TerminalModel {
   report: TerminalReport = {};
   /** As of the last write, however far the emulator lags. */
   readonly state: TerminalState;
-  /** Where the last resize lies in the log: just after an offset, since it pushes rows into history without output. */
-  resizeMark = 0;
+  /** The stamp of the last resize; see scrollback.ts. */
+  resizeStamp = 0;
   private readonly emulator: Emulator;
   private readonly waiting: Backlog;
   private readonly scanner: Scanner;
@@ -146,30 +132,26 @@ export class TerminalModel {
   resize(size: Size): void {
     if (sameSize(size, this.size)) return;
     this.catchUp();
-    this.resizeMark = Math.min(Math.max(this.resizeMark, this.offset) + RESIZE_STEP, this.offset + 1 - RESIZE_STEP);
-    this.emulator.resize(size, this.resizeMark);
+    this.resizeStamp = resizeStamp(this.resizeStamp, this.offset);
+    this.emulator.resize(size, this.resizeStamp);
     this.state.rows = size.rows;
     this.state.region = undefined;
   }
 
-  /**
-   * A terminal that grows takes rows back from its scrollback, and the next snapshot erases them with the screen.
-   * Returns the `pulledTo` that has it send them again. Call it before the model itself is resized.
-   */
-  pullBack(scrollback: Scrollback, rows: number): number {
+  /** See `History.stampBefore`. */
+  stampBefore(stamp: number, rows: number): number | undefined {
     this.catchUp();
-    const oldest = this.emulator.history.offsetBack(lastKnown(scrollback), rows);
-    return oldest === undefined ? lastKnown(scrollback) : oldest - RESIZE_STEP / 2;
+    return this.emulator.history.stampBefore(stamp, rows);
   }
 
   /** The bytes that bring a blank terminal of this size, in its default modes, to the state of this one. */
-  snapshot({ historyBytes, ...scrollback }: SnapshotOptions = {}): Uint8Array {
+  snapshot({ after, historyBytes }: SnapshotOptions = {}): Uint8Array {
     const { emulator, state } = this;
     const { hasGrid } = emulator;
     this.catchUp();
     const { normal, active, joined } = emulator.drawing;
     if (!hasGrid) emulator.releaseGrid();
-    const history = emulator.history.draw(lastKnown(scrollback), historyBytes);
+    const history = emulator.history.draw(after, historyBytes);
     return concat([
       toBytes(state.replay()),
       history ?? NO_BYTES,

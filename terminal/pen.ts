@@ -126,6 +126,18 @@ function applyColour(pen: Pen, code: number, sgr: SgrParams, at: number): number
   return sub ? 0 : kind === 5 ? 2 : kind === 2 ? 4 : 1;
 }
 
+/** Whether the attribute that this SGR parameter turns on, such as 1 for bold, is on. */
+export function hasAttribute(pen: Pen, code: number): boolean {
+  if (code === 4) return (pen.underline & STYLE) !== 0;
+  return FLAGS.some(([field, bit, on]) => on === code && pen[field] & bit);
+}
+
+/** The colour in one of a pen's numbers: a palette index, red, green and blue, or undefined for the default. */
+export function colourIn(field: number): number | number[] | undefined {
+  if ((field & RGB) === RGB) return [16, 8, 0].map((shift) => (field >> shift) & 0xff);
+  return field & RGB ? field & 0xff : undefined;
+}
+
 /** The SGR sequence that sets the whole of a pen, whatever the pen was before. */
 export function sgrOf(pen: Pen): string {
   if (pen.bg !== 0 || pen.underline !== 0 || (pen.fg & RGB) === RGB) return spell(pen);

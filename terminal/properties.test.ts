@@ -23,12 +23,34 @@ function upgraded(model, options) {
   return createModel({ ...options, saved: v.parse(SavedModel, unpack(Buffer.from(pack(model.save())))) });
 }
 
+/** Counts the bytes that a model's emulator takes: through xterm.js, and by the fast path around it. */
+function countEmulated({ emulator }) {
+  const counts = { parsed: 0, fastScrolled: 0 };
+  const { grid, fastScroll } = emulator;
+  const { write } = grid;
+  grid.write = (bytes) => {
+    counts.parsed += bytes.length;
+    write.call(grid, bytes);
+  };
+  emulator.fastScroll = (...args) => {
+    const length = fastScroll.apply(emulator, args);
+    counts.fastScrolled += length;
+    return length;
+  };
+  return counts;
+}
+
+/** A property about skipping proves nothing unless a fair share of its runs skipped something. */
+function expectOften(happened) {
+  expect(happened.filter(Boolean).length).toBeGreaterThan(happened.length / 10);
+}
+
 /** The two must also agree on which rows entered history in the last `back` bytes. */
 function expectSame(lazy, eager, back) {
   expect(describeModel(lazy)).toEqual(describeModel(eager));
   expect(lazy.seen).toEqual(eager.seen);
   const [resumed, expected] = [lazy, eager].map((model) =>
-    shown(model.snapshot({ since: model.offset - back }), model.size),
+    shown(model.snapshot({ after: model.offset - back }), model.size),
   );
   expect(describeHistory(resumed)).toEqual(describeHistory(expected));
 }
@@ -56,8 +78,10 @@ test('the log has nothing left to take out, and each write of it ends between se
 
 test('the lazy emulator ends in the same state as an eager one', () => {
   const outputs = fc.tuple(program, flood, fc.option(program, { freq: 2, nil: '' }), flood);
+  const dropped = [];
   check(80, outputs, size, fc.nat(30), cuts, fc.nat(99), (parts, { cols, rows }, history, lengths, pause) => {
     const [lazy, eager] = [createModel({ cols, rows, history }), createModel({ cols, rows, history })];
+    const counts = [lazy, eager].map(countEmulated);
     for (const [index, chunk] of split(parts.join(''), lengths).entries()) {
       lazy.write(chunk);
       if (index === pause) lazy.catchUp();
@@ -65,7 +89,10 @@ test('the lazy emulator ends in the same state as an eager one', () => {
       eager.catchUp();
     }
     expectSame(lazy, eager, 100);
+    const [taken, all] = counts.map(({ parsed, fastScrolled }) => parsed + fastScrolled);
+    dropped.push(taken < all);
   });
+  expectOften(dropped);
 });
 
 test('lines that skip the emulator end up as they would have through it', () => {
@@ -80,15 +107,20 @@ test('lines that skip the emulator end up as they would have through it', () => 
     '\x1b[9Hold text\r',
     '\x1b[44m',
   );
+  const skipped = [];
   check(100, setUp, lines, size, cuts, fc.nat(400), (before, text, dimensions, lengths, back) => {
     const [lazy, eager] = [shown(toBytes(before), dimensions), shown(toBytes(before), dimensions)];
+    const [lazyCounts, eagerCounts] = [lazy, eager].map(countEmulated);
     for (const chunk of split(text.join(''), lengths)) {
       lazy.write(chunk);
       eager.write(chunk);
       eager.catchUp();
     }
     expectSame(lazy, eager, back);
+    expect(eagerCounts.fastScrolled).toBe(0);
+    skipped.push(lazyCounts.fastScrolled > 0);
   });
+  expectOften(skipped);
 });
 
 test('a snapshot at any byte, and then the rest, equals the uninterrupted run', () => {
@@ -135,7 +167,7 @@ test('a snapshot since an offset has exactly the rows that the client lacks', ()
     const lineEnd = log.indexOf(0x0a, writeEnd) + 1;
     for (const since of [writeEnd, lineEnd]) {
       const had = describeHistory(shown(log.subarray(0, since), options));
-      const sent = describeHistory(shown(session.snapshot({ since }), options));
+      const sent = describeHistory(shown(session.snapshot({ after: since }), options));
       expect([...had, ...sent]).toEqual(describeHistory(session));
     }
   });

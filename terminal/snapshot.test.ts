@@ -88,6 +88,6 @@ test('across a resize, each line still lands in the scrollback once', () => {
   const since = model.offset;
   model.print(numbered(10, 11));
   model.resize({ cols: 12, rows: 8 });
-  const client = shown(model.snapshot({ since }), model.size);
+  const client = shown(model.snapshot({ after: since }), model.size);
   expect(client.rowsOf().join('\r\n')).toBe(numbered(14, 7));
 });

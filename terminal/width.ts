@@ -1,38 +1,26 @@
-// How many cells a character takes, by the same table as the emulator.
-import { Unicode11Addon } from '@xterm/addon-unicode11';
+// How many cells a character takes. The emulator, the page's terminal and all painting use this one table.
 import type { IUnicodeVersionProvider } from '@xterm/headless';
+import { eastAsianWidth } from 'get-east-asian-width';
 
-/** The addon gives its table only to a terminal, so it is shown one that does nothing but take it. */
-function loadTable(): IUnicodeVersionProvider {
-  const tables: IUnicodeVersionProvider[] = [];
-  const terminal = { unicode: { register: (table: IUnicodeVersionProvider) => tables.push(table) } };
-  new Unicode11Addon().activate(terminal as never);
-  return tables[0] as IUnicodeVersionProvider;
+type Width = 0 | 1 | 2;
+
+/** Each width plus one, for the code points that have been looked up in the first two planes. */
+const cache = new Uint8Array(0x20000);
+
+/** The patterns are here, and not at the top, because compiling Unicode classes would cost every start a millisecond. */
+function lookUp(codePoint: number): Width {
+  const character = String.fromCodePoint(codePoint);
+  // Most terminals give one cell to the soft hyphen, and to the trigrams that Unicode 16 made wide.
+  if (/[\u00ad\u2630-\u2637\u268a-\u268f]/.test(character)) return 1;
+  // Combining marks, format characters, and the vowel and final consonant of a decomposed Hangul syllable.
+  return /[\p{Mn}\p{Me}\p{Cf}\u1160-\u11ff]/u.test(character) ? 0 : eastAsianWidth(codePoint);
 }
 
-/** The ranges to which emoji have been added since Unicode 11, and will be. */
-const NEWER_EMOJI = [
-  [0x1f6d5, 0x1f6df],
-  [0x1f6fa, 0x1f6fc],
-  [0x1f7e0, 0x1f7f0],
-  [0x1f90c, 0x1f93a],
-  [0x1f93c, 0x1f945],
-  [0x1f947, 0x1f9ff],
-  [0x1fa70, 0x1faff],
-] as const;
-
-function withNewerEmoji(table: IUnicodeVersionProvider): IUnicodeVersionProvider {
-  const widthIn11 = table.wcwidth.bind(table);
-  const isNewer = (codePoint: number) => NEWER_EMOJI.some(([from, to]) => codePoint >= from && codePoint <= to);
-  table.wcwidth = (codePoint) => (codePoint > 0xffff && isNewer(codePoint) ? 2 : widthIn11(codePoint));
-  return table;
-}
-
-export const WIDTH_TABLE = withNewerEmoji(loadTable());
-
-/** 0 for controls and combining marks, 2 for wide characters, else 1. */
-export function cellWidth(codePoint: number): number {
-  return WIDTH_TABLE.wcwidth(codePoint);
+export function cellWidth(codePoint: number): Width {
+  if (codePoint < 0xa0) return codePoint >= 0x20 && codePoint < 0x7f ? 1 : 0;
+  if (codePoint >= cache.length) return lookUp(codePoint);
+  cache[codePoint] ||= lookUp(codePoint) + 1;
+  return ((cache[codePoint] as number) - 1) as Width;
 }
 
 export function textWidth(text: string): number {
@@ -40,3 +28,13 @@ export function textWidth(text: string): number {
   for (const character of text) width += cellWidth(character.codePointAt(0) as number);
   return width;
 }
+
+export const WIDTH_TABLE: IUnicodeVersionProvider = {
+  version: 'mux',
+  wcwidth: cellWidth,
+  // xterm.js packs a character's properties as `width << 1 | joinsPrevious`.
+  charProperties(codePoint, preceding) {
+    const width = cellWidth(codePoint);
+    return width === 0 && preceding >> 1 > 0 ? preceding | 1 : width << 1;
+  },
+};

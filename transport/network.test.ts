@@ -2,7 +2,9 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { UNAUTHENTICATED_MS } from '../protocol/limits';
 import { SCHEMES } from '../protocol/target';
+import { movableTimers } from '../protocol/testing/timers';
 import { dialAddress, isLoopback, listenAt } from './network';
 import { PENDING_PEERS_MAX } from './pending-peers';
 import { collect, echo, roundTrip, serve } from './testing/pipes';
@@ -54,11 +56,14 @@ describe.each(SCHEMES)('%s', (scheme) => {
   });
 
   test('a stranger is dropped in time, and an admitted peer is not', async () => {
+    const advance = movableTimers();
     const { dial } = await serve(scheme);
     const member = await dial();
     const heard = collect(member);
     await roundTrip(member, heard, 'key');
-    expect(await collect(await dial()).closed).toHaveLength(0);
+    const { closed } = collect(await dial());
+    advance(UNAUTHENTICATED_MS);
+    expect(await closed).toHaveLength(0);
     await roundTrip(member, heard, 'still here');
   });
 

@@ -1,7 +1,9 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { WebSocket } from 'ws';
+import { UNAUTHENTICATED_MS } from '../protocol/limits';
+import { movableTimers } from '../protocol/testing/timers';
 import { PENDING_BYTES_MAX } from './pending-peers';
 import { collect, roundTrip, serve } from './testing/pipes';
 
@@ -45,15 +47,20 @@ test('a message that is too large ends an admitted peer, and no other', async ()
 });
 
 test.each(['ws', 'wss'])('%s hangs up on what is not its protocol, and on silence', async (scheme) => {
+  const advance = movableTimers();
   const { listener, dial } = await serve(scheme);
   const strangers = ['GET / HTTP/1.1\r\nHost: x\r\n\r\n', 'SSH-2.0-x\r\n', 'GET / HT', ''].map((text) => {
     const socket = connect(listener.port, '127.0.0.1').on('error', () => {});
     socket.resume().write(text);
     return new Promise((resolve) => socket.on('close', resolve));
   });
-  await Promise.all(strangers);
+  await Promise.all(strangers.slice(0, 2));
   const pipe = await dial();
-  await roundTrip(pipe, collect(pipe), 'unharmed');
+  await roundTrip(pipe, collect(pipe), 'accepted after them');
+  advance(UNAUTHENTICATED_MS);
+  await Promise.all(strangers);
+  const later = await dial();
+  await roundTrip(later, collect(later), 'unharmed');
 });
 
 test.each(['ws', 'wss'])('an admitted %s pipe outlives its listener, and a stranger does not', async (scheme) => {

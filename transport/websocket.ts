@@ -8,10 +8,10 @@ import { slices } from '../protocol/bytes';
 import { FRAME_PAYLOAD_MAX } from '../protocol/limits';
 import type { Pipe } from '../protocol/pipe';
 import { type Address, formatAddress } from '../protocol/target';
-import type { DialOptions, ListeningSocket, ListenOptions } from './network';
 import { PENDING_BYTES_MAX, type PendingPeer, PendingPeers } from './pending-peers';
 import { isPinned, wrongCertificate } from './pinning';
 import { ReceiveBuffer } from './receive-buffer';
+import type { DialOptions, ListeningSocket, ListenOptions } from './scheme';
 import { CLOSE_WAIT_MS } from './stream-pipe';
 import { LISTEN_BACKLOG } from './unix';
 
@@ -26,7 +26,7 @@ const OPTIONS = { maxPayload: RECEIVE_MAX, perMessageDeflate: false };
 /** Both ends are mux, so nothing older is needed. */
 const TLS_VERSION = 'TLSv1.3';
 
-function websocketPipe(peer: WebSocket, socket: Socket): Pipe {
+export function websocketPipe(peer: WebSocket, socket: Socket): Pipe {
   const incoming = new ReceiveBuffer();
   peer.pause();
   peer.on('message', (bytes: Buffer) => incoming.data(bytes));

@@ -17,7 +17,7 @@ export async function ask<M extends methods.Method>(
   params: methods.DraftParams<M>,
   { start = false } = {},
 ): Promise<methods.Result<M>> {
-  const { withClient } = await import('../../client/core/client');
+  const { withClient } = await import('../../client/core/connect');
   return withClient({ target: LOCAL, sock, start }, (client) => client.call(method, params));
 }
 

@@ -1,5 +1,4 @@
 // The client's end of an attachment. It outlives links: each new one resumes its output, its input and its offer.
-import { randomId } from '../../machine/random';
 import type { Failure } from '../../protocol/failure';
 import { sameSize } from '../../protocol/fields';
 import { decodeOffset, OFFSET_SIZE } from '../../protocol/frame';
@@ -10,6 +9,7 @@ import { type Attach, fillsScreen, type Message, type Place } from '../../protoc
 import type { TerminalReport } from '../../protocol/screen';
 import type { SessionInfo } from '../../protocol/session';
 import { plural, stripControls } from '../../protocol/text';
+import type { ClipboardWrite } from '../../terminal/clipboard';
 import { Viewer, type ViewerEvents, type WantedView } from './viewer';
 
 export type { WantedView };
@@ -22,8 +22,6 @@ export interface AttachOptions extends Partial<Pick<Attach, 'id' | 'name' | 'cre
   place?: Place;
   /** The terminal has been asked about itself, and `report` will follow. */
   probing?: boolean;
-  /** What an earlier attachment's `offset` was, for a terminal that still shows exactly that. */
-  resumeAt?: number;
 }
 
 /** The session ended, with a status where it is known; or the attachment failed. */
@@ -32,19 +30,24 @@ export type Ending = { status: number | null } | { failure: Failure };
 export interface AttachmentEvents extends ViewerEvents {
   /** The daemon has accepted the attachment: at first, and again after each redial. */
   attached?(session: SessionInfo, resumed: boolean): void;
-  clipboard?(sequence: Uint8Array): void;
+  clipboard?(write: ClipboardWrite): void;
   bell?(): void;
   notice?(text: string): void;
-  /** `type` has room again. */
+  backlog?(backlog: Message<'relay_backlog'>): void;
+  /** The daemon has confirmed input, and `type` has room. */
   drained?(): void;
   /** The last event. It does not follow `detach`. */
   ended(ending: Ending): void;
 }
 
 /** What an attachment needs of its client. */
-export interface Owner {
-  withdraw(id: number): void;
-  forget(id: number): void;
+export interface AttachmentContext {
+  /** Names the attachment across redials. */
+  token: string;
+  inflate(bytes: Uint8Array): Uint8Array;
+  /** Closes its open agent channels. */
+  withdraw(): void;
+  forget(): void;
 }
 
 export class Attachment {
@@ -53,11 +56,11 @@ export class Attachment {
   readOnly: boolean;
   agent: string | undefined;
   readonly viewer: Viewer;
-  private readonly token = randomId(16);
   private readonly input = new InputQueue();
   private link: Link | undefined;
   private accepted = false;
-  private heardAt = 0;
+  /** Since when input has had no link to go on: the last life of a lost link, or else the first key. By the wall clock. */
+  private cutOffAt: number | undefined;
   private terminal: TerminalReport | undefined;
   private consumed = 0;
   private acknowledged = 0;
@@ -67,9 +70,9 @@ export class Attachment {
     readonly id: number,
     private readonly options: AttachOptions,
     readonly events: AttachmentEvents,
-    private readonly owner: Owner,
+    private readonly context: AttachmentContext,
   ) {
-    this.viewer = new Viewer(options.view, options.resumeAt, events);
+    this.viewer = new Viewer(options.view, events, context.inflate);
     this.readOnly = options.readOnly ?? false;
     this.agent = this.readOnly ? undefined : options.agent;
   }
@@ -83,14 +86,15 @@ export class Attachment {
     return this.input.unsent;
   }
 
-  /** The output offset that the terminal has been shown. */
-  get offset(): number | undefined {
-    return this.viewer.offset;
+  /** Input that the daemon has not confirmed, sent or not. */
+  get unconfirmed(): number {
+    return this.input.size;
   }
 
   /** Sends input, now or after the redial. `typed` is false for a report. Returns false when the caller should wait. */
   type(bytes: Uint8Array, typed = true): boolean {
     if (this.readOnly) return true;
+    if (typed && !this.accepted) this.cutOffAt ??= Date.now();
     this.input.push(bytes, typed);
     this.sendInput();
     return this.input.size < INPUT_QUEUE_MAX;
@@ -101,14 +105,13 @@ export class Attachment {
     const resizedStream = view.kind === 'stream' && this.view.kind === 'stream';
     if (view.kind === this.view.kind && sameSize(view, this.view) && !active) return;
     this.viewer.wanted = view;
-    if (!resizedStream) this.viewer.restart({ spoiled: true });
+    if (!resizedStream) this.viewer.restart({ overwritten: true });
     this.link?.send('view', this.id, this.viewer.message(active));
   }
 
-  /** Something else was drawn on the terminal, so the session must be drawn anew. `blank`: its scrollback is gone too. */
-  redraw({ blank = false } = {}): void {
-    if (blank) this.viewer.offset = undefined;
-    this.viewer.restart({ spoiled: true });
+  /** Something else was drawn on the terminal, so the session must be drawn anew. */
+  redraw(): void {
+    this.viewer.restart({ overwritten: true });
     this.link?.send('view', this.id, this.viewer.message(false));
   }
 
@@ -122,7 +125,7 @@ export class Attachment {
     if (this.readOnly || agent === this.agent) return;
     this.agent = agent;
     this.link?.sendRaw(agent ? 'agent_offer' : 'agent_withdraw', this.id);
-    if (!agent) this.owner.withdraw(this.id);
+    if (!agent) this.context.withdraw();
   }
 
   /** While paused, at most OUTPUT_WINDOW more bytes, or one snapshot, arrive. The session is not slowed. */
@@ -134,7 +137,7 @@ export class Attachment {
   detach(): void {
     this.link?.sendRaw('detach', this.id);
     this.link = undefined;
-    this.owner.forget(this.id);
+    this.context.forget();
   }
 
   // The rest is for the client that owns this attachment.
@@ -145,12 +148,12 @@ export class Attachment {
     this.link = link;
     this.accepted = false;
     this.consumed = this.acknowledged = 0;
-    this.viewer.restart({ spoiled: false });
+    this.viewer.restart({ overwritten: false });
     link.batch(() => {
       link.send('attach', this.id, {
         ...(this.session ? { id: this.session.id, create: 'never' } : { id, name, create, launch }),
         ...place,
-        token: this.token,
+        token: this.context.token,
         view: this.viewer.message(!this.session && fillsScreen(this.view)),
         readOnly: this.readOnly,
         input: this.input.confirmed,
@@ -163,21 +166,22 @@ export class Attachment {
 
   /** `heardAt` is when the lost link last showed life, by the wall clock. */
   disconnect(heardAt: number): void {
-    if (this.accepted) this.heardAt = heardAt;
+    if (this.accepted) this.cutOffAt = heardAt;
     this.link = undefined;
     this.accepted = false;
   }
 
-  onAttached({ session, input, readOnly }: Message<'attached'>, now: number): void {
+  onAttached({ session, input, readOnly }: Message<'attached'>): void {
     const resumed = this.session !== undefined;
     this.session = session;
     this.accepted = true;
     this.readOnly ||= readOnly;
     if (this.readOnly) this.agent = undefined;
     this.input.resume(input);
-    const dropped = this.readOnly || (resumed && now - this.heardAt > INPUT_GAP_MS) ? this.input.drop() : 0;
+    const stale = this.cutOffAt !== undefined && Date.now() - this.cutOffAt > INPUT_GAP_MS;
+    const dropped = this.readOnly || stale ? this.input.drop() : 0;
     this.events.attached?.(session, resumed);
-    if (dropped > 0 && resumed) {
+    if (dropped > 0 && !this.readOnly) {
       this.notify(`dropped ${plural(dropped, 'byte')} typed while the link was down; type them again if you want them`);
     }
     this.onInputAck(input);
@@ -206,7 +210,7 @@ export class Attachment {
 
   end(ending: Ending): void {
     this.link = undefined;
-    this.owner.forget(this.id);
+    this.context.forget();
     if ('status' in ending) this.viewer.onExit();
     this.events.ended(ending);
   }

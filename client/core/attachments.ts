@@ -1,53 +1,68 @@
 // A client's attachments, and the frames of each link that belong to them.
+
 import { failureOf } from '../../protocol/codec';
 import type { Failure } from '../../protocol/failure';
 import type { Link } from '../../protocol/link';
-import { AgentPump } from './agent/pump';
+import type { Target } from '../../protocol/target';
+import { findClipboardWrite } from '../../terminal/clipboard';
 import { Attachment, type AttachmentEvents, type AttachOptions } from './attachment';
-import type { Ability } from './compatibility';
+import { CLOSED, type LinkUser } from './client';
+import { type Ability, missingFeature } from './compatibility';
+import type { Connection } from './handshake';
 
-/** The only thing that a daemon may have a client write to its terminal outside the session's own output. */
-const CLIPBOARD_WRITE = /^\x1b\]52;[\w]*;[\w+/=\s]*(?:\x07|\x1b\\)$/;
+/** Which agent the user has offered to which attachment. */
+export interface Consent {
+  /** The agent's socket, if this client offers one to that attachment. */
+  agentFor(attachment: number): string | undefined;
+  notify(attachment: number, text: string): void;
+}
 
-/** Why the daemon cannot do that, or undefined where it can. */
-type Lack = (feature: Ability) => Failure | undefined;
+/** What differs between Node and a browser. */
+export interface AttachmentsOptions {
+  /** Random. Each attachment's token begins with it. */
+  clientId: string;
+  /** Names the daemon in messages. */
+  target: Target;
+  inflate(bytes: Uint8Array): Uint8Array;
+  /** Starts to answer a new link's agent channels. A browser has no agent. */
+  pumpAgent?(link: Link, consent: Consent): { withdraw(attachment: number): void };
+}
 
-export class Attachments {
+export class Attachments implements LinkUser {
   private readonly byId = new Map<number, Attachment>();
   private nextId = 1;
-  private link: Link | undefined;
-  private pump: AgentPump | undefined;
-  private lack: Lack = () => undefined;
+  private connection: Connection | undefined;
+  private pump: { withdraw(attachment: number): void } | undefined;
+  private failure: Failure | undefined;
 
-  /** `forwarded`: the daemon is reached by something other than its unix socket. */
-  constructor(
-    private readonly forwarded: boolean,
-    private readonly wallClock: () => number = Date.now,
-  ) {}
+  constructor(private readonly options: AttachmentsOptions) {}
 
+  /** May be called before there is a link. If the client fails, the attachment ends with that failure. */
   add(options: AttachOptions, events: AttachmentEvents): Attachment {
-    const attachment = new Attachment(this.nextId++, options, events, {
-      withdraw: (id) => this.pump?.withdraw(id),
-      forget: (id) => {
+    const id = this.nextId++;
+    const attachment = new Attachment(id, options, events, {
+      token: `${this.options.clientId}-${id}`,
+      inflate: this.options.inflate,
+      withdraw: () => this.pump?.withdraw(id),
+      forget: () => {
         this.byId.delete(id);
         this.pump?.withdraw(id);
       },
     });
-    this.byId.set(attachment.id, attachment);
-    if (this.link) this.begin(attachment, this.link);
+    this.byId.set(id, attachment);
+    this.begin(attachment);
     return attachment;
   }
 
-  connect(link: Link, lack: Lack = () => undefined): void {
+  connect(connection: Connection): void {
     const find = (id: number) => this.byId.get(id);
-    this.link = link;
-    this.lack = lack;
-    this.pump = new AgentPump(link, this.forwarded, {
+    this.connection = connection;
+    this.pump = this.options.pumpAgent?.(connection.link, {
       agentFor: (id) => find(id)?.agent,
       notify: (id, text) => find(id)?.notify(text),
     });
-    link.handle({
-      attached: (id, message) => find(id)?.onAttached(message, this.wallClock()),
+    connection.link.handle({
+      attached: (id, message) => find(id)?.onAttached(message),
       refused: (id, problem) => find(id)?.end({ failure: failureOf(problem) }),
       exit: (id, { status }) => find(id)?.end({ status }),
       input_ack: (id, { offset }) => find(id)?.onInputAck(offset),
@@ -56,33 +71,36 @@ export class Attachments {
       snapshot_data: (id, bytes) => find(id)?.onSnapshotData(bytes),
       screen: (id, update) => find(id)?.viewer.onScreen(update),
       clipboard: (id, { sequence }) => {
-        if (CLIPBOARD_WRITE.test(Buffer.from(sequence).toString('latin1'))) find(id)?.events.clipboard?.(sequence);
+        const write = findClipboardWrite(sequence);
+        if (write) find(id)?.events.clipboard?.(write);
       },
       bell: (id) => find(id)?.events.bell?.(),
       notice: (id, { text }) => find(id)?.notify(text),
+      relay_backlog: (id, backlog) => find(id)?.events.backlog?.(backlog),
     });
-    for (const attachment of this.byId.values()) this.begin(attachment, link);
+    for (const attachment of this.byId.values()) this.begin(attachment);
   }
 
-  /** `heardAt` is when the link last showed life, by the wall clock. */
   disconnect(heardAt: number): void {
-    this.link = this.pump = undefined;
+    this.connection = this.pump = undefined;
     for (const attachment of this.byId.values()) attachment.disconnect(heardAt);
   }
 
-  /** The client is over, and so is each attachment. */
-  fail(failure: Failure): void {
-    for (const attachment of [...this.byId.values()]) attachment.end({ failure });
+  close(failure: Failure | undefined): void {
+    this.failure = failure ?? CLOSED;
+    for (const attachment of [...this.byId.values()]) {
+      if (failure) attachment.end({ failure });
+      else attachment.detach();
+    }
   }
 
-  detachAll(): void {
-    for (const attachment of [...this.byId.values()]) attachment.detach();
-  }
-
-  private begin(attachment: Attachment, link: Link): void {
-    const fatal = this.lack('attach') ?? (attachment.view.kind === 'tile' ? this.lack('screen') : undefined);
-    const noAgent = attachment.agent && !attachment.session ? this.lack('agent') : undefined;
-    if (!fatal) attachment.connect(link);
+  private begin(attachment: Attachment): void {
+    const { connection } = this;
+    const missing = (feature: Ability) => connection && missingFeature(feature, connection.daemon, this.options.target);
+    const fatal =
+      this.failure ?? missing('attach') ?? (attachment.view.kind === 'tile' ? missing('screen') : undefined);
+    const noAgent = attachment.agent && !attachment.session ? missing('agent') : undefined;
+    if (connection && !fatal) attachment.connect(connection.link);
     // No event comes before `add` has returned.
     queueMicrotask(() => {
       if (!this.byId.has(attachment.id)) return;

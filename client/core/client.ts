@@ -1,24 +1,17 @@
-// One client of one daemon: keeps a link up, and carries requests and attachments over it.
-import { VERSION } from '../../machine/installation';
-import { randomId } from '../../machine/random';
+// One client of one daemon: keeps a link up, by heartbeats and redials. It uses nothing of Node, so the page runs it too.
+
 import type { CallOptions } from '../../protocol/caller';
 import { asFailure, Failure, SILENT } from '../../protocol/failure';
-import type { Forward } from '../../protocol/forwarding';
 import { Heartbeat, SleepDetector, TICK_MS } from '../../protocol/heartbeat';
-import type { Hello } from '../../protocol/messages';
+import type { Draft, Hello } from '../../protocol/messages';
 import type { DraftParams, Method, Result } from '../../protocol/requests';
-import { onTarget, type Target } from '../../protocol/target';
-import { stripControls } from '../../protocol/text';
-import type { Attachment, AttachmentEvents, AttachOptions } from './attachment';
-import { Attachments } from './attachments';
 import { redialDelay } from './backoff';
-import { missingFeature, upgradeHint } from './compatibility';
 import type { Connection } from './handshake';
-import type { Ports } from './ports';
-import { type Route, type RouteOptions, routeTo } from './route';
 
 /** A link that lasted this long was a success, and the back-off starts over. */
 const STEADY_MS = 500;
+
+export const CLOSED = new Failure('closed', 'the client was closed');
 
 export type ClientState =
   | { kind: 'dialling' }
@@ -28,40 +21,60 @@ export type ClientState =
   /** Without a failure where `close` was called. */
   | { kind: 'closed'; failure?: Failure };
 
-export interface ClientOptions extends RouteOptions {
+export interface Dial {
+  /** For the hello: the client's id, and its connection counter. */
+  self: Pick<Draft<'hello'>, 'client' | 'dial' | 'readOnly'>;
+  /** Why the link before this one ended. Undefined until there has been one. */
+  after: Failure | undefined;
+  signal: AbortSignal;
+}
+
+/** A way to get a link, the first time and every time after. */
+export interface Route {
+  open(dial: Dial): Promise<Connection>;
+}
+
+/** Something that goes on from one link to the next, such as attachments or forwarded ports. */
+export interface LinkUser {
+  connect(connection: Connection): void;
+  /** `heardAt` is when the lost link last showed life, by the wall clock. */
+  disconnect?(heardAt: number): void;
+  /** The client is over. Without a failure it was closed on purpose, and its link may still be open. */
+  close?(failure: Failure | undefined): void;
+}
+
+export interface ClientOptions {
   /** `lost`: a lost link is dialled again. `always`: so is a first dial that fails. Without it, there is one link. */
   redial?: 'lost' | 'always';
   /** Has the daemon refuse this client anything but watching. */
   readOnly?: boolean;
-  forwards?: Forward[];
   /** Not called before the constructor returns. */
   onState?(state: ClientState): void;
-  /** Something that the user should know and that concerns no one attachment. */
-  onNotice?(text: string): void;
 }
 
 export class Client {
-  readonly target: Target;
   state: ClientState = { kind: 'dialling' };
-  private readonly word = randomId(16);
-  private readonly attachments: Attachments;
+  private readonly users: LinkUser[] = [];
   private connection: Connection | undefined;
-  private ports: Ports | undefined;
   private waiters: (() => void)[] = [];
   /** Aborts the current dial, or the wait before the next. */
   private pending = new AbortController();
   private heartbeat = new Heartbeat();
   private heardAt = Date.now();
-  private ticker: NodeJS.Timeout | undefined;
+  private ticker: ReturnType<typeof setInterval> | undefined;
   private waiting = false;
   private dials = 0;
-  private readonly said = new Set<string>();
 
   /** Starts dialling at once. */
-  constructor(private readonly options: ClientOptions) {
-    this.target = options.target;
-    this.attachments = new Attachments(this.target.kind !== 'local');
-    this.run().catch((error) => this.end(asFailure(error)));
+  constructor(
+    /** Random, and shared by all of its links. */
+    readonly id: string,
+    route: Promise<Route>,
+    /** `remote` is false for a unix socket. The system says when its peer is gone, so it needs no heartbeat. */
+    private readonly options: ClientOptions & { remote: boolean },
+  ) {
+    if (options.remote) this.startTicking();
+    this.run(route).catch((error) => this.end(asFailure(error)));
   }
 
   /** The daemon's hello, once there has been a link. */
@@ -77,10 +90,16 @@ export class Client {
     return this.connection?.link.window.rttMs;
   }
 
+  /** Call it before the first link is up. */
+  use<User extends LinkUser>(user: User): User {
+    this.users.push(user);
+    return user;
+  }
+
   /** Resolves when there is a link, and rejects when there never will be. */
   async live(): Promise<Connection> {
     while (this.state.kind !== 'live' || !this.connection) {
-      if (this.state.kind === 'closed') throw this.state.failure ?? new Failure('closed', 'the client was closed');
+      if (this.state.kind === 'closed') throw this.state.failure ?? CLOSED;
       await new Promise<void>((resolve) => this.waiters.push(resolve));
     }
     return this.connection;
@@ -91,22 +110,14 @@ export class Client {
     return (await this.live()).caller.call(method, params, options);
   }
 
-  /** May be called before there is a link. If the client fails, the attachment ends with that failure. */
-  attach(options: AttachOptions, events: AttachmentEvents): Attachment {
-    const attachment = this.attachments.add(options, events);
-    if (this.state.kind === 'closed') this.live().catch((error) => this.attachments.fail(asFailure(error)));
-    return attachment;
-  }
-
   /** Cuts short the wait before the next dial. */
   retry(): void {
     if (this.waiting) this.pending.abort();
   }
 
-  /** Detaches everything, and resolves when the daemon has been told. */
+  /** Resolves when the daemon has been told. */
   async close(): Promise<void> {
     const link = this.connection?.link;
-    this.attachments.detachAll();
     this.end();
     await link?.close();
   }
@@ -115,33 +126,29 @@ export class Client {
     return this.state.kind === 'closed';
   }
 
-  private async run(): Promise<void> {
-    const { forwards, redial, onNotice = () => {} } = this.options;
-    const route = await routeTo(this.options);
-    if (forwards?.length) this.ports = new (await import('./ports')).Ports(forwards, onNotice);
-    // The system says when a unix socket's peer is gone, so a local client needs no timer and idles at no cost.
-    if (this.target.kind !== 'local' && !this.closed) this.startTicking();
+  private async run(loading: Promise<Route>): Promise<void> {
+    const { redial } = this.options;
+    const route = await loading;
     let after: Failure | undefined;
     for (let attempt = 0; !this.closed; attempt++) {
       let failure = await this.dial(route, after);
       if (!failure) {
         const began = Date.now();
-        failure = after = await this.use();
+        failure = after = await this.useLink();
         if (Date.now() - began > STEADY_MS) attempt = 0;
       }
       // A first dial that meets an upgrade has asked for nothing yet, so any client may repeat it.
       const again = redial === 'always' || (after ? redial : failure.code === 'upgrading');
       const delay = again ? redialDelay(failure, attempt) : undefined;
-      if (delay === undefined) throw this.explain(failure, after);
-      await this.wait(delay, this.explain(failure, after), after);
+      if (delay === undefined) throw failure;
+      await this.wait(delay, failure, after);
     }
-    this.ports?.close();
   }
 
   private async dial(route: Route, after: Failure | undefined): Promise<Failure | undefined> {
     this.pending = new AbortController();
     try {
-      const self = { client: this.word, dial: ++this.dials, readOnly: this.options.readOnly };
+      const self = { client: this.id, dial: ++this.dials, readOnly: this.options.readOnly };
       this.connection = await route.open({ self, after, signal: this.pending.signal });
       if (this.closed) await this.connection.link.close();
       return undefined;
@@ -150,28 +157,28 @@ export class Client {
     }
   }
 
-  /** Puts the new link to work, and resolves with the reason when it ends. */
-  private async use(): Promise<Failure> {
-    const { link, caller, daemon } = this.connection as Connection;
+  /** Gives the new link to its users, and resolves with the reason when it ends. */
+  private async useLink(): Promise<Failure> {
+    const connection = this.connection as Connection;
+    const { link } = connection;
     const ended = new Promise<Failure>((resolve) => link.onClose(resolve));
     if (link.closed) return ended;
     this.heartbeat = new Heartbeat();
     this.heardAt = Date.now();
-    link.onClose(() => this.attachments.disconnect(this.target.kind === 'local' ? Date.now() : this.heardAt));
-    this.attachments.connect(link, (feature) => missingFeature(feature, daemon, this.target));
-    const noPorts = this.ports && missingFeature('ports', daemon, this.target);
-    if (!noPorts) this.ports?.connect(link, caller);
+    let relayHeardAt = Number.POSITIVE_INFINITY;
+    link.handle({
+      relay_lost: (_, { silentMs }) => {
+        relayHeardAt = Date.now() - silentMs;
+      },
+    });
+    link.onClose(() => {
+      const heardAt = this.options.remote ? Math.min(this.heardAt, relayHeardAt) : Date.now();
+      for (const user of this.users) user.disconnect?.(heardAt);
+    });
+    for (const user of this.users) user.connect(connection);
     link.ping();
     this.setState({ kind: 'live' });
-    this.sayOnce(noPorts?.message);
-    this.sayOnce(upgradeHint(daemon, VERSION, this.target)?.message);
     return ended;
-  }
-
-  private sayOnce(text: string | undefined): void {
-    if (text === undefined || this.said.has(text)) return;
-    this.said.add(text);
-    this.options.onNotice?.(stripControls(text));
   }
 
   private async wait(delay: number, reason: Failure, after: Failure | undefined): Promise<void> {
@@ -188,14 +195,6 @@ export class Client {
     this.waiting = false;
   }
 
-  private explain(failure: Failure, after: Failure | undefined): Failure {
-    const where = onTarget(this.target);
-    if (after && failure.code === 'no_daemon') {
-      return new Failure('no_daemon', `the daemon${where} has died, and its sessions with it`, 'see `muxd log`');
-    }
-    return failure;
-  }
-
   private startTicking(): void {
     const sleep = new SleepDetector(Date.now());
     let received = 0;
@@ -208,31 +207,20 @@ export class Client {
       const verdict = this.heartbeat.tick(received, slept);
       if (verdict === 'ping') link.ping();
       if (verdict === 'dead') link.destroy(SILENT);
-    }, TICK_MS).unref();
+    }, TICK_MS);
   }
 
   private end(failure?: Failure): void {
     if (this.closed) return;
     clearInterval(this.ticker);
-    this.ports?.close();
     if (this.state.kind !== 'live') this.pending.abort();
     this.setState({ kind: 'closed', failure });
-    if (failure) this.attachments.fail(failure);
+    for (const user of this.users) user.close?.(failure);
   }
 
   private setState(state: ClientState): void {
     this.state = state;
     for (const wake of this.waiters.splice(0)) wake();
     this.options.onState?.(state);
-  }
-}
-
-/** Runs `action` with a client that has one link, and closes it. */
-export async function withClient<Value>(options: ClientOptions, action: (client: Client) => Promise<Value>) {
-  const client = new Client(options);
-  try {
-    return await action(client);
-  } finally {
-    await client.close();
   }
 }

@@ -5,7 +5,7 @@ import { NESTING_MAX } from '../../protocol/limits';
 import type { Place } from '../../protocol/messages';
 import { ENCLOSING } from '../../protocol/requests';
 import { LOCAL } from '../../protocol/target';
-import { withClient } from './client';
+import { withClient } from './connect';
 import { within } from './within';
 
 /** The enclosing daemon is on this machine. If it takes longer it is stopped, and shows nothing anywhere. */

@@ -1,10 +1,12 @@
 // Both ends of port forwarding, over a link in memory and real sockets.
+
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { describe, expect, vi } from 'vitest';
-import { accepts, dial, exchange, freePort, Peer, readToEnd, serve, serveEcho, until } from '../../e2e/rig';
+import { accepts, dial, exchange, freePort, readToEnd, serve, serveEcho, until } from '../../e2e/rig';
 import { test } from '../../e2e/rig/fixture';
+import { RawPeer } from '../../e2e/rig/peer';
 import { Caller } from '../../protocol/caller';
 import { Failure } from '../../protocol/failure';
 import { parseForward } from '../../protocol/forwarding';
@@ -30,7 +32,7 @@ function start(world, ...forwards) {
     const { a, b } = linkPair({ flowing: true });
     links = [a, b];
     servePorts(b, new Responder(b, expect.unreachable, expect.unreachable));
-    ports.connect(a, new Caller(a));
+    ports.connect({ link: a, caller: new Caller(a), daemon: { features: ['ports'] } });
   };
   redial();
   world.defer(() => {
@@ -189,8 +191,8 @@ test('the client dials what its -R named, and nothing that the daemon names', as
   const { a, b } = linkPair({ flowing: true });
   const ports = new Ports([parseForward('R', `1:127.0.0.1:${named.port}`)], () => {});
   world.defer(() => ports.close());
-  const daemon = new Peer(b);
-  ports.connect(a, new Caller(a));
+  const daemon = new RawPeer(b);
+  ports.connect({ link: a, caller: new Caller(a), daemon: { features: ['ports'] } });
   const { id: forward } = await daemon.next('request');
   b.send('event', forward, { event: { port: 1 } });
   const to = { host: '127.0.0.1', port: secret.port };

@@ -1,13 +1,13 @@
 // The client's end of port forwarding: keeps each `-L` and `-R` going from one link to the next.
-import type { Caller } from '../../protocol/caller';
 import type { Forward } from '../../protocol/forwarding';
-import type { Link } from '../../protocol/link';
 import { PortTable } from '../../transport/ports/table';
+import type { LinkUser } from './client';
+import type { Connection } from './handshake';
 import { LocalForward } from './ports/local';
 import { RemoteForward } from './ports/remote';
 import { Reporter } from './ports/reporter';
 
-export class Ports {
+export class Ports implements LinkUser {
   private readonly locals: LocalForward[] = [];
   private readonly remotes: RemoteForward[] = [];
   private table: PortTable | undefined;
@@ -22,9 +22,9 @@ export class Ports {
     }
   }
 
-  /** Call it for each new link. Nothing listens before the first. */
-  connect(link: Link, caller: Caller): void {
-    if (this.closed) return;
+  /** Nothing listens before the first link. */
+  connect({ link, caller, daemon }: Connection): void {
+    if (this.closed || !daemon.features.includes('ports')) return;
     // The daemon names a request, never an address, so it can have the client dial only what a `-R` named.
     this.table = new PortTable(
       link,

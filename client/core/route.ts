@@ -1,45 +1,16 @@
 // How a client gets a link to its target, the first time and every time after.
 import { isRunning } from '../../machine/processes';
 import { readRecord } from '../../machine/registry';
-import type { TransportChoice } from '../../machine/settings';
 import { socketPath } from '../../machine/socket';
 import { Failure, hasCode, hasTrait } from '../../protocol/failure';
 import { type Key, parseKey } from '../../protocol/key';
 import type { Hello } from '../../protocol/messages';
-import { type Address, formatAddress, type Target } from '../../protocol/target';
+import { type Address, formatAddress, onTarget } from '../../protocol/target';
 import { dialDaemon } from '../../transport/local';
-import type { SshOptions } from '../../transport/ssh/login';
 import { streamPipe } from '../../transport/stream-pipe';
-import { dialListener } from './dial-listener';
-import { type Connection, type HandshakeOptions, handshake } from './handshake';
-
-export interface RouteOptions {
-  target: Target;
-  /** The value of --sock. For an ssh target it names a socket on that host. */
-  sock?: string;
-  /** The first dial may start a daemon. A redial never does. */
-  start?: boolean;
-  /** For an ssh target. Without one, it stays on ssh. */
-  transport?: TransportChoice;
-  muxd?: string;
-  /** How ssh asks for a password on the first dial, and on later ones. Without them it does not ask. */
-  firstPrompts?: SshOptions['prompts'];
-  prompts?: SshOptions['prompts'];
-  /** What ssh says while a dial is taking a while. */
-  onSshMessage?(line: string): void;
-}
-
-export interface Dial {
-  /** What each of this client's hellos says of it. */
-  self: Pick<HandshakeOptions, 'client' | 'dial' | 'readOnly'>;
-  /** Why the link before this one ended. Undefined until there has been one. */
-  after: Failure | undefined;
-  signal: AbortSignal;
-}
-
-export interface Route {
-  open(dial: Dial): Promise<Connection>;
-}
+import type { Route } from './client';
+import { dialListener, openLink, type RouteOptions } from './dial';
+import type { Connection } from './handshake';
 
 /** A daemon that is just leaving hangs up on a new client. The next dial starts another. */
 const LOCAL_TRIES = 5;
@@ -51,7 +22,7 @@ function localRoute({ sock, start = false }: RouteOptions): Route {
       for (let tries = 1; ; tries++) {
         const socket = await dialDaemon(where, { start: start && !after });
         try {
-          return await handshake(streamPipe(socket, socket), { transport: 'unix', where, ...self, signal });
+          return await openLink(streamPipe(socket, socket), { transport: 'unix', where, ...self, signal });
         } catch (error) {
           if (tries === LOCAL_TRIES || !(hasCode(error, 'lost') || hasTrait(error, 'daemonLeaving'))) throw error;
         }
@@ -81,7 +52,7 @@ function listenerRoute(address: Address, key: Key): Route {
       const died = last && after?.code !== 'upgrading' && hasDied(last.daemon);
       if (died) throw new Failure('no_daemon', `no daemon runs at ${formatAddress(address)}`);
       const pipe = await dialListener(address, key, signal);
-      last = await handshake(pipe, {
+      last = await openLink(pipe, {
         transport: address.scheme,
         where: formatAddress(address),
         ...self,
@@ -94,6 +65,17 @@ function listenerRoute(address: Address, key: Key): Route {
 }
 
 export async function routeTo(options: RouteOptions): Promise<Route> {
+  const route = await routeFor(options);
+  const died = `the daemon${onTarget(options.target)} has died, and its sessions with it`;
+  return {
+    open: (dial) =>
+      route.open(dial).catch((error) => {
+        throw dial.after && hasCode(error, 'no_daemon') ? new Failure('no_daemon', died, 'see `muxd log`') : error;
+      }),
+  };
+}
+
+async function routeFor(options: RouteOptions): Promise<Route> {
   const { target } = options;
   if (target.kind === 'local') return localRoute(options);
   if (target.kind === 'listener') return listenerRoute(target, await keyFor(target));

@@ -8,9 +8,9 @@ import { DIRECT, RELEASE_DIRECT } from '../../protocol/requests';
 import type { Address } from '../../protocol/target';
 import { sshConfig } from '../../transport/ssh/config';
 import { dialSsh } from '../../transport/ssh/login';
-import { dialListener } from './dial-listener';
-import { type Connection, handshake } from './handshake';
-import type { Dial, Route, RouteOptions } from './route';
+import type { Dial, Route } from './client';
+import { dialListener, openLink, type RouteOptions } from './dial';
+import type { Connection } from './handshake';
 
 /** How long a redial gives the direct link alone, before ssh is tried beside it. */
 const HEAD_START_MS = 2500;
@@ -52,7 +52,7 @@ export class SshRoute implements Route {
     const { pipe, overSsh } = direct ? await this.race(direct, dial) : await this.dialSsh(dial, signal);
     if (direct && !overSsh) {
       try {
-        return await handshake(pipe, {
+        return await openLink(pipe, {
           transport: direct.address.scheme,
           where,
           ...self,
@@ -65,7 +65,7 @@ export class SshRoute implements Route {
         return this.open(dial);
       }
     }
-    const connection = await handshake(pipe, { transport: 'ssh', where, ...self, signal });
+    const connection = await openLink(pipe, { transport: 'ssh', where, ...self, signal });
     const { transport = 'ssh' } = this.options;
     if (transport === 'auto') void this.tryToMove(connection, dial);
     else if (transport !== 'ssh') await this.insistOnMove(connection, transport, dial);
@@ -92,12 +92,12 @@ export class SshRoute implements Route {
    * back at that moment would have the user touch a key for nothing.
    */
   private async race(direct: DirectLink, dial: Dial): Promise<{ pipe: Pipe; overSsh: boolean }> {
-    const contestants = [new AbortController(), new AbortController()] as const;
+    const controllers = [new AbortController(), new AbortController()] as const;
     const abortAll = () => {
-      for (const each of contestants) each.abort();
+      for (const each of controllers) each.abort();
     };
     dial.signal.addEventListener('abort', abortAll);
-    const [{ signal: directSignal }, { signal: sshSignal }] = contestants;
+    const [{ signal: directSignal }, { signal: sshSignal }] = controllers;
     const headStart = new AbortController();
     // During an upgrade the listener is away for a moment, which is no reason to log in again.
     const onFailure = () => dial.after?.code !== 'upgrading' && headStart.abort();
@@ -113,7 +113,7 @@ export class SshRoute implements Route {
     const winner = await Promise.race(attempts).catch(asFailure);
     dial.signal.removeEventListener('abort', abortAll);
     if (winner instanceof Failure) abortAll();
-    else contestants[winner.overSsh ? 0 : 1].abort();
+    else controllers[winner.overSsh ? 0 : 1].abort();
     headStart.abort();
     for (const attempt of attempts) {
       attempt.then((result) => result !== winner && result.pipe.destroy()).catch(() => {});
@@ -153,7 +153,7 @@ export class SshRoute implements Route {
     const direct = await requestDirect(connection, scheme, hostname);
     const pipe = await dialListener(direct.address, direct.key, signal);
     const where = this.destination;
-    const next = await handshake(pipe, {
+    const next = await openLink(pipe, {
       transport: scheme,
       where,
       ...self,

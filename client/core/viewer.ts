@@ -22,26 +22,25 @@ export interface ViewerEvents {
 
 export class Viewer {
   private serial = 0;
+  /** The output offset that the terminal has been shown. */
+  private offset: number | undefined;
   /** The terminal shows exactly the output up to `offset`. */
-  private intact: boolean;
+  private intact = false;
   /** Output that goes on from `offset`, and came when a new view had been asked for. That view may never come. */
-  private passedOver = new ByteQueue();
+  private undrawn = new ByteQueue();
   private screen: Screen | undefined;
   private snapshot: (Message<'snapshot'> & { parts: Uint8Array[]; missing: number }) | undefined;
 
   constructor(
     public wanted: WantedView,
-    /** The output offset that the terminal has been shown. */
-    public offset: number | undefined,
     private readonly events: ViewerEvents,
-  ) {
-    this.intact = offset !== undefined;
-  }
+    private readonly inflate: (bytes: Uint8Array) => Uint8Array,
+  ) {}
 
   /** Whatever is on its way no longer applies. `spoiled`: nor does what the terminal shows. */
-  restart({ spoiled }: { spoiled: boolean }): void {
+  restart({ overwritten }: { overwritten: boolean }): void {
     this.serial++;
-    if (spoiled) this.intact = false;
+    if (overwritten) this.intact = false;
     this.snapshot = this.screen = undefined;
   }
 
@@ -53,18 +52,18 @@ export class Viewer {
 
   onOutput(offset: number, bytes: Uint8Array): void {
     // Anything else was sent for a view that has since been left.
-    if (offset - this.passedOver.length !== this.offset || this.screen) return;
+    if (offset - this.undrawn.length !== this.offset || this.screen) return;
     if (this.intact) {
       this.offset += bytes.length;
       this.events.output?.(bytes);
-    } else if (this.passedOver.length < 2 * OUTPUT_WINDOW) {
-      this.passedOver.push(bytes);
+    } else if (this.undrawn.length < 2 * OUTPUT_WINDOW) {
+      this.undrawn.push(bytes);
     }
   }
 
   /** The session has ended, so no new view will bring its last output. */
   onExit(): void {
-    if (this.passedOver.length > 0) this.events.output?.(this.passedOver.view());
+    if (this.undrawn.length > 0) this.events.output?.(this.undrawn.view());
   }
 
   onSnapshot(header: Message<'snapshot'>): void {
@@ -81,24 +80,18 @@ export class Viewer {
     snapshot.missing -= bytes.length;
     if (snapshot.missing > 0) return;
     this.snapshot = this.screen = undefined;
-    this.passedOver = new ByteQueue();
+    this.undrawn = new ByteQueue();
     this.offset = snapshot.offset;
     this.intact = true;
     const whole = concat(snapshot.parts);
-    this.events.snapshot?.(snapshot.deflated ? inflate(whole) : whole);
+    this.events.snapshot?.(snapshot.deflated ? this.inflate(whole) : whole);
   }
 
   onScreen(update: ScreenUpdate): void {
     if (update.serial !== this.serial) return;
     this.intact = false;
-    this.passedOver = new ByteQueue();
+    this.undrawn = new ByteQueue();
     this.screen = applyScreenUpdate(this.screen, update);
     this.events.screen?.({ ...this.screen, lines: this.screen.lines.slice(0, this.wanted.rows) });
   }
-}
-
-/** zlib is loaded here, and not at the top, because a local client never needs it. */
-function inflate(bytes: Uint8Array): Uint8Array {
-  const zlib: typeof import('node:zlib') = require('node:zlib');
-  return zlib.inflateRawSync(bytes, { maxOutputLength: SNAPSHOT_MAX });
 }

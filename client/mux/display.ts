@@ -1,19 +1,20 @@
-// Decides what goes on the terminal, and when: a session's own bytes at once, and frames at a bounded rate.
+// Decides what goes on the terminal, and when: a session's own bytes at once, or composed frames at a bounded rate.
+//
+// A session is passed through when its tile has the whole terminal and nothing has to be painted. An overlay makes
+// the client ask the daemon for screens instead (see `UiState.views`), and a snapshot starts the passthrough again.
+
 import { sameSize } from '../../protocol/fields';
 import type { Screen } from '../../protocol/screen';
+import { wholeRow } from '../../terminal/paint/frame';
 import type { TerminalWriter } from '../../terminal/paint/writer';
+import { compose, joinPanels } from './compose';
 import type { Tile } from './tile';
 import type { UiState } from './ui-state';
 
 /** Sixty frames a second. The first frame after a pause does not wait, so an echo does not either. */
 const FRAME_MS = 16;
 
-type Scenes = typeof import('./paint/scenes');
-
 export class Display {
-  /** The tile whose own bytes are on the terminal. */
-  private streaming: Tile | undefined;
-  private scenes: Scenes | undefined;
   private visible = false;
   private scheduled = false;
   private paintedAt = 0;
@@ -31,26 +32,22 @@ export class Display {
 
   hide(): void {
     this.visible = false;
-    this.streaming = undefined;
     this.writer.leave();
   }
 
   snapshot(tile: Tile, bytes: Uint8Array): void {
-    if (!this.visible || this.ui.wall || tile !== this.ui.focused) return;
-    tile.shown = 'stream';
-    tile.screen = undefined;
-    this.streaming = tile;
-    this.writer.snapshot(bytes, this.ui.size);
+    if (!this.visible || tile !== this.ui.fullScreenTile) return;
+    tile.received(undefined);
+    this.writer.snapshot(bytes, this.ui.size, tile);
   }
 
   output(tile: Tile, bytes: Uint8Array): void {
-    if (tile === this.streaming) this.writer.output(bytes);
+    if (this.writer.isStreaming(tile)) this.writer.output(bytes);
   }
 
   screen(tile: Tile, screen: Screen): void {
-    if (tile.shown === 'screen') tile.copy?.noteOutput();
-    tile.shown = 'screen';
-    tile.screen = screen;
+    if (tile.painted) this.ui.replacing(tile)?.noteOutput?.();
+    tile.received(screen);
     this.invalidate();
   }
 
@@ -58,55 +55,45 @@ export class Display {
   invalidate(): void {
     if (this.scheduled || !this.needsPaint()) return;
     this.scheduled = true;
+    const paint = () => {
+      this.scheduled = false;
+      this.paintedAt = Date.now();
+      this.paint();
+    };
     const wait = Math.min(this.paintedAt + FRAME_MS - Date.now(), FRAME_MS);
-    if (wait > 0) setTimeout(() => this.paintWhenLoaded(), wait);
-    else setImmediate(() => this.paintWhenLoaded());
+    if (wait > 0) setTimeout(paint, wait);
+    else setImmediate(paint);
   }
 
-  /** Paints a frame that is waiting for its turn. */
-  private flush(): void {
-    if (this.scenes && this.needsPaint()) this.paint(this.scenes);
+  /** The focused tile has ended. In full screen, its last screen stays for the scrollback. */
+  keepLastScreen(tile: Tile): void {
+    this.paint();
+    if (this.visible && tile === this.ui.fullScreenTile && tile.current) this.writer.keep();
   }
 
-  /** The tile in sight has ended. */
-  conclude(tile: Tile): void {
-    this.flush();
-    if (this.visible && !this.ui.wall && tile.shown) this.writer.keep();
-  }
-
-  /** In full screen with a live link, nothing is painted until the daemon sends a screen. */
   private needsPaint(): boolean {
-    const { focused, wall } = this.ui;
-    if (!this.visible || !focused) return false;
-    return wall || !focused.host.live || focused.copy !== undefined || focused.shown === 'screen';
+    const { focused, fullScreenTile: tile } = this.ui;
+    const passedThrough = tile?.host.live && !tile.painted && !this.ui.replacing(tile);
+    return this.visible && focused !== undefined && !passedThrough;
   }
 
-  /** Painting needs the table of character widths, which a plain attach never has to load. */
-  private async paintWhenLoaded(): Promise<void> {
-    this.scenes ??= await import('./paint/scenes');
-    this.scheduled = false;
-    this.paintedAt = Date.now();
-    this.flush();
-  }
-
-  private paint(scenes: Scenes): void {
+  private paint(): void {
+    if (!this.needsPaint()) return;
     const { ui, writer } = this;
-    const tile = ui.focused as Tile;
+    const { size, fullScreenTile: tile } = ui;
     const now = Date.now();
-    if (!ui.wall && tile === this.streaming && tile.shown === 'stream' && !tile.copy) {
-      const rows = scenes.coverRows(ui, tile, now);
+    const overlays = ui.overlays(now);
+    const showsSession = tile?.current && !ui.replacing(tile);
+    if (showsSession && !tile.screen && writer.isStreaming(tile)) {
+      // The link is down, so there is no screen to compose with.
+      const rows = joinPanels(overlays, size).lines.map((line) => wholeRow(line, size.cols));
       if (rows.length === 0) return;
-      writer.drawOver(rows, ui.size);
+      writer.drawOver(rows, size);
       tile.attachment?.redraw();
-      return;
+    } else {
+      const frame = compose(ui, overlays, now);
+      const inPlace = showsSession && tile.screen && sameSize(tile.screen.size, size);
+      writer.paint(frame, inPlace ? (overlays.length > 0 ? compose(ui, [], now) : frame) : undefined);
     }
-    this.streaming = undefined;
-    if (ui.wall) {
-      writer.paint(scenes.wallFrame(ui, now));
-      return;
-    }
-    const { frame, bare } = scenes.fullFrame(ui, tile, now);
-    const inPlace = !tile.copy && tile.shown === 'screen' && tile.screen && sameSize(tile.screen.size, ui.size);
-    writer.paint(frame, inPlace ? bare : undefined);
   }
 }

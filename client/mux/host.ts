@@ -1,58 +1,75 @@
 // The daemons that tiles come from. All tiles of one share its client, and so its link and its login.
 import type { Settings } from '../../machine/settings';
-import { formatTarget } from '../../protocol/target';
+import { SNAPSHOT_MAX } from '../../protocol/limits';
+import type { Link } from '../../protocol/link';
+import { formatTarget, type Target } from '../../protocol/target';
 import { stripControls } from '../../protocol/text';
-import { Client, type ClientOptions } from '../core/client';
+import { AgentPump } from '../core/agent/pump';
+import { Attachments, type Consent } from '../core/attachments';
+import type { Client } from '../core/client';
+import { type OpenOptions, openClient } from '../core/connect';
 import { type Destination, resolveDestination } from '../core/destination';
 import { LineEditor } from './line-editor';
 
 export interface HostEvents {
-  changed(host: Host): void;
+  changed(host: TileHost): void;
   notice(text: string): void;
 }
 
 /** How the first link is made, where that is not as for the wall. */
-export type Approach = Pick<
-  ClientOptions,
+export type DialOptions = Pick<
+  OpenOptions,
   'start' | 'readOnly' | 'redial' | 'forwards' | 'firstPrompts' | 'onSshMessage'
 >;
 
-export class Host {
+/** zlib is loaded here, and not at the top, because a local client never needs it. */
+function inflate(bytes: Uint8Array): Uint8Array {
+  const zlib: typeof import('node:zlib') = require('node:zlib');
+  return zlib.inflateRawSync(bytes, { maxOutputLength: SNAPSHOT_MAX });
+}
+
+export class TileHost {
   readonly client: Client;
+  readonly attachments: Attachments;
+  readonly target: Target;
   readonly label: string;
   /** What ssh is asking. The lines of its text before the last are in `remarks`. */
   question: LineEditor | undefined;
   /** What ssh has said during this dial. */
-  remarks: string[] = [];
+  sshMessages: string[] = [];
 
   constructor(
     /** As the user gave it, so that the wall file does not freeze today's settings. */
     readonly destination: Destination,
     resolved: Destination,
     private readonly events: HostEvents,
-    approach: Approach,
+    options: DialOptions,
   ) {
-    this.label = formatTarget(destination.target);
-    this.client = new Client({
+    const { target } = destination;
+    this.target = target;
+    this.label = formatTarget(target);
+    this.client = openClient({
       ...resolved,
       redial: 'always',
-      ...approach,
+      ...options,
       prompts: (prompt, { secret, signal }) => this.ask(prompt, secret, signal),
       onSshMessage: (line) => {
-        if (this.client.state.kind === 'dialling' && approach.onSshMessage) approach.onSshMessage(line);
-        else this.remark([line]);
+        if (this.client.state.kind === 'dialling' && options.onSshMessage) options.onSshMessage(line);
+        else this.showMessages([line]);
       },
       onNotice: (text) => events.notice(text),
-      onState: () => this.remark([]),
+      onState: () => this.showMessages([]),
     });
+    const pumpAgent = (link: Link, consent: Consent) => new AgentPump(link, target.kind !== 'local', consent);
+    this.attachments = this.client.use(new Attachments({ clientId: this.client.id, target, inflate, pumpAgent }));
   }
 
   get live(): boolean {
     return this.client.state.kind === 'live';
   }
 
-  private remark(lines: string[]): void {
-    this.remarks = lines.map(stripControls);
+  private showMessages(lines: string[]): void {
+    this.sshMessages = lines.map(stripControls);
     this.events.changed(this);
   }
 
@@ -63,11 +80,11 @@ export class Host {
         resolve(answer);
         if (this.question !== question) return;
         this.question = undefined;
-        this.remark([]);
+        this.showMessages([]);
       };
       const question = new LineEditor(`${stripControls(lines.pop() ?? '')} `, close, secret);
       this.question = question;
-      this.remark(lines);
+      this.showMessages(lines);
       signal.addEventListener('abort', () => {
         // The rest of a half-typed password must not go to the shell, so that question stays until it is ended.
         if (question.text === '') close();
@@ -76,8 +93,8 @@ export class Host {
   }
 }
 
-export class Hosts {
-  private readonly byPlace = new Map<string, Host>();
+export class TileHosts {
+  private readonly byPlace = new Map<string, TileHost>();
 
   constructor(
     private readonly settings: Settings,
@@ -85,19 +102,19 @@ export class Hosts {
   ) {}
 
   /** Dials the daemon, unless there is a client for it already. */
-  reach(destination: Destination, approach: Approach = {}): Host {
+  reach(destination: Destination, options: DialOptions = {}): TileHost {
     const resolved = resolveDestination(destination, this.settings);
     const place = `${formatTarget(resolved.target)} ${resolved.sock ?? ''}`;
     let host = this.byPlace.get(place);
     if (!host || host.client.state.kind === 'closed') {
-      host = new Host({ ...destination, sock: resolved.sock }, resolved, this.events, approach);
+      host = new TileHost({ ...destination, sock: resolved.sock }, resolved, this.events, options);
       this.byPlace.set(place, host);
     }
     return host;
   }
 
   /** Closes every client but those of these hosts. */
-  async keepOnly(wanted: ReadonlySet<Host>): Promise<void> {
+  async keepOnly(wanted: ReadonlySet<TileHost>): Promise<void> {
     const spare = [...this.byPlace].filter(([, host]) => !wanted.has(host));
     for (const [place] of spare) this.byPlace.delete(place);
     await Promise.all(spare.map(([, host]) => host.client.close()));

@@ -2,20 +2,21 @@
 import { toBytes } from '../../protocol/bytes';
 import type { Screen, TerminalReport } from '../../protocol/screen';
 import { characterName } from '../../terminal/input/keys';
-import { encodeMouse, isClick, isMotion, type Mouse, wheelStep } from '../../terminal/input/mouse';
+import { encodeMouse, isClick, type Mouse, wheelStep } from '../../terminal/input/mouse';
 import type { InputEvent } from '../../terminal/input/sequence';
-import { type Chord, Chords, type Step } from '../chords';
+import { isTyped } from '../../terminal/input/sequence';
+import { type Chord, ChordReader, type Step } from '../chords';
+import { type Rect, slotAt } from './layout';
 import type { Tile } from './tile';
 import { TypeAhead } from './type-ahead';
 import type { UiState } from './ui-state';
-import { type Rect, slotAt } from './wall/layout';
 
 /** Rows for one notch of the wheel, as terminals scroll. */
 const WHEEL_ROWS = 3;
 
 export interface InputRouterEvents {
   /** Where it returns a promise, later input waits for it, so that it reaches whatever the chord turns to. */
-  chord(chord: Chord): Promise<void> | undefined;
+  chord(chord: Chord<'terminal'>): Promise<void> | undefined;
   giveUp(): void;
   /** The desk has changed. */
   changed(): void;
@@ -24,16 +25,11 @@ export interface InputRouterEvents {
   full(): void;
 }
 
-function isTyped(event: InputEvent): boolean {
-  if (event.kind === 'mouse') return !isMotion(event.mouse);
-  return event.kind === 'text' || event.kind === 'paste' || (event.kind === 'key' && !event.silent);
-}
-
 export class InputRouter {
   cell: TerminalReport['cell'];
-  private readonly chords: Chords;
+  private readonly chords: ChordReader<'terminal'>;
   private readonly characters = new TextDecoder();
-  private steps: Step[] = [];
+  private steps: Step<'terminal'>[] = [];
   private waiting = false;
   /** The press of the button that is down went to mux, so its drag and release are not the program's either. */
   private ownClick = false;
@@ -42,7 +38,7 @@ export class InputRouter {
     private readonly ui: UiState,
     private readonly events: InputRouterEvents,
   ) {
-    this.chords = new Chords(ui.prefix);
+    this.chords = new ChordReader('terminal', ui.prefix);
   }
 
   get prefixPending(): boolean {
@@ -56,17 +52,17 @@ export class InputRouter {
 
   private drain(): void {
     let done = 0;
-    while (!this.waiting && done < this.steps.length) this.take(this.steps[done++] as Step);
+    while (!this.waiting && done < this.steps.length) this.take(this.steps[done++] as Step<'terminal'>);
     this.steps = this.steps.slice(done);
   }
 
-  private take(step: Step): void {
-    if (step.kind === 'chord') this.runChord(step.chord);
+  private take(step: Step<'terminal'>): void {
+    if (step.kind === 'chord') this.runChord(step);
     else if (step.kind !== 'prefix') this.route(step);
-    else if (this.ui.stranded(Date.now())) this.events.giveUp();
+    else if (this.ui.prefixGivesUp(Date.now())) this.events.giveUp();
   }
 
-  private runChord(chord: Chord): void {
+  private runChord(chord: Chord<'terminal'>): void {
     const running = this.events.chord(chord);
     this.waiting = running !== undefined;
     void running?.then(() => {
@@ -80,13 +76,13 @@ export class InputRouter {
     const tile = ui.focused;
     if (!tile) return;
     if (event.kind === 'mouse') this.mouse(event, tile);
-    else if (ui.help || ui.prompt || tile.host.question || tile.copy) this.readOwn(event);
+    else if (ui.keyTarget(Date.now())) this.toOverlays(event);
     else this.toSession(event, tile);
     if (isTyped(event) && ui.notices.dismiss(Date.now())) this.events.changed();
   }
 
-  /** Input for something that mux has open. A paste only ever adds text to a line. */
-  private readOwn(event: InputEvent): void {
+  /** A paste only ever adds text to a line. */
+  private toOverlays(event: InputEvent): void {
     if (!isTyped(event)) return;
     const { ui } = this;
     const pasted = event.kind === 'paste';
@@ -95,12 +91,9 @@ export class InputRouter {
     const keys = event.kind === 'key' ? [event.name] : characters.map(characterName);
     let rest = '';
     for (const [index, key] of keys.entries()) {
-      const line = ui.prompt ?? ui.focused?.host.question;
-      const copy = ui.focused?.copy;
-      if (pasted && (key !== characters[index] || !(line || copy?.searching))) continue;
-      if (ui.help) ui.help = false;
-      else if (line) line.press(key);
-      else if (copy) copy.press(key);
+      const overlay = ui.keyTarget(Date.now());
+      if (pasted && (key !== characters[index] || !overlay?.takesText)) continue;
+      if (overlay) overlay.press?.(key);
       else {
         rest = characters.slice(index).join('');
         break;
@@ -114,11 +107,11 @@ export class InputRouter {
   private toSession(event: InputEvent, tile: Tile): void {
     const typed = isTyped(event);
     // While mux paints, it has the terminal mark every paste, whether or not this program asked for that.
-    const screen = tile.shown === 'stream' ? undefined : tile.screen;
+    const { screen } = tile;
     if (event.kind === 'paste' && event.part !== 'text' && screen && !screen.modes.paste) return;
     if (event.kind === 'focus' && screen && !screen.modes.focus) return;
     // A report that comes just after a switch was asked for by the session before.
-    if (typed || tile.shown) this.send(tile, event.bytes, typed);
+    if (typed || tile.current) this.send(tile, event.bytes, typed);
   }
 
   private send(tile: Tile, bytes: Uint8Array, typed: boolean): void {
@@ -137,20 +130,22 @@ export class InputRouter {
   private mouse(event: InputEvent & { kind: 'mouse' }, tile: Tile): void {
     const { ui } = this;
     const { mouse } = event;
-    const slot = ui.wall ? slotAt(ui.layout(), mouse.x, mouse.y) : undefined;
-    const under = ui.wall ? slot && ui.tiles[slot.index] : tile;
+    // A session that is passed through may have asked for pixels, which no slot would hold.
+    const slot = ui.fullScreenTile ? undefined : slotAt(ui.arrange(), mouse.x, mouse.y);
+    const under = ui.fullScreenTile ?? (slot && ui.tiles[slot.index]);
     if (isClick(mouse)) this.ownClick = under !== tile || (slot !== undefined && mouse.y < slot.body.y);
     const wheel = wheelStep(mouse);
     const target = wheel ? under : tile;
+    const overlay = target && ui.replacing(target);
     if (this.ownClick && !wheel) {
       if (isClick(mouse)) ui.focus(under);
       this.ownClick = !mouse.release;
       this.events.changed();
-    } else if (target?.copy) {
-      target.copy.scroll(wheel * WHEEL_ROWS);
+    } else if (overlay) {
+      overlay.scroll?.(wheel * WHEEL_ROWS);
       this.events.changed();
-    } else if (target?.shown === 'stream') this.send(target, event.bytes, isTyped(event));
-    else if (target?.shown && target.screen) {
+    } else if (target?.current && !target.screen) this.send(target, event.bytes, isTyped(event));
+    else if (target?.current && target.screen) {
       const place = ui.places().get(target);
       const bytes = place && encodeMouse(inSession(mouse, place, target.screen), target.screen.modes, this.cell);
       if (bytes) this.send(target, bytes, isTyped(event));

@@ -8,7 +8,7 @@ import { within } from '../core/within';
 import { write } from './tty';
 
 /** How long the rest may take. A paste whose end never comes must give the prefix back some time. */
-const PATIENCE_MS: Record<Unfinished, number> = {
+const TIMEOUT_MS: Record<Unfinished, number> = {
   escape: 25,
   key: 25,
   opener: 25,
@@ -53,7 +53,7 @@ export class Keyboard {
     if (paused === process.stdin.isPaused()) return;
     if (paused) process.stdin.pause();
     else process.stdin.resume();
-    this.awaitRest(this.patience({ alone: false, behindReply: false }));
+    this.awaitRest(this.timeoutMs({ alone: false, behindReply: false }));
   }
 
   private get answering(): boolean {
@@ -72,19 +72,19 @@ export class Keyboard {
   private read(chunk: Uint8Array): void {
     const events = this.decoder.feed(chunk);
     this.deliver(events);
-    this.awaitRest(this.patience({ alone: chunk.length === 1, behindReply: events.at(-1)?.kind === 'reply' }));
+    this.awaitRest(this.timeoutMs({ alone: chunk.length === 1, behindReply: events.at(-1)?.kind === 'reply' }));
   }
 
   /**
    * How long to wait for the rest of what the last read ended in. While replies are due, what is likelier to begin one
    * than to be a key waits longer. After that, an Escape in a read of its own does not wait at all.
    */
-  private patience({ alone, behindReply }: { alone: boolean; behindReply: boolean }): number | undefined {
+  private timeoutMs({ alone, behindReply }: { alone: boolean; behindReply: boolean }): number | undefined {
     const { unfinished } = this.decoder;
     const due = !isComplete(this.report);
     if (!unfinished) return undefined;
-    if (due && (unfinished === 'opener' || (unfinished === 'escape' && behindReply))) return PATIENCE_MS.sequence;
-    return unfinished === 'escape' && alone && !due ? 0 : PATIENCE_MS[unfinished];
+    if (due && (unfinished === 'opener' || (unfinished === 'escape' && behindReply))) return TIMEOUT_MS.sequence;
+    return unfinished === 'escape' && alone && !due ? 0 : TIMEOUT_MS[unfinished];
   }
 
   private awaitRest(ms: number | undefined): void {

@@ -7,7 +7,7 @@ import { formatTarget } from '../../protocol/target';
 import { stripControls } from '../../protocol/text';
 import { pad } from '../../terminal/paint/line';
 import { textWidth } from '../../terminal/width';
-import { withClient } from '../core/client';
+import { withClient } from '../core/connect';
 import { type Destination, resolveDestination } from '../core/destination';
 import { describeLink, duration } from './describe';
 

@@ -7,33 +7,33 @@ import { TerminalWriter } from '../../terminal/paint/writer';
 import type { AttachOptions } from '../core/attachment';
 import { describeExit, isGone } from '../core/ending';
 import { within } from '../core/within';
-import { type Context, runChord } from './commands';
+import { type CommandContext, runChord } from './commands';
 import { Display } from './display';
-import { Hosts } from './host';
+import { TileHosts } from './host';
 import { InputRouter } from './input-router';
 import { Keyboard } from './keyboard';
 import type { Tile } from './tile';
-import { type Surroundings, Tiles } from './tiles';
+import { Tiles, type TilesContext } from './tiles';
 import { enterRawMode, leaveRawMode, terminalSize, write } from './tty';
 import { UiState } from './ui-state';
 
 /** How often a link's trouble is looked at again, to count its seconds. */
-const TROUBLE_TICK_MS = 250;
+const PROBLEM_TICK_MS = 250;
 
 /** How long an exit waits to tell daemons that it has left. One that does not hear finds out by itself. */
-const GOODBYE_MS = 500;
+const CLOSE_MS = 500;
 
 const FATAL_SIGNALS = ['SIGHUP', 'SIGINT', 'SIGQUIT', 'SIGTERM'] as const;
 
 /** An exit status with a last line for the terminal, or a failure. */
-type Outcome = { status: number; farewell?: string } | Failure;
+type Outcome = { status: number; lastLine?: string } | Failure;
 
-export class Mux implements Surroundings, Context {
+export class Mux implements TilesContext, CommandContext {
   readonly ui: UiState;
-  readonly hosts: Hosts;
+  readonly hosts: TileHosts;
   readonly display: Display;
   readonly tiles = new Tiles(this);
-  private readonly controls: InputRouter;
+  private readonly router: InputRouter;
   private readonly keyboard: Keyboard;
   private readonly outcome: Promise<Outcome>;
   private resolveOutcome: (outcome: Outcome) => void = () => {};
@@ -48,11 +48,11 @@ export class Mux implements Surroundings, Context {
   ) {
     this.ui = new UiState(terminalSize(), settings.prefix);
     this.display = new Display(this.ui, new TerminalWriter(write));
-    this.hosts = new Hosts(settings, {
+    this.hosts = new TileHosts(settings, {
       changed: ({ live }) => (live && this.phase === 'dialling' && this.ui.focused ? this.open() : this.update()),
       notice: (text) => this.notice(text),
     });
-    this.controls = new InputRouter(this.ui, {
+    this.router = new InputRouter(this.ui, {
       chord: (chord) => runChord(this, chord),
       giveUp: () => this.giveUp(),
       changed: () => this.update(),
@@ -60,9 +60,9 @@ export class Mux implements Surroundings, Context {
       full: () => this.keyboard.setPaused(true),
     });
     this.keyboard = new Keyboard({
-      input: (events) => this.phase === 'open' && this.controls.feed(events),
+      input: (events) => this.phase === 'open' && this.router.feed(events),
       report: (report) => {
-        this.controls.cell = report.cell;
+        this.router.cell = report.cell;
         this.tiles.report(report);
       },
     });
@@ -79,17 +79,17 @@ export class Mux implements Surroundings, Context {
     const { ui } = this;
     process.stdout.on('resize', () => this.resize());
     this.update();
-    if (!ui.focused) this.emptied();
-    else if (ui.wall || ui.focused.host.live) this.open();
+    if (!ui.focused) this.onNoTilesLeft();
+    else if (ui.fullScreenTile?.host.live !== false) this.open();
     const outcome = await this.outcome;
-    const closed = within(GOODBYE_MS, this.hosts.keepOnly(new Set()));
+    const closed = within(CLOSE_MS, this.hosts.keepOnly(new Set()));
     await Promise.all([closed, this.keyboard.settled(), this.tiles.store.written()]);
     this.release();
     for (const text of ui.notices.unread(Date.now())) {
       if (!(outcome instanceof Failure) || text !== outcome.message) process.stderr.write(`mux: ${text}\n`);
     }
     if (outcome instanceof Failure) throw outcome;
-    if (outcome.farewell) write(`[${outcome.farewell}]\x1b[K\n`);
+    if (outcome.lastLine) write(`[${outcome.lastLine}]\x1b[K\n`);
     return outcome.status;
   }
 
@@ -101,10 +101,11 @@ export class Mux implements Surroundings, Context {
     this.tiles.sync(now, resized);
     this.display.invalidate();
     clearTimeout(this.timer);
-    const troubled = this.phase === 'open' && ui.tiles.some(({ host }) => host.client.state.kind === 'reconnecting');
-    const wait = Math.min(ui.notices.nextChange(now) - now, troubled ? TROUBLE_TICK_MS : Infinity);
+    const reconnecting =
+      this.phase === 'open' && ui.tiles.some(({ host }) => host.client.state.kind === 'reconnecting');
+    const wait = Math.min(ui.notices.nextChange(now) - now, reconnecting ? PROBLEM_TICK_MS : Infinity);
     if (wait < Infinity) this.timer = setTimeout(() => this.update(), wait);
-    if (this.controls.prefixPending && ui.stranded(now)) this.giveUp();
+    if (this.router.prefixPending && ui.prefixGivesUp(now)) this.giveUp();
   }
 
   notice(text: string): void {
@@ -117,23 +118,23 @@ export class Mux implements Surroundings, Context {
   }
 
   detach(): void {
-    const { wall, focused } = this.ui;
-    this.finish({ status: 0, farewell: `detached from ${wall || !focused ? 'the wall' : nameOf(focused)}` });
+    const tile = this.ui.fullScreenTile;
+    this.finish({ status: 0, lastLine: `detached from ${tile ? nameOf(tile) : 'the wall'}` });
   }
 
-  emptied(last?: Tile): void {
+  onNoTilesLeft(last?: Tile): void {
     const failures = this.ui.tiles.flatMap(({ ending }) => (ending && 'failure' in ending ? ending.failure : []));
     for (const { message } of failures) this.notice(message);
     const ending = last?.ending;
     if (!last || (ending && last.restored && !last.session && isGone(ending))) {
       this.finish(
-        failures[0] ?? { status: 0, farewell: 'the wall is empty; each session that you attach to joins it' },
+        failures[0] ?? { status: 0, lastLine: 'the wall is empty; each session that you attach to joins it' },
       );
-    } else if (!ending) this.finish({ status: 0, farewell: `detached from ${nameOf(last)}` });
+    } else if (!ending) this.finish({ status: 0, lastLine: `detached from ${nameOf(last)}` });
     else if ('failure' in ending) this.finish(ending.failure);
     else {
-      const farewell = `${nameOf(last)} ${describeExit(ending.status)}`;
-      this.finish({ status: ending.status ?? EXIT_UNREACHABLE, farewell });
+      const lastLine = `${nameOf(last)} ${describeExit(ending.status)}`;
+      this.finish({ status: ending.status ?? EXIT_UNREACHABLE, lastLine });
     }
   }
 
@@ -202,5 +203,5 @@ export class Mux implements Surroundings, Context {
 
 /** A local session goes by its name alone. */
 function nameOf(tile: Tile): string {
-  return (tile.host.client.target.kind === 'local' && tile.name) || tile.label;
+  return (tile.host.target.kind === 'local' && tile.name) || tile.label;
 }

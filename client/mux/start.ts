@@ -9,6 +9,7 @@ import { type Destination, resolveDestination } from '../core/destination';
 import { launchFor } from '../core/launch';
 import { whereAmI } from '../core/place';
 import { Mux } from './mux';
+import { grid } from './wall/grid';
 
 export interface AttachChoices {
   destination: Destination;
@@ -57,7 +58,7 @@ export async function attach(choices: AttachChoices): Promise<number> {
 /** With no tiles named, the wall file's. Resolves to the exit status. */
 export async function showWall(named: (Destination & { name?: string })[], readOnly: boolean): Promise<number> {
   const { mux } = await prepare(named, readOnly);
-  mux.ui.wall = true;
+  mux.ui.layout = grid;
   if (named.length === 0) mux.tiles.restore();
   else mux.tiles.skipRestore();
   for (const { name, ...destination } of named) mux.tiles.open(destination, name);

@@ -4,38 +4,35 @@ import type { Screen } from '../../protocol/screen';
 import type { SessionInfo } from '../../protocol/session';
 import { stripControls } from '../../protocol/text';
 import type { Attachment, AttachmentEvents, AttachOptions, Ending, WantedView } from '../core/attachment';
-import type { CopyMode } from './copy/mode';
-import type { Host } from './host';
+import type { TileHost } from './host';
 import type { TypeAhead } from './type-ahead';
 import type { Entry } from './wall/file';
 
 /** Which session, and on what terms. */
-export type Request = Pick<AttachOptions, 'id' | 'name' | 'create' | 'launch' | 'readOnly' | 'agent'>;
+export type TileRequest = Pick<AttachOptions, 'id' | 'name' | 'create' | 'launch' | 'readOnly' | 'agent'>;
 
 export class Tile {
   attachment: Attachment | undefined;
   /** The last screen that was painted of it. A snapshot outdates it. */
   screen: Screen | undefined;
-  /** What has arrived since it last went to or from full screen. */
-  shown: 'stream' | 'screen' | undefined;
+  /** The daemon has sent a snapshot or a screen since the tile last went to or from full screen. */
+  current = false;
   ending: Ending | undefined;
   /** It rang while it did not have the focus. */
   bell = false;
-  copy: CopyMode | undefined;
   typeAhead: TypeAhead | undefined;
   /** Its lines in the wall file. One that was written by hand may stand for the same session as one of mux's. */
   readonly entries: Entry[] = [];
-  /** The session as the daemon described it when help was last opened. */
-  latest: SessionInfo | undefined;
+
   /** Resolves when the daemon has accepted the attachment, or the tile has ended. */
   readonly answered: Promise<void>;
   private onAnswer = () => {};
   private onProgress = () => {};
 
   constructor(
-    readonly host: Host,
+    readonly host: TileHost,
     /** Without one, the tile stands for a host whose sessions are not yet known. */
-    readonly request: Request | undefined,
+    readonly request: TileRequest | undefined,
     /** It came from the wall file. */
     readonly restored = false,
   ) {
@@ -61,13 +58,18 @@ export class Tile {
     return this.attachment?.readOnly ?? this.request?.readOnly ?? false;
   }
 
+  /** The daemon is sending screens for it, and not the program's own bytes. */
+  get painted(): boolean {
+    return this.current && this.screen !== undefined;
+  }
+
   /** Its attachment takes input: it has a link, or resumes one that it had. */
   get reached(): boolean {
     return this.session !== undefined || (this.attachment !== undefined && this.host.live);
   }
 
   attach(options: Pick<AttachOptions, 'view' | 'place' | 'probing'>, events: AttachmentEvents): Attachment {
-    this.attachment = this.host.client.attach(
+    this.attachment = this.host.attachments.add(
       { ...this.request, ...options },
       {
         ...events,
@@ -84,6 +86,12 @@ export class Tile {
     return this.attachment;
   }
 
+  /** A screen has arrived, or with undefined a snapshot. */
+  received(screen: Screen | undefined): void {
+    this.current = true;
+    this.screen = screen;
+  }
+
   /** Resolves when all that was typed at it has left for the daemon, or the tile has ended. */
   async sent(): Promise<void> {
     await this.answered;
@@ -98,13 +106,12 @@ export class Tile {
   setView(view: WantedView, resized: boolean): void {
     if (!this.attachment || this.ending) return;
     const turned = fillsScreen(view) !== fillsScreen(this.attachment.view);
-    if (turned) this.shown = undefined;
+    if (turned) this.current = false;
     this.attachment.setView(view, { active: fillsScreen(view) && (turned || resized) });
   }
 
   end(ending: Ending): void {
     this.ending = ending;
-    this.copy = undefined;
     this.onAnswer();
     this.onProgress();
   }

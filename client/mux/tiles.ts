@@ -7,16 +7,16 @@ import type { AttachmentEvents, AttachOptions, Ending } from '../core/attachment
 import type { Destination } from '../core/destination';
 import { describeExit, isGone } from '../core/ending';
 import type { Display } from './display';
-import type { Host, Hosts } from './host';
-import { type Request, Tile } from './tile';
+import type { TileHost, TileHosts } from './host';
+import { Tile, type TileRequest } from './tile';
 import { write } from './tty';
 import type { UiState } from './ui-state';
 import { WallStore } from './wall/store';
 
 /** What tiles need of the client around them. */
-export interface Surroundings {
+export interface TilesContext {
   readonly ui: UiState;
-  readonly hosts: Hosts;
+  readonly hosts: TileHosts;
   readonly display: Display;
   readonly place: AttachOptions['place'];
   /** Every tile is read-only. */
@@ -26,38 +26,38 @@ export interface Surroundings {
   /** A session that took no more input takes it again, or is gone. */
   drained(): void;
   /** No live tile is left, and this one was the last. */
-  emptied(tile: Tile): void;
+  onNoTilesLeft(tile: Tile): void;
 }
 
 export class Tiles {
-  readonly store = new WallStore((text) => this.around.notice(text));
+  readonly store = new WallStore((text) => this.context.notice(text));
   private terminal: TerminalReport | undefined;
   private restoredOnce = false;
 
-  constructor(private readonly around: Surroundings) {}
+  constructor(private readonly context: TilesContext) {}
 
   /** It attaches at the next update, when its place is known. */
-  add(host: Host, request: Request, at?: number): Tile {
-    const tile = new Tile(host, { ...request, readOnly: request.readOnly || this.around.readOnly });
-    this.around.ui.add(tile, at);
+  add(host: TileHost, request: TileRequest, at?: number): Tile {
+    const tile = new Tile(host, { ...request, readOnly: request.readOnly || this.context.readOnly });
+    this.context.ui.add(tile, at);
     return tile;
   }
 
   /** A tile for the named session, or for each session of that daemon. No session is created. */
   open(destination: Destination, name: string | undefined): Tile {
-    const host = this.around.hosts.reach(destination, { readOnly: this.around.readOnly });
-    const known = this.around.ui.tiles.find((tile) => tile.host === host && tile.name === name && !tile.ending);
+    const host = this.context.hosts.reach(destination, { readOnly: this.context.readOnly });
+    const known = this.context.ui.tiles.find((tile) => tile.host === host && tile.name === name && !tile.ending);
     if (known) return known;
     if (name) return this.add(host, { name });
-    const standIn = new Tile(host, undefined);
-    this.around.ui.add(standIn);
-    this.expand(standIn).catch((error) => this.ended(standIn, { failure: asFailure(error) }));
-    return standIn;
+    const placeholder = new Tile(host, undefined);
+    this.context.ui.add(placeholder);
+    this.expand(placeholder).catch((error) => this.ended(placeholder, { failure: asFailure(error) }));
+    return placeholder;
   }
 
   /** Adds the sessions of the wall file, the first time that it is called. They never get an agent. */
   restore(): void {
-    const { ui, hosts, readOnly } = this.around;
+    const { ui, hosts, readOnly } = this.context;
     if (this.restoredOnce) return;
     this.restoredOnce = true;
     for (const entry of this.store.entries()) {
@@ -72,7 +72,7 @@ export class Tiles {
         tile.entries.push(entry);
         ui.add(tile);
       } catch (error) {
-        this.around.notice(asFailure(error).message);
+        this.context.notice(asFailure(error).message);
       }
     }
   }
@@ -84,30 +84,30 @@ export class Tiles {
 
   /** Brings every attachment in line with the desk. */
   sync(now: number, resized: boolean): void {
-    for (const [tile, view] of this.around.ui.views(now)) {
+    for (const [tile, view] of this.context.ui.views(now)) {
       if (tile.attachment || !tile.request) tile.setView(view, resized);
       else {
-        const attachment = tile.attach({ view, place: this.around.place, probing: true }, this.eventsOf(tile));
+        const attachment = tile.attach({ view, place: this.context.place, probing: true }, this.eventsOf(tile));
         if (this.terminal) attachment.report(this.terminal);
       }
-      this.settleTypeAhead(tile, now);
+      this.deliverTypeAhead(tile, now);
     }
   }
 
   report(terminal: TerminalReport): void {
     this.terminal = terminal;
-    for (const { attachment } of this.around.ui.tiles) attachment?.report(terminal);
+    for (const { attachment } of this.context.ui.tiles) attachment?.report(terminal);
   }
 
   /** Takes a tile off the wall and out of the file. Its session runs on. */
   dismiss(tile: Tile): void {
     this.forget(tile);
     this.remove(tile);
-    this.afterLoss(tile);
+    this.afterRemoval(tile);
   }
 
   remove(tile: Tile): void {
-    const { ui, hosts } = this.around;
+    const { ui, hosts } = this.context;
     if (!tile.ending) tile.attachment?.detach();
     ui.remove(tile);
     // The last host is closed on the way out, where that is waited for.
@@ -115,106 +115,109 @@ export class Tiles {
   }
 
   /** A host's sessions, oldest first, less those that this client runs inside. */
-  async sessionsOf({ client }: Host): Promise<SessionInfo[]> {
+  async sessionsOf({ client }: TileHost): Promise<SessionInfo[]> {
     const { sessions } = await client.call(STATUS, {});
-    const { inside = [] } = this.around.place ?? {};
+    const { inside = [] } = this.context.place ?? {};
     return sessions.filter(({ id }) => !inside.includes(id)).sort((a, b) => a.createdAt - b.createdAt);
   }
 
   find(id: string): Tile | undefined {
-    return this.around.ui.tiles.find((tile) => (tile.session ?? tile.request)?.id === id);
+    return this.context.ui.tiles.find((tile) => (tile.session ?? tile.request)?.id === id);
   }
 
   /** Keys wait out a dial, but not one that fails or asks a question: they may be the answer, which no shell should get. */
-  private settleTypeAhead(tile: Tile, now: number): void {
+  private deliverTypeAhead(tile: Tile, now: number): void {
     const { typeAhead, host } = tile;
     if (!typeAhead || !(tile.reached || host.question || host.client.state.kind === 'reconnecting')) return;
     tile.typeAhead = undefined;
     const pieces = tile.reached && typeAhead.take(now);
-    if (!pieces) this.around.notice(`dropped what was typed at ${tile.label}; type it again once it is live`);
+    if (!pieces) this.context.notice(`dropped what was typed at ${tile.label}; type it again once it is live`);
     else for (const bytes of pieces) tile.attachment?.type(bytes);
   }
 
-  private async expand(standIn: Tile): Promise<void> {
-    const { ui } = this.around;
-    const { host } = standIn;
+  private async expand(placeholder: Tile): Promise<void> {
+    const { ui } = this.context;
+    const { host } = placeholder;
     const sessions = await this.sessionsOf(host);
-    if (!ui.tiles.includes(standIn)) return;
+    if (!ui.tiles.includes(placeholder)) return;
     const [first] = sessions.map(
-      ({ id, name }) => this.find(id) ?? this.add(host, { id, name }, ui.tiles.indexOf(standIn)),
+      ({ id, name }) => this.find(id) ?? this.add(host, { id, name }, ui.tiles.indexOf(placeholder)),
     );
     if (!first) throw new Failure('no_such_session', `${host.label} has no session to show`, 'start one with `mux`');
-    first.typeAhead ??= standIn.typeAhead;
-    if (ui.focused === standIn) ui.focus(first);
-    ui.remove(standIn);
-    this.around.update();
+    first.typeAhead ??= placeholder.typeAhead;
+    if (ui.focused === placeholder) ui.focus(first);
+    ui.remove(placeholder);
+    this.context.update();
   }
 
   private eventsOf(tile: Tile): AttachmentEvents {
-    const { around } = this;
-    const { ui, display } = around;
+    const { context } = this;
+    const { ui, display } = context;
     return {
-      attached: (session, resumed) => (resumed ? around.update() : this.accepted(tile, session)),
+      attached: (session, resumed) => (resumed ? context.update() : this.accepted(tile, session)),
       snapshot: (bytes) => {
         display.snapshot(tile, bytes);
-        around.update();
+        context.update();
       },
       output: (bytes) => display.output(tile, bytes),
       screen: (screen) => {
-        const first = !tile.shown;
+        const first = !tile.current;
         display.screen(tile, screen);
-        if (first) around.update();
+        if (first) context.update();
       },
-      clipboard: (sequence) => tile === ui.focused && write(sequence),
+      clipboard: ({ sequence }) => tile === ui.focused && write(sequence),
       bell: () => {
         if (tile === ui.focused) write('\x07');
         else tile.bell = true;
         display.invalidate();
       },
-      notice: (text) => around.notice(tile === ui.focused && !ui.wall ? text : `${tile.label}: ${text}`),
-      drained: () => around.drained(),
+      notice: (text) => context.notice(tile === ui.fullScreenTile ? text : `${tile.label}: ${text}`),
+      drained: () => context.drained(),
       ended: (ending) => this.ended(tile, ending),
     };
   }
 
   private accepted(tile: Tile, { id, name }: SessionInfo): void {
-    const { ui } = this.around;
-    const twin = ui.tiles.find((other) => other !== tile && other.session?.id === id && !other.ending);
-    if (twin) {
-      twin.entries.push(...tile.entries);
-      if (ui.focused === tile) ui.focus(twin);
+    const { ui } = this.context;
+    const duplicate = ui.tiles.find((other) => other !== tile && other.session?.id === id && !other.ending);
+    if (duplicate) {
+      duplicate.entries.push(...tile.entries);
+      if (ui.focused === tile) ui.focus(duplicate);
       this.remove(tile);
     } else if (!tile.restored) {
       const entry = { ...tile.host.destination, id, name, readOnly: tile.readOnly };
       tile.entries.push(entry);
       this.store.remember(entry);
     }
-    this.around.update();
+    this.context.update();
   }
 
   private ended(tile: Tile, ending: Ending): void {
-    const { ui, display } = this.around;
+    const { ui, display } = this.context;
     if (!ui.tiles.includes(tile)) return;
-    const inSight = tile === ui.focused;
+    const wasFocused = tile === ui.focused;
+    // Only a tile with a title can show that it has ended, so in full screen an ended tile goes at once.
+    const fullScreen = ui.fullScreenTile !== undefined;
     tile.end(ending);
+    ui.close((overlay) => overlay.tile === tile);
     if (isGone(ending)) this.forget(tile);
-    if (inSight) display.conclude(tile);
+    if (wasFocused) display.keepLastScreen(tile);
     const stale = tile.restored && !tile.session && isGone(ending);
-    if (stale || !ui.wall) this.remove(tile);
-    if (!stale && !ui.wall && ui.tiles.length > 0) {
-      if ('failure' in ending) this.around.notice(ending.failure.message);
-      else if (inSight) this.around.notice(`${tile.label} ${describeExit(ending.status)}`);
+    if (stale || fullScreen) this.remove(tile);
+    if (!stale && fullScreen && ui.tiles.length > 0) {
+      if ('failure' in ending) this.context.notice(ending.failure.message);
+      else if (wasFocused) this.context.notice(`${tile.label} ${describeExit(ending.status)}`);
     }
-    this.afterLoss(tile);
+    this.afterRemoval(tile);
   }
 
   private forget(tile: Tile): void {
     for (const entry of tile.entries) this.store.forget(entry);
   }
 
-  private afterLoss(tile: Tile): void {
-    this.around.drained();
-    if (this.around.ui.tiles.every(({ ending }) => ending)) this.around.emptied(tile);
-    else this.around.update();
+  private afterRemoval(tile: Tile): void {
+    this.context.drained();
+    if (this.context.ui.tiles.every(({ ending }) => ending)) this.context.onNoTilesLeft(tile);
+    else this.context.update();
   }
 }

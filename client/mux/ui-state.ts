@@ -1,22 +1,24 @@
-// All that the client shows: its tiles, which one has the focus, and what lies over them.
-import type { Size } from '../../protocol/fields';
-import type { WantedView } from '../core/attachment';
-import type { LineEditor } from './line-editor';
-import { linkProblemOf } from './link-status';
+// All that the client shows: its tiles, which one has the focus, their layout, and the overlays on them.
+
+import { type Size, sameSize } from '../../protocol/fields';
+import { controlLabel } from '../../terminal/input/keys';
+import type { WantedView } from '../core/viewer';
+import { type Arrangement, type Layout, oneTile, type Rect } from './layout';
+import { type LinkProblem, linkProblemOf } from './link-status';
 import { Notices } from './notices';
+import { bars, type Overlay } from './overlays/overlay';
+import { statusOverlay } from './overlays/status';
+import { noticeBar } from './styles';
 import type { Tile } from './tile';
-import { type Layout, layOut, type Rect } from './wall/layout';
 
 export class UiState {
   readonly tiles: Tile[] = [];
   readonly notices = new Notices();
+  layout: Layout = oneTile;
   focused: Tile | undefined;
-  /** Otherwise the focused tile fills the screen. */
-  wall = false;
-  help = false;
-  /** A line that the user is typing for a chord. */
-  prompt: LineEditor | undefined;
   private previous: Tile | undefined;
+  /** The overlays that the user has opened. The others follow from the state of the notices and the links. */
+  private opened: Overlay[] = [];
 
   constructor(
     public size: Size,
@@ -44,41 +46,90 @@ export class UiState {
     const index = this.tiles.indexOf(tile);
     if (index < 0) return;
     this.tiles.splice(index, 1);
+    this.close((overlay) => overlay.tile === tile);
     if (this.previous === tile) this.previous = undefined;
     if (this.focused !== tile) return;
     this.focused = undefined;
     this.focus(this.previous ?? this.tiles[index] ?? this.tiles.at(-1));
   }
 
-  layout(): Layout {
-    return layOut(this.tiles.length, this.focusedIndex, this.size);
+  arrange(): Arrangement {
+    return this.layout(this.tiles.length, this.focusedIndex, this.size);
   }
 
   /** Where each tile that is in sight has its body. */
   places(): Map<Tile, Rect> {
-    if (!this.wall) return new Map(this.focused && [[this.focused, { x: 0, y: 0, ...this.size }]]);
-    return new Map(this.layout().slots.map(({ index, body }) => [this.tiles[index] as Tile, body]));
+    return new Map(this.arrange().slots.map(({ index, body }) => [this.tiles[index] as Tile, body]));
+  }
+
+  /** The tile that has the whole terminal, if the layout gives it to one. Only such a tile can be passed through. */
+  get fullScreenTile(): Tile | undefined {
+    return [...this.places()].find(([, body]) => sameSize(body, this.size))?.[0];
+  }
+
+  open(overlay: Overlay): void {
+    this.opened.push(overlay);
+  }
+
+  /** Returns those that it closed. */
+  close(chosen: (overlay: Overlay) => boolean | undefined): Overlay[] {
+    const closed = this.opened.filter(chosen);
+    this.opened = this.opened.filter((overlay) => !closed.includes(overlay));
+    return closed;
+  }
+
+  /** The overlay that is drawn in place of this tile's session, such as copy mode. */
+  replacing(tile: Tile): Overlay | undefined {
+    return this.opened.findLast((overlay) => overlay.tile === tile && overlay.picture);
+  }
+
+  /** The overlays in sight, from the bottom of the stack to its top. */
+  overlays(now: number): Overlay[] {
+    const notices = this.notices.showing(now).map((text) => `mux: ${text}`);
+    return [
+      ...[...this.places().keys()].flatMap((tile) => [
+        ...this.opened.filter((overlay) => overlay.tile === tile),
+        ...[this.statusOf(tile, now) ?? []].flat(),
+      ]),
+      ...(notices.length > 0 ? [{ panel: (width: number) => bars(notices, width, noticeBar) }] : []),
+      ...this.opened.filter((overlay) => !overlay.tile),
+    ];
+  }
+
+  /** Undefined where keys go to the focused session. */
+  keyTarget(now: number): Overlay | undefined {
+    return this.overlays(now).findLast(({ press, tile = this.focused }) => press && tile === this.focused);
   }
 
   /** What to ask of the daemon for each tile. A session is painted for as long as anything lies over it. */
   views(now: number): Map<Tile, WantedView> {
+    const { fullScreenTile, size } = this;
     const places = this.places();
-    const covered = this.help || this.prompt || this.notices.showing(now).length > 0;
     const viewOf = (tile: Tile): WantedView => {
       const place = places.get(tile);
-      if (!place) return { ...(tile.attachment?.view ?? this.size), kind: 'none' };
-      if (this.wall) return { kind: 'tile', cols: place.cols, rows: place.rows };
-      // The first snapshot comes before any cover, so that history reaches the scrollback without delay.
-      const painted = tile.copy || (tile.shown && (covered || tile.host.question));
-      return { kind: painted ? 'screen' : 'stream', ...this.size };
+      if (!place) return { ...(tile.attachment?.view ?? size), kind: 'none' };
+      if (tile !== fullScreenTile) return { kind: 'tile', cols: place.cols, rows: place.rows };
+      // The first snapshot comes before any panel, so that history reaches the scrollback without delay.
+      const painted = this.replacing(tile) || (tile.current && this.overlays(now).length > 0);
+      return { kind: painted ? 'screen' : 'stream', ...size };
     };
     return new Map(this.tiles.map((tile) => [tile, viewOf(tile)]));
   }
 
-  /** The reconnect notice is up and there is nowhere else to go, so the prefix alone gives up. */
-  stranded(now: number): boolean {
-    const state = this.focused?.host.client.state;
-    if (this.wall || state?.kind !== 'reconnecting' || !linkProblemOf(state, now)) return false;
+  /** The reconnect notice is up and no other host can be reached, so the prefix alone gives up. */
+  prefixGivesUp(now: number): boolean {
+    const state = this.fullScreenTile?.host.client.state;
+    if (state?.kind !== 'reconnecting' || !linkProblemOf(state, now)) return false;
     return !this.tiles.some(({ host }) => host.live);
+  }
+
+  private statusOf(tile: Tile, now: number): Overlay | undefined {
+    if (tile !== this.fullScreenTile) {
+      const status = statusOverlay(tile, this.prefix, now);
+      return status && { ...status, tile };
+    }
+    const wayOut = `${controlLabel(this.prefix)} ${this.prefixGivesUp(now) ? 'gives up' : 'd detaches'}`;
+    const headline = ({ summary }: LinkProblem) => `mux: ${summary} (${tile.host.label}); ${wayOut}`;
+    return tile.ending ? undefined : statusOverlay(tile, this.prefix, now, headline);
   }
 }

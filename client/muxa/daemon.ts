@@ -6,7 +6,8 @@ import { type DraftParams, type Method, type Result, STATUS } from '../../protoc
 import { FIND } from '../../protocol/script';
 import type { SessionInfo } from '../../protocol/session';
 import type { Target } from '../../protocol/target';
-import { Client } from '../core/client';
+import type { Client } from '../core/client';
+import { openClient } from '../core/connect';
 import type { Row } from './api';
 import { pause } from './timeout';
 
@@ -138,7 +139,7 @@ export class DaemonClient {
     // A dial that is under way may be one that will not start the daemon.
     if (!this.client || state === 'closed' || (start && state !== 'live')) {
       if (this.client && !this.users.get(this.client)) void this.drop(this.client);
-      this.client = new Client({ ...this.where, start });
+      this.client = openClient({ ...this.where, start });
     }
     clearTimeout(this.lingering);
     this.users.set(this.client, (this.users.get(this.client) ?? 0) + 1);

@@ -1,9 +1,9 @@
 // What happens in a session, as a stream of events that goes on across an upgrade.
 
 import { concat, toText } from '../../protocol/bytes';
-import { plainText } from '../../protocol/plain-text';
 import { TAIL, type TailEvent } from '../../protocol/script';
 import { TailQueue } from '../../protocol/tail-queue';
+import { plainText } from '../../terminal/tokens';
 import type { TailEvent as ApiEvent } from './api';
 import type { DaemonClient } from './daemon';
 

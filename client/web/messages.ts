@@ -1,16 +1,16 @@
-// What the hub and its page say to each other: JSON for control, and binary frames for a terminal's bytes.
-// This is not the daemon's protocol, and nothing from a browser is passed on to a daemon as it came.
+// What a page can ask of its hub. The page is a client like any other, and opens two kinds of link:
+//
+//     /link      to the hub itself, for the requests below
+//     /link/N    for its attachments on host N, which the hub checks and relays to that daemon; see hub/relay.ts
+//
+// The page and the hub come from one build, so these shapes need not stay the same between versions.
 import * as v from 'valibot';
 import { count, flag, Size, shortText } from '../../protocol/fields';
-import { encodeFrame, FrameDecoder, malformed } from '../../protocol/frame';
-import { decodeInput, encodeInputHead, type Input } from '../../protocol/input';
-import { type ScreenUpdate, TerminalReport } from '../../protocol/screen';
-import { TILES_MAX } from './limits';
+import { Nothing } from '../../protocol/requests';
 
-export const SOCKET_PATH = '/link';
-
-/** WebSocket close codes. */
-export const CLOSE = { leaving: 1001, refused: 1008, badToken: 4001, stopped: 4002 } as const;
+export function linkPath(host?: number): string {
+  return host === undefined ? '/link' : `/link/${host}`;
+}
 
 /** `host` is a position in the hub's list of targets. */
 const SessionRef = v.object({ host: count, id: shortText });
@@ -19,33 +19,6 @@ export type SessionRef = v.InferOutput<typeof SessionRef>;
 export function keyOf({ host, id }: SessionRef): string {
   return `${host}:${id}`;
 }
-
-/** The first message. `tab` is a random word that lasts until the page is reloaded. */
-export const Hello = v.object({ type: v.literal('hello'), token: shortText, tab: shortText });
-
-export const PageMessage = v.variant('type', [
-  v.object({ type: v.literal('ping') }),
-  /** The last `update` has been dealt with, so the next may come. */
-  v.object({ type: v.literal('updated') }),
-  /** What the user can see. A hidden page has no tiles. */
-  v.object({ type: v.literal('look'), visible: flag, tiles: v.pipe(v.array(SessionRef), v.maxLength(TILES_MAX)) }),
-  v.object({ type: v.literal('create'), host: count, name: v.optional(shortText), size: Size }),
-  v.object({ type: v.literal('end'), session: SessionRef }),
-  v.object({ type: v.literal('retry'), host: count }),
-  /** To the question that ssh asked. Without text, it is cancelled. */
-  v.object({ type: v.literal('answer'), host: count, question: count, text: v.optional(shortText) }),
-  /**
-   * Opens a session to work in, or on a new link goes on with it. The page numbers each `work` anew.
-   * `active`: the user has just chosen it, so it takes the page's size. `received`: output that the page has had.
-   */
-  v.object({ type: v.literal('open'), work: count, session: SessionRef, size: Size, active: flag, received: count }),
-  v.object({ type: v.literal('leave') }),
-  v.object({ type: v.literal('resize'), size: Size, active: flag }),
-  v.object({ type: v.literal('report'), terminal: TerminalReport }),
-  /** The page's terminal has taken in the output before `offset`. */
-  v.object({ type: v.literal('drawn'), work: count, offset: count }),
-]);
-export type PageMessage = v.InferOutput<typeof PageMessage>;
 
 export interface SessionView extends Size {
   id: string;
@@ -61,17 +34,10 @@ export interface HostView {
   state: 'dialling' | 'live' | 'reconnecting' | 'empty' | 'failed';
   /** The transport of a live link, or else what is wrong. */
   detail: string;
+  /** The hub offers its agent to the session that a page has open there. */
+  offers: boolean;
   question?: { id: number; prompt: string; secret: boolean };
   sessions: SessionView[];
-}
-
-export interface WorkView {
-  /** The hub offers its agent to this session. */
-  offers: boolean;
-  /** The session has another size, so the page shows a crop of it. */
-  cropped: boolean;
-  /** Why it is over. */
-  ended?: string;
 }
 
 export interface PageSettings {
@@ -81,37 +47,32 @@ export interface PageSettings {
   history: number;
 }
 
-/** Something of which only the latest matters. */
-export type News =
-  | { type: 'hosts'; hosts: HostView[] }
-  | { type: 'tile'; key: string; update: ScreenUpdate }
-  | { type: 'work'; work: number; view: WorkView }
-  /** Without a session where it failed. */
-  | { type: 'created'; session?: SessionRef }
-  | { type: 'notice'; text: string }
-  | { type: 'clipboard'; base64: string }
-  | { type: 'bell'; key: string };
+export type Update = { settings: PageSettings } | { hosts: HostView[] } | { notice: string };
 
-export type HubMessage =
-  | { type: 'welcome'; settings: PageSettings }
-  | { type: 'pong' }
-  | { type: 'update'; news: News[] }
-  /** `resumed`: the hub still had this work. `input` is the offset of the next byte that it expects. */
-  | { type: 'opened'; work: number; resumed: boolean; input: number }
-  | { type: 'taken'; work: number; offset: number };
+/** Sends the settings, and then the hosts whenever they change. */
+export const WATCH_HUB = {
+  name: 'watch',
+  params: Nothing,
+  result: Nothing,
+  event: v.custom<Update>(() => true),
+} as const;
 
-/** The one type of binary frame, in both directions. Its id is the number of the work. */
-const BYTES_FRAME = 0x09;
+/** The hub looks for new daemons only while a page is in view. */
+export const SET_VISIBLE = { name: 'visible', params: v.object({ visible: flag }), result: Nothing } as const;
 
-export function encodeBytes(work: number, piece: Input): Uint8Array {
-  return encodeFrame(BYTES_FRAME, work, encodeInputHead(piece), piece.bytes);
-}
+export const CREATE_SESSION = {
+  name: 'create',
+  params: v.object({ host: count, name: v.optional(shortText), size: Size }),
+  result: SessionRef,
+} as const;
 
-/** Undefined for a frame of any other type, such as an agent's. */
-export function decodeBytes(message: Uint8Array): { work: number; piece: Input } | undefined {
-  const decoder = new FrameDecoder();
-  decoder.push(message);
-  const frame = decoder.next();
-  if (!frame || decoder.buffered > 0) throw malformed('a binary message that is not one frame');
-  return frame.type === BYTES_FRAME ? { work: frame.id, piece: decodeInput(frame.payload) } : undefined;
-}
+export const END_SESSION = { name: 'end', params: SessionRef, result: Nothing } as const;
+
+export const RETRY_HOST = { name: 'retry', params: v.object({ host: count }), result: Nothing } as const;
+
+/** To the question that ssh asked. Without text, the question is cancelled. */
+export const ANSWER = {
+  name: 'answer',
+  params: v.object({ host: count, question: count, text: v.optional(shortText) }),
+  result: Nothing,
+} as const;

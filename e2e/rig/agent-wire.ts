@@ -32,7 +32,7 @@ export function identitiesAnswer(comment: string): Buffer {
 }
 
 /** Either end of one connection to an agent. */
-export class AgentConnection {
+export class AgentClient {
   private readonly messages: Buffer[] = [];
   private readonly changes = new Changes();
   private ended = false;
@@ -52,8 +52,8 @@ export class AgentConnection {
     socket.on('end', end).on('close', end);
   }
 
-  static async open(path: string): Promise<AgentConnection> {
-    return new AgentConnection(await dial(path));
+  static async open(path: string): Promise<AgentClient> {
+    return new AgentClient(await dial(path));
   }
 
   send(message: Uint8Array): void {
@@ -89,8 +89,8 @@ export class AgentConnection {
   }
 }
 
-async function onNewConnection<Value>(path: string, use: (connection: AgentConnection) => Promise<Value>) {
-  const connection = await AgentConnection.open(path);
+async function onNewConnection<Value>(path: string, use: (connection: AgentClient) => Promise<Value>) {
+  const connection = await AgentClient.open(path);
   return use(connection).finally(() => connection.close());
 }
 

@@ -12,17 +12,21 @@ import { until } from './wait';
 let browser: Promise<Browser> | undefined;
 afterAll(async () => (await browser)?.close());
 
-type Visit = (url: string, options?: BrowserContextOptions & { script?: string }) => Promise<WebPage>;
+type Visit = (
+  url: string,
+  options?: BrowserContextOptions & { script?: string; movableClock?: boolean },
+) => Promise<WebPage>;
 
 /** `visit` opens a URL in a new profile, after its `script`. A page that had an error fails the test. */
 export const test = base.extend<{ visit: Visit }>({
   visit: async ({ world }, use) => {
     const tabs: WebPage[] = [];
-    await use(async (url, { script, ...options } = {}) => {
+    await use(async (url, { script, movableClock, ...options } = {}) => {
       browser ??= launchBrowser();
       const tab = await WebPage.blank(await browser, world, options);
       tabs.push(tab);
       if (script) await tab.page.addInitScript(script);
+      if (movableClock) await tab.page.clock.install();
       await tab.page.goto(url);
       return tab;
     });

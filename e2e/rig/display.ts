@@ -9,7 +9,7 @@ const SCROLLBACK = 50_000;
 /** The replies to OSC 10 and 11, which the headless build leaves to a renderer. */
 export const DISPLAY_COLOURS = { 10: 'rgb:eeee/dddd/cccc', 11: 'rgb:1111/2222/3333' };
 
-export class Display {
+export class FakeDisplay {
   /** For cells, modes and handlers. Call `settled` first. */
   readonly xterm: Terminal;
   title = '';

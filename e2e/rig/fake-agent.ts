@@ -1,5 +1,5 @@
 // An agent whose answers a test decides.
-import { AGENT, AgentConnection, identitiesAnswer } from './agent-wire';
+import { AGENT, AgentClient, identitiesAnswer } from './agent-wire';
 import type { Machine } from './machine';
 import { serve } from './sockets';
 
@@ -30,7 +30,7 @@ export class FakeAgent {
 
   static async start(machine: Machine, name = 'fake'): Promise<FakeAgent> {
     const agent = new FakeAgent(machine, name);
-    await serve(machine.site, (socket) => void agent.converse(new AgentConnection(socket)), agent.socket);
+    await serve(machine.site, (socket) => void agent.converse(new AgentClient(socket)), agent.socket);
     return agent;
   }
 
@@ -40,7 +40,7 @@ export class FakeAgent {
     return request[0] === AGENT.extension ? Buffer.of(AGENT.failure) : request;
   }
 
-  private async converse(connection: AgentConnection): Promise<void> {
+  private async converse(connection: AgentClient): Promise<void> {
     const requests: Buffer[] = [];
     this.connections.push(requests);
     this.peak = Math.max(this.peak, ++this.open);

@@ -1,8 +1,9 @@
 // The rig that end-to-end tests and the benchmark share. Tests take `test` from ./fixture, the one file that needs vitest.
 export { Agent, type KeyPair, makeKey } from './agent';
-export { AGENT, AgentConnection, askAgent, identitiesAnswer, signerAt, splitStrings, sshString } from './agent-wire';
+export { AGENT, AgentClient, askAgent, identitiesAnswer, signerAt, splitStrings, sshString } from './agent-wire';
+export { TestClock } from './clock';
 export { daemonsOf, foregroundDaemon, gone, killNow, openFiles } from './daemons';
-export { DISPLAY_COLOURS, Display } from './display';
+export { DISPLAY_COLOURS, FakeDisplay } from './display';
 export { failureOf } from './failure';
 export { FakeAgent } from './fake-agent';
 export { FakeDaemon } from './fake-daemon';
@@ -10,7 +11,7 @@ export { Host, type HostOptions } from './host';
 export { Installation } from './installation';
 export { CHECKOUT, type Env, type Listener, Machine, type Outcome, type RunOptions } from './machine';
 export { need } from './need';
-export { Peer, SocketPeer } from './peer';
+export { RawPeer, SocketPeer } from './peer';
 export { commandLine, descriptorCount, isAlive, memoryMb, processTree } from './processes';
 export { RawClient } from './raw-client';
 export { type Conditions, Relay } from './relay';

@@ -1,7 +1,8 @@
 // A second installation of mux: another version, or one whose daemon pauses or fails as it takes over.
-import { cpSync, existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { cpSync, existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { version as current } from '../../package.json';
+import manifest from '../../package.json';
 import { CHECKOUT, type Machine, type Outcome } from './machine';
 import { until } from './wait';
 
@@ -10,10 +11,13 @@ export type HandoverStep = 'ready' | 'loaded' | 'bound';
 
 const SHEBANG = '#!/usr/bin/env node\n';
 
-function replaceIn(file: string, from: string | RegExp, to: string): void {
-  const pieces = readFileSync(file, 'utf8').split(from);
-  if (pieces.length === 1) throw new Error(`${file} has no ${from}`);
-  writeFileSync(file, pieces.join(to));
+const SOURCES = ['bin', 'client', 'machine', 'protocol', 'scripts', 'server', 'terminal', 'transport', 'tsconfig.json'];
+
+/** Builds this checkout's source in `folder`, under another version. */
+function buildAs(version: string, folder: string): void {
+  for (const name of SOURCES) cpSync(join(CHECKOUT, name), join(folder, name), { recursive: true });
+  writeFileSync(join(folder, 'package.json'), JSON.stringify({ ...manifest, version }));
+  execFileSync(process.execPath, ['scripts/build.mjs'], { cwd: folder });
 }
 
 export class Installation {
@@ -22,26 +26,20 @@ export class Installation {
 
   constructor(
     private readonly machine: Machine,
-    version = current,
+    version?: string,
   ) {
     const folder = machine.site.freshPath('mux');
     this.dist = join(folder, 'dist');
     this.muxd = join(this.dist, 'muxd.js');
-    // V8 would take its cache for that of any edited code of the same length.
-    cpSync(join(CHECKOUT, 'dist'), this.dist, { recursive: true, filter: (path) => !path.endsWith('.cache') });
+    mkdirSync(folder);
     symlinkSync(join(CHECKOUT, 'node_modules'), join(folder, 'node_modules'));
-    this.edit(`"${current}"`, `"${version}"`);
+    if (version) buildAs(version, folder);
+    else cpSync(join(CHECKOUT, 'dist'), this.dist, { recursive: true });
   }
 
-  /** Changes the daemon's code. */
-  edit(from: string | RegExp, to: string): this {
-    replaceIn(join(this.dist, 'code/muxd.js'), from, to);
-    return this;
-  }
-
-  /** Runs `code` first thing in each of its processes. */
+  /** Has its launcher run `code` ahead of the daemon's bundle. */
   prepend(code: string): this {
-    replaceIn(this.muxd, SHEBANG, `${SHEBANG}{${code}};\n`);
+    writeFileSync(this.muxd, `${SHEBANG}{${code}};\n${readFileSync(this.muxd, 'utf8').slice(SHEBANG.length)}`);
     return this;
   }
 

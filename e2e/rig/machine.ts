@@ -9,7 +9,7 @@ import type { SessionInfo } from '../../protocol/session';
 import type { Scheme } from '../../protocol/target';
 import { shellQuote } from '../../protocol/text';
 import { systemPath } from './need';
-import { MARK, type Site } from './site';
+import type { Site } from './site';
 import { freePort } from './sockets';
 import { PROMPT, Term, type TermOptions } from './term';
 import { PATIENCE_MS } from './wait';
@@ -86,7 +86,7 @@ export class Machine {
       PATH,
       PS1,
       MUX_RUNTIME_DIR: this.runtime,
-      [MARK]: site.dir,
+      ...site.env,
     };
     // A login shell gets both of these anew from /etc/profile.
     writeFileSync(join(this.home, '.profile'), `PATH=${shellQuote(PATH)}\nPS1=${shellQuote(PS1)}\n`);

@@ -17,7 +17,7 @@ export interface Arrival<N extends Name> {
 
 const LEFT_TO_THE_LINK = ['ping', 'part', 'moved', 'bye'];
 
-export class Peer {
+export class RawPeer {
   /** Clear it to play a peer that has fallen asleep. */
   answersPings = true;
   protected readonly changes = new Changes();
@@ -73,7 +73,7 @@ export class Peer {
 }
 
 /** A peer on a socket, to which any bytes at all can be written. */
-export class SocketPeer extends Peer {
+export class SocketPeer extends RawPeer {
   constructor(readonly socket: Socket) {
     super(new Link(streamPipe(socket, socket)));
   }

@@ -43,3 +43,8 @@ export function processTree(isRoot: (pid: number) => boolean): number[] {
 export function hasVariable(pid: number, name: string, value: string): boolean {
   return procFile(pid, 'environ').split('\0').includes(`${name}=${value}`);
 }
+
+/** By SIGSTOP or the like. */
+export function isStopped(pid: number): boolean {
+  return /\) T [^)]*$/.test(procFile(pid, 'stat'));
+}

@@ -19,7 +19,7 @@ export interface PtyOptions extends Size {
   onExit(status: number): void;
 }
 
-export class Pty {
+export class TestPty {
   readonly pid: number;
   readonly device: string;
   readonly stream: ReadStream;

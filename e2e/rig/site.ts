@@ -18,6 +18,8 @@ export class Site {
   readonly dir = realpathSync(mkdtempSync('/tmp/e2e-'));
   /** On the PATH of every machine, for stand-ins such as an ssh with its own config. */
   readonly tools = join(this.dir, 'tools');
+  /** Variables for every machine that is made from now on. */
+  readonly env: Record<string, string> = { [MARK]: this.dir };
   private readonly cleanups: (() => unknown)[] = [];
   private readonly started = new Map<number, ProcessIdentity>();
   private serial = 0;

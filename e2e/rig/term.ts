@@ -3,10 +3,10 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { signal } from '../../machine/processes';
-import { Display } from './display';
-import { Pty } from './pty';
+import { FakeDisplay } from './display';
+import { TestPty } from './pty';
 import type { Site } from './site';
-import { asPattern, Transcript } from './transcript';
+import { asPattern, OutputRecord } from './transcript';
 import { Changes } from './wait';
 
 export const PREFIX = '\x1c';
@@ -26,10 +26,10 @@ export interface TermOptions {
 export class Term {
   /** Set once the program has exited and all of its output is in: 128 + n for a signal. */
   status: number | undefined;
-  private readonly pty: Pty;
-  private readonly transcript = new Transcript();
+  private readonly pty: TestPty;
+  private readonly transcript = new OutputRecord();
   private readonly changes = new Changes();
-  private readonly display: Display | undefined;
+  private readonly display: FakeDisplay | undefined;
 
   constructor(
     private readonly site: Site,
@@ -38,7 +38,8 @@ export class Term {
     cwd: string,
     { cols = 80, rows = 24, screen, answers }: TermOptions = {},
   ) {
-    if (screen || answers) this.display = new Display({ cols, rows }, answers ? (text) => this.send(text) : undefined);
+    if (screen || answers)
+      this.display = new FakeDisplay({ cols, rows }, answers ? (text) => this.send(text) : undefined);
     const onData = (bytes: Buffer) => {
       this.transcript.add(bytes);
       this.display?.write(bytes);
@@ -48,7 +49,7 @@ export class Term {
       this.status = status;
       this.changes.notify();
     };
-    this.pty = new Pty(argv, { env, cwd, cols, rows, onData, onExit });
+    this.pty = new TestPty(argv, { env, cwd, cols, rows, onData, onExit });
     site.own(this.pid);
     site.defer(() => this.pty.close());
   }
@@ -62,7 +63,7 @@ export class Term {
     return this.transcript.text;
   }
 
-  get screen(): Display {
+  get screen(): FakeDisplay {
     if (!this.display) throw new Error('this terminal keeps no screen; start it with { screen: true }');
     return this.display;
   }

@@ -11,7 +11,7 @@ function bounded(text: string): string {
   return text.length > KEPT_MAX ? text.slice(-KEPT_MAX / 2) : text;
 }
 
-export class Transcript {
+export class OutputRecord {
   text = '';
   private readonly decoder = new StringDecoder('utf8');
   /** Unread text is these two together. Only the second is searched. */

@@ -5,7 +5,8 @@ import { CUT_KEY_MS, DirectAccess, SILENT_KEY_MS, UNUSED_KEY_MS } from './direct
 import { fullGrant } from './grant';
 
 vi.mock('../../machine/settings', () => ({ loadSettings: async () => ({ direct: true }) }));
-vi.mock('./listener', () => ({
+vi.mock('./listener', async (original) => ({
+  ...(await original()),
   Listener: class {
     constructor(address, _, grantFor) {
       Object.assign(this, { address, grantFor, open() {}, close() {} });

@@ -5,10 +5,10 @@ import { loadSettings } from '../../machine/settings';
 import { Failure, type FailureCode, hasCode } from '../../protocol/failure';
 import { dictionary } from '../../protocol/fields';
 import { formatKey } from '../../protocol/key';
-import { type Address, SCHEMES } from '../../protocol/target';
+import type { Address } from '../../protocol/target';
 import { SerialQueue } from '../serial-queue';
 import { digestOf, fullGrant, type Grant, keyWithSecret } from './grant';
-import { Listener, type ListenerContext } from './listener';
+import { Listener, type ListenerContext, SavedAddress } from './listener';
 
 /** A key that is never used is forgotten this soon. */
 export const UNUSED_KEY_MS = 30_000;
@@ -36,7 +36,7 @@ export const DirectKey = v.object({
   /** The word of the client that it was issued to. */
   client: v.string(),
   digest: v.string(),
-  address: v.object({ scheme: v.picklist(SCHEMES), host: v.string(), port: v.number() }),
+  address: SavedAddress,
   readOnly: v.boolean(),
   /** What ssh gave, so that a session started over the direct link has it too. */
   env: dictionary,
@@ -54,7 +54,20 @@ export class DirectAccess {
   /** Offers and closings take turns, so that a gate is never closed under an offer. */
   private readonly queue = new SerialQueue();
 
-  constructor(private readonly context: ListenerContext) {}
+  constructor(
+    private readonly context: ListenerContext,
+    saved: DirectKey[] = [],
+  ) {
+    for (const key of saved) {
+      this.keys.set(key.client, key);
+      if (!this.listenerOn(key.address)) this.listeners.add(this.listenerAt(key.address));
+    }
+    this.expire();
+  }
+
+  save(): DirectKey[] {
+    return [...this.keys.values()];
+  }
 
   offer(client: string, scheme: 'wss' | 'quic', grant: Grant): Promise<{ address: string; port: number; key: string }> {
     return this.queue.run(async () => {
@@ -62,9 +75,7 @@ export class DirectAccess {
       if (!host) throw new Failure('refused', 'ssh did not say which address it came in on', 'stay on ssh');
       const { direct } = await loadSettings();
       if (!direct) throw new Failure('refused', "direct links are off in that host's settings", 'turn them on there');
-      const listener =
-        [...this.listeners].find(({ address }) => sameInterface(address, { scheme, host })) ??
-        (await this.open({ scheme, host }, direct));
+      const listener = this.listenerOn({ scheme, host }) ?? (await this.open({ scheme, host }, direct));
       const secret = randomId(32, 'base64url');
       const { address, fingerprint } = listener;
       const { readOnly, env } = grant;
@@ -96,18 +107,8 @@ export class DirectAccess {
     this.expire();
   }
 
-  save(): DirectKey[] {
-    return [...this.keys.values()];
-  }
-
-  /** Takes over another daemon's keys, with gates that are not yet open. */
-  restore(keys: DirectKey[]): void {
-    for (const key of keys) {
-      this.keys.set(key.client, key);
-      if (![...this.listeners].some(({ address }) => sameInterface(address, key.address)))
-        this.listeners.add(this.listenerAt(key.address));
-    }
-    this.expire();
+  private listenerOn(wanted: Omit<Address, 'port'>): Listener | undefined {
+    return [...this.listeners].find(({ address }) => sameInterface(address, wanted));
   }
 
   private listenerAt(address: Address): Listener {

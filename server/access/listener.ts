@@ -1,9 +1,13 @@
 // A network listener, whose links must show a key.
+import * as v from 'valibot';
+import { count } from '../../protocol/fields';
 import type { Pipe } from '../../protocol/pipe';
-import { type Address, formatAddress } from '../../protocol/target';
-import type { ListeningSocket } from '../../transport/network';
+import { type Address, formatAddress, SCHEMES } from '../../protocol/target';
+import type { ListeningSocket } from '../../transport/scheme';
 import type { Log } from '../log';
 import type { Grant } from './grant';
+
+export const SavedAddress = v.object({ scheme: v.picklist(SCHEMES), host: v.string(), port: count });
 
 /** How a pipe came in through a gate. */
 export interface Authenticator {
@@ -31,6 +35,10 @@ export class Listener {
 
   get url(): string {
     return formatAddress(this.address);
+  }
+
+  get isOpen(): boolean {
+    return this.socket !== undefined;
   }
 
   async open(): Promise<void> {

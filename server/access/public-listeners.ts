@@ -19,7 +19,14 @@ export class PublicListeners {
   constructor(
     readonly keyring: Keyring,
     private readonly context: ListenerContext,
-  ) {}
+    saved: Address[] = [],
+  ) {
+    for (const address of saved) this.add(address);
+  }
+
+  save(): Address[] {
+    return [...this.listeners].map(({ address }) => address);
+  }
 
   /** Listens there, if it does not already, and issues a key. */
   listen(address: Address, terms: Pick<KeyInfo, 'readOnly' | 'session'>): Promise<{ key: string; url: string }> {
@@ -49,7 +56,7 @@ export class PublicListeners {
   }
 
   /** A gate that is not yet open. */
-  add(address: Address): Listener {
+  private add(address: Address): Listener {
     const listener = new Listener(address, this.context, (secret, { url }) => this.grantFor(secret, url));
     this.listeners.add(listener);
     return listener;

@@ -2,7 +2,7 @@
 import type { Socket } from 'node:net';
 import { NO_BYTES } from '../../protocol/bytes';
 import { AGENT_BUFFER_MAX } from '../../protocol/limits';
-import type { AgentChannels, Channel, ChannelEnd } from './channels';
+import type { Channel, ChannelEnd } from './channels';
 
 /** How long a program that was turned away may keep its end open. */
 const HANG_UP_MS = 10_000;
@@ -13,6 +13,10 @@ export function hangUp(socket: Socket): void {
   const timer = setTimeout(() => socket.destroy(), HANG_UP_MS).unref();
   socket.once('close', () => clearTimeout(timer));
   socket.removeAllListeners('data').resume().end();
+}
+
+export interface Signer {
+  openAgentChannel(end: ChannelEnd): Channel;
 }
 
 export interface ConnectionEvents {
@@ -41,8 +45,8 @@ export class ProgramConnection implements ChannelEnd {
     return this.askedBytes > 0 || this.finished;
   }
 
-  connect(channels: AgentChannels, attachment: number): void {
-    this.channel = channels.open(attachment, this);
+  connect(signer: Signer): void {
+    this.channel = signer.openAgentChannel(this);
     for (const bytes of this.unanswered ?? []) this.channel.send(bytes);
     if (this.finished) this.channel.finish();
   }

@@ -1,42 +1,66 @@
 // The daemon's private folder of agent sockets, one for each session, and the sweeping of dead daemons' folders.
 import { lstatSync, readdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import * as v from 'valibot';
 import { readText, writePrivate } from '../../machine/files';
 import { defaultRuntimeFolder, ensurePrivateFolder, runtimeFolder, userId } from '../../machine/folders';
 import { identify, isRunning, type ProcessIdentity } from '../../machine/processes';
 import { randomId } from '../../machine/random';
 import { fitsSocket } from '../../machine/socket';
+import { count } from '../../protocol/fields';
 import type { Status } from '../../protocol/requests';
 import { tryDial } from '../../transport/local';
 import type { Log } from '../log';
-import { AgentSocket, type Refusals } from './socket';
+import { AgentSocket } from './socket';
 
 const FOLDER_NAME = /^mux-agent-([1-9]\d*)-\w+$/;
 
 /** Names the daemon that has the folder now. After an upgrade that is not the one in the folder's name. */
 const OWNER_FILE = 'owner';
 
+/** How long an upgrade waits for open agent connections. A login holds one for a few round trips. */
+const DRAIN_MS = 3000;
+
+/** The same while an answer is awaited. A person may be touching a key. It is less than a handover step may take. */
+const DRAIN_ASKING_MS = 15_000;
+
+export const SavedAgentFolder = v.object({
+  agentFolder: v.string(),
+  refusals: v.object({ noOfferer: count, tableFull: count, silent: count }),
+});
+type SavedAgentFolder = v.InferOutput<typeof SavedAgentFolder>;
+
 const socketIn = (folder: string, id: string) => join(folder, `${id}.sock`);
 
 /** In the runtime folder, unless that is so deep that a socket's path would not fit. */
-export function newAgentFolderPath(): string {
+function newAgentFolderPath(): string {
   const name = `mux-agent-${process.pid}-${randomId(4)}`;
   const preferred = join(runtimeFolder(), name);
   return fitsSocket(socketIn(preferred, randomId(8))) ? preferred : join(defaultRuntimeFolder(), name);
 }
 
 export class AgentFolder {
+  readonly path: string;
+  private readonly refusals: SavedAgentFolder['refusals'];
   private readonly sockets = new Set<AgentSocket>();
 
   constructor(
-    readonly path: string,
     private readonly log: Log,
-    readonly refusals: Refusals = { noOfferer: 0, tableFull: 0, silent: 0 },
-  ) {}
+    saved?: SavedAgentFolder,
+  ) {
+    this.path = saved?.agentFolder ?? newAgentFolderPath();
+    this.refusals = saved?.refusals ?? { noOfferer: 0, tableFull: 0, silent: 0 };
+  }
+
+  save(): SavedAgentFolder {
+    return { agentFolder: this.path, refusals: this.refusals };
+  }
 
   /** A session's socket, not yet bound. Its path is the same for the session's whole life. */
   socketFor(id: string): AgentSocket {
-    const socket = new AgentSocket(socketIn(this.path, id), this.refusals, this.log, () => this.sockets.delete(socket));
+    const socket = new AgentSocket(socketIn(this.path, id));
+    socket.events.on('refused', (reason) => this.refusals[reason]++).on('close', () => this.sockets.delete(socket));
     this.sockets.add(socket);
     return socket;
   }
@@ -64,6 +88,19 @@ export class AgentFolder {
   status(): Status['agent'] {
     const sum = (of: 'open' | 'waiting') => [...this.sockets].reduce((total, socket) => total + socket[of], 0);
     return { open: sum('open'), waiting: sum('waiting'), refused: this.refusals };
+  }
+
+  /** Resolves when no connection is open, or an upgrade has waited long enough for that. */
+  async drained(): Promise<void> {
+    const sockets = [...this.sockets];
+    const began = performance.now();
+    const limitMs = () => (sockets.some(({ asking }) => asking) ? DRAIN_ASKING_MS : DRAIN_MS);
+    while (sockets.some(({ open }) => open > 0) && performance.now() - began < limitMs()) await sleep(10);
+  }
+
+  /** See `AgentSocket.forwardWaiting`. */
+  async forwardWaiting(): Promise<void> {
+    await Promise.all([...this.sockets].map((socket) => socket.forwardWaiting()));
   }
 
   remove(): void {

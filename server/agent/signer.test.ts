@@ -4,7 +4,7 @@ import { chooseSigner } from './signer';
 const client = (rank, { offers = true, silent = false } = {}) => ({
   rank,
   offers,
-  carrier: { agentChannels: { silent } },
+  silent,
 });
 
 test('the latest active offerer signs, wherever it stands', () => {

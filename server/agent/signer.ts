@@ -6,11 +6,27 @@ export interface Offerer {
   offers: boolean;
   /** Higher for a later attach, keystroke or resize. Reports from a terminal, redials and scripts do not count. */
   rank: number;
-  /** `silent`: its link has not answered a ping, and has said nothing since. */
-  carrier: { agentChannels: { silent: boolean } };
+  /** Its link has not answered a ping, and has sent nothing since. */
+  silent: boolean;
 }
 
-/** Chooses the client that answers a new agent connection: of those that offer and are awake, the latest active. */
+/** Chooses the client that answers a new agent connection: of those that offer and respond, the latest active. */
 export function chooseSigner<Item extends Offerer>(attachments: Iterable<Item>): Item | undefined {
-  return latest(attachments, ({ offers, carrier }) => offers && !carrier.agentChannels.silent);
+  return latest(attachments, ({ offers, silent }) => offers && !silent);
 }
+
+export interface SignerChoice<Signer> {
+  signer: Signer | undefined;
+  /** Tells a refusal because every offerer is silent from one because there is none. */
+  anyOfferer: boolean;
+  /** New connections should wait: an upgrade is under way, or a client that outranks the signer is due back from one. */
+  wait: boolean;
+}
+
+/** By why a connection was refused. `muxd status` counts each reason under this name. */
+export const REFUSAL_NOTICES = {
+  noOfferer: 'a program asked for your ssh keys; attach with -A',
+  tableFull: 'too many programs asked for your ssh keys at once; run fewer side by side',
+  silent: 'a program asked for your ssh keys, but the -A client does not answer; attach with -A',
+};
+export type RefusalReason = keyof typeof REFUSAL_NOTICES;

@@ -1,48 +1,39 @@
-// A session's agent socket: gives each dial to the signer, queues those past the limit, and refuses the rest.
+// A session's agent socket: gives each connection to the signer, queues those past the limit, and refuses the rest.
+import { EventEmitter } from 'node:events';
 import type { Socket } from 'node:net';
 import { finished } from 'node:stream/promises';
 import { AGENT_CHANNELS_MAX, AGENT_QUEUE_MAX } from '../../protocol/limits';
 import { dialUnix, UnixListener } from '../../transport/unix';
-import type { Log } from '../log';
-import type { Attachment } from '../session/attachment';
-import type { ResumeStates } from '../session/resume';
-import { hangUp, ProgramConnection } from './connection';
-import { chooseSigner } from './signer';
+import { hangUp, ProgramConnection, type Signer } from './connection';
+import type { RefusalReason, SignerChoice } from './signer';
 
-/** Waiting dials are refused when no channel has come free for this long. Programs are holding them all. */
+/** Waiting connections are refused when no channel has come free for this long. Programs are holding them all. */
 const QUEUE_STALL_MS = 120_000;
 
-const EXPLANATIONS = {
-  noOfferer: 'a program asked for your ssh keys; attach with -A',
-  tableFull: 'too many programs asked for your ssh keys at once; run fewer side by side',
-  silent: 'a program asked for your ssh keys, but the -A client does not answer; attach with -A',
-};
-
-/** How many dials were refused, by reason. */
-export type Refusals = Record<keyof typeof EXPLANATIONS, number>;
+interface AgentSocketEvents {
+  refused: [RefusalReason];
+  /** Connections have begun to wait for a channel. It is not repeated until none has waited. */
+  full: [];
+  fault: [unknown];
+  close: [];
+}
 
 export class AgentSocket {
+  readonly events = new EventEmitter<AgentSocketEvents>();
   readonly listener: UnixListener;
+  /** Its session sets this. The socket is bound before the session exists, and connections wait until then. */
+  pickSigner: () => SignerChoice<Signer> = () => ({ signer: undefined, anyOfferer: false, wait: true });
   private readonly live = new Set<ProgramConnection>();
   private readonly queue: Socket[] = [];
-  private attachments: Iterable<Attachment> = [];
-  private seats: ResumeStates | undefined;
-  private session = '';
   private stall: NodeJS.Timeout | undefined;
   private admitting = false;
-  private held = false;
 
-  constructor(
-    readonly path: string,
-    private readonly refusals: Refusals,
-    private readonly log: Log,
-    private readonly onClose: () => void,
-  ) {
+  constructor(readonly path: string) {
     this.listener = new UnixListener(
       path,
       { allowHalfOpen: true, pauseOnConnect: true },
       (socket) => this.accept(socket),
-      (error) => log.fault(`the agent socket of session ${this.session}`, error),
+      (error) => this.events.emit('fault', error),
     );
   }
 
@@ -50,56 +41,38 @@ export class AgentSocket {
     return this.live.size;
   }
 
+  get waiting(): number {
+    return this.queue.length;
+  }
+
   /** A program is waiting for an answer. */
   get asking(): boolean {
     return [...this.live].some(({ waiting }) => waiting);
   }
 
-  get waiting(): number {
-    return this.queue.length;
-  }
-
-  /** `attachments` is read anew for each dial. */
-  serve(session: string, attachments: Iterable<Attachment>, seats: ResumeStates): void {
-    this.session = session;
-    this.attachments = attachments;
-    this.seats = seats;
-  }
-
-  /** During a handover, dials wait. */
-  hold(): void {
-    this.held = true;
-  }
-
-  release(): void {
-    this.held = false;
-    this.admit();
-  }
-
-  /** Another daemon has bound the path. The dials that waited here are put through to it. */
-  async passOn(): Promise<void> {
+  /** Another daemon has bound the path. Connects those that waited here through to it, and resolves when they end. */
+  async forwardWaiting(): Promise<void> {
     const waiting = this.queue.splice(0);
     this.close();
-    const through = async (socket: Socket) => {
+    const forward = async (socket: Socket) => {
       const onward = await dialUnix(this.path, { allowHalfOpen: true });
       socket.on('close', () => onward.destroy()).pipe(onward);
       await finished(onward.on('error', () => socket.end()).pipe(socket));
     };
-    await Promise.all(waiting.map((socket) => through(socket).catch(() => hangUp(socket))));
+    await Promise.all(waiting.map((socket) => forward(socket).catch(() => hangUp(socket))));
   }
 
-  /** Moves the queue on. The signer is chosen when a dial goes live, and not when it arrives. */
+  /** Serves or refuses as many waiting connections as it can. The signer is chosen now, and not when each arrived. */
   admit(): void {
-    if (this.admitting || this.held) return;
+    if (this.admitting) return;
     this.admitting = true;
     for (let socket = this.queue[0]; socket; socket = this.queue[0]) {
-      const signer = chooseSigner(this.attachments);
-      const betterIsDue = this.seats?.expectedAbove(signer?.rank).some(({ expected }) => expected?.offers);
-      if (betterIsDue || (signer && this.live.size >= AGENT_CHANNELS_MAX)) break;
+      const { signer, wait } = this.pickSigner();
+      if (wait || (signer && this.live.size >= AGENT_CHANNELS_MAX)) break;
       this.queue.shift();
       this.stall?.refresh();
       if (signer) this.connect(socket, signer);
-      else this.refuse(socket, this.whyNobody());
+      else this.refuse(socket, this.whyNoSigner());
     }
     this.admitting = false;
     this.watchQueue();
@@ -110,7 +83,7 @@ export class AgentSocket {
     for (const socket of this.queue.splice(0)) hangUp(socket);
     for (const connection of [...this.live]) connection.end();
     this.watchQueue();
-    this.onClose();
+    this.events.emit('close');
   }
 
   private accept(socket: Socket): void {
@@ -123,12 +96,12 @@ export class AgentSocket {
     }
   }
 
-  private connect(socket: Socket, signer: Attachment): void {
+  private connect(socket: Socket, signer: Signer): void {
     const connection = new ProgramConnection(socket, {
       orphaned: () => {
-        const next = chooseSigner(this.attachments);
-        if (next) return connection.connect(next.carrier.agentChannels, next.id);
-        this.count(this.whyNobody());
+        const next = this.pickSigner().signer;
+        if (next) return connection.connect(next);
+        this.events.emit('refused', this.whyNoSigner());
         connection.end();
       },
       ended: () => {
@@ -137,34 +110,25 @@ export class AgentSocket {
       },
     });
     this.live.add(connection);
-    connection.connect(signer.carrier.agentChannels, signer.id);
+    connection.connect(signer);
   }
 
-  private whyNobody(): keyof Refusals {
-    return [...this.attachments].some(({ offers }) => offers) ? 'silent' : 'noOfferer';
+  private whyNoSigner(): RefusalReason {
+    return this.pickSigner().anyOfferer ? 'silent' : 'noOfferer';
   }
 
-  private refuse(socket: Socket, reason: keyof Refusals): void {
-    this.count(reason);
+  private refuse(socket: Socket, reason: RefusalReason): void {
+    this.events.emit('refused', reason);
     hangUp(socket);
   }
 
-  private count(reason: keyof Refusals): void {
-    this.refusals[reason]++;
-    for (const attachment of this.attachments) {
-      if (reason === 'tableFull' || !attachment.offers) attachment.explain(EXPLANATIONS[reason]);
-    }
-  }
-
-  /** An episode of a full table lasts from the first dial that has to wait until none does, and is logged once. */
+  /** Runs the stall timer for as long as connections wait for a channel. */
   private watchQueue(): void {
     if (this.queue.length === 0) {
       clearTimeout(this.stall);
       this.stall = undefined;
     } else if (!this.stall && this.live.size >= AGENT_CHANNELS_MAX) {
-      this.log.note(
-        `the agent table of session ${this.session} is full; further dials wait for one of its ${AGENT_CHANNELS_MAX} channels`,
-      );
+      this.events.emit('full');
       this.stall = setTimeout(() => {
         for (const socket of this.queue.splice(0)) this.refuse(socket, 'tableFull');
         this.watchQueue();

@@ -1,4 +1,19 @@
-// The private line between the old daemon and the new: msgpack values, each after its length.
+// The private socket between the old daemon and the new one. It carries msgpack values, each after its length.
+//
+// A shell lives for as long as some process holds its pty master. So the old daemon starts the new one as a child that
+// inherits every master, and then they take these steps:
+//
+//     old (successor.ts)                                  new (predecessor.ts)
+//                                     <-- ready           says which state formats it reads
+//     freezes, and closes its links   state -->           restores each part, frozen
+//                                     <-- loaded
+//     closes its network listeners    bind -->            binds the ports, and renames its sockets over the old ones
+//                                     <-- bound
+//                                     serve -->           starts to read and write the ptys
+//
+// The new daemon touches no pty before `serve`, so until then the old one can kill it and go on. If the old one dies
+// after it has sent the state, the new one carries on alone. Afterwards the old process is still the parent of the
+// shells, and stays to report their exit statuses; see exit-relay.ts.
 import type { Duplex } from 'node:stream';
 import * as v from 'valibot';
 import { check, pack, unpack } from '../../protocol/codec';
@@ -6,7 +21,6 @@ import { check, pack, unpack } from '../../protocol/codec';
 /** A step that takes longer than this has hung. Starting Node on a loaded machine takes a second or two. */
 const STEP_MS = 20_000;
 
-/** The steps, in order. The new daemon says `ready`, `loaded` and `bound`; the old one says the others. */
 export const Ready = v.object({ step: v.literal('ready'), version: v.string(), formats: v.array(v.number()) });
 export const step = (name: 'loaded' | 'bind' | 'bound' | 'serve') => v.object({ step: v.literal(name) });
 

@@ -6,19 +6,18 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { VERSION } from '../../machine/installation';
 import { readRecord } from '../../machine/registry';
 import { Caller } from '../../protocol/caller';
-import { codeOf, hasCode } from '../../protocol/failure';
+import { asFailure, type FailureCode, hasTrait } from '../../protocol/failure';
 import { Link } from '../../protocol/link';
 import { EXITED, STOP } from '../../protocol/requests';
 import { dialDaemon } from '../../transport/local';
 import { streamPipe } from '../../transport/stream-pipe';
-import type { Daemon } from '../daemon';
-import { UPGRADING } from './freeze';
+import type { Sessions } from '../session/sessions';
 
 /** Short, since a client is waiting for the status. */
 const RETRY_MS = 50;
 
 /** Runs `action` on a link to the daemon, again and again until it succeeds or the daemon has ended. */
-async function withDaemon(socket: string, action: (link: Link) => Promise<unknown>): Promise<string | undefined> {
+async function withDaemon(socket: string, action: (link: Link) => Promise<unknown>): Promise<FailureCode | undefined> {
   for (;;) {
     let link: Link | undefined;
     try {
@@ -28,7 +27,7 @@ async function withDaemon(socket: string, action: (link: Link) => Promise<unknow
       await action(link);
       return undefined;
     } catch (error) {
-      if (hasCode(error, 'no_daemon') || hasCode(error, 'stopped')) return codeOf(error);
+      if (hasTrait(error, 'noDaemon')) return asFailure(error).code;
       await sleep(RETRY_MS);
     } finally {
       void link?.close();
@@ -37,36 +36,31 @@ async function withDaemon(socket: string, action: (link: Link) => Promise<unknow
 }
 
 export class ExitStatusRelay {
-  private readonly socket: string;
   /** The ids of the sessions that this process started and that still run. */
   private readonly children: Set<string>;
   /** Statuses on their way, and connections that pass through here. */
-  private duties = 0;
+  private pending = 0;
   private readonly events = new EventEmitter<{ done: [] }>();
 
-  /** Lets go of all that the successor now has. */
-  constructor({ sessions, acceptor, files, options }: Daemon) {
+  constructor(
+    private readonly socket: string,
+    sessions: Sessions,
+  ) {
     const children = sessions.all().filter(({ facts }) => facts.parent.pid === process.pid);
-    this.socket = options.socket;
     this.children = new Set(children.map(({ id }) => id));
-    for (const { agent } of sessions.all()) if (agent) this.perform(agent.passOn());
-    files.leave();
-    sessions.letGo();
-    sessions.releaseExits((id, status) => {
+    sessions.retire((id, status) => {
       this.children.delete(id);
-      this.perform(withDaemon(this.socket, (link) => new Caller(link).call(EXITED, { id, status })));
+      this.stayFor(withDaemon(socket, (link) => new Caller(link).call(EXITED, { id, status })));
     });
-    acceptor.release();
-    this.perform(acceptor.dismiss(UPGRADING));
   }
 
   /** Resolves when this process is needed no more. */
   async finished(): Promise<void> {
-    while (this.children.size > 0 || this.duties > 0) await once(this.events, 'done');
+    while (this.children.size > 0 || this.pending > 0) await once(this.events, 'done');
   }
 
   /** Resolves when the last daemon in the line has ended. One that stops takes its files with it. */
-  async outlast(): Promise<'stopped' | 'died'> {
+  async successorEnded(): Promise<'stopped' | 'died'> {
     const code = await withDaemon(this.socket, (link) => new Promise((_, reject) => link.onClose(reject)));
     return code === 'no_daemon' && (existsSync(this.socket) || readRecord(this.socket)) ? 'died' : 'stopped';
   }
@@ -75,10 +69,11 @@ export class ExitStatusRelay {
     await withDaemon(this.socket, (link) => new Caller(link).call(STOP, {}));
   }
 
-  private perform(duty: Promise<unknown>): void {
-    this.duties++;
-    void duty.finally(() => {
-      this.duties--;
+  /** Keeps `finished` from resolving until this task is over. */
+  stayFor(task: Promise<unknown>): void {
+    this.pending++;
+    void task.finally(() => {
+      this.pending--;
       this.events.emit('done');
     });
   }

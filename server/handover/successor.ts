@@ -3,7 +3,8 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import type { Duplex } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../protocol/failure';
-import { HandoverChannel } from './channel';
+import { HandoverChannel, Ready, step } from './channel';
+import { HANDOVER_FORMAT } from './state';
 
 /** Names the descriptor of the line. The process that finds it set takes over, instead of starting afresh. */
 export const HANDOVER_VARIABLE = 'MUX_HANDOVER_FD';
@@ -17,7 +18,7 @@ export interface Installation {
 }
 
 export class Successor {
-  readonly channel: HandoverChannel;
+  private readonly channel: HandoverChannel;
   private readonly child: ChildProcess;
   private readonly ended: Promise<unknown>;
   private stderr = '';
@@ -48,11 +49,24 @@ export class Successor {
     return this.child.pid ?? 0;
   }
 
-  /** It has taken over, and goes on by itself. */
-  release(): void {
-    this.channel.close();
-    this.child.stderr?.destroy();
-    this.child.unref();
+  /** Resolves with its version. */
+  async ready(): Promise<string> {
+    const { version, formats } = await this.channel.receive(Ready);
+    if (!formats.includes(HANDOVER_FORMAT)) throw new Error(`version ${version} cannot read this daemon's state`);
+    return version;
+  }
+
+  async load(states: Iterable<unknown>): Promise<void> {
+    for (const state of states) await this.channel.send(state);
+    await this.channel.receive(step('loaded'));
+  }
+
+  /** Once this resolves, it has taken over for good. */
+  async bindAndServe(): Promise<void> {
+    await this.channel.send({ step: 'bind' });
+    await this.channel.receive(step('bound'));
+    await this.channel.send({ step: 'serve' });
+    this.release();
   }
 
   /** Ends it for certain, and resolves with its own account of what went wrong, or else with `error`'s. */
@@ -69,6 +83,12 @@ export class Successor {
     const lines = this.stderr.trim().split('\n');
     const complaint = lines.find((line) => /^muxd: |^\w*Error\b/.test(line)) ?? lines.at(-1);
     return complaint?.replace(/^muxd: /, '') || death || messageOf(error);
+  }
+
+  private release(): void {
+    this.channel.close();
+    this.child.stderr?.destroy();
+    this.child.unref();
   }
 
   private endedWithin(ms: number): Promise<unknown> {

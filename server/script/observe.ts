@@ -34,14 +34,14 @@ export function inspectShell(session: Session): ShellState {
     sinceOutput: now - outputAt,
     sinceMark: now - prompt.markedAt,
   });
-  if (idle.state === 'idle' && idle.mechanism !== 'marks' && !session.pty.isStill()) idle.state = 'unsure';
+  if (idle.state === 'idle' && idle.mechanism !== 'marks' && !session.pty.isQuiet()) idle.state = 'unsure';
   return { ...idle, dialect: idle.mechanism === 'marks' ? marks?.dialect : foreground?.shell };
 }
 
 /** Reading wakes the emulator, and stirring has it given back later. */
 export function linesOf(session: Session, options: { history: boolean; ansi: boolean }): Lines {
   const lines = session.model.lines(options);
-  session.stir();
+  session.markUsed();
   return lines;
 }
 
@@ -81,7 +81,7 @@ export interface SessionObserver {
 }
 
 /** A chunk's marks arrive ahead of its bytes. This puts each back where it stood. Returns the function that stops. */
-export function follow({ shell, events, model }: Session, observer: SessionObserver): () => void {
+export function observe({ shell, events, model }: Session, observer: SessionObserver): () => void {
   let delivered = model.offset;
   const held: Mark[] = [];
   const release = () => {

@@ -5,13 +5,13 @@ import * as v from 'valibot';
 import { writePrivate } from '../../machine/files';
 import { randomId } from '../../machine/random';
 import { Failure, messageOf } from '../../protocol/failure';
-import { plainText } from '../../protocol/plain-text';
 import type { Params, Result } from '../../protocol/requests';
 import { MARK_IN, MARK_OUT, type RUN } from '../../protocol/script';
+import { plainText } from '../../terminal/tokens';
 import type { Session } from '../session/session';
 import type { Dialect } from '../shell/startup';
 import { evalLine, fileLine } from './command-line';
-import { cursorRow, endedFailure, follow, inspectShell, nextChange, type ShellState, type } from './observe';
+import { cursorRow, endedFailure, inspectShell, nextChange, observe, type ShellState, type } from './observe';
 import { RunOutput, SavedRunOutput } from './run-output';
 
 /** How long a shell may take to show a prompt. Start-up files that load version managers take several seconds. */
@@ -44,13 +44,13 @@ export function busy({ name }: Session, why: string): Failure {
 }
 
 /** Ctrl-C empties the line whatever the editor's mode, and ends a search or an unclosed quote too. */
-async function emptyPrompt(session: Session, signal: AbortSignal): Promise<ShellState> {
+async function awaitEmptyPrompt(session: Session, signal: AbortSignal): Promise<ShellState> {
   const { prompt } = session.shell;
   for (const began = performance.now(); !session.ended; await nextChange(session, signal)) {
     const seen = inspectShell(session);
     if (seen.state === 'busy') throw busy(session, 'is running a command');
-    const patience = seen.mechanism === 'settle' ? QUIET_WAIT_MS : PROMPT_WAIT_MS;
-    if (performance.now() - began > patience) throw busy(session, 'shows no prompt');
+    const limitMs = seen.mechanism === 'settle' ? QUIET_WAIT_MS : PROMPT_WAIT_MS;
+    if (performance.now() - began > limitMs) throw busy(session, 'shows no prompt');
     if (seen.state !== 'idle' || session.model.asked) continue;
     if (!(seen.mechanism === 'marks' ? prompt.dirty : seen.dialect && prompt.state.partial)) return seen;
     if (performance.now() - prompt.typedAt > ESCAPE_MS) type(session, '\x03');
@@ -80,7 +80,7 @@ function typeMarked(session: Session, line: string): void {
 }
 
 export class Run {
-  readonly order: Omit<Params<typeof RUN>, 'session'>;
+  readonly request: Omit<Params<typeof RUN>, 'session'>;
   private progress: RunOutput | undefined;
   private file: string | undefined;
   private stopObserving = () => {};
@@ -89,9 +89,9 @@ export class Run {
 
   constructor(
     readonly session: Session,
-    { progress, file, queried, ...order }: SavedRun,
+    { progress, file, queried, ...request }: SavedRun,
   ) {
-    this.order = order;
+    this.request = request;
     this.file = file;
     if (progress) this.track(RunOutput.restore(progress));
     if (queried) this.queries--;
@@ -110,11 +110,11 @@ export class Run {
     }
     const { text, cutBytes } = progress.printed();
     const { exitCode, mechanism } = progress.ending;
-    return { output: plainText(text, this.order), exitCode, mechanism, cutBytes };
+    return { output: plainText(text, this.request), exitCode, mechanism, cutBytes };
   }
 
   save(): SavedRun {
-    return { ...this.order, progress: this.progress?.save(), file: this.file, queried: this.queried };
+    return { ...this.request, progress: this.progress?.save(), file: this.file, queried: this.queried };
   }
 
   close({ abandoned }: { abandoned: boolean }): void {
@@ -130,9 +130,9 @@ export class Run {
   }
 
   private async enter(signal: AbortSignal): Promise<RunOutput> {
-    const { session, order } = this;
-    const { mechanism, dialect } = await emptyPrompt(session, signal);
-    const { line, file } = dialect ? lineFor(session, order.command, dialect) : { line: order.command };
+    const { session, request } = this;
+    const { mechanism, dialect } = await awaitEmptyPrompt(session, signal);
+    const { line, file } = dialect ? lineFor(session, request.command, dialect) : { line: request.command };
     const marked = mechanism === 'marks';
     const prompt = marked ? '' : cursorRow(session);
     const progress = new RunOutput({ line, marked, prompt, editing: session.model.pasteMode });
@@ -146,7 +146,7 @@ export class Run {
   private track(progress: RunOutput): void {
     this.progress = progress;
     this.queries = this.session.model.queries;
-    this.stopObserving = follow(this.session, progress);
+    this.stopObserving = observe(this.session, progress);
   }
 
   private endingWithoutMark({ typed }: RunOutput): RunOutput['ending'] {

@@ -3,30 +3,34 @@ import { Failure } from '../../protocol/failure';
 import type { Params } from '../../protocol/requests';
 import type { Request } from '../../protocol/responder';
 import type { RUN } from '../../protocol/script';
+import type { Lifecycle } from '../lifecycle';
 import type { Session } from '../session/session';
 import type { Sessions } from '../session/sessions';
 import { busy, type Outcome, Run, type SavedRun } from './run';
 
 /** How long a run waits for its caller after an upgrade. Time for a handover that hangs, and a new ssh login. */
-const CALLER_RETURN_MS = 30_000;
+export const CALLER_RETURN_MS = 30_000;
 
 export class Runs {
   private readonly bySession = new Map<Session, Run>();
   /** Those whose callers have yet to return, each with the function that stops waiting for it. */
   private readonly awaiting = new Map<Run, () => void>();
 
-  constructor(private readonly sessions: Sessions) {}
+  constructor(
+    private readonly sessions: Sessions,
+    private readonly lifecycle: Lifecycle,
+  ) {}
 
-  start({ session: handle, ...order }: Params<typeof RUN>, { emit, signal }: Request<typeof RUN>): Promise<Outcome> {
+  start({ session: handle, ...request }: Params<typeof RUN>, { emit, signal }: Request<typeof RUN>): Promise<Outcome> {
     const session = this.sessions.find(handle);
     const rival = this.bySession.get(session);
     if (rival && !(rival.over && this.awaiting.has(rival))) throw busy(session, 'is in another run');
     emit({ id: session.id });
-    return this.serve(this.add(session, order), signal);
+    return this.serve(this.add(session, request), signal);
   }
 
   resume(token: string, signal: AbortSignal): Promise<Outcome> {
-    const [run, stopWaiting] = [...this.awaiting].find(([{ order }]) => order.token === token) ?? [];
+    const [run, stopWaiting] = [...this.awaiting].find(([{ request }]) => request.token === token) ?? [];
     if (!run || !stopWaiting) throw new Failure('no_such_run', 'the daemon has no such run', 'see `muxa capture`');
     stopWaiting();
     return this.serve(run, signal);
@@ -35,11 +39,11 @@ export class Runs {
   /** The session must be frozen. */
   save(session: Session): SavedRun | undefined {
     const run = this.bySession.get(session);
-    return run?.order.token === undefined ? undefined : run.save();
+    return run?.request.token === undefined ? undefined : run.save();
   }
 
-  restore(session: Session, saved: SavedRun): void {
-    this.awaitCaller(this.add(session, saved));
+  restore(session: Session, saved: SavedRun | undefined): void {
+    if (saved) this.awaitCaller(this.add(session, saved));
   }
 
   private add(session: Session, saved: SavedRun): Run {
@@ -52,14 +56,14 @@ export class Runs {
     try {
       return await run.finish(signal);
     } finally {
-      if (signal.aborted && run.session.frozen && run.order.token !== undefined) this.awaitCaller(run);
+      if (signal.aborted && run.session.frozen && run.request.token !== undefined) this.awaitCaller(run);
       else this.remove(run, { abandoned: signal.aborted });
     }
   }
 
   /** The daemon stays meanwhile, though the run's session may be its last, and may end. */
   private awaitCaller(run: Run): void {
-    const release = this.sessions.hold();
+    const release = this.lifecycle.hold();
     const stopWaiting = () => {
       clearTimeout(timer);
       this.awaiting.delete(run);

@@ -1,6 +1,7 @@
 // Answers the requests of scripts. None of them attaches, so none has a part in a session's size or in who signs.
 import { once } from 'node:events';
 import { knownSockets } from '../../machine/known-sockets';
+import { usageFailure } from '../../protocol/failure';
 import type { Link } from '../../protocol/link';
 import type { Request, Responder } from '../../protocol/responder';
 import {
@@ -15,7 +16,8 @@ import {
   WAIT_EXIT,
   WAIT_IDLE,
 } from '../../protocol/script';
-import { keyText } from '../../terminal/input/encode';
+import { encodeKey } from '../../terminal/input/encode';
+import type { Lifecycle } from '../lifecycle';
 import type { Session } from '../session/session';
 import { noSuchSession, type Sessions } from '../session/sessions';
 import { endedFailure, inspectShell, linesOf, nextChange, type } from './observe';
@@ -31,45 +33,51 @@ async function waitIdle(session: Session, { emit, signal }: Request<typeof WAIT_
   throw endedFailure(session);
 }
 
-/**
- * Replies with the status that `watching` gives, or else the one that the session has lately ended with. The daemon
- * stays until then, since it would leave with its last session, and that session's last output with it.
- */
-async function untilExit(sessions: Sessions, handle: string, watching: Promise<number | null> | undefined) {
-  const exitCode = watching ? await watching.finally(sessions.hold()) : sessions.endedStatus(handle);
-  if (exitCode === undefined) throw noSuchSession(handle);
-  return { exitCode };
-}
-
 async function waitExit(session: Session, { emit, signal }: Request<typeof WAIT_EXIT>): Promise<number | null> {
   emit({ id: session.id });
   return (await once(session.events, 'exit', { signal }))[0];
 }
 
-export function serveScript(responder: Responder, sessions: Sessions, runs: Runs, link: Link): void {
+function keyText(name: string, cursorKeys: boolean): string {
+  const text = encodeKey(name, cursorKeys);
+  if (text) return text;
+  throw usageFailure(`"${name.slice(0, 40)}" is not a key`, 'write one such as C-c, Enter or Up, or use `muxa send`');
+}
+
+export function serveScript(
+  responder: Responder,
+  link: Link,
+  { sessions, runs, lifecycle }: { sessions: Sessions; runs: Runs; lifecycle: Lifecycle },
+): void {
+  /**
+   * Replies with the status that `watching` gives, or else with the one that the session has lately ended with. The
+   * daemon is held meanwhile, or it would exit with its last session before the reply was sent.
+   */
+  const untilExit = async (handle: string, watching: Promise<number | null> | undefined) => {
+    const exitCode = watching ? await watching.finally(lifecycle.hold()) : sessions.endedStatus(handle);
+    if (exitCode === undefined) throw noSuchSession(handle);
+    return { exitCode };
+  };
+
   responder.serve(FIND, ({ session }) => sessions.find(session).info());
   responder.serve(SOCKETS, () => ({ sockets: knownSockets() }));
   responder.serve(RUN, (params, request) => runs.start(params, request));
   responder.serve(RESUME_RUN, ({ token }, { signal }) => runs.resume(token, signal));
-  responder.serve(SEND, ({ session, text, ...how }) => {
-    type(sessions.find(session), text, how);
-    return {};
-  });
+  responder.serve(SEND, ({ session, text, ...how }) => type(sessions.find(session), text, how));
   responder.serve(PRESS, ({ session: handle, keys }) => {
     const session = sessions.find(handle);
     const { cursorKeys } = session.model.inputModes();
     type(session, keys.map((key) => keyText(key, cursorKeys)).join(''));
-    return {};
   });
   responder.serve(CAPTURE, ({ session, ...how }) => linesOf(sessions.find(session), how));
   responder.serve(WAIT_IDLE, ({ session }, request) => waitIdle(sessions.find(session), request));
   responder.serve(WAIT_EXIT, ({ session }, request) => {
     const found = sessions.lookUp(session);
-    return untilExit(sessions, session, found && waitExit(found, request));
+    return untilExit(session, found && waitExit(found, request));
   });
   responder.serve(TAIL, ({ session, since }, request) => {
     // Only a tail that was cut off has a claim on a session that has ended.
     const found = since === undefined ? sessions.find(session) : sessions.kept().find(({ id }) => id === session);
-    return untilExit(sessions, session, found && tail(found, since, link, request));
+    return untilExit(session, found && tail(found, since, link, request));
   });
 }

@@ -8,7 +8,7 @@ import { type Request, untilAborted } from '../../protocol/responder';
 import type { TAIL, TailEvent } from '../../protocol/script';
 import { TailQueue } from '../../protocol/tail-queue';
 import type { Session } from '../session/session';
-import { follow } from './observe';
+import { observe } from './observe';
 
 /** Resolves with the session's exit status, once everything before it has been sent. */
 export function tail(
@@ -45,7 +45,7 @@ export function tail(
     };
     const onBell = () => push({ type: 'bell' });
     const onResize = ({ cols, rows }: Size) => push({ type: 'resize', cols, rows });
-    const stopObserving = follow(session, {
+    const stopObserving = observe(session, {
       output,
       mark({ kind, status }) {
         if (kind === 'start') push({ type: 'command' });

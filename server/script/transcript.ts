@@ -1,7 +1,7 @@
 // Collects what a command prints, and takes out what its shell printed around it.
 import { concat, toText } from '../../protocol/bytes';
-import { plainText } from '../../protocol/plain-text';
 import { MARK_OUT } from '../../protocol/script';
+import { plainText, type Token, tokenize } from '../../terminal/tokens';
 
 /** One command's output. Holds a large build's log, and fits in a reply even where every byte is invalid UTF-8. */
 export const RUN_OUTPUT_MAX = 8 * 1024 * 1024;
@@ -38,8 +38,21 @@ export class Transcript {
   }
 }
 
-/** zsh and fish end an unfinished line with a sign, a row of spaces and two returns, before their prompt. */
-const LINE_FILLER = /(?:\x1b[[(][\d;]*[mB]){0,8}[%#⏎¶~](?:\x1b[[(][\d;]*[mB]){0,8} +\r[^\r\n]{0,2} \r[^\n]*$/;
+/** More than a row of filler and a prompt. */
+const LINE_SEARCHED = 16 * 1024;
+
+/** In masked text: zsh and fish end an unfinished line with a sign, a row of spaces and two CRs, before the prompt. */
+const LINE_FILLER = /\x1b*[%#⏎¶~]\x1b* +\r[^\r\n]{0,2} \r[^\n]*$/;
+
+/** What `tput sgr0` prints beside an SGR sequence. */
+const SELECT_ASCII = '\x1b(B';
+
+/** Keeps every index, but turns each sequence into a run of one character: ESC if it sets the style, else NUL. */
+function maskSequences(printed: string): string {
+  const mask = ({ kind, text }: Token) =>
+    (kind === 'style' || text === SELECT_ASCII ? '\x1b' : '\0').repeat(text.length);
+  return tokenize(printed).reduce((masked, token) => masked + (token.kind === 'text' ? token.text : mask(token)), '');
+}
 
 /** Under `set -x`, the shell traces our own two commands as well. */
 const OWN_TRACE = new RegExp(`^\\+\\S* eval .*\\r\\n|\\+\\S{0,80} ${MARK_OUT}\\r\\n$`, 'g');
@@ -51,7 +64,10 @@ export function withoutTrace(printed: string): string {
 }
 
 export function withoutFiller(printed: string): string {
-  return printed.replace(LINE_FILLER, '');
+  const end = printed.slice(-LINE_SEARCHED);
+  const lastLine = end.slice(end.lastIndexOf('\n') + 1);
+  const at = maskSequences(lastLine).search(LINE_FILLER);
+  return at < 0 ? printed : printed.slice(0, at - lastLine.length);
 }
 
 /** The echo of one typed line ends with its newline, or where a line editor turns bracketed paste off. */
@@ -61,7 +77,9 @@ export function withoutEcho(printed: string, typed: string, editing: boolean): s
   const released = editing ? printed.indexOf(PASTE_OFF) : -1;
   const end = Math.max(printed.indexOf('\n') + 1, released < 0 ? 0 : released + PASTE_OFF.length);
   const rest = printed.slice(end);
-  return editing ? rest.replace(/^(?:\x1b\][^\x07]*\x07|\x1b[[(][\d;]*[mB])*\r(?!\n)/, '') : rest;
+  // A line editor then sets its title and style, and returns to the first column.
+  const lead = editing ? /^[\0\x1b]*\r(?!\n)/.exec(maskSequences(rest.slice(0, LINE_SEARCHED))) : null;
+  return rest.slice(lead?.[0].length);
 }
 
 /** The unfinished last line is the next prompt. What stands there ahead of the old prompt is still output. */

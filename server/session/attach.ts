@@ -2,7 +2,7 @@
 import { EXIT_USAGE, Failure } from '../../protocol/failure';
 import type { Attach } from '../../protocol/messages';
 import type { Grant } from '../access/grant';
-import type { Attachment } from './attachment';
+import type { PeerAttachment } from './attachment';
 import { enclosingSessions } from './nesting';
 import type { Session } from './session';
 import { noSuchSession, type Sessions } from './sessions';
@@ -17,14 +17,14 @@ const OF_ANOTHER_DAEMON = new Failure(
 function existing({ token, id, name, create }: Attach, sessions: Sessions, grant: Grant): Session | undefined {
   const visible = sessions.kept().filter((session) => grant.sees(session.id));
   // The token finds the session even where the link was lost before the client learnt which one it had made.
-  const resumed = visible.find(({ seats }) => seats.has(token));
+  const resumed = visible.find(({ clients }) => clients.knows(token));
   if (resumed || create === 'always') return resumed;
   if (id !== undefined) return visible.find((session) => session.id === id && !session.ended);
   const named = name === undefined ? sessions.all() : [sessions.lookUp(name)];
-  return visible.filter((session) => named.includes(session)).sort((a, b) => b.usedAt - a.usedAt)[0];
+  return visible.filter((session) => named.includes(session)).sort((a, b) => b.clients.usedAt - a.clients.usedAt)[0];
 }
 
-function checkNesting({ place }: Attachment, session: Session, sessions: Sessions): void {
+function checkNesting({ place }: PeerAttachment, session: Session, sessions: Sessions): void {
   if (!enclosingSessions(place, sessions.all()).has(session.id)) return;
   throw new Failure(
     'nested',
@@ -34,9 +34,9 @@ function checkNesting({ place }: Attachment, session: Session, sessions: Session
   );
 }
 
-export function attach(attachment: Attachment, sessions: Sessions, grant: Grant): Promise<void> {
+export function attach(attachment: PeerAttachment, sessions: Sessions, grant: Grant): Promise<void> {
   return sessions.serially(async () => {
-    if (attachment.carrier.link.closed) return;
+    if (attachment.peer.link.closed) return;
     const { request, readOnly, view } = attachment;
     const { id, name, create, launch = {} } = request;
     let session = existing(request, sessions, grant);
@@ -54,6 +54,7 @@ export function attach(attachment: Attachment, sessions: Sessions, grant: Grant)
       probing: request.probing,
     });
     checkNesting(attachment, session, sessions);
-    attachment.join(session);
+    if (request.probing && !readOnly) session.expectReport();
+    session.clients.add(attachment);
   });
 }

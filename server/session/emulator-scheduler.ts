@@ -2,25 +2,25 @@
 import type { TerminalModel } from '../../terminal/model';
 
 /** A session that has been quiet this long is caught up, so that the next attach finds its screen ready. */
-const SETTLE_MS = 1000;
+const QUIET_MS = 1000;
 
 /** Less backlog than this is not worth an emulator: catching it up on demand takes a few milliseconds. */
-const SETTLE_BACKLOG = 32 * 1024;
+const CATCH_UP_BYTES = 32 * 1024;
 
 /** A session that has been unused this long gives its emulator back. */
-const REST_MS = 20_000;
+const IDLE_MS = 20_000;
 
 /** Quiet sessions that may keep an emulator, at up to 20 MB each. More than one person turns between. */
-const AWAKE_MAX = 4;
+const EXPANDED_MAX = 4;
 
 export interface Emulated {
   readonly model: TerminalModel;
   /** Someone is being painted from the model, so it must keep up. */
-  readonly watched: boolean;
+  readonly painted: boolean;
   /** It is being handed over, so its model must hold still. */
   readonly frozen: boolean;
   /** A slice has been fed. */
-  worked(): void;
+  emulatorAdvanced(): void;
   compact(): void;
 }
 
@@ -29,37 +29,37 @@ export class EmulatorScheduler {
   /** Sessions that may hold more than they need, each with when it was last used. */
   private readonly used = new Map<Emulated, number>();
   /** The one quiet session that is being caught up. One at a time keeps the number of emulators down. */
-  private settling: Emulated | undefined;
-  private turn: NodeJS.Immediate | undefined;
+  private catchingUp: Emulated | undefined;
+  private immediate: NodeJS.Immediate | undefined;
   private sweeper: NodeJS.Timeout | undefined;
 
   constructor(private readonly onFault: (error: unknown) => void) {}
 
   /** Says that the session's model has had output or has been looked at. */
-  touch(session: Emulated, now = performance.now()): void {
+  markUsed(session: Emulated, now = performance.now()): void {
     this.used.set(session, now);
-    this.sweeper ??= setInterval(() => this.guard(() => this.sweep()), SETTLE_MS / 2).unref();
-    if (this.settling === session) this.settling = undefined;
+    this.sweeper ??= setInterval(() => this.guard(() => this.sweep()), QUIET_MS / 2).unref();
+    if (this.catchingUp === session) this.catchingUp = undefined;
     if (this.needsWork(session)) this.schedule(session);
   }
 
   forget(session: Emulated): void {
     this.due.delete(session);
     this.used.delete(session);
-    if (this.settling === session) this.settling = undefined;
+    if (this.catchingUp === session) this.catchingUp = undefined;
   }
 
   private needsWork(session: Emulated): boolean {
     const { model } = session;
     if (model.full) return true;
     if (session.frozen) return false;
-    return model.asked || model.backlogHigh || (model.backlog > 0 && (session.watched || session === this.settling));
+    return model.asked || model.backlogHigh || (model.backlog > 0 && (session.painted || session === this.catchingUp));
   }
 
   private schedule(session: Emulated): void {
     this.due.add(session);
-    this.turn ??= setImmediate(() => {
-      this.turn = undefined;
+    this.immediate ??= setImmediate(() => {
+      this.immediate = undefined;
       this.guard(() => this.work());
     });
   }
@@ -72,28 +72,28 @@ export class EmulatorScheduler {
     const [next] = this.due;
     if (next) this.schedule(next);
     session.model.work();
-    session.worked();
+    session.emulatorAdvanced();
     if (this.needsWork(session)) this.schedule(session);
-    else if (session === this.settling) this.sweep();
+    else if (session === this.catchingUp) this.sweep();
   }
 
   private sweep(): void {
     const now = performance.now();
-    const quiet = [...this.used].filter(([session, at]) => now - at >= SETTLE_MS && !session.watched);
+    const quiet = [...this.used].filter(([session, at]) => now - at >= QUIET_MS && !session.painted);
     quiet.sort(([, a], [, b]) => b - a);
     let expanded = 0;
     const behind = quiet
       .map(([session]) => session)
-      .filter(({ model }) => model.backlog > (model.expanded ? 0 : SETTLE_BACKLOG));
+      .filter(({ model }) => model.backlog > (model.expanded ? 0 : CATCH_UP_BYTES));
     for (const [session, at] of quiet) {
       if (behind.includes(session)) continue;
-      if (now - at < REST_MS && (!session.model.expanded || ++expanded <= AWAKE_MAX)) continue;
+      if (now - at < IDLE_MS && (!session.model.expanded || ++expanded <= EXPANDED_MAX)) continue;
       this.forget(session);
       session.compact();
     }
-    if (!this.settling || !behind.includes(this.settling)) this.settling = behind[0];
-    if (this.settling) this.schedule(this.settling);
-    if ([...this.used.keys()].every(({ watched }) => watched)) {
+    if (!this.catchingUp || !behind.includes(this.catchingUp)) this.catchingUp = behind[0];
+    if (this.catchingUp) this.schedule(this.catchingUp);
+    if ([...this.used.keys()].every(({ painted }) => painted)) {
       clearInterval(this.sweeper);
       this.sweeper = undefined;
     }

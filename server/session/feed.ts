@@ -1,13 +1,29 @@
-// What one attachment is sent of its session: the program's own bytes, a snapshot, or painted screens.
+// Decides what one attachment is sent of its session, and sends it when the link has room.
+//
+// A feed queues nothing. It holds an offset into the session's log, and the link calls `pull` whenever its window
+// allows, so a slow client costs the daemon no memory and never slows the program. It is in one of four states:
+//
+//     snapshot    the terminal needs a fresh start; `transfer` holds what is left to send
+//     streaming   the terminal shows the log up to `offset` (it is `intact`), and is sent the bytes that follow
+//     painted     the view asks for screens, or its size is not the session's; `screens` sends the rows that change
+//     silent      the view is `none`
+//
+//     start -> snapshot <-> streaming <- start, if the terminal is intact and the log still has its offset
+//                 ^             |
+//                 +- painted <--+
+//
+// Streaming goes back to a snapshot when the client has fallen off the end of the log, or when someone types while it
+// is far behind. That is a skip: the output in between reaches the client only as history, and on a slow link only as
+// much of it as the link can carry in a moment.
 import { deflateRawSync } from 'node:zlib';
-import { sameSize } from '../../protocol/fields';
+import { type Size, sameSize } from '../../protocol/fields';
 import { encodeOffset } from '../../protocol/frame';
 import { OUTPUT_WINDOW } from '../../protocol/limits';
 import type { Link, Source } from '../../protocol/link';
 import type { View } from '../../protocol/messages';
 import type { TerminalModel } from '../../terminal/model';
+import type { ScreenVersion, Scrollback } from '../../terminal/scrollback';
 import type { OutputLog } from './output-log';
-import type { ResumeState } from './resume';
 import { ScreenSender } from './screen-sender';
 
 /** A client is far behind when catching up would take this long, and it lacks at least this much. */
@@ -28,22 +44,22 @@ const FLOODING_MS = 20;
 const DEFLATE_MIN = 4096;
 
 /** What a feed needs of its session. */
-export interface Subject {
+export interface FeedSource {
   readonly model: TerminalModel;
   readonly log: OutputLog;
   /** The output offset at which its size last changed. */
   readonly resizedAt: number;
   readonly outputAt: number;
   readonly ended: boolean;
-  /** Says that the model is wanted, or has been used. */
-  stir(): void;
+  /** Has the emulator catch up if anything waits for it, and restarts the idle timer that frees it. */
+  markUsed(): void;
 }
 
 interface Transfer {
   bytes: Uint8Array;
   offset: number;
-  resizeMark: number;
-  rows: number;
+  /** The screen that it draws. */
+  version: ScreenVersion;
   /** It was begun to skip a flood, so a keystroke may replace it with a smaller one. */
   skip: boolean;
 }
@@ -54,57 +70,57 @@ export class Feed implements Source {
   offset: number | undefined;
   private intact = false;
   private transfer: Transfer | undefined;
-  private painter: ScreenSender | undefined;
+  private screens: ScreenSender | undefined;
   private sent = 0;
   private acknowledged = 0;
   private hurryUntil = 0;
   private clipboard: Uint8Array | undefined;
   private bell = false;
   private closed = false;
+  /** How the session stood at the last `refresh`. */
+  private seen: { size: Size; ended: boolean } | undefined;
+  private readonly link: Link;
+  private readonly remote: boolean;
 
   constructor(
-    private readonly link: Link,
     private readonly id: number,
-    private readonly remote: boolean,
-    private readonly session: Subject,
-    private readonly seat: Pick<ResumeState, 'resizeMark' | 'rows' | 'pulledTo'>,
+    peer: { link: Link; remote: boolean },
+    private readonly session: FeedSource,
+    private readonly scrollback: Scrollback,
     private view: View,
     /** The session has ended, and the client has been sent all of it. */
     private readonly onFinished: () => void,
   ) {
+    this.link = peer.link;
+    this.remote = peer.remote;
     this.restart();
   }
 
   get painted(): boolean {
-    return this.painter !== undefined;
+    return this.screens !== undefined;
   }
 
-  /** A view with the same serial only changes the size. It takes effect at the next `refresh`. */
-  setView(view: View): void {
-    const restarted = view.serial !== this.view.serial;
-    this.view = view;
-    this.stopPainting();
-    if (restarted) this.restart();
-  }
-
-  /** The view or the session's size has changed, or the session has ended. */
-  refresh(): void {
-    const { kind } = this.view;
-    const fits = sameSize(this.view, this.session.model.size);
-    // At the end, a client that was showing a notice gets the real thing, with the history that it has missed.
-    const streams = fits && (kind === 'stream' || (kind === 'screen' && this.session.ended));
+  /** Takes up any change in the view, in the session's size, or in whether the session has ended. */
+  refresh(view: View): void {
+    const { model, ended } = this.session;
+    if (view === this.view && this.seen?.ended === ended && sameSize(this.seen.size, model.size)) return;
+    this.seen = { size: model.size, ended };
+    if (view !== this.view) this.setView(view);
+    const { kind } = view;
+    // At the end, a client that was painted because of a notice gets the real output, with the history that it missed.
+    const streams = sameSize(view, model.size) && (kind === 'stream' || (kind === 'screen' && ended));
     if (!streams) this.intact = false;
-    // A terminal that is resized while it streams pushes its own rows into its scrollback.
-    if (this.intact) this.markInStep(this.session.model.resizeMark, this.view.rows);
+    // A terminal that is resized while it streams moves rows to and from its scrollback as the emulator does.
+    if (this.intact) this.scrollback.synced(model);
     if (streams || kind === 'none') this.stopPainting();
-    else this.painter ??= new ScreenSender(() => this.wake());
-    this.session.stir();
+    else this.screens ??= new ScreenSender(() => this.wake());
+    this.session.markUsed();
     this.update();
   }
 
   /** There is new output, or the model has changed. */
   update(): void {
-    if (this.painter) this.painter.invalidate();
+    if (this.screens) this.screens.invalidate();
     else this.wake();
   }
 
@@ -129,7 +145,7 @@ export class Feed implements Source {
   }
 
   ring(): void {
-    if (this.intact || (this.view.kind === 'stream' && !this.painter)) return;
+    if (this.intact || (this.view.kind === 'stream' && !this.screens)) return;
     this.bell = true;
     this.wake();
   }
@@ -143,8 +159,8 @@ export class Feed implements Source {
   pull(budget: number): boolean {
     if (this.closed) return false;
     if (this.transfer) return this.sendTransfer(this.transfer, budget);
-    if (this.sendAside()) return true;
-    if (this.painter) return this.sendScreen(this.painter);
+    if (this.sendClipboardAndBell()) return true;
+    if (this.screens) return this.sendScreen(this.screens);
     if (this.view.kind === 'none') return this.finish();
     const { log } = this.session;
     if (this.intact && this.offset === log.end) return this.finish();
@@ -166,18 +182,21 @@ export class Feed implements Source {
     if (!this.closed) this.link.wake(this);
   }
 
+  /** A view with the same serial changes only the size, and the stream goes on. */
+  private setView(view: View): void {
+    const restarted = view.serial !== this.view.serial;
+    this.view = view;
+    this.stopPainting();
+    if (restarted) this.restart();
+  }
+
   private restart(): void {
     const { since, intact } = this.view;
     const { log, resizedAt } = this.session;
     this.offset = since !== undefined && since <= log.end ? since : undefined;
-    if (this.offset === undefined) this.seat.pulledTo = undefined;
     // Output from before a resize was meant for a terminal of another size.
     this.intact = intact && this.offset !== undefined && this.offset >= resizedAt;
     this.transfer = undefined;
-  }
-
-  private markInStep(resizeMark: number, rows: number): void {
-    Object.assign(this.seat, { resizeMark, rows, pulledTo: undefined });
   }
 
   private behind(): number {
@@ -185,8 +204,8 @@ export class Feed implements Source {
   }
 
   private stopPainting(): void {
-    this.painter?.stop();
-    this.painter = undefined;
+    this.screens?.stop();
+    this.screens = undefined;
   }
 
   private beginSnapshot(hurried: boolean): void {
@@ -195,12 +214,12 @@ export class Feed implements Source {
     const flooding = skip && this.link.now() - outputAt < FLOODING_MS;
     const historyMs = hurried ? HURRY_HISTORY_MS : flooding ? FLOOD_HISTORY_MS : undefined;
     const historyBytes = this.remote && historyMs ? Math.round(historyMs * this.link.window.bytesPerMs) : undefined;
-    const plain = model.snapshot({ ...this.seat, since: this.offset, historyBytes });
-    this.session.stir();
+    const plain = model.snapshot({ after: this.scrollback.position(this.offset), historyBytes });
+    this.session.markUsed();
     const deflated = this.remote && plain.length >= DEFLATE_MIN;
     const bytes = deflated ? deflateRawSync(plain, { level: 1 }) : plain;
     this.link.send('snapshot', this.id, { serial: this.view.serial, offset: log.end, length: bytes.length, deflated });
-    this.transfer = { bytes, offset: log.end, resizeMark: model.resizeMark, rows: model.size.rows, skip };
+    this.transfer = { bytes, offset: log.end, version: { resizeStamp: model.resizeStamp, size: model.size }, skip };
   }
 
   private sendTransfer(transfer: Transfer, budget: number): boolean {
@@ -211,14 +230,14 @@ export class Feed implements Source {
     if (transfer.bytes.length === 0) {
       this.transfer = undefined;
       this.offset = transfer.offset;
-      this.markInStep(transfer.resizeMark, transfer.rows);
+      this.scrollback.synced(transfer.version);
       // The session may have been resized, and be painted, since this began.
-      this.intact = !this.painter;
+      this.intact = !this.screens;
     }
     return true;
   }
 
-  private sendAside(): boolean {
+  private sendClipboardAndBell(): boolean {
     const { clipboard: sequence, bell } = this;
     this.clipboard = undefined;
     this.bell = false;
@@ -227,10 +246,10 @@ export class Feed implements Source {
     return bell || sequence !== undefined;
   }
 
-  private sendScreen(painter: ScreenSender): boolean {
+  private sendScreen(screens: ScreenSender): boolean {
     const { model, ended } = this.session;
     if (ended) model.catchUp();
-    const update = painter.next(model, this.view, { now: this.link.now(), last: ended });
+    const update = screens.next(model, this.view, { now: this.link.now(), last: ended });
     if (update) this.link.send('screen', this.id, update);
     return update !== undefined || this.finish();
   }

@@ -1,7 +1,11 @@
 import { expect, test } from 'vitest';
 import { enclosingSessions } from './nesting';
 
-const session = (id, ...places) => ({ id, tty: `/dev/${id}`, attachments: places.map((place) => ({ place })) });
+const session = (id, ...places) => ({
+  id,
+  tty: `/dev/${id}`,
+  clients: { attachments: places.map((place) => ({ place })) },
+});
 
 test('a place is enclosed by its session, by those that show it, and by no other', () => {
   const sessions = [

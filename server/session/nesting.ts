@@ -5,7 +5,7 @@ export interface Shown {
   id: string;
   tty: string;
   /** Each attachment says where its client runs. */
-  attachments: Iterable<{ place: Place }>;
+  clients: { attachments: Iterable<{ place: Place }> };
 }
 
 /** Leaves out a terminal that is not among `ownPtys`. Where the client does not say, its way in decides. */
@@ -23,7 +23,7 @@ export function enclosingSessions(place: Place, sessions: Shown[]): Set<string> 
   };
   visit(place);
   for (const id of found) {
-    for (const each of sessions.find((session) => session.id === id)?.attachments ?? []) visit(each.place);
+    for (const each of sessions.find((session) => session.id === id)?.clients.attachments ?? []) visit(each.place);
   }
   return found;
 }

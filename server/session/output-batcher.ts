@@ -2,38 +2,38 @@
 
 /** More than this within one beat is a flood, where fewer, larger writes cost every process on the way less. */
 const FLOOD_BYTES = 2048;
-const BEAT_MS = 2;
+const INTERVAL_MS = 2;
 
 /** A flood is sent when this much has gathered, or at the end of the beat. */
-const GATHER_BYTES = 56 * 1024;
+const BATCH_BYTES = 56 * 1024;
 
 export class OutputBatcher {
-  private beatAt = 0;
-  private inBeat = 0;
-  private gathered = 0;
+  private intervalStart = 0;
+  private inInterval = 0;
+  private pending = 0;
   private timer: NodeJS.Timeout | undefined;
 
-  constructor(private readonly announce: () => void) {}
+  constructor(private readonly notify: () => void) {}
 
   add(bytes: number, now: number): void {
-    if (now - this.beatAt > BEAT_MS && !this.timer) {
-      this.beatAt = now;
-      this.inBeat = 0;
+    if (now - this.intervalStart > INTERVAL_MS && !this.timer) {
+      this.intervalStart = now;
+      this.inInterval = 0;
     }
-    const flooding = this.inBeat > FLOOD_BYTES;
-    this.inBeat += bytes;
-    this.gathered += bytes;
-    if (!flooding || this.gathered >= GATHER_BYTES) this.flush();
-    else this.timer ??= setTimeout(() => this.endBeat(), BEAT_MS);
+    const flooding = this.inInterval > FLOOD_BYTES;
+    this.inInterval += bytes;
+    this.pending += bytes;
+    if (!flooding || this.pending >= BATCH_BYTES) this.flush();
+    else this.timer ??= setTimeout(() => this.endInterval(), INTERVAL_MS);
   }
 
-  private endBeat(): void {
+  private endInterval(): void {
     this.timer = undefined;
     this.flush();
   }
 
   private flush(): void {
-    this.gathered = 0;
-    this.announce();
+    this.pending = 0;
+    this.notify();
   }
 }

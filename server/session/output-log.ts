@@ -1,4 +1,6 @@
 // A session's recent output, addressed by offset. Each client reads it at its own pace.
+
+import { NO_BYTES, slices } from '../../protocol/bytes';
 import { ByteQueue } from '../../terminal/byte-queue';
 import { LF } from '../../terminal/codes';
 
@@ -7,6 +9,14 @@ export const OUTPUT_LOG_MAX = 4 * 1024 * 1024;
 
 /** What remembering where an append ended costs. Counting it bounds a log of single keystrokes too. */
 const APPEND_OVERHEAD = 16;
+
+/** A saved log is cut into appends of this size, so that it can be dropped piece by piece. */
+const RESTORED_APPEND = 64 * 1024;
+
+interface SavedLog {
+  start: number;
+  bytes: Uint8Array;
+}
 
 /** The bytes are copied into one buffer. Keeping each read's own would have the collector run all through a flood. */
 export class OutputLog {
@@ -21,6 +31,16 @@ export class OutputLog {
     public end = 0,
     private readonly limit = OUTPUT_LOG_MAX,
   ) {}
+
+  static restore({ start, bytes }: SavedLog = { start: 0, bytes: NO_BYTES }): OutputLog {
+    const log = new OutputLog(start);
+    for (const piece of slices(bytes, RESTORED_APPEND)) log.append(piece);
+    return log;
+  }
+
+  save(): SavedLog {
+    return { start: this.start, bytes: this.bytes.view() };
+  }
 
   /** The oldest offset that can still be read. */
   get start(): number {

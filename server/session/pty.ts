@@ -70,7 +70,7 @@ export interface PtyEvents {
   /** The bytes are valid during the call only. */
   data(bytes: Uint8Array): void;
   /** The program has taken some of the queued input. */
-  took(): void;
+  drained(): void;
 }
 
 export class Pty {
@@ -92,7 +92,7 @@ export class Pty {
   ) {
     // With the slave held open the master never sees a hang-up, on which libuv would stop reading before the end.
     this.slave = openSlave(handle.tty);
-    const onread = { buffer: scratch, callback: (length: number) => this.deliver(this.readOn(length)) };
+    const onread = { buffer: scratch, callback: (length: number) => this.deliver(this.readMore(length)) };
     this.reader = new ReadStream(handle.fd, { allowHalfOpen: true, onread } as object);
     this.reader.on('error', () => this.close());
   }
@@ -131,7 +131,7 @@ export class Pty {
   }
 
   /** Whether nothing waits in either direction. It reads to find out, since a busy daemon may not have looked lately. */
-  isStill(): boolean {
+  isQuiet(): boolean {
     if (this.paused || this.closed || this.queued > 0) return false;
     const length = this.tryRead(0);
     this.deliver(length);
@@ -158,7 +158,7 @@ export class Pty {
   }
 
   /** A full read means that more is waiting. Taking it now spares a turn of the event loop for every 4 KB of a flood. */
-  private readOn(first: number): number {
+  private readMore(first: number): number {
     let total = first;
     for (let length = first; length >= FULL_READ && total < BATCH_MAX; total += length) length = this.tryRead(total);
     return total;
@@ -193,7 +193,7 @@ export class Pty {
     }
     this.retryMs = this.queued < before ? 1 : Math.min(this.retryMs * 2, RETRY_MAX_MS);
     if (this.queued > 0) this.retry = setTimeout(() => this.flush(), this.retryMs);
-    if (this.queued < before) this.events.took();
+    if (this.queued < before) this.events.drained();
   }
 
   private tryWrite(bytes: Uint8Array): number {

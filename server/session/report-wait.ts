@@ -1,11 +1,9 @@
 // Holds back a program's query while a new client's terminal is still describing itself. Otherwise an editor that
 // starts with its session would be told the default colours.
+import { asksAboutTerminal } from '../../terminal/scan/scanner';
 
 /** A terminal answers within a round trip. One that never does delays a query this long, once. */
 const REPORT_WAIT_MS = 300;
-
-/** Queries about colours, attributes, version and pixels. One that is split between two reads gets the defaults. */
-const NEEDS_REPORT = /\x1b(?:\][\d;]+\?|\[[>=]?0?c|\[>0?q|\[1[46]t|\[\?996n|_G)/;
 
 export class ReportWait {
   private timer: NodeJS.Timeout | undefined;
@@ -25,7 +23,7 @@ export class ReportWait {
 
   /** Returns whether it has kept this output for later. */
   hold(chunk: Uint8Array): boolean {
-    if (!this.timer || !NEEDS_REPORT.test(Buffer.from(chunk).toString('latin1'))) return false;
+    if (!this.timer || !asksAboutTerminal(chunk)) return false;
     this.chunk = chunk.slice();
     return true;
   }

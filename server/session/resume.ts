@@ -1,86 +1,92 @@
-// What a session remembers of each attachment across redials: its rank, and how much of its input has arrived.
+// What a session remembers of each attachment across redials, under the token that its client chose.
 import * as v from 'valibot';
 import { count } from '../../protocol/fields';
+import { SavedScrollback, Scrollback } from '../../terminal/scrollback';
 
-/** Seats whose link is lost, per session. Each is a few bytes, and only a client that was killed leaves one for good. */
-const VACANT_MAX = 256;
+/** States kept for absent clients, per session. Each is a few bytes, and only a killed client leaves one for good. */
+const ABSENT_MAX = 256;
 
-export const ResumeState = v.object({
+export const SavedResumeState = v.object({
   token: v.string(),
+  /** Higher for more recent activity, and 0 for none. */
   rank: count,
+  /** The offset of the next input byte. */
   input: count,
-  /** The model's `resizeMark` when its terminal was last in step. Rows that later resizes push out are news to it. */
-  resizeMark: v.optional(v.number()),
-  /** The most rows that its terminal has had since then, and how far that has taken back rows of its scrollback. */
-  rows: v.optional(count),
-  pulledTo: v.optional(v.number()),
-  /** It is reached over a network, so a lost link does not mean a client that has gone. */
+  /** The client is reached over a network, so a lost link does not mean that it has gone. */
   remote: v.boolean(),
-  /** When its link was lost, by the wall clock. Absent while it is attached. */
+  /** When its link was lost, by the wall clock. Undefined while it is attached. */
   vacatedAt: v.optional(count),
-  /** An upgrade sent its client away, and it has yet to return. `offers`: it was offering an agent. */
+  /** An upgrade closed its link, and it has yet to return. `offers`: it was offering an agent. */
   expected: v.optional(v.object({ offers: v.boolean() })),
+  ...SavedScrollback.entries,
 });
-export type ResumeState = v.InferOutput<typeof ResumeState>;
+type SavedResumeState = v.InferOutput<typeof SavedResumeState>;
+
+export type ResumeState = Omit<SavedResumeState, keyof SavedScrollback> & { scrollback: Scrollback };
+
+/** `left`: for good. `lost`: its link ended. `suspended`: a relay has lost its own link to the client. */
+export type Departure = 'left' | 'lost' | 'suspended';
 
 export class ResumeStates {
   private readonly byToken: Map<string, ResumeState>;
   private topRank: number;
 
-  constructor(saved: ResumeState[] = []) {
-    this.byToken = new Map(saved.map((seat) => [seat.token, seat]));
+  constructor(saved: SavedResumeState[]) {
+    this.byToken = new Map(saved.map((state) => [state.token, { ...state, scrollback: new Scrollback(state) }]));
     this.topRank = Math.max(0, ...saved.map(({ rank }) => rank));
+  }
+
+  save(): SavedResumeState[] {
+    return Array.from(this.byToken.values(), ({ scrollback, ...state }) => ({ ...state, ...scrollback.save() }));
   }
 
   has(token: string): boolean {
     return this.byToken.has(token);
   }
 
-  /** A known token gets its seat back as it was, so a redial is not activity. A new one starts at the lowest rank. */
-  take(token: string, input: number, remote: boolean): ResumeState {
-    const seat = this.byToken.get(token) ?? { token, rank: 0, input, remote };
-    seat.vacatedAt = seat.expected = undefined;
-    this.byToken.set(token, seat);
-    return seat;
+  /** Returns the state that is kept under this one's token, or else keeps this one. */
+  take(fresh: ResumeState): ResumeState {
+    const state = this.byToken.get(fresh.token) ?? fresh;
+    state.vacatedAt = state.expected = undefined;
+    this.byToken.set(state.token, state);
+    return state;
   }
 
-  /** Returns whether that changed the order. */
-  promote(seat: ResumeState): boolean {
-    if (seat.rank === this.topRank && seat.rank > 0) return false;
-    seat.rank = ++this.topRank;
+  /** Gives it the highest rank. Returns whether that changed the order. */
+  promote(state: ResumeState): boolean {
+    if (state.rank === this.topRank && state.rank > 0) return false;
+    state.rank = ++this.topRank;
     return true;
   }
 
-  /** Its client has left for good. */
-  remove(seat: ResumeState): void {
-    this.byToken.delete(seat.token);
+  release(state: ResumeState, departure: Departure): void {
+    this.byToken.delete(state.token);
+    if (departure === 'left') return;
+    state.vacatedAt = Date.now();
+    state.remote ||= departure === 'suspended';
+    this.byToken.set(state.token, state);
+    // Those that were never active go first, so that a crowd of watchers cannot cost a typist its input offset.
+    const byWorth = this.absent().sort((a, b) => Math.sign(a.rank) - Math.sign(b.rank));
+    for (const { token } of byWorth.slice(0, -ABSENT_MAX)) this.byToken.delete(token);
   }
 
-  /** Its client may be back. */
-  vacate(seat: ResumeState, now: number): void {
-    seat.vacatedAt = now;
-    this.byToken.delete(seat.token);
-    this.byToken.set(seat.token, seat);
-    // Seats that were never active go first, so that no crowd of watchers costs a typist its input offset.
-    const byWorth = this.vacant().sort((a, b) => Math.sign(a.rank) - Math.sign(b.rank));
-    for (const least of byWorth.slice(0, -VACANT_MAX)) this.remove(least);
+  get absentSince(): number {
+    return Math.max(
+      0,
+      ...this.absent().map(({ remote, expected, vacatedAt = 0 }) => (remote || expected ? vacatedAt : 0)),
+    );
   }
 
-  vacant(): ResumeState[] {
-    return this.all().filter(({ vacatedAt }) => vacatedAt !== undefined);
-  }
-
-  /** Those whose clients are likely to be back. */
-  awaited(): ResumeState[] {
-    return this.vacant().filter(({ remote, expected }) => remote || expected);
-  }
-
-  /** Clients return from an upgrade in any order. These are yet to, and were ahead of this rank. */
+  /** Those that have yet to return from an upgrade, and that outrank `rank`. */
   expectedAbove(rank = -1): ResumeState[] {
-    return this.vacant().filter((seat) => seat.expected && seat.rank > rank);
+    return this.absent().filter((state) => state.expected && state.rank > rank);
   }
 
-  all(): ResumeState[] {
-    return [...this.byToken.values()];
+  stopExpecting(): void {
+    for (const state of this.byToken.values()) state.expected = undefined;
+  }
+
+  private absent(): ResumeState[] {
+    return [...this.byToken.values()].filter(({ vacatedAt }) => vacatedAt !== undefined);
   }
 }

@@ -1,24 +1,24 @@
-// A session: a program on a pty, its output, its agent socket, and the attachments that show it.
+// A session: a program on a pty, with its output, its agent socket and its clients.
 import { EventEmitter } from 'node:events';
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
+import * as v from 'valibot';
+import { concat } from '../../protocol/bytes';
 import { Failure } from '../../protocol/failure';
-import { type Size, sameSize } from '../../protocol/fields';
+import { bytes, count, dictionary, Size, sameSize } from '../../protocol/fields';
+import { AGENT_CHANNELS_MAX } from '../../protocol/limits';
 import type { SessionInfo } from '../../protocol/session';
 import { TerminalModel } from '../../terminal/model';
-import { chooseSigner } from '../agent/signer';
+import { SavedModel } from '../../terminal/saved';
 import type { AgentSocket } from '../agent/socket';
+import type { Lifecycle } from '../lifecycle';
 import type { Log } from '../log';
-import type { Shell } from '../shell/shell';
-import type { Attachment } from './attachment';
-import { chooseDriver, chooseSizer } from './driver';
+import { SavedShell, Shell } from '../shell/shell';
+import { type ClientTarget, SavedClients, SessionClients } from './clients';
 import type { Emulated, EmulatorScheduler } from './emulator-scheduler';
-import type { Subject } from './feed';
 import { OutputBatcher } from './output-batcher';
 import { OutputLog } from './output-log';
-import type { SessionFacts, SessionParts } from './parts';
 import { Pty } from './pty';
 import { ReportWait } from './report-wait';
-import { ResumeStates } from './resume';
 
 /** Input that waits for a program that is not reading. Clients keep to a window, so only scripts get near it. */
 const INPUT_BACKLOG_MAX = 16 * 1024 * 1024;
@@ -26,13 +26,48 @@ const INPUT_BACKLOG_MAX = 16 * 1024 * 1024;
 /** Answers to queries are dropped past this much unread input: that program is not listening for them. */
 const ANSWER_BACKLOG_MAX = 1024 * 1024;
 
-/** What a resting session keeps of its log, so that a short redial still resumes without a snapshot. */
-const RESTING_LOG = 64 * 1024;
+/** What an idle session keeps of its log, so that a short redial still resumes without a snapshot. */
+const IDLE_LOG_BYTES = 64 * 1024;
 
 const packer = { pack: (bytes: Uint8Array) => deflateRawSync(bytes, { level: 1 }), unpack: inflateRawSync };
 
-export interface Surroundings {
-  emulation: EmulatorScheduler;
+const Identity = v.object({ pid: count, start: v.string() });
+
+export const SavedSession = v.object({
+  /** What never changes while it runs. */
+  facts: v.object({
+    id: v.string(),
+    name: v.string(),
+    command: v.array(v.string()),
+    tags: dictionary,
+    createdAt: count,
+    history: count,
+    leader: Identity,
+    /** The daemon that started it, which alone can learn its exit status. */
+    parent: Identity,
+  }),
+  /** A new daemon inherits the master at the same descriptor. */
+  handle: v.object({ fd: count, pid: count, tty: v.string() }),
+  size: Size,
+  shell: SavedShell,
+  hasAgent: v.boolean(),
+  /** Why it has no agent socket. */
+  warning: v.optional(v.string()),
+  model: SavedModel,
+  log: v.object({ start: count, bytes }),
+  resizedAt: count,
+  /** Input that the program has yet to read. */
+  input: bytes,
+  ...SavedClients.entries,
+});
+export type SavedSession = v.InferOutput<typeof SavedSession>;
+
+/** A new session has only these fields. */
+export type SessionInit = Pick<SavedSession, 'facts' | 'handle' | 'size' | 'shell'> & Partial<SavedSession>;
+
+export interface SessionDeps {
+  lifecycle: Lifecycle;
+  scheduler: EmulatorScheduler;
   log: Log;
   /** Something that a listing shows has changed. */
   changed(): void;
@@ -46,60 +81,68 @@ export interface SessionEvents {
   exit: [status: number | null];
 }
 
-export class Session implements Subject, Emulated {
-  readonly facts: SessionFacts;
-  readonly shell: Shell;
-  readonly agent: AgentSocket | undefined;
+export class Session implements ClientTarget, Emulated {
+  readonly facts: SavedSession['facts'];
   readonly warning: string | undefined;
+  readonly shell: Shell;
   readonly model: TerminalModel;
   readonly log: OutputLog;
-  readonly seats: ResumeStates;
+  readonly clients: SessionClients;
   readonly pty: Pty;
-  readonly attachments = new Set<Attachment>();
   readonly events = new EventEmitter<SessionEvents>().setMaxListeners(0);
-  readonly reportWait = new ReportWait((chunk) => this.guard(() => this.receive(chunk)));
-  /** Changed only through `setFrozen`. */
-  frozen = true;
   ended = false;
   status: number | null = null;
-  usedAt: number;
   resizedAt: number;
   outputAt = performance.now();
+  private readonly reportWait = new ReportWait((chunk) => this.receive(chunk));
   private readonly batcher = new OutputBatcher(() => {
     // A painted view waits for the emulator, unless the output only changed modes, which need none.
-    for (const { feed } of this.attachments) if (!feed?.painted || this.model.backlog === 0) feed?.update();
+    for (const feed of this.clients.feeds()) if (!feed.painted || this.model.backlog === 0) feed.update();
   });
 
-  /** Its pty is not read until `setFrozen(false)`. */
+  /** Its pty is not read or written before the first `applyLifecycle`. */
   constructor(
-    { facts, handle, size, shell, agent, warning, saved }: SessionParts,
-    private readonly around: Surroundings,
+    init: SessionInit,
+    private readonly agent: AgentSocket | undefined,
+    private readonly deps: SessionDeps,
   ) {
+    const { facts, size, seats = [], usedAt = facts.createdAt } = init;
     this.facts = facts;
-    this.shell = shell;
-    this.agent = agent;
-    this.warning = warning;
-    this.log = saved?.log ?? new OutputLog();
-    this.seats = saved?.seats ?? new ResumeStates();
-    this.usedAt = saved?.usedAt ?? facts.createdAt;
-    this.resizedAt = saved?.resizedAt ?? 0;
+    this.warning = init.warning;
+    this.resizedAt = init.resizedAt ?? 0;
+    this.shell = new Shell(init.shell);
+    this.log = OutputLog.restore(init.log);
+    this.clients = new SessionClients(this, { seats, usedAt });
     this.model = new TerminalModel(
-      { size, history: facts.history, saved: saved?.model, packer },
+      { size, history: facts.history, saved: init.model, packer },
       {
         answer: (bytes) => this.pty.queued < ANSWER_BACKLOG_MAX && this.pty.write(bytes),
-        clipboard: (sequence) => chooseDriver(this.attachments)?.feed?.copy(sequence),
+        clipboard: (sequence) => this.clients.driver?.feed?.copy(sequence),
         bell: () => this.ring(),
-        mark: (payload, offset) => shell.onMark(payload, offset),
-        fault: (error) => around.log.fault(`the emulator of session ${facts.name}`, error),
+        mark: (payload, offset) => this.shell.onMark(payload, offset),
+        fault: (error) => deps.log.fault(`the emulator of session ${facts.name}`, error),
       },
     );
-    this.pty = new Pty(handle, {
-      data: (bytes) => this.guard(() => this.receive(bytes)),
-      took: () => {
-        for (const attachment of this.attachments) attachment.confirmInput();
-      },
+    this.pty = new Pty(init.handle, {
+      data: (bytes) => this.receive(bytes),
+      drained: () => this.clients.confirmInput(),
     });
-    agent?.serve(facts.name, this.attachments, this.seats);
+    if (init.input) this.pty.write(init.input);
+    if (agent) this.serveAgent(agent);
+  }
+
+  /** The daemon must be frozen. */
+  save(): SavedSession {
+    const { facts, warning, resizedAt, pty } = this;
+    // Saving the model may answer a last query, so the input is read after it.
+    const model = this.model.save();
+    return {
+      ...{ facts, warning, resizedAt, model, size: model.size, handle: pty.handle, input: concat(pty.unwritten) },
+      ...this.clients.save(),
+      shell: this.shell.save(),
+      log: this.log.save(),
+      hasAgent: this.agent !== undefined,
+    };
   }
 
   get id(): string {
@@ -122,21 +165,24 @@ export class Session implements Subject, Emulated {
     return this.pty.queued;
   }
 
-  get watched(): boolean {
-    for (const { feed } of this.attachments) if (feed?.painted) return true;
+  get frozen(): boolean {
+    return this.deps.lifecycle.rules.frozen === true;
+  }
+
+  get painted(): boolean {
+    for (const feed of this.clients.feeds()) if (feed.painted) return true;
     return false;
   }
 
   info(): SessionInfo {
     const { id, name, command, tags, createdAt } = this.facts;
+    const { attachments, usedAt } = this.clients;
     return {
-      ...{ id, name, pid: this.pid, command, tags, title: this.model.title, ...this.model.size },
-      createdAt,
-      usedAt: this.usedAt,
+      ...{ id, name, pid: this.pid, command, tags, title: this.model.title, ...this.model.size, createdAt, usedAt },
       agentSocket: this.agent?.path ?? '',
-      clients: this.attachments.size,
-      attached: [...this.attachments].map((attachment) => attachment.info()),
-      signer: chooseSigner(this.attachments)?.info() ?? null,
+      clients: attachments.size,
+      attached: [...attachments].map((attachment) => attachment.info()),
+      signer: this.clients.pickSigner().signer?.info() ?? null,
     };
   }
 
@@ -149,73 +195,39 @@ export class Session implements Subject, Emulated {
     this.shell.onInput(bytes);
   }
 
-  add(attachment: Attachment): void {
-    this.attachments.add(attachment);
-    const { view, request, readOnly } = attachment;
-    if (view.active && !readOnly) this.usedAt = Date.now();
-    if (request.probing && !readOnly && !this.model.report.attributes) this.reportWait.begin();
-    this.follow();
-    this.offersChanged();
+  /** A client's terminal is about to describe itself. If none has yet, queries wait a moment for that. */
+  expectReport(): void {
+    if (!this.model.report.attributes) this.reportWait.begin();
   }
 
-  remove(attachment: Attachment): void {
-    this.attachments.delete(attachment);
-    if (attachment.view.kind === 'stream' && !attachment.readOnly) this.usedAt = Date.now();
-    this.follow();
-    this.offersChanged();
-    this.stir();
-  }
-
-  offersChanged(): void {
+  clientsChanged(): void {
+    if (!this.ended && !this.frozen) this.applySizeAndDriver();
     this.agent?.admit();
-    this.around.changed();
+    this.deps.changed();
   }
 
-  /** Takes the size and the terminal of the clients that now lead. */
-  follow(): void {
-    this.around.changed();
-    if (this.ended || this.frozen) return;
-    const report = chooseDriver(this.attachments)?.terminal;
-    const reported = report !== undefined && report !== this.model.report;
-    if (reported) {
-      this.model.report = report;
-      this.reportWait.end();
-    }
-    const sizer = chooseSizer(this.attachments);
-    const wanted = sizer && this.seats.expectedAbove(sizer.rank).length === 0 ? sizer.view : this.model.size;
-    const size = { cols: wanted.cols, rows: wanted.rows };
-    const resized = !sameSize(size, this.model.size);
-    if (resized || reported) this.pty.resize(size, this.model.report.cell);
-    if (!resized) return;
-    this.model.resize(size);
-    this.resizedAt = this.log.end;
-    for (const { feed } of [...this.attachments]) feed?.refresh();
-    this.stir();
-    this.events.emit('resize', size);
+  applyLifecycle(): void {
+    if (this.frozen) this.reportWait.end();
+    this.pty.setFrozen(this.frozen);
+    this.updatePtyPause();
+    this.markUsed();
+    this.clients.applyLifecycle(this.deps.lifecycle);
   }
 
-  /** A frozen session's pty is neither read nor written, so its state holds still. */
-  setFrozen(frozen: boolean): void {
-    if (frozen) this.reportWait.end();
-    this.frozen = frozen;
-    this.pty.setFrozen(frozen);
-    this.regulate();
-    if (!frozen) this.stir();
+  /** Has the emulator catch up if anything waits for it, and restarts the idle timer that frees it. */
+  markUsed(): void {
+    this.deps.scheduler.markUsed(this);
   }
 
-  stir(): void {
-    this.around.emulation.touch(this);
-  }
-
-  worked(): void {
-    this.regulate();
-    for (const { feed } of this.attachments) if (feed?.painted) feed.update();
+  emulatorAdvanced(): void {
+    this.updatePtyPause();
+    for (const feed of this.clients.feeds()) if (feed.painted) feed.update();
   }
 
   compact(): void {
     if (this.model.expanded) this.model.compact();
-    const readers = [...this.attachments].filter(({ view }) => view.kind === 'stream');
-    this.log.trim(Math.min(this.log.end - RESTING_LOG, ...readers.map(({ feed }) => feed?.offset ?? this.log.end)));
+    const readers = [...this.clients.attachments].filter(({ view }) => view.kind === 'stream');
+    this.log.trim(Math.min(this.log.end - IDLE_LOG_BYTES, ...readers.map(({ feed }) => feed?.offset ?? this.log.end)));
   }
 
   /** The program has ended. Attachments are sent the rest of its output, and then its status. */
@@ -227,41 +239,74 @@ export class Session implements Subject, Emulated {
     this.ended = true;
     this.status = status;
     this.agent?.close();
-    this.stir();
+    this.markUsed();
     this.guard(() => this.events.emit('exit', status));
-    for (const { feed } of [...this.attachments]) feed?.refresh();
+    this.clients.update();
   }
 
-  /** Nobody will look at it again. */
+  /** Frees its memory and its pty. If another daemon has the master too, the program is not hung up on. */
   dispose(): void {
-    this.around.emulation.forget(this);
+    this.pty.close();
+    this.deps.scheduler.forget(this);
     this.model.dispose();
     this.log.trim(this.log.end);
   }
 
-  private receive(chunk: Uint8Array): void {
-    if (this.reportWait.hold(chunk)) {
-      this.regulate();
-      return;
+  private serveAgent(agent: AgentSocket): void {
+    const { lifecycle, log } = this.deps;
+    agent.pickSigner = () => ({ ...this.clients.pickSigner(), ...(lifecycle.rules.holdsAgents && { wait: true }) });
+    agent.events
+      .on('refused', (reason) => this.clients.notifyOfRefusal(reason))
+      .on('fault', (error) => log.fault(`the agent socket of session ${this.name}`, error))
+      .on('full', () => {
+        const limit = `further dials wait for one of its ${AGENT_CHANNELS_MAX} channels`;
+        log.note(`the agent table of session ${this.name} is full; ${limit}`);
+      });
+  }
+
+  private applySizeAndDriver(): void {
+    const { model, clients } = this;
+    const report = clients.driver?.terminal;
+    const reported = report !== undefined && report !== model.report;
+    if (reported) {
+      model.report = report;
+      this.reportWait.end();
     }
+    const size = clients.size ?? model.size;
+    const resized = !sameSize(size, model.size);
+    if (resized || reported) this.pty.resize(size, model.report.cell);
+    if (!resized) return;
+    model.resize(size);
+    this.resizedAt = this.log.end;
+    this.markUsed();
+    this.events.emit('resize', size);
+  }
+
+  private receive(chunk: Uint8Array): void {
+    this.guard(() => {
+      if (!this.reportWait.hold(chunk)) this.append(chunk);
+      this.updatePtyPause();
+    });
+  }
+
+  private append(chunk: Uint8Array): void {
     const { title } = this.model;
     const offset = this.log.end;
     const bytes = this.model.write(chunk);
     this.log.append(bytes);
     this.outputAt = performance.now();
     this.batcher.add(bytes.length, this.outputAt);
-    this.around.emulation.touch(this, this.outputAt);
-    this.regulate();
-    if (title !== this.model.title) this.around.changed();
+    this.deps.scheduler.markUsed(this, this.outputAt);
+    if (title !== this.model.title) this.deps.changed();
     if (bytes.length > 0) this.events.emit('output', bytes, offset);
   }
 
   private ring(): void {
-    for (const { feed } of this.attachments) feed?.ring();
+    for (const feed of this.clients.feeds()) feed.ring();
     this.events.emit('bell');
   }
 
-  private regulate(): void {
+  private updatePtyPause(): void {
     this.pty.setPaused(this.frozen || this.model.full || this.reportWait.holding);
   }
 
@@ -269,7 +314,7 @@ export class Session implements Subject, Emulated {
     try {
       action();
     } catch (error) {
-      this.around.log.fault(`session ${this.name}`, error);
+      this.deps.log.fault(`session ${this.name}`, error);
     }
   }
 }

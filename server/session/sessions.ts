@@ -1,13 +1,16 @@
-// The daemon's sessions: making them, finding them, and remembering the ones that have just ended.
+// The daemon's sessions: creating them, finding them, and keeping the ones that have just ended.
 import { EventEmitter, once } from 'node:events';
+import * as v from 'valibot';
 import { Failure } from '../../protocol/failure';
+import { count } from '../../protocol/fields';
 import { checkSessionName } from '../../protocol/text';
 import type { AgentFolder } from '../agent/folder';
+import type { AgentSocket } from '../agent/socket';
+import type { Lifecycle, Usage } from '../lifecycle';
 import type { Log } from '../log';
 import { SerialQueue } from '../serial-queue';
 import { EmulatorScheduler } from './emulator-scheduler';
-import type { SessionParts } from './parts';
-import { Session } from './session';
+import { type SavedSession, Session, type SessionInit } from './session';
 import { confirmStart, type SpawnRequest, spawn } from './spawn';
 import { terminate } from './terminate';
 
@@ -18,56 +21,76 @@ const SESSIONS_MAX = 2000;
 const STATUSES_MAX = 1024;
 
 /** An ended session is kept this long for a client that is slow or away, and only so many are. */
-const LINGER_MS = 10 * 60_000;
-const LINGERING_MAX = 32;
+const ENDED_KEPT_MS = 10 * 60_000;
+const ENDED_MAX = 32;
 
-export function noSuchSession(word: string): Failure {
-  return new Failure('no_such_session', `there is no session ${word}`, '`mux ls` lists the sessions');
+export function noSuchSession(idOrName: string): Failure {
+  return new Failure('no_such_session', `there is no session ${idOrName}`, '`mux ls` lists the sessions');
 }
 
+export const SavedSessions = v.object({
+  nextNumber: count,
+  statuses: v.array(v.object({ id: v.string(), name: v.string(), status: v.nullable(count) })),
+  /** How many saved sessions follow. */
+  sessions: count,
+});
+type SavedSessions = v.InferOutput<typeof SavedSessions>;
+
+type Exit = [id: string, status: number | null];
+
 export class Sessions {
-  /** `change`: something that a listing shows, or that decides whether the daemon stays. */
+  /** `change`: of something that a listing shows. */
   readonly events = new EventEmitter<{ change: [] }>().setMaxListeners(0);
-  nextNumber = 0;
-  /** Whether there has ever been one. */
-  used = false;
-  /** Calls of `serially` that have not finished. */
-  busy = 0;
-  /** Requests that the daemon must stay for, though their session may have ended. */
-  holds = 0;
-  /** While there is one, no session is made. */
-  refusal: Failure | undefined;
   private readonly live = new Map<string, Session>();
-  private readonly lingering = new Map<Session, NodeJS.Timeout>();
-  statuses: { id: string; name: string; status: number | null }[] = [];
-  private readonly emulation: EmulatorScheduler;
-  /** While there is one, it is told of exits instead. */
-  private divertExit: ((id: string, status: number | null) => void) | undefined;
-  private heldExits: [id: string, status: number | null][] = [];
-  private keepers = 0;
-  private readonly kills = new Set<Promise<unknown>>();
+  private readonly ended = new Map<Session, NodeJS.Timeout>();
+  private readonly scheduler: EmulatorScheduler;
   private readonly queue = new SerialQueue();
+  /** Calls of `serially` that have not finished. */
+  private queued = 0;
+  private readonly kills = new Set<Promise<unknown>>();
+  private readonly heldExits: Exit[] = [];
+  private relayExit: ((...exit: Exit) => void) | undefined;
+  private hadSessions = false;
+  private nextNumber: number;
+  private statuses: SavedSessions['statuses'];
 
   constructor(
-    private readonly socket: string,
-    private readonly agents: AgentFolder,
-    private readonly log: Log,
+    private readonly deps: { socket: string; agents: AgentFolder; lifecycle: Lifecycle; log: Log },
+    saved?: SavedSessions,
   ) {
-    this.emulation = new EmulatorScheduler((error) => log.fault('an emulator', error));
+    this.nextNumber = saved?.nextNumber ?? 0;
+    this.statuses = saved?.statuses ?? [];
+    this.scheduler = new EmulatorScheduler((error) => deps.log.fault('an emulator', error));
+    deps.lifecycle.events.on('change', () => {
+      for (const session of this.kept()) session.applyLifecycle();
+      this.retryHeldExits();
+    });
+  }
+
+  save(): SavedSessions {
+    return { nextNumber: this.nextNumber, statuses: this.statuses, sessions: this.live.size };
+  }
+
+  restore(saved: SavedSession): Session {
+    return this.add(saved, saved.hasAgent ? this.deps.agents.socketFor(saved.facts.id) : undefined);
+  }
+
+  usage(): Pick<Usage, 'sessions' | 'hadSessions' | 'absentSince'> {
+    const ended = [...this.ended.keys()].map(({ clients }) => clients);
+    return {
+      sessions: this.live.size + this.queued + ended.filter(({ attachments }) => attachments.size > 0).length,
+      hadSessions: this.hadSessions,
+      absentSince: Math.max(0, ...ended.map(({ absentSince }) => absentSince)),
+    };
   }
 
   all(): Session[] {
     return [...this.live.values()];
   }
 
-  /** Ended sessions that a client has yet to see the end of. */
-  ending(): Session[] {
-    return [...this.lingering.keys()];
-  }
-
-  /** Those that run, and then those that are ending. */
+  /** Those that run, and then those whose end a client has yet to see. */
   kept(): Session[] {
-    return [...this.all(), ...this.ending()];
+    return [...this.live.values(), ...this.ended.keys()];
   }
 
   lookUp(idOrName: string): Session | undefined {
@@ -90,62 +113,42 @@ export class Sessions {
     return this.statuses.findLast(({ id, name }) => id === idOrName || name === idOrName)?.status;
   }
 
-  /** Keeps the daemon from exiting until the function that this returns is called. */
-  hold(): () => void {
-    this.holds++;
-    return () => {
-      this.holds--;
-      this.changed();
-    };
-  }
-
-  /** Keeps the daemon, and each session that ends, for this long. Scripts that were sent away may still want them. */
-  keepEnded(ms: number): void {
-    const release = this.hold();
-    this.keepers++;
-    setTimeout(() => {
-      this.keepers--;
-      release();
-    }, ms).unref();
-  }
-
   /** Runs one action at a time, so that two clients that want the same name get the same session. */
   async serially<Value>(action: () => Promise<Value>): Promise<Value> {
-    this.busy++;
+    this.queued++;
     try {
       return await this.queue.run(action);
     } finally {
-      this.busy--;
+      this.queued--;
       this.changed();
     }
   }
 
   /** Call it through `serially`. Without a name, the session gets the next number. */
-  async create(order: Omit<SpawnRequest, 'name'> & { name?: string }): Promise<Session> {
-    if (this.refusal) throw this.refusal;
+  async create(request: Omit<SpawnRequest, 'name'> & { name?: string; probing?: boolean }): Promise<Session> {
+    const { socket, agents, lifecycle, log } = this.deps;
+    if (lifecycle.rules.refusesSessions) throw lifecycle.rules.refusesSessions;
     const taken = (name: string) => this.all().some((session) => session.name === name);
     let number = this.nextNumber;
     while (taken(String(number))) number++;
-    const name = order.name === undefined ? String(number) : checkSessionName(order.name);
+    const name = request.name === undefined ? String(number) : checkSessionName(request.name);
     if (taken(name)) throw new Failure('exists', `there is a session ${name} already`, 'choose another name');
     if (this.live.size >= SESSIONS_MAX) {
       throw new Failure('spawn_failed', `the daemon has ${SESSIONS_MAX} sessions`, 'end some, or use another --sock');
     }
-    const context = {
-      socket: this.socket,
-      agents: this.agents,
-      onExit: (id: string, status: number) => this.exited(id, status),
-    };
-    const session = this.add(await spawn({ ...order, name }, context));
-    if (order.probing) session.reportWait.begin();
-    session.setFrozen(false);
+    const { init, agent } = await spawn(
+      { ...request, name },
+      { socket, agents, onExit: (...exit) => this.exited(...exit) },
+    );
+    const session = this.add(init, agent);
+    if (request.probing) session.expectReport();
     await confirmStart(session);
-    if (order.name === undefined) this.nextNumber = number + 1;
-    this.log.note(`session ${name} (${session.id}) started ${session.facts.command[0]} as ${session.pid}`);
+    if (request.name === undefined) this.nextNumber = number + 1;
+    log.note(`session ${name} (${session.id}) started ${session.facts.command[0]} as ${session.pid}`);
     return session;
   }
 
-  /** Resolves once its processes are gone and its status is in. */
+  /** Resolves once its processes are gone and its status is known. */
   async kill(session: Session, how: { whole: boolean }): Promise<void> {
     const ended = session.ended || once(session.events, 'exit');
     const killing = terminate(session.facts.leader, how).then(async () => await ended);
@@ -153,66 +156,78 @@ export class Sessions {
     await killing.finally(() => this.kills.delete(killing));
   }
 
+  /** Resolves with their number. */
+  async killAll(): Promise<number> {
+    const sessions = await this.serially(async () => this.all());
+    await Promise.allSettled(sessions.map((session) => this.kill(session, { whole: false })));
+    return sessions.length;
+  }
+
   async killsFinished(): Promise<void> {
     while (this.kills.size > 0) await Promise.allSettled(this.kills);
   }
 
-  add(parts: SessionParts): Session {
-    const session = new Session(parts, { emulation: this.emulation, log: this.log, changed: () => this.changed() });
+  exited(id: string, status: number | null): void {
+    const session = this.live.get(id);
+    if (this.relayExit) this.relayExit(id, status);
+    else if (this.deps.lifecycle.rules.holdsExits) this.heldExits.push([id, status]);
+    else if (session) this.end(session, status);
+  }
+
+  /** Another daemon has the sessions now. Exits, those that were held included, go to `relayExit` from here on. */
+  retire(relayExit: (...exit: Exit) => void): void {
+    for (const session of this.all()) session.dispose();
+    this.live.clear();
+    for (const session of [...this.ended.keys()]) this.discard(session);
+    this.relayExit = relayExit;
+    this.retryHeldExits();
+  }
+
+  private add(init: SessionInit, agent: AgentSocket | undefined): Session {
+    const { lifecycle, log } = this.deps;
+    const session = new Session(init, agent, {
+      lifecycle,
+      log,
+      scheduler: this.scheduler,
+      changed: () => this.changed(),
+    });
     this.live.set(session.id, session);
-    this.used = true;
-    this.changed();
+    this.hadSessions = true;
+    session.applyLifecycle();
     return session;
   }
 
-  exited(id: string, status: number | null): void {
-    this.divertExit?.(id, status);
-    const session = this.live.get(id);
-    if (!session || this.divertExit) return;
+  private end(session: Session, status: number | null): void {
+    const { id, name } = session;
     this.live.delete(id);
-    this.statuses = [...this.statuses.slice(1 - STATUSES_MAX), { id, name: session.name, status }];
-    this.lingering.set(session, setTimeout(() => this.release(session), LINGER_MS).unref());
-    this.log.note(`session ${session.name} (${id}) ended with status ${status ?? 'unknown'}`);
+    this.statuses = [...this.statuses.slice(1 - STATUSES_MAX), { id, name, status }];
+    this.deps.log.note(`session ${name} (${id}) ended with status ${status ?? 'unknown'}`);
     session.end(status);
-    for (const oldest of this.ending().slice(0, -LINGERING_MAX)) this.release(oldest);
+    this.ended.set(session, setTimeout(() => this.discard(session), ENDED_KEPT_MS).unref());
+    for (const oldest of [...this.ended.keys()].slice(0, -ENDED_MAX)) this.discard(oldest);
     this.changed();
   }
 
-  /** During a handover the set of sessions must not change, so exits wait. */
-  holdExits(): void {
-    this.divertExit = (id, status) => this.heldExits.push([id, status]);
-  }
-
-  /** Deals with the exits that waited, and with later ones: here again, or by `relay`. */
-  releaseExits(relay?: (id: string, status: number | null) => void): void {
-    this.divertExit = relay;
-    for (const [id, status] of this.heldExits.splice(0)) this.exited(id, status);
-  }
-
-  /** Another daemon has them now. Closing this one's copy of a master hangs nothing up. */
-  letGo(): void {
-    for (const session of this.all()) {
-      session.pty.close();
-      session.dispose();
-    }
-    this.live.clear();
-    for (const session of this.ending()) this.release(session);
+  private retryHeldExits(): void {
+    for (const exit of this.heldExits.splice(0)) this.exited(...exit);
   }
 
   private changed(): void {
-    // While a session is being made, its client has yet to join it, though its program may be over already.
-    for (const session of this.busy + this.keepers > 0 ? [] : this.ending()) {
-      const awaited = session.attachments.size > 0 || session.seats.awaited().length > 0;
-      if (!awaited) this.release(session);
+    const { lifecycle } = this.deps;
+    // A session that is being created may end before its client has attached.
+    const keepsAll = this.queued > 0 || lifecycle.dueBack.scripts;
+    for (const session of keepsAll ? [] : [...this.ended.keys()]) {
+      if (session.clients.attachments.size === 0 && !session.clients.absentSince) this.discard(session);
     }
     this.events.emit('change');
+    lifecycle.review();
   }
 
-  private release(session: Session): void {
-    clearTimeout(this.lingering.get(session));
-    if (!this.lingering.delete(session)) return;
-    for (const attachment of [...session.attachments]) attachment.finish();
+  private discard(session: Session): void {
+    clearTimeout(this.ended.get(session));
+    if (!this.ended.delete(session)) return;
+    session.clients.finishAll();
     session.dispose();
-    this.events.emit('change');
+    this.deps.lifecycle.review();
   }
 }

@@ -11,10 +11,9 @@ import type { AgentFolder } from '../agent/folder';
 import type { AgentSocket } from '../agent/socket';
 import { descriptorShortage, SPARE_FOR_SESSION } from '../descriptors';
 import { Shell } from '../shell/shell';
-import type { SessionParts } from './parts';
 import { type Environment, EXIT_NOT_FOUND, resolveProgram } from './program';
 import { forkPty, type PtyHandle } from './pty';
-import type { Session } from './session';
+import type { Session, SessionInit } from './session';
 
 /** An exec takes a millisecond. One that hangs on a disk for longer than this is taken on trust. */
 const EXEC_WAIT_MS = 2000;
@@ -25,8 +24,6 @@ export interface SpawnRequest {
   size: Size;
   /** The environment for a launch that brings none. */
   inherited: Environment;
-  /** Its client's terminal is about to describe itself. */
-  probing?: boolean;
 }
 
 export interface SpawnContext {
@@ -46,7 +43,7 @@ async function agentFor(id: string, agents: AgentFolder): Promise<{ agent?: Agen
 export async function spawn(
   { name, launch, size, inherited }: SpawnRequest,
   context: SpawnContext,
-): Promise<SessionParts> {
+): Promise<{ init: SessionInit; agent?: AgentSocket }> {
   const shortage = descriptorShortage(SPARE_FOR_SESSION);
   if (shortage) throw shortage;
   const program = await resolveProgram(launch, inherited);
@@ -85,7 +82,7 @@ export async function spawn(
     leader: identify(handle.pid),
     parent: identify(),
   };
-  return { facts, handle, size, shell, agent, warning };
+  return { init: { facts, handle, size, shell: shell.save(), warning }, agent };
 }
 
 /** Resolves once the child has become the program. Rejects where it could not, as with a missing interpreter. */

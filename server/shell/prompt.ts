@@ -1,5 +1,8 @@
 // Decides, from a shell's marks and what was typed at it, whether it is at an empty prompt.
 import * as v from 'valibot';
+import { concat, toText } from '../../protocol/bytes';
+import { decodeWhole } from '../../terminal/input/decoder';
+import type { InputEvent } from '../../terminal/input/sequence';
 import type { Mark } from './marks';
 
 export const PromptState = v.object({
@@ -14,8 +17,8 @@ export const PromptState = v.object({
 });
 export type PromptState = v.InferOutput<typeof PromptState>;
 
-/** Focus, mouse, and answers to queries: a terminal's own words, which leave nothing on a line. */
-const REPORTS = /\x1b\[(?:[IO]|<[\d;]+[Mm]|[?>][\d;]*(?:[cun]|\$y)|\d+;\d+R)|\x1b[\]P][^\x07\x1b]*(?:\x07|\x1b\\)/g;
+/** The other kinds are reports from the terminal, which leave nothing on a command line. */
+const TYPING: InputEvent['kind'][] = ['text', 'key', 'paste'];
 
 const INTERRUPT = '\x03';
 
@@ -40,9 +43,9 @@ export class Prompt {
     return !Number.isFinite(this.typedAt);
   }
 
-  onInput(text: string, now: number): void {
+  onInput(input: Uint8Array, now: number): void {
     const { state } = this;
-    const typed = text.replace(REPORTS, '');
+    const typed = toText(concat(decodeWhole(input).flatMap(({ kind, bytes }) => (TYPING.includes(kind) ? bytes : []))));
     if (!typed) return;
     this.typedAt = now;
     const kept = typed.slice(typed.lastIndexOf(INTERRUPT) + 1);

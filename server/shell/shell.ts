@@ -4,7 +4,6 @@ import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { randomId } from '../../machine/random';
-import { toText } from '../../protocol/bytes';
 import { bash } from './bash';
 import { fish } from './fish';
 import { type Mark, parseMark } from './marks';
@@ -92,7 +91,7 @@ export class Shell {
 
   /** Everything that is written to the program. */
   onInput(bytes: Uint8Array): void {
-    this.prompt.onInput(toText(bytes), performance.now());
+    this.prompt.onInput(bytes, performance.now());
   }
 
   save(): SavedShell {

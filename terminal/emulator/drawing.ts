@@ -5,10 +5,10 @@ import * as field from '../../protocol/fields';
 import { ByteQueue } from '../byte-queue';
 import { CSI, privateMode, RESET_PEN, SAVE_CURSOR, TAB_WIDTH } from '../codes';
 import { COLOUR, sgrOf } from '../pen';
-import { ANSI_MODE, MODE } from '../state/state';
+import { ANSI_MODE, MODE, type ScreenName } from '../state/state';
 import { cellWidth } from '../width';
 import { ASCII, CHARSET_SLOTS, type Cursor } from './cursor';
-import type { Grid, ScreenName } from './grid';
+import type { Grid } from './grid';
 import { NEWLINE } from './history';
 import {
   drawCells,

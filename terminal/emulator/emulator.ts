@@ -32,7 +32,7 @@ export class Emulator {
   private liveHistory: History | undefined;
   private packed: PackedHistory | undefined;
   /** The log offset at which the bytes being written end. */
-  private offset = 0;
+  private stamp = 0;
 
   constructor(private readonly options: EmulatorOptions) {
     this.size = options.size;
@@ -66,9 +66,9 @@ export class Emulator {
   }
 
   /** Rows that `action` scrolls out count as being in history from the log offset `offset` on. */
-  change(offset: number, action: (grid: Grid) => void): void {
+  change(stamp: number, action: (grid: Grid) => void): void {
     const { grid } = this;
-    this.offset = offset;
+    this.stamp = stamp;
     this.drawn = undefined;
     try {
       action(grid);
@@ -81,17 +81,17 @@ export class Emulator {
   }
 
   /** See `skim`. */
-  fastScroll(bytes: Uint8Array, offset: number): number {
+  fastScroll(bytes: Uint8Array, stamp: number): number {
     const { grid } = this;
     this.drawn = undefined;
-    return fastScroll(grid, this.changingHistory(), bytes, offset);
+    return fastScroll(grid, this.changingHistory(), bytes, stamp);
   }
 
   /** Only the screen and as much history as could come back onto it are laid out again. */
-  resize(size: Size, offset: number): void {
+  resize(size: Size, stamp: number): void {
     const untouched = this.drawing.active.length === 0;
     try {
-      if (!untouched) this.drawn = this.redraw(size, offset);
+      if (!untouched) this.drawn = this.redraw(size, stamp);
     } catch (error) {
       this.drawn = this.drawBlank(size);
       this.options.fault(error);
@@ -134,7 +134,7 @@ export class Emulator {
 
   private wake({ normal, active, joined }: Drawing): Grid {
     const grid: Grid = new Grid(this.size, {
-      scrolledOut: (row, next) => this.changingHistory().push(row, next, cols, this.offset),
+      scrolledOut: (row, next) => this.changingHistory().push(row, next, cols, this.stamp),
       historyErased: () => this.changingHistory().clear(),
     });
     const { cols } = grid.terminal;
@@ -157,26 +157,26 @@ export class Emulator {
     return this.draw(new Grid(size, { scrollback: 0 }));
   }
 
-  private redraw(size: Size, offset: number): Drawing {
+  private redraw(size: Size, stamp: number): Drawing {
     const { normal, active, joined } = this.drawing;
     const history = this.changingHistory();
     const newest = history.takeNewest(size.rows);
     const grid = new Grid(this.size, { scrollback: this.options.history + this.size.rows });
-    const offsets = new Map<object, number>();
+    const stamps = new Map<object, number>();
     for (const [index, row] of newest.entries()) {
       grid.write(index === 0 ? withoutNewline(row.bytes) : row.bytes);
-      offsets.set(grid.row(grid.buffer().y).id, row.offset);
+      stamps.set(grid.row(grid.buffer().y).id, row.stamp);
     }
     if (newest.length > 0 && !joined) grid.write(toBytes(NEWLINE));
     grid.write(normal);
     grid.write(active);
-    for (let y = 0; y < this.size.rows; y++) offsets.set(grid.row(y, 'normal').id, offset);
+    for (let y = 0; y < this.size.rows; y++) stamps.set(grid.row(y, 'normal').id, stamp);
 
     reflow(grid, size);
-    let entered = newest[0]?.offset ?? offset;
+    let entered = newest[0]?.stamp ?? stamp;
     for (let y = -grid.buffer('normal').ybase; y < 0; y++) {
       const row = grid.row(y, 'normal');
-      entered = Math.max(entered, offsets.get(row.id) ?? 0);
+      entered = Math.max(entered, stamps.get(row.id) ?? 0);
       history.push(row, grid.row(y + 1, 'normal'), grid.terminal.cols, entered);
     }
     return this.draw(grid);

@@ -3,13 +3,13 @@
 import { Terminal } from '@xterm/headless';
 import type { Size } from '../../protocol/fields';
 import { DEFAULT_PEN, type Pen } from '../pen';
+import type { ScreenName } from '../state/state';
 import { WIDTH_TABLE } from '../width';
 import { ASCII, CHARSET_SLOTS, type Cursor } from './cursor';
 import { HAS_EXTRAS, type Row } from './row';
-import type { Core, InputHandler, Line, ScreenBuffer } from './xterm-internals';
-import { patchXterm, wrapHandler } from './xterm-patches';
-
-export type ScreenName = 'normal' | 'alternate';
+import type { Core, Line, ScreenBuffer } from './xterm-internals';
+import { coreOf, patcher } from './xterm-internals';
+import { type PatchedGrid, patchXterm } from './xterm-patches';
 
 export interface GridEvents {
   /** The row is valid only during the call. */
@@ -20,7 +20,7 @@ export interface GridEvents {
 const NO_EXTRAS = { underline: 0, link: '', urlId: 0 } as const;
 
 /** Both screens and their cursors. Rows that scroll out are handed over; `scrollback` keeps them for a resize. */
-export class Grid {
+export class Grid implements PatchedGrid {
   readonly terminal: Terminal;
   saved: Partial<Record<ScreenName, Cursor>> = {};
   /** The open link, as the text of its OSC 8. */
@@ -31,7 +31,7 @@ export class Grid {
   lastPrinted = 0;
   readonly charsetNames = new Map<unknown, string>();
   private readonly core: Core;
-  private readonly input: InputHandler;
+  private readonly input: Core['_inputHandler'];
 
   constructor(size: Size, events: GridEvents | { scrollback: number }) {
     const scrollback = 'scrollback' in events ? events.scrollback : 0;
@@ -44,7 +44,7 @@ export class Grid {
     });
     this.terminal.unicode.register(WIDTH_TABLE);
     this.terminal.unicode.activeVersion = WIDTH_TABLE.version;
-    this.core = (this.terminal as Terminal & { _core: Core })._core;
+    this.core = coreOf(this.terminal);
     this.input = this.core._inputHandler;
     if (!('scrollback' in events)) this.handOverHistory(events);
     patchXterm(this, this.core);
@@ -104,18 +104,17 @@ export class Grid {
 
   private handOverHistory(events: GridEvents): void {
     const { _bufferService: service } = this.core;
-    const scroll = service.scroll.bind(service);
-    service.scroll = (fill, wrapped = false) => {
+    patcher(this.core, 'service')('scroll', (scroll) => (fill, wrapped = false) => {
       const { active, normal } = service.buffers;
       if (active === normal && active.scrollTop === 0) {
         const next = active.lines.length > 1 ? active.lines.get(1) : active.getBlankLine(fill, wrapped);
         events.scrolledOut(rowOf(active.lines.get(0)), rowOf(next));
       }
       scroll(fill, wrapped);
-    };
-    wrapHandler(this.input, 'eraseInDisplay', (erase, params, respectProtection) => {
+    });
+    patcher(this.core, 'input')('eraseInDisplay', (erase) => (params, respectProtection) => {
       if (params.params[0] === 3) events.historyErased();
-      return erase(params, respectProtection);
+      erase(params, respectProtection);
     });
   }
 }

@@ -32,7 +32,7 @@ const INDEX_ENTRY = 16;
 export interface HistoryRow {
   bytes: Uint8Array;
   /** The log offset from which on the row has been in history. */
-  offset: number;
+  stamp: number;
 }
 
 export class History {
@@ -42,7 +42,7 @@ export class History {
   early = 0;
   private text = new ByteQueue();
   private lengths: number[] = [];
-  private offsets: number[] = [];
+  private stamps: number[] = [];
   /** Entries at the front of both lists whose rows are gone. They are removed in batches. */
   private gone = 0;
 
@@ -56,10 +56,10 @@ export class History {
     this.text.push(packer.unpack(text));
     const entries = packer.unpack(index);
     const view = new DataView(entries.buffer, entries.byteOffset, entries.length);
-    for (let at = 0, offset = 0; at < entries.length; at += INDEX_ENTRY) {
-      offset += view.getFloat64(at + 8, true);
+    for (let at = 0, stamp = 0; at < entries.length; at += INDEX_ENTRY) {
+      stamp += view.getFloat64(at + 8, true);
       this.lengths.push(view.getFloat64(at, true));
-      this.offsets.push(offset);
+      this.stamps.push(stamp);
     }
     this.trim();
   }
@@ -73,9 +73,9 @@ export class History {
   }
 
   /** Takes the top row of the screen as it scrolls out. */
-  push(row: Row, next: Row, cols: number, offset: number): void {
+  push(row: Row, next: Row, cols: number, stamp: number): void {
     if (this.early === 0) this.pushEarly(row, next, cols);
-    this.enter(offset);
+    this.enter(stamp);
   }
 
   pushEarly(row: Row, next: Row, cols: number): void {
@@ -86,18 +86,18 @@ export class History {
   }
 
   /** Takes a line of one row that is already drawn, and whose newline, at `offset`, would have scrolled the screen. */
-  pushLine(drawn: Uint8Array, offset: number): void {
+  pushLine(drawn: Uint8Array, stamp: number): void {
     pushText(this.text, NEWLINE);
     this.text.push(drawn);
     this.edge = 'closed';
     this.added(NEWLINE.length + drawn.length);
-    this.enter(offset);
+    this.enter(stamp);
   }
 
   clear(): void {
     this.text = new ByteQueue();
     this.lengths = [];
-    this.offsets = [];
+    this.stamps = [];
     this.gone = 0;
     this.edge = 'closed';
   }
@@ -109,7 +109,7 @@ export class History {
       const start = this.text.length - (this.lengths.pop() as number);
       const bytes = this.text.view(start).slice();
       this.text.truncate(start);
-      taken.push({ bytes, offset: this.offsets.pop() as number });
+      taken.push({ bytes, stamp: this.stamps.pop() as number });
       if (bytes[0] === CR) left--;
     }
     this.edge = 'closed';
@@ -120,9 +120,9 @@ export class History {
    * Draws the rows that came after the offset `since`, or the newest of them that fit in `maxBytes`.
    * Nothing if there are none, which is not the same as one empty row. Valid until the history changes.
    */
-  draw(since = -1, maxBytes = Number.POSITIVE_INFINITY): Uint8Array | undefined {
+  draw(after = -1, maxBytes = Number.POSITIVE_INFINITY): Uint8Array | undefined {
     let length = 0;
-    for (let at = this.lengths.length - 1; at >= this.gone && (this.offsets[at] as number) > since; at--) {
+    for (let at = this.lengths.length - 1; at >= this.gone && (this.stamps[at] as number) > after; at--) {
       if (length + (this.lengths[at] as number) > maxBytes) break;
       length += this.lengths[at] as number;
     }
@@ -130,19 +130,19 @@ export class History {
   }
 
   /** The offset of the row that is `rows` before the first one after `since`. Without that many, of the oldest. */
-  offsetBack(since: number, rows: number): number | undefined {
-    const known = this.offsets.findLastIndex((offset) => offset <= since) + 1;
-    return known > this.gone ? this.offsets[Math.max(known - rows, this.gone)] : undefined;
+  stampBefore(after: number, rows: number): number | undefined {
+    const known = this.stamps.findLastIndex((stamp) => stamp <= after) + 1;
+    return known > this.gone ? this.stamps[Math.max(known - rows, this.gone)] : undefined;
   }
 
   pack(packer: Packer): PackedHistory {
     if (this.rows === 0) return NO_HISTORY;
     const index = new DataView(new ArrayBuffer(this.rows * INDEX_ENTRY));
     for (let row = 0, before = 0; row < this.rows; row++) {
-      const offset = this.offsets[this.gone + row] as number;
+      const stamp = this.stamps[this.gone + row] as number;
       index.setFloat64(row * INDEX_ENTRY, this.lengths[this.gone + row] as number, true);
-      index.setFloat64(row * INDEX_ENTRY + 8, offset - before, true);
-      before = offset;
+      index.setFloat64(row * INDEX_ENTRY + 8, stamp - before, true);
+      before = stamp;
     }
     // Copied, since a small result may be a view of a much larger buffer.
     const packed = (bytes: Uint8Array) => new Uint8Array(packer.pack(bytes));
@@ -151,15 +151,15 @@ export class History {
 
   private added(length: number): void {
     this.lengths.push(length);
-    this.offsets.push(0);
+    this.stamps.push(0);
     this.early++;
     this.trim();
   }
 
   /** The oldest early row has now left the screen. */
-  private enter(offset: number): void {
-    const at = this.offsets.length - this.early--;
-    if (at >= 0) this.offsets[at] = offset;
+  private enter(stamp: number): void {
+    const at = this.stamps.length - this.early--;
+    if (at >= 0) this.stamps[at] = stamp;
   }
 
   private trim(): void {
@@ -168,7 +168,7 @@ export class History {
     }
     if (this.gone <= this.rows) return;
     this.lengths.splice(0, this.gone);
-    this.offsets.splice(0, this.gone);
+    this.stamps.splice(0, this.gone);
     this.gone = 0;
   }
 }

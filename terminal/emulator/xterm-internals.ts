@@ -1,4 +1,6 @@
 // The insides of xterm.js 6 that mux relies on. Only grid.ts and xterm-mends.ts may import these.
+import { Terminal } from '@xterm/headless';
+import { Failure } from '../../protocol/failure';
 import type { SgrParams } from '../pen';
 import type { Extras, Row } from './row';
 
@@ -30,10 +32,9 @@ export interface ScreenBuffer {
   getBlankLine(attributes: Attributes, wrapped: boolean): Line;
 }
 
-export type Params = SgrParams & { params: Int32Array };
-type Handlers<Name extends string> = Record<Name, (params: Params) => boolean>;
+type Handlers<Name extends string> = Record<Name, (params: SgrParams & { params: Int32Array }) => void>;
 
-export interface InputHandler
+interface InputHandler
   extends Handlers<'charAttributes' | 'selectProtected' | 'cursorCharAbsolute' | 'charPosAbsolute' | 'softReset'>,
     Handlers<'insertLines' | 'deleteLines' | 'scrollUp' | 'scrollDown' | 'repeatPrecedingCharacter'> {
   _curAttrData: Attributes;
@@ -43,12 +44,12 @@ export interface InputHandler
   _moveCursor(x: number, y: number): void;
   parse(bytes: Uint8Array): void;
   print(codePoints: Uint32Array, start: number, end: number): void;
-  eraseInDisplay(params: Params, respectProtection: boolean): boolean;
-  selectCharset(slotAndName: string): boolean;
-  saveCursor(params?: Params): boolean;
-  restoreCursor(): boolean;
-  screenAlignmentPattern(): boolean;
-  fullReset(): boolean;
+  eraseInDisplay(params: SgrParams, respectProtection: boolean): void;
+  selectCharset(slotAndName: string): void;
+  saveCursor(params?: SgrParams): void;
+  restoreCursor(): void;
+  screenAlignmentPattern(): void;
+  fullReset(): void;
 }
 
 export interface Core {
@@ -62,6 +63,60 @@ export interface Core {
   };
 }
 
-export type HandlerName = Exclude<keyof InputHandler, `_${string}` | 'parse' | 'print'>;
-export type Arguments<Name extends HandlerName> = Parameters<InputHandler[Name]>;
-export type Handler<Name extends HandlerName> = (...args: Arguments<Name>) => boolean;
+export function coreOf(terminal: Terminal): Core {
+  return (terminal as Terminal & { _core: Core })._core;
+}
+
+const ownersIn = ({ _inputHandler: input, _bufferService: service }: Core) => ({
+  input,
+  service,
+  buffers: service.buffers,
+});
+type Owners = ReturnType<typeof ownersIn>;
+
+type Method = (...args: unknown[]) => void;
+
+/** Every method that mux replaces, by the object that has it. `patcher` accepts no other. */
+export const PATCHED = {
+  input: [
+    ...(['print', 'repeatPrecedingCharacter', 'charAttributes', 'selectProtected', 'softReset', 'fullReset'] as const),
+    ...([
+      'saveCursor',
+      'restoreCursor',
+      'selectCharset',
+      '_moveCursor',
+      'cursorCharAbsolute',
+      'charPosAbsolute',
+    ] as const),
+    ...(['insertLines', 'deleteLines', 'scrollUp', 'scrollDown', 'eraseInDisplay', 'screenAlignmentPattern'] as const),
+  ],
+  service: ['scroll'],
+  buffers: ['activateNormalBuffer', 'activateAltBuffer'],
+} as const satisfies { [Owner in keyof Owners]: readonly (keyof Owners[Owner])[] };
+
+/** Returns a function that replaces a method of that object with what `make` builds from the original. */
+export function patcher<Owner extends keyof Owners>(core: Core, owner: Owner) {
+  const object = ownersIn(core)[owner];
+  return <Name extends (typeof PATCHED)[Owner][number] & keyof Owners[Owner]>(
+    name: Name,
+    make: (original: Owners[Owner][Name]) => Owners[Owner][Name],
+  ): void => {
+    const replacement = make((object[name] as Method).bind(object) as Owners[Owner][Name]) as Method;
+    // A handler returns true to tell xterm.js that it has dealt with the sequence.
+    Reflect.set(object, name, (...args: unknown[]) => {
+      replacement(...args);
+      return true;
+    });
+  };
+}
+
+/** Replacing a method that xterm.js has renamed would do nothing, and say nothing. */
+export function checkPatchable(core: Core): void {
+  for (const [owner, object] of Object.entries(ownersIn(core))) {
+    const missing = PATCHED[owner as keyof Owners].find((name) => typeof Reflect.get(object, name) !== 'function');
+    if (missing)
+      throw new Failure('unsupported', `xterm.js has no method ${missing}`, 'build mux with its pinned version');
+  }
+}
+
+checkPatchable(coreOf(new Terminal()));

@@ -1,65 +1,82 @@
 // Brings xterm.js in line with real terminals, by replacing some of its handlers.
+import type { Terminal } from '@xterm/headless';
 import { LINK, opensLink, SPACE } from '../codes';
 import { CELL_TEXT_MAX } from '../limits';
-import { applySgr, COLOUR, DEFAULT_PEN, PROTECTED } from '../pen';
+import { applySgr, COLOUR, DEFAULT_PEN, type Pen, PROTECTED, type SgrParams } from '../pen';
+import type { ScreenName } from '../state/state';
 import { cellWidth } from '../width';
-import { CHARSET_SLOTS, HOME } from './cursor';
-import type { Grid } from './grid';
+import { CHARSET_SLOTS, type Cursor, HOME } from './cursor';
 import { CELL, WIDTH_SHIFT } from './row';
-import type { Arguments, Core, Handler, HandlerName, InputHandler, Params } from './xterm-internals';
+import type { Core } from './xterm-internals';
+import { patcher, type ScreenBuffer } from './xterm-internals';
 
-export function patchXterm(grid: Grid, core: Core): void {
-  takeOverPen(grid, core._inputHandler);
-  takeOverSavedCursors(grid, core);
-  patchPrinting(grid, core._inputHandler);
-  patchMotion(grid, core._inputHandler);
-  patchScrolling(grid, core);
+/** The state that the patches keep in place of xterm.js, and what they read of the grid. */
+export interface PatchedGrid {
+  readonly terminal: Terminal;
+  readonly screen: ScreenName;
+  readonly cursor: Cursor;
+  readonly repeatable: number;
+  readonly charsetNames: Map<unknown, string>;
+  readonly pen: Pen;
+  readonly link: string;
+  saved: Partial<Record<ScreenName, Cursor>>;
+  lastPrinted: number;
+  buffer(): ScreenBuffer;
+  setPen(pen: Pen, link?: string): void;
+}
+
+type Patch = ReturnType<typeof patcher<'input'>>;
+
+export function patchXterm(grid: PatchedGrid, core: Core): void {
+  const patch = patcher(core, 'input');
+  takeOverPen(grid, patch);
+  takeOverSavedCursors(grid, core, patch);
+  patchPrinting(grid, core, patch);
+  patchMotion(grid, core, patch);
+  patchScrolling(grid, core, patch);
   shareBetweenScreens(grid, core);
 }
 
 /** xterm.js loses the underline's style inside a link, cannot reset its colour, and never frees some links. */
-function takeOverPen(grid: Grid, input: InputHandler): void {
-  replaceHandler(input, 'charAttributes', (params) => {
+function takeOverPen(grid: PatchedGrid, patch: Patch): void {
+  patch('charAttributes', () => (params) => {
     applySgr(grid.pen, params);
     grid.setPen(grid.pen);
   });
-  replaceHandler(input, 'selectProtected', ({ params }) => {
+  patch('selectProtected', () => ({ params }) => {
     grid.setPen({ ...grid.pen, bg: params[0] === 1 ? grid.pen.bg | PROTECTED : grid.pen.bg & ~PROTECTED });
   });
   grid.terminal.parser.registerOscHandler(LINK, (link) => {
     grid.setPen(grid.pen, opensLink(link) ? link : '');
     return true;
   });
-  wrapHandler(input, 'softReset', (reset, params) => {
+  patch('softReset', (reset) => (params) => {
     reset(params);
     delete grid.saved[grid.screen];
     grid.setPen({ ...DEFAULT_PEN }, '');
-    return true;
   });
-  wrapHandler(input, 'fullReset', (reset) => {
+  patch('fullReset', (reset) => () => {
     reset();
     grid.saved = {};
     grid.terminal.options.convertEol = false;
     grid.setPen({ ...DEFAULT_PEN }, '');
-    return true;
   });
 }
 
 /** xterm.js saves neither origin mode nor the character sets. */
-function takeOverSavedCursors(grid: Grid, core: Core): void {
+function takeOverSavedCursors(grid: PatchedGrid, core: Core, patch: Patch): void {
   const { _charsetService: sets, _inputHandler: input, coreService } = core;
-  wrapHandler(input, 'selectCharset', (select, slotAndName) => {
+  patch('selectCharset', (select) => (slotAndName) => {
     select(slotAndName);
     // A set is only a table, so the name of one that has not been seen before is the name just given.
     const unnamed = sets._charsets.find((set) => set && !grid.charsetNames.has(set));
     if (unnamed) grid.charsetNames.set(unnamed, slotAndName.charAt(1));
-    return true;
   });
-  replaceHandler(input, 'saveCursor', (params) => {
+  patch('saveCursor', () => (params) => {
     // With two parameters, CSI s sets margins instead.
     if (!params || params.length < 2) grid.saved[grid.screen] = grid.cursor;
   });
-  replaceHandler(input, 'restoreCursor', () => {
+  patch('restoreCursor', () => () => {
     const { x, y, pen, origin, charsets, shift } = grid.saved[grid.screen] ?? HOME;
     Object.assign(grid.buffer(), { x, y });
     coreService.decPrivateModes.origin = origin;
@@ -73,9 +90,8 @@ function takeOverSavedCursors(grid: Grid, core: Core): void {
 }
 
 /** xterm.js gives a combining mark a cell of its own after any sequence, and lets a cell grow without bound. */
-function patchPrinting(grid: Grid, input: InputHandler): void {
-  const print = input.print.bind(input);
-  input.print = (codePoints, start, end) => {
+function patchPrinting(grid: PatchedGrid, { _inputHandler: input }: Core, patch: Patch): void {
+  patch('print', (print) => (codePoints, start, end) => {
     let from = start;
     for (let at = start; at < end; at++) {
       const codePoint = codePoints[at] as number;
@@ -88,14 +104,14 @@ function patchPrinting(grid: Grid, input: InputHandler): void {
     const last = end > from ? (codePoints[end - 1] as number) : 0;
     const mayNotFit = last >= 0xa0 && cellWidth(last) > 1 && !grid.terminal.modes.wraparoundMode;
     grid.lastPrinted = mayNotFit ? 0 : last;
-  };
-  replaceHandler(input, 'repeatPrecedingCharacter', ({ params }) => {
+  });
+  patch('repeatPrecedingCharacter', () => ({ params }) => {
     const count = params[0] || 1;
-    if (grid.repeatable) print(new Uint32Array(count).fill(grid.repeatable), 0, count);
+    if (grid.repeatable) input.print(new Uint32Array(count).fill(grid.repeatable), 0, count);
   });
 }
 
-function combine(grid: Grid, mark: number): void {
+function combine(grid: PatchedGrid, mark: number): void {
   const { lines, ybase, x, y } = grid.buffer();
   const line = lines.get(ybase + y);
   const base = x > 1 && line.getWidth(x - 2) === 2 && line.getWidth(x - 1) === 0 ? x - 2 : x - 1;
@@ -106,76 +122,57 @@ function combine(grid: Grid, mark: number): void {
 }
 
 /** In origin mode, xterm.js adds the region's top to the row again on each relative or horizontal move. */
-function patchMotion(grid: Grid, input: InputHandler): void {
+function patchMotion(grid: PatchedGrid, { _inputHandler: input }: Core, patch: Patch): void {
   const moveBy = (x: number, y: number) => {
     input._restrictCursor();
     grid.buffer().x += x;
     grid.buffer().y += y;
     input._restrictCursor();
   };
-  const toColumn = ({ params }: Params) => {
+  const toColumn = ({ params }: SgrParams) => {
     grid.buffer().x = 0;
     moveBy((params[0] || 1) - 1, 0);
   };
-  input._moveCursor = moveBy;
-  replaceHandler(input, 'cursorCharAbsolute', toColumn);
-  replaceHandler(input, 'charPosAbsolute', toColumn);
+  patch('_moveCursor', () => moveBy);
+  patch('cursorCharAbsolute', () => toColumn);
+  patch('charPosAbsolute', () => toColumn);
 }
 
 /** xterm.js loops for as long as a count says, and keeps what SU scrolls out from the history. */
-function patchScrolling(grid: Grid, { _inputHandler: input, _bufferService: service }: Core): void {
+function patchScrolling(
+  grid: PatchedGrid,
+  { _inputHandler: input, _bufferService: service }: Core,
+  patch: Patch,
+): void {
   const height = () => grid.buffer().scrollBottom - grid.buffer().scrollTop + 1;
   for (const name of ['insertLines', 'deleteLines', 'scrollDown'] as const) {
-    wrapHandler(input, name, (shift, params) => {
+    patch(name, (shift) => (params) => {
       params.params[0] = Math.min(params.params[0] as number, height());
-      return shift(params);
+      shift(params);
     });
   }
-  replaceHandler(input, 'scrollUp', ({ params }) => {
+  patch('scrollUp', () => ({ params }) => {
     const count = Math.min(params[0] || 1, height());
     for (let done = 0; done < count; done++) service.scroll(input._eraseAttrData());
   });
-  wrapHandler(input, 'screenAlignmentPattern', (fill) => {
+  patch('screenAlignmentPattern', (fill) => () => {
     const { pen, link } = grid;
     Object.assign(grid.buffer(), { scrollTop: 0, scrollBottom: grid.terminal.rows - 1 });
     grid.setPen({ ...DEFAULT_PEN }, '');
     fill();
     grid.setPen(pen, link);
-    return true;
   });
 }
 
 /** Real terminals have one scroll region and one set of tab stops; xterm.js has them for each screen. */
-function shareBetweenScreens(grid: Grid, core: Core): void {
+function shareBetweenScreens(grid: PatchedGrid, core: Core): void {
   const { buffers } = core._bufferService;
   for (const name of ['activateNormalBuffer', 'activateAltBuffer'] as const) {
-    const activate = buffers[name].bind(buffers);
-    buffers[name] = (fill) => {
+    patcher(core, 'buffers')(name, (activate) => (fill) => {
       const { scrollTop, scrollBottom, tabs } = buffers.active;
       activate(fill);
       Object.assign(buffers.active, { scrollTop, scrollBottom, tabs });
       if (grid.screen === 'normal') delete grid.saved.alternate;
-    };
+    });
   }
-}
-
-export function wrapHandler<Name extends HandlerName>(
-  input: InputHandler,
-  name: Name,
-  handler: (original: Handler<Name>, ...args: Arguments<Name>) => boolean,
-): void {
-  const original = (input[name] as Handler<Name>).bind(input) as Handler<Name>;
-  Object.assign(input, { [name]: (...args: Arguments<Name>) => handler(original, ...args) });
-}
-
-function replaceHandler<Name extends HandlerName>(
-  input: InputHandler,
-  name: Name,
-  handler: (params: Arguments<Name>[0]) => void,
-): void {
-  const handle = (params: Arguments<Name>[0]) => {
-    handler(params);
-    return true;
-  };
-  Object.assign(input, { [name]: handle });
 }

@@ -1,7 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { toBytes } from '../../protocol/bytes';
 import { seeded } from '../../protocol/testing/seeded';
-import { HELD_MAX, InputDecoder } from './decoder';
+import { decodeWhole, HELD_MAX, InputDecoder } from './decoder';
+import { isTyped } from './sequence';
 
 const bytesOf = (text) => Buffer.from(text, 'latin1');
 const textOf = (bytes) => Buffer.from(bytes).toString('latin1');
@@ -146,4 +148,10 @@ test('any input gives the same events however it is split, and loses no byte', (
     expect(whole.map(([, text]) => text).join('')).toBe(input);
   });
   fc.assert(property, seeded(1500));
+});
+
+test('keys, clicks and the wheel are typing, and focus and motion are not', () => {
+  const reports = ['\x1b[I', '\x1b[O', '\x1b[<35;1;1M', '\x1b[MC!!'];
+  const typed = ['a', '\x1b', '\x1b[A', '\x1b[<0;1;1M', '\x1b[<64;1;1M', '\x1b[M !!'];
+  expect([...reports, ...typed].filter((input) => decodeWhole(toBytes(input)).some(isTyped))).toEqual(typed);
 });

@@ -83,6 +83,12 @@ export class InputDecoder {
   }
 }
 
+/** For input that is known not to stop inside a sequence. */
+export function decodeWhole(bytes: Uint8Array): InputEvent[] {
+  const decoder = new InputDecoder();
+  return [...decoder.feed(bytes), ...decoder.flush()];
+}
+
 /** Reads up to the end mark, or up to what may turn out to be its start. */
 function readPaste(bytes: Uint8Array): InputEvent | undefined {
   const mayEndAt = (at: number) => PASTE_END.every((byte, index) => (bytes[at + index] ?? byte) === byte);

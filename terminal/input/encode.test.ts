@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { keyText } from './encode';
+import { encodeKey, withControl } from './encode';
 
 test.for([
   ['a', 'a'],
@@ -25,13 +25,18 @@ test.for([
   ['F1', '\x1bOP'],
   ['F12', '\x1b[24~'],
 ])('%s', ([name, text]) => {
-  expect(keyText(name, false)).toBe(text);
+  expect(encodeKey(name, false)).toBe(text);
 });
 
 test('application cursor keys change only the unmodified ones', () => {
-  expect(['Up', 'S-Up'].map((name) => keyText(name, true))).toEqual(['\x1bOA', '\x1b[1;2A']);
+  expect(['Up', 'S-Up'].map((name) => encodeKey(name, true))).toEqual(['\x1bOA', '\x1b[1;2A']);
 });
 
 test.for(['', 'Entre', 'C-', 'C-Enter', 'F13', 'constructor'])('%j is not a key', (name) => {
-  expect(() => keyText(name, false)).toThrow('is not a key');
+  expect(encodeKey(name, false)).toBeUndefined();
+});
+
+test('Ctrl changes letters, some signs and the arrows, and nothing else', () => {
+  const keys = ['c', 'C', ' ', '\\', '\x1bOD', '1', 'é', 'word', '\x1b', '\t'];
+  expect(keys.map(withControl)).toEqual(['\x03', '\x03', '\0', '\x1c', '\x1b[1;5D', '1', 'é', 'word', '\x1b', '\t']);
 });

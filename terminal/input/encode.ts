@@ -1,5 +1,7 @@
 // The bytes of a key that is named as in tmux, as xterm would send them.
-import { usageFailure } from '../../protocol/failure';
+
+import { toBytes } from '../../protocol/bytes';
+import { decodeWhole } from './decoder';
 
 const SHIFT = 1;
 const ALT = 2;
@@ -53,15 +55,20 @@ function characterOf(key: string, modifiers: number): string | undefined {
   return text && modifiers & ALT ? `\x1b${text}` : text;
 }
 
+/** What the key that sent this input would send with Ctrl held. Input that Ctrl does not change is returned as it is. */
+export function withControl(input: string): string {
+  const [event] = decodeWhole(toBytes(input));
+  const name = event?.kind === 'key' ? event.name : input.length === 1 && input;
+  return (name && encodeKey(`C-${name}`, false)) || input;
+}
+
 function upper(letter: string): string {
   return letter.toUpperCase();
 }
 
 /** `cursorKeys`: the program has asked for application cursor keys. */
-export function keyText(name: string, cursorKeys: boolean): string {
+export function encodeKey(name: string, cursorKeys: boolean): string | undefined {
   const [, prefixes = '', key = ''] = /^((?:[cms]-)*)(.+)$/is.exec(name.replace(/^\^(?=.)/, 'C-')) ?? [];
   const modifiers = [...prefixes.toLowerCase()].reduce((all, letter) => all | (MODIFIERS[letter] ?? 0), 0);
-  const text = sequenceOf(key.toLowerCase(), modifiers, cursorKeys) ?? characterOf(key, modifiers);
-  if (text) return text;
-  throw usageFailure(`"${name.slice(0, 40)}" is not a key`, 'write one such as C-c, Enter or Up, or use `muxa send`');
+  return sequenceOf(key.toLowerCase(), modifiers, cursorKeys) ?? characterOf(key, modifiers);
 }

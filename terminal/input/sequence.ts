@@ -1,7 +1,7 @@
 // Reads one escape sequence of a terminal's input, and says what it is.
 import { BEL, ESC } from '../codes';
 import { sequenceKey } from './keys';
-import { byteMouse, type Mouse, sequenceMouse } from './mouse';
+import { byteMouse, isMotion, type Mouse, sequenceMouse } from './mouse';
 
 /** Every event has the bytes that it came as. */
 export type InputEvent = { bytes: Uint8Array } & (
@@ -13,6 +13,12 @@ export type InputEvent = { bytes: Uint8Array } & (
   | { kind: 'report' } // Something that a program asked its terminal to tell it.
   | { kind: 'reply' } // The answer to a query. The daemon answers those of programs, so this is not for them.
 );
+
+/** Whether a person did it. A key's release, a focus or motion report and a terminal's reply are not typing. */
+export function isTyped(event: InputEvent): boolean {
+  if (event.kind === 'mouse') return !isMotion(event.mouse);
+  return event.kind === 'text' || event.kind === 'paste' || (event.kind === 'key' && !event.silent);
+}
 
 const BACKSLASH = 0x5c;
 

@@ -3,6 +3,7 @@ import { type Size, sameSize } from '../../protocol/fields';
 import type { InputModes, Screen } from '../../protocol/screen';
 import { CSI, privateMode, RESET_PEN } from '../codes';
 import { NO_INPUT_MODES } from '../modes';
+import { fit } from './line';
 
 const AUTOWRAP = 7;
 const SHOW_CURSOR = 25;
@@ -12,6 +13,10 @@ export interface Span {
   x: number;
   width: number;
   text: string;
+}
+
+export function wholeRow(line: string, width: number): Span[] {
+  return [{ x: 0, width, text: fit(line, width) }];
 }
 
 export interface Frame {

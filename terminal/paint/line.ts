@@ -1,9 +1,17 @@
 // Makes a line from a daemon safe to paint: only its text and colours are kept, and only as much as fits.
+
+import { plainText, tokenize } from '../tokens';
 import { cellWidth, textWidth } from '../width';
 
-/** An SGR sequence; any other sequence or string; or a run of text. Control characters match none, and so are lost. */
-const TOKEN =
-  /(\x1b\[[\d;:]{0,128}m)|\x1b(?:\[[0-?]*[ -/]*[@-~]?|[\]PX^_][^\x07\x1b]*|[ -/]*[0-~])|([^\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+)/g;
+const UNPRINTABLE = /[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g;
+
+/** A line's SGR sequences and runs of printable text, in order. Each pair has one or the other. */
+function partsOf(line: string): [sgr: string | undefined, run: string][] {
+  return tokenize(line).map(({ kind, text }) => [
+    kind === 'style' ? text : undefined,
+    kind === 'text' ? text.replace(UNPRINTABLE, '') : '',
+  ]);
+}
 
 const ASCII = /^[ -~]*$/;
 
@@ -36,7 +44,7 @@ export function fit(line: string, width: number): string {
   let fitted = '';
   let room = width;
   let styled = false;
-  for (const [, sgr, run = ''] of line.matchAll(TOKEN)) {
+  for (const [sgr, run] of partsOf(line)) {
     if (sgr) styled = !/^\x1b\[0?m$/.test(sgr);
     const clipped = clip(run, room);
     fitted += sgr ?? clipped.text;
@@ -49,15 +57,15 @@ export function fit(line: string, width: number): string {
 }
 
 export function unstyled(line: string): string {
-  return Array.from(line.matchAll(TOKEN), ([, , run]) => run ?? '').join('');
+  return plainText(line).replace(UNPRINTABLE, '');
 }
 
 export function cellsOf(line: string): Cell[] {
   const cells: Cell[] = [];
   let style = '';
-  for (const [, sgr, run] of line.matchAll(TOKEN)) {
+  for (const [sgr, run] of partsOf(line)) {
     if (sgr) style = /^\x1b\[0?[;m]/.test(sgr) ? sgr : style + sgr;
-    for (const text of run ?? '') {
+    for (const text of run) {
       const width = cellWidth(text.codePointAt(0) as number);
       const last = cells.at(-1);
       if (width > 0) cells.push({ text, width, style });

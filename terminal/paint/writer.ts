@@ -20,19 +20,26 @@ const BLANK = `${CSI}2H${CSI}J${CSI}H${CSI}2K`;
 export class TerminalWriter {
   private readonly tracker = new ModeTracker();
   private painted: { frame: Frame; alternate: boolean } | undefined;
+  /** Whose bytes the terminal shows, while it is not painted. */
+  private source: object | undefined;
   /** The rows that were drawn over a session's own bytes. */
   private drawnOver: Span[][] = [];
   /** Takes away whatever mux has put over the session's screen. */
-  private uncover = '';
+  private removeOverlay = '';
   /** What the user had on screen has gone into the scrollback. */
-  private claimed = false;
+  private scrolledOff = false;
   private atLineStart = true;
   private titleSaved = false;
 
   constructor(private readonly write: (output: Uint8Array | string) => void) {}
 
-  snapshot(bytes: Uint8Array, size: Size): void {
-    const before = toBytes(BEGIN_UPDATE + this.reset() + this.claim(size) + BLANK);
+  isStreaming(source: object): boolean {
+    return this.source === source;
+  }
+
+  snapshot(bytes: Uint8Array, size: Size, source?: object): void {
+    const before = toBytes(BEGIN_UPDATE + this.reset() + this.scrollOff(size) + BLANK);
+    this.source = source;
     this.write(concat([before, bytes, toBytes(END_UPDATE)]));
     this.track(bytes);
   }
@@ -53,7 +60,7 @@ export class TerminalWriter {
       setUp = this.reset();
       const alternate = !bare || setUp.includes(privateMode(ALTERNATE, false));
       if (alternate) entering = privateMode(ALTERNATE, true);
-      else setUp += this.claim(frame.size);
+      else setUp += this.scrollOff(frame.size);
       this.painted = { frame: UNPAINTED, alternate };
     }
     const { frame: before, alternate } = this.painted;
@@ -64,7 +71,7 @@ export class TerminalWriter {
       paintFrame(before, frame);
     this.painted.frame = frame;
     if (bare && !alternate) {
-      this.uncover = paintFrame(frame, bare);
+      this.removeOverlay = paintFrame(frame, bare);
       this.atLineStart = bare.cursor.x === 0;
     }
     if (changes) this.write(BEGIN_UPDATE + setUp + changes + END_UPDATE);
@@ -78,26 +85,26 @@ export class TerminalWriter {
     const top = size.rows - all.length;
     const changes = paintRows(all.length === this.drawnOver.length ? this.drawnOver : [], all, top);
     this.drawnOver = all;
-    this.uncover = INTERRUPT + paintRows([], blank(all.length), top) + RESTORE_CURSOR;
+    this.removeOverlay = INTERRUPT + paintRows([], blank(all.length), top) + RESTORE_CURSOR;
     if (changes) this.write(BEGIN_UPDATE + INTERRUPT + changes + RESTORE_CURSOR + END_UPDATE);
   }
 
   /** The session that is shown has ended, so its last screen goes into the scrollback, instead of being drawn over. */
   keep(): void {
-    if (this.claimed && !this.painted?.alternate) this.unclaim();
+    if (this.scrolledOff && !this.painted?.alternate) this.endOutput();
   }
 
   /** Gives the terminal back as it was found, with the cursor at the start of a fresh line. */
   leave(): void {
     if (!this.titleSaved) return;
-    this.unclaim(RESTORE_TITLE);
+    this.endOutput(RESTORE_TITLE);
     this.titleSaved = false;
   }
 
   /** Leaves what is shown above a fresh line, where the next claim scrolls it off. */
-  private unclaim(title = ''): void {
+  private endOutput(title = ''): void {
     this.write(this.undo() + title + (this.atLineStart ? '' : '\r\n'));
-    this.claimed = false;
+    this.scrolledOff = false;
     this.atLineStart = true;
   }
 
@@ -107,10 +114,10 @@ export class TerminalWriter {
   }
 
   private undo(): string {
-    const undone = this.uncover + toText(this.tracker.undo());
-    this.painted = undefined;
+    const undone = this.removeOverlay + toText(this.tracker.undo());
+    this.painted = this.source = undefined;
     this.drawnOver = [];
-    this.uncover = '';
+    this.removeOverlay = '';
     return undone;
   }
 
@@ -122,9 +129,9 @@ export class TerminalWriter {
   }
 
   /** Wherever the cursor is, this many line feeds scroll off exactly the rows above it. */
-  private claim({ rows }: Size): string {
-    const feeds = this.claimed ? '' : '\n'.repeat(rows - 1);
-    this.claimed = true;
+  private scrollOff({ rows }: Size): string {
+    const feeds = this.scrolledOff ? '' : '\n'.repeat(rows - 1);
+    this.scrolledOff = true;
     return feeds;
   }
 }

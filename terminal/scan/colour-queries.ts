@@ -1,5 +1,7 @@
 // The colours that a program is told: those it set, else those of the driving client's terminal, else xterm's.
-import type { QueryContext } from './queries';
+
+import { fixedColour } from '../state/colours';
+import type { QueryContext } from '../state/state';
 
 const BASIC =
   '000000 cd0000 00cd00 cdcd00 0000ee cd00cd 00cdcd e5e5e5 7f7f7f ff0000 00ff00 ffff00 5c5cff ff00ff 00ffff ffffff';
@@ -29,11 +31,8 @@ function unchangedColour(name: string, context: QueryContext): string | undefine
 
 function standardColour(index: number): string | undefined {
   const hex = (level: number) => level.toString(16).padStart(2, '0');
-  const step = (place: number) => Math.floor((index - 16) / place) % 6;
   if (index < 16) return normalise(`#${BASIC.split(' ')[index]}`);
-  if (index < 232)
-    return normalise(`#${[36, 6, 1].map((place) => hex(step(place) && 55 + 40 * step(place))).join('')}`);
-  return index < 256 ? normalise(`#${hex(8 + 10 * (index - 232)).repeat(3)}`) : undefined;
+  return index < 256 ? normalise(`#${fixedColour(index).map(hex).join('')}`) : undefined;
 }
 
 function normalise(colour: string): string | undefined {

@@ -1,6 +1,7 @@
 // The replies of kitty's image protocol. Clients drop those of their terminals, so the daemon gives the only one.
 import { APC, ST } from '../codes';
-import { NO_REPLY, type QueryContext } from './queries';
+import type { QueryContext } from '../state/state';
+import { NO_REPLY } from './queries';
 import type { ControlString } from './sequence';
 
 const TERMINALS = /^(kitty|ghostty|wezterm|konsole)/i;
@@ -21,6 +22,10 @@ function reply({ i, p, q = '0' }: Keys, message: string, { report }: QueryContex
   const quiet = Number(q) >= (message === 'OK' ? 1 : 2);
   if (!Number(i) || quiet || !TERMINALS.test(report.name ?? '')) return NO_REPLY;
   return `${APC}Gi=${Number(i)}${Number(p) ? `,p=${Number(p)}` : ''};${message}${ST}`;
+}
+
+export function isImageCommand(string: ControlString): boolean {
+  return keysOf(string) !== undefined;
 }
 
 export function isImageQuery(string: ControlString): boolean {

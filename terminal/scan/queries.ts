@@ -1,20 +1,11 @@
 // Which sequences make a terminal reply, and the reply that the daemon gives in its place.
-import type { Size } from '../../protocol/fields';
-import type { TerminalReport } from '../../protocol/screen';
 import { CSI, DCS, OSC, ST } from '../codes';
 import type { Answer } from '../emulator/backlog';
 import type { Grid } from '../emulator/grid';
 import { currentFlags } from '../state/keyboard';
-import { ALTERNATE_MODES, ANSI_MODE, MODE, MOUSE_ENCODINGS, MOUSE_MODES, type TerminalState } from '../state/state';
+import { ALTERNATE_MODES, ANSI_MODE, MODE, MOUSE_ENCODINGS, MOUSE_MODES, type QueryContext } from '../state/state';
 import { isDark } from './colour-queries';
 import type { Sequence } from './sequence';
-
-/** What answers are made from. */
-export interface QueryContext {
-  readonly state: TerminalState;
-  readonly size: Size;
-  readonly report: TerminalReport;
-}
 
 /** The answer to a query that is taken out of the log and gets no reply, as from a terminal that lacks it. */
 export const NO_REPLY = '';
@@ -49,6 +40,12 @@ const DEVICE_STATUS: Record<number, string> = {
 /** The answer to a sequence, or nothing if it is not a query. */
 export function answerSequence(sequence: Sequence, context: QueryContext): Answer | undefined {
   return QUERIES.get(sequence.name)?.(sequence, context);
+}
+
+/** Device attributes, the terminal's name, sizes in pixels, and the colour scheme. */
+export function needsReport(sequence: Sequence): boolean {
+  const query = `${sequence.name} ${sequence.param(0)}`;
+  return ['[c 0', '[>c 0', '[=c 0', '[>q 0', '[t 14', '[t 16', '[?n 996'].includes(query);
 }
 
 type Query = (sequence: Sequence, context: QueryContext) => Answer | undefined;

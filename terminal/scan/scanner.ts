@@ -4,9 +4,11 @@ import { concat, NO_BYTES, toBytes, toText } from '../../protocol/bytes';
 import { BEL, ENQ, LINK, SI } from '../codes';
 import type { Answer, Backlog, Piece } from '../emulator/backlog';
 import { COUNT_MAX } from '../limits';
+import { isColourCommand } from '../state/colours';
+import type { QueryContext } from '../state/state';
 import { costOf, isPlain, rowCost, takesCounts } from './effects';
-import { ImageCommands } from './images';
-import { answerSequence, NO_REPLY, type QueryContext } from './queries';
+import { ImageCommands, isImageCommand } from './images';
+import { answerSequence, NO_REPLY, needsReport } from './queries';
 import { Ranges } from './ranges';
 import { OutputReader, type OutputSink } from './reader';
 import { type ControlString, Sequence } from './sequence';
@@ -149,6 +151,23 @@ export class Scanner implements OutputSink {
     this.backlog.add(piece, this.pieceBytes.take());
     this.piece = newPiece();
   }
+}
+
+/** Whether this output has a whole query that is answered from the report of a client's terminal. */
+export function asksAboutTerminal(output: Uint8Array): boolean {
+  let asks = false;
+  new OutputReader({
+    text() {},
+    control() {},
+    sequence(sequence) {
+      asks ||= needsReport(sequence);
+    },
+    string(string) {
+      const { code = -1, data = '' } = string.command() ?? {};
+      asks ||= (isColourCommand(code) && data.includes('?')) || isImageCommand(string);
+    },
+  }).read(output);
+  return asks;
 }
 
 function newPiece(): Piece {

@@ -1,12 +1,13 @@
 // What becomes of each control string: most pass, and queries, clipboard access and mux's own marks do not.
-import { toBytes } from '../../protocol/bytes';
+
+import { clipboardWrite } from '../clipboard';
 import { CLOSE_LINK, DCS, LINK, OSC, ST } from '../codes';
 import type { Answer } from '../emulator/backlog';
 import { PROTECTED, sgrOf } from '../pen';
 import { colourList, isColourCommand, replayColours, setColour } from '../state/colours';
+import type { QueryContext } from '../state/state';
 import { colourOf } from './colour-queries';
 import { imageSupport, isImageQuery } from './images';
-import type { QueryContext } from './queries';
 import type { ControlString } from './sequence';
 
 /** For a string that does not go into the log as it is. With no field set, it is just dropped. */
@@ -56,23 +57,18 @@ function filterCommand(string: ControlString, context: QueryContext): Removal | 
   // A number that is spelled oddly, such as "+52" or 2^32 + 52, may be read as 52 by some terminal.
   if (!command) return /^[A-Za-z;]/.test(string.head) && !string.long ? undefined : {};
   const { code, data } = command;
-  if (code === CLIPBOARD) return clipboardWrite(string);
+  if (code === CLIPBOARD || (code === ITERM && data.startsWith('Copy='))) {
+    return { clipboard: clipboardWrite(string)?.sequence };
+  }
   if (code === MARK) return { mark: string.text().replace(/^\d+;?/, '') };
   if (code === KITTY_CLIPBOARD || UNANSWERED[code]?.test(data)) return {};
-  if (code === ITERM) return filterItermCommand(string, data, context);
+  if (code === ITERM) return filterItermCommand(data, context);
   if (string.long && code === LINK) return { replacement: CLOSE_LINK };
   if (string.long && isColourCommand(code)) return {};
   return isColourCommand(code) && data.includes('?') ? colourQueries(string, code, data, context) : undefined;
 }
 
-/** Only what is plainly a write is let through, and in one spelling. */
-function clipboardWrite(string: ControlString): Removal {
-  const write = /^0*52(;[\da-z]*;[\w+/=!-]*)$/.exec(string.text());
-  return write ? { clipboard: toBytes(`${OSC}${CLIPBOARD}${write[1]}${string.terminator}`) } : {};
-}
-
-function filterItermCommand(string: ControlString, data: string, { report }: QueryContext): Removal | undefined {
-  if (data.startsWith('Copy=')) return { clipboard: new Uint8Array(string.bytes.subarray(string.start, string.end)) };
+function filterItermCommand(data: string, { report }: QueryContext): Removal | undefined {
   if (data === 'ReportCellSize' && report.cell && report.name?.startsWith('iTerm2')) {
     return { answers: [`${OSC}${ITERM};ReportCellSize=${report.cell.height};${report.cell.width}${ST}`] };
   }

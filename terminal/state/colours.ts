@@ -12,6 +12,12 @@ export function isColourCommand(code: number): boolean {
   return code === 4 || code === 5 || (code >= 10 && code <= 19);
 }
 
+/** Red, green and blue for a palette index from 16 to 255, which is the same in every theme. */
+export function fixedColour(index: number): number[] {
+  if (index >= 232) return Array<number>(3).fill(8 + 10 * (index - 232));
+  return [36, 6, 1].map((place) => Math.floor((index - 16) / place) % 6).map((step) => step && 55 + 40 * step);
+}
+
 /** Reads the list in an OSC that sets or asks for colours. */
 export function colourList(code: number, data: string): ColourList {
   const fields = data.split(';');

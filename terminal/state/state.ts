@@ -1,5 +1,7 @@
 // All that a program has set in its terminal, apart from the screens' contents. It needs no emulator.
-import type { InputModes } from '../../protocol/screen';
+
+import type { Size } from '../../protocol/fields';
+import type { InputModes, TerminalReport } from '../../protocol/screen';
 import { stripControls } from '../../protocol/text';
 import { CSI, OSC, privateMode, ST } from '../codes';
 import { PRIVATE_MODES_MAX, TITLE_MAX, TITLE_STACK_MAX } from '../limits';
@@ -40,6 +42,8 @@ const SOFTLY_RESET = [MODE.cursorKeys, MODE.cursorVisible, MODE.margins, ...DRAW
 /** OSC 1 is the icon's name, OSC 2 the title, and OSC 7 the working directory. */
 const [ICON, TITLE, DIRECTORY] = [1, 2, 7];
 
+export type ScreenName = 'normal' | 'alternate';
+
 export function isOnByDefault(mode: number): boolean {
   return ON_BY_DEFAULT.includes(mode);
 }
@@ -70,7 +74,7 @@ export class TerminalState {
     return this.labels.get(TITLE) ?? '';
   }
 
-  get screen(): 'normal' | 'alternate' {
+  get screen(): ScreenName {
     return this.alternate ? 'alternate' : 'normal';
   }
 
@@ -135,6 +139,13 @@ export class TerminalState {
   replayOnAlternate(): string {
     return this.alternate ? replayFlags(this.keyboard.alternate) : '';
   }
+}
+
+/** What the answers to a program's queries are made from. */
+export interface QueryContext {
+  readonly state: TerminalState;
+  readonly size: Size;
+  readonly report: TerminalReport;
 }
 
 /** Runs `sequences` on the alternate screen and comes back. */

@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import { Socket } from 'node:net';
 import { expect } from 'vitest';
-import { dial, freePort, Peer, readToEnd, serve, serveEcho, until } from '../../e2e/rig';
+import { dial, freePort, RawPeer, readToEnd, serve, serveEcho, until } from '../../e2e/rig';
 import { test } from '../../e2e/rig/fixture';
 import { toBytes, toText } from '../../protocol/bytes';
 import { FRAME_PAYLOAD_MAX, PORT_CHANNELS_MAX, PORT_WINDOW } from '../../protocol/limits';
@@ -15,7 +15,7 @@ const at = ({ port }) => ({ to: { host: '127.0.0.1', port } });
 async function start(world) {
   const { a, b, aPipe } = linkPair({ flowing: true });
   const table = new PortTable(b, 'daemon', ({ to }) => to && { to });
-  const peer = new Peer(a);
+  const peer = new RawPeer(a);
   world.defer(() => a.close());
   const echo = await serveEcho(world);
   const echoes = async (id) => {

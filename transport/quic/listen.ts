@@ -2,8 +2,8 @@
 import { createHmac, randomBytes } from 'node:crypto';
 import type { Socket } from 'node:dgram';
 import type { Address } from '../../protocol/target';
-import type { ListeningSocket, ListenOptions } from '../network';
 import { PENDING_BYTES_MAX, type PendingPeer, PendingPeers } from '../pending-peers';
+import type { ListeningSocket, ListenOptions } from '../scheme';
 import { QuicConnection } from './connection';
 import {
   type Config,

@@ -1,5 +1,6 @@
 // What ssh and the login say on stderr: kept for a failure's cause, and shown when a dial takes a while.
 import { stripControls } from '../../protocol/text';
+import { plainText } from '../../terminal/tokens';
 
 /** Lines kept. ssh's longest complaint, about a changed host key, has about fifteen. */
 const LINES_MAX = 100;
@@ -40,5 +41,5 @@ export class SshStderr {
 
 /** Colours go whole, so that their parameters are not left behind as text. */
 function clean(line: string): string {
-  return stripControls(line.replace(/\x1b\[[\d;?]*[a-zA-Z]/g, '')).trim();
+  return stripControls(plainText(line)).trim();
 }

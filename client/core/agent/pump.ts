@@ -4,13 +4,8 @@ import { codeOf, messageOf } from '../../../protocol/failure';
 import { AGENT_CHANNELS_MAX, AGENT_DATA_MAX } from '../../../protocol/limits';
 import type { Link } from '../../../protocol/link';
 import { HALF_CLOSE } from '../../../protocol/messages';
+import type { Consent } from '../attachments';
 import { AgentChannel } from './channel';
-
-export interface Consent {
-  /** The agent's socket, if this client offers one to that attachment. */
-  agentFor(attachment: number): string | undefined;
-  notify(attachment: number, text: string): void;
-}
 
 export class AgentPump {
   private readonly channels = new Map<number, { attachment: number; channel: AgentChannel }>();

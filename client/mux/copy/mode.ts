@@ -4,6 +4,7 @@ import type { HISTORY, Result } from '../../../protocol/requests';
 import type { Screen } from '../../../protocol/screen';
 import { unstyled } from '../../../terminal/paint/line';
 import { LineEditor } from '../line-editor';
+import type { Overlay } from '../overlays/overlay';
 import { Pager } from './pager';
 import { drawCopyMode } from './picture';
 import { type CellPosition, compare, HistoryText, type Range, searchPattern } from './text';
@@ -23,7 +24,7 @@ export interface CopyEvents {
 
 const LEAVE = ['q', 'Escape', 'C-c'];
 
-export class CopyMode {
+export class CopyMode implements Overlay {
   private pager: Pager | undefined;
   /** Keys typed while the history is on its way. */
   private waiting: string[] | undefined;
@@ -58,7 +59,7 @@ export class CopyMode {
     this.outdated = true;
   }
 
-  get searching(): boolean {
+  get takesText(): boolean {
     return this.prompt !== undefined;
   }
 

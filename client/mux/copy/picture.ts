@@ -5,7 +5,7 @@ import { CSI, RESET_PEN } from '../../../terminal/codes';
 import { type Cell, pad } from '../../../terminal/paint/line';
 import { textWidth } from '../../../terminal/width';
 import type { LineEditor } from '../line-editor';
-import { focusBar, plainBar } from '../paint/styles';
+import { focusBar, plainBar } from '../styles';
 import type { Pager } from './pager';
 import { type CellPosition, compare, type Range } from './text';
 

@@ -1,5 +1,6 @@
 // `mux doctor`: walks the path that `git push` needs, and stops at the first thing that is wrong.
-import type { RouteOptions } from '../../core/route';
+
+import type { RouteOptions } from '../../core/dial';
 import { agentSteps, daemonSteps } from './path-steps';
 import { sessionSteps } from './session-steps';
 import { type Print, runSteps } from './steps';

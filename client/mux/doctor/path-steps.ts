@@ -9,9 +9,9 @@ import { sshConfig } from '../../../transport/ssh/config';
 import { countKeys } from '../../core/agent/connection';
 import { findAgent } from '../../core/agent/find';
 import { upgradeHint } from '../../core/compatibility';
-import { dialListener } from '../../core/dial-listener';
+import { dialListener, type RouteOptions } from '../../core/dial';
 import type { Connection } from '../../core/handshake';
-import { type RouteOptions, routeTo } from '../../core/route';
+import { routeTo } from '../../core/route';
 import { requestDirect } from '../../core/ssh-route';
 import type { Step } from './steps';
 

@@ -6,7 +6,7 @@ import type { SessionInfo } from '../../../protocol/session';
 import { LOCAL } from '../../../protocol/target';
 import { plural, shellQuote } from '../../../protocol/text';
 import { countKeys } from '../../core/agent/connection';
-import { withClient } from '../../core/client';
+import { withClient } from '../../core/connect';
 import type { Step } from './steps';
 
 const wrong = (summary: string, advice: string) => new Failure('failed', summary, advice);

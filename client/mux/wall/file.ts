@@ -18,7 +18,7 @@ export interface Entry extends Destination {
   readOnly?: boolean;
 }
 
-export interface Line {
+export interface WallLine {
   text: string;
   entry?: Entry;
   /** What is wrong with a damaged line. */
@@ -52,7 +52,7 @@ function parseEntry(text: string): Entry {
   return entry;
 }
 
-function parseLine(text: string): Line {
+function parseLine(text: string): WallLine {
   const trimmed = text.trim();
   const version = Number(VERSION_LINE.exec(trimmed)?.[1]);
   if (version > FORMAT)
@@ -66,11 +66,11 @@ function parseLine(text: string): Line {
 }
 
 /** Throws for a later format, whose lines may mean something else. */
-export function parseWall(text: string): Line[] {
+export function parseWall(text: string): WallLine[] {
   return text === '' ? [] : text.replace(/\n$/, '').split('\n').map(parseLine);
 }
 
-export function formatWall(lines: Line[]): string {
+export function formatWall(lines: WallLine[]): string {
   const texts = lines.map(({ text }) => text);
   if (!texts.some((text) => VERSION_LINE.test(text.trim()))) texts.unshift(`mux-wall ${FORMAT}`);
   return `${texts.join('\n')}\n`;
@@ -92,7 +92,7 @@ function sameName(a: Entry, b: Entry): boolean {
  * A session keeps its place in the file. It takes over the line of an earlier one with its name, which has ended.
  * Its line is read-only for as long as it has only been watched.
  */
-export function withEntry(lines: Line[], entry: Entry): Line[] {
+export function withEntry(lines: WallLine[], entry: Entry): WallLine[] {
   const known = lines.find((each) => each.entry && (each.entry.id === entry.id || sameName(each.entry, entry)));
   const workedIn = known?.entry && !known.entry.readOnly && (known.entry.id ?? entry.id) === entry.id;
   const line = parseLine(formatEntry({ ...entry, readOnly: entry.readOnly && !workedIn }));
@@ -104,7 +104,7 @@ export function withEntry(lines: Line[], entry: Entry): Line[] {
   return all.filter((each) => !oldest.has(each));
 }
 
-export function withoutEntry(lines: Line[], entry: Entry): Line[] {
+export function withoutEntry(lines: WallLine[], entry: Entry): WallLine[] {
   return lines.filter(
     (each) => !each.entry || (each.entry.id ? each.entry.id !== entry.id : !sameName(each.entry, entry)),
   );

@@ -5,7 +5,7 @@ import { decodeMixedText, readText, writePrivate } from '../../../machine/files'
 import { stateFolder } from '../../../machine/folders';
 import { withLock } from '../../../machine/lock';
 import { messageOf } from '../../../protocol/failure';
-import { type Entry, formatWall, type Line, parseWall, withEntry, withoutEntry } from './file';
+import { type Entry, formatWall, parseWall, type WallLine, withEntry, withoutEntry } from './file';
 
 /** Damaged lines that are named one by one. More would bury the wall under notices. */
 const FAULTS_NAMED = 4;
@@ -42,7 +42,7 @@ export class WallStore {
     return this.writes;
   }
 
-  private read(): Line[] {
+  private read(): WallLine[] {
     try {
       return parseWall(readText(this.path, decodeMixedText) ?? '');
     } catch (error) {
@@ -50,7 +50,7 @@ export class WallStore {
     }
   }
 
-  private change(edit: (lines: Line[]) => Line[]): void {
+  private change(edit: (lines: WallLine[]) => WallLine[]): void {
     this.writes = this.writes
       .then(() => this.rewrite(edit))
       .catch((error) => {
@@ -60,7 +60,7 @@ export class WallStore {
   }
 
   /** Most attaches change nothing, and take no lock. Under the lock the file is read again, as it is by then. */
-  private async rewrite(edit: (lines: Line[]) => Line[]): Promise<void> {
+  private async rewrite(edit: (lines: WallLine[]) => WallLine[]): Promise<void> {
     const lines = this.read();
     if (formatWall(edit(lines)) === formatWall(lines)) return;
     mkdirSync(stateFolder(), { recursive: true, mode: 0o700 });

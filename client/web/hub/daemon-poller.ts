@@ -1,4 +1,6 @@
 // Decides when to look again at a host where no daemon runs.
+
+import type { FailureCode } from '../../../protocol/failure';
 import type { Target } from '../../../protocol/target';
 
 /** A look at a far host is a login, so these come seldom and ever more so. A look at this machine is one `stat`. */
@@ -16,7 +18,7 @@ export class DaemonPoller {
   }
 
   /** `code` says why there is no daemon. Refused logins get an address banned, so one ends the looking. */
-  missed(code: string, now: number): void {
+  missed(code: FailureCode, now: number): void {
     if (this.target.kind === 'local') return;
     const wait = Math.min(LOGIN_WAIT_MIN_MS * 2 ** this.misses++, LOGIN_WAIT_MAX_MS);
     this.dueAt = code === 'denied' ? Number.POSITIVE_INFINITY : now + wait;

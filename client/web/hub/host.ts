@@ -1,4 +1,5 @@
 // One target of the hub: a client of its daemon, and the list of its sessions, kept current.
+import type { EventEmitter } from 'node:events';
 import { VERSION } from '../../../machine/installation';
 import { asFailure, Failure, hasTrait } from '../../../protocol/failure';
 import type { Size } from '../../../protocol/fields';
@@ -7,12 +8,14 @@ import type { SessionInfo } from '../../../protocol/session';
 import { formatTarget } from '../../../protocol/target';
 import { checkSessionName, stripControls } from '../../../protocol/text';
 import { describeWait } from '../../core/backoff';
-import { Client, type ClientOptions, type ClientState } from '../../core/client';
+import type { Client, ClientState } from '../../core/client';
+import { type OpenOptions, openClient } from '../../core/connect';
 import type { Destination } from '../../core/destination';
 import { launchFor } from '../../core/launch';
 import type { HostView, SessionView } from '../messages';
 import { DaemonPoller } from './daemon-poller';
 import { Questions } from './questions';
+import { DaemonRelay } from './relay';
 
 /** A session made here runs in the page's terminal, and not in the one that runs the hub. */
 const TERMINAL_ENV = {
@@ -30,54 +33,48 @@ export interface HostOptions extends Destination {
   agent?: string;
 }
 
-export interface HostEvents {
-  changed(): void;
-  notice(text: string): void;
-}
+export type HostEvents = EventEmitter<{ change: []; notice: [text: string] }>;
 
 function viewOf({ id, name, title, command, cols, rows, signer }: SessionInfo): SessionView {
   const shown = stripControls((title || command.join(' ')).slice(0, TITLE_MAX));
   return { id, name: stripControls(name), title: shown, cols, rows, signer: signer?.label };
 }
 
-export class Host {
-  client: Client;
-  readonly agent: string | undefined;
-  readonly questions = new Questions(() => this.events.changed());
+export class HubHost {
+  client!: Client;
+  /** Carries the pages' attachments over that client. */
+  relay!: DaemonRelay;
+  readonly questions = new Questions(() => this.events.emit('change'));
   private readonly label: string;
   private readonly poller: DaemonPoller;
   private state: HostView['state'] = 'dialling';
   private detail = '';
   private sessions: SessionInfo[] = [];
   /** The client is only looking whether a daemon has appeared. Until it finds one, the host stays as it was. */
-  private peeking = false;
+  private polling = false;
   private readonly waiters: (() => void)[] = [];
 
   constructor(
     private readonly options: HostOptions,
     private readonly events: HostEvents,
   ) {
-    this.agent = options.agent;
     this.label = formatTarget(options.target);
     this.poller = new DaemonPoller(options.target);
-    this.client = this.dial({ redial: 'always' });
+    this.dial({ redial: 'always' });
   }
 
   view(): HostView {
     const { label, state, questions, sessions } = this;
     const detail = state === 'live' ? (this.client.transport ?? '') : stripControls(this.detail);
-    return { label, state, detail, question: questions.open, sessions: sessions.map(viewOf) };
-  }
-
-  session(id: string): SessionInfo | undefined {
-    return this.sessions.find((session) => session.id === id);
+    const offers = this.options.agent !== undefined;
+    return { label, state, detail, offers, question: questions.open, sessions: sessions.map(viewOf) };
   }
 
   /** Called while someone has the page in view. */
   lookForDaemon(now: number): void {
     if (this.state !== 'empty' || this.client.state.kind !== 'closed' || !this.poller.isDue(now)) return;
-    this.client = this.dial({ redial: 'lost', firstPrompts: 'none' });
-    this.peeking = true;
+    this.dial({ redial: 'lost', firstPrompts: 'none' });
+    this.polling = true;
   }
 
   retry(): void {
@@ -85,13 +82,14 @@ export class Host {
     else this.client.retry();
   }
 
-  async create(name: string | undefined, size: Size): Promise<SessionInfo> {
+  /** Resolves with the new session's id. */
+  async create(name: string | undefined, size: Size): Promise<string> {
     const checked = name === undefined ? undefined : checkSessionName(name);
     while (this.state === 'dialling') await new Promise<void>((resolve) => this.waiters.push(resolve));
     if (this.idle) this.replaceClient({ redial: 'lost', start: true });
     const launch = launchFor(this.options.target);
     launch.terminalEnv = { ...launch.terminalEnv, ...TERMINAL_ENV };
-    return this.reachable().call(CREATE, { name: checked, launch, size });
+    return (await this.reachable().call(CREATE, { name: checked, launch, size })).id;
   }
 
   async end(id: string): Promise<void> {
@@ -108,27 +106,28 @@ export class Host {
     throw new Failure('unreachable', `${this.label} cannot be reached just now`, 'try again when it is back');
   }
 
-  private replaceClient(how: Partial<ClientOptions>): void {
+  private replaceClient(how: Partial<OpenOptions>): void {
     const before = this.client;
-    this.client = this.dial(how);
-    this.peeking = false;
+    this.dial(how);
+    this.polling = false;
     void before.close();
     this.show('dialling');
   }
 
-  private dial(how: Partial<ClientOptions>): Client {
-    const client: Client = new Client({
+  private dial(how: Partial<OpenOptions>): void {
+    const client: Client = openClient({
       ...this.options,
       prompts: this.questions.ask,
       ...how,
-      onState: (state) => client === this.client && this.follow(state),
-      onNotice: (text) => this.events.notice(`${this.label}: ${text}`),
+      onState: (state) => client === this.client && this.onState(state),
+      onNotice: (text) => this.events.emit('notice', `${this.label}: ${text}`),
       onSshMessage: (line) => this.show(this.state, line),
     });
-    return client;
+    this.client = client;
+    this.relay = client.use(new DaemonRelay(this.options.target, this.options.agent));
   }
 
-  private follow(state: ClientState): void {
+  private onState(state: ClientState): void {
     if (state.kind === 'live') void this.watch();
     if (state.kind === 'closed' && state.failure) this.lose(state.failure);
     if (state.kind !== 'reconnecting') return;
@@ -138,7 +137,7 @@ export class Host {
   }
 
   private async watch(): Promise<void> {
-    this.peeking = false;
+    this.polling = false;
     this.poller.reset();
     const onEvent = ({ sessions }: { sessions: SessionInfo[] }) => {
       this.sessions = sessions;
@@ -156,7 +155,7 @@ export class Host {
 
   private lose(failure: Failure): void {
     this.poller.missed(failure.code, Date.now());
-    if (this.peeking) return;
+    if (this.polling) return;
     this.sessions = [];
     if (hasTrait(failure, 'noDaemon')) this.show('empty');
     else this.show('failed', failure.message);
@@ -166,6 +165,6 @@ export class Host {
     this.state = state;
     this.detail = detail;
     for (const wake of this.waiters.splice(0)) wake();
-    this.events.changed();
+    this.events.emit('change');
   }
 }

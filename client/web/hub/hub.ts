@@ -1,14 +1,25 @@
 // The hub: links to daemons on one side, and pages that have shown the token on the other.
+import { EventEmitter } from 'node:events';
+import { VERSION } from '../../../machine/installation';
 import { randomId } from '../../../machine/random';
-import { Failure } from '../../../protocol/failure';
-import { TABS_MAX } from '../limits';
-import { CLOSE, type PageSettings } from '../messages';
-import { Host, type HostOptions } from './host';
-import { type PageEvents, PageLink } from './page-link';
+import { Failure, messageOf, usageFailure } from '../../../protocol/failure';
+import type { Link } from '../../../protocol/link';
+import { latestOnly, Responder, untilAborted } from '../../../protocol/responder';
+import { stripControls } from '../../../protocol/text';
+import { PAGES_MAX } from '../limits';
+import {
+  ANSWER,
+  CREATE_SESSION,
+  END_SESSION,
+  type PageSettings,
+  RETRY_HOST,
+  SET_VISIBLE,
+  WATCH_HUB,
+} from '../messages';
+import { type HostEvents, type HostOptions, HubHost } from './host';
 import { ADDRESS, listen } from './server';
-import { Tab } from './tab';
 
-const LOOK_MS = 500;
+const POLL_MS = 500;
 
 export interface HubOptions {
   /** With 0, a free one. */
@@ -20,58 +31,71 @@ export interface HubOptions {
 }
 
 export class Hub {
-  private readonly hosts: Host[] = [];
-  private readonly tabs = new Map<string, Tab>();
+  private readonly hosts: HubHost[] = [];
+  private readonly events: HostEvents = new EventEmitter().setMaxListeners(0) as HostEvents;
+  /** Every page link, with the host that it is for. */
+  private readonly links = new Map<Link, number | undefined>();
+  private readonly visible = new Set<Link>();
 
   constructor(private readonly options: HubOptions) {}
 
   /** Resolves to the URL to open. The token is in its fragment, which a browser sends to nobody. */
   async start(): Promise<string> {
     const token = randomId(32, 'base64url');
-    const port = await listen(this.options.port, (socket, admit) => {
-      new PageLink(socket, token, (tab, link) => {
-        admit();
-        return this.welcome(tab, link);
-      });
-    });
-    const events = {
-      changed: () => this.eachTab((tab) => tab.hostsChanged()),
-      notice: (text: string) => {
-        this.options.warn(text);
-        this.eachTab((tab) => tab.mailbox.notify(text));
-      },
-    };
-    this.hosts.push(...this.options.hosts.map((host) => new Host(host, events)));
-    setInterval(() => this.lookForDaemons(), LOOK_MS);
+    const port = await listen(this.options.port, token, (link, host) => this.serve(link, host));
+    this.events.on('notice', this.options.warn);
+    this.hosts.push(...this.options.hosts.map((host) => new HubHost(host, this.events)));
+    setInterval(() => {
+      if (this.visible.size > 0) for (const host of this.hosts) host.lookForDaemon(Date.now());
+    }, POLL_MS);
     return `http://${ADDRESS}:${port}/#${token}`;
   }
 
   /** Sessions go on running. */
   async stop(): Promise<void> {
-    this.eachTab((tab) => tab.link?.close(CLOSE.stopped, 'muxweb has stopped; start it again and open its new URL'));
-    await Promise.all(this.hosts.map(({ client }) => client.close()));
+    const stopped = new Failure('stopped', 'muxweb has stopped', 'start it again and open its new URL');
+    const pages = [...this.links.keys()].map((link) => link.close(stopped));
+    await Promise.all([...pages, ...this.hosts.map(({ client }) => client.close())]);
   }
 
-  private welcome(word: string, link: PageLink): PageEvents {
-    const tab = this.tabs.get(word) ?? this.addTab(word);
-    link.send({ type: 'welcome', settings: this.options.settings });
-    return tab.connect(link);
+  private serve(link: Link, host: number | undefined): void {
+    const pages = [...this.links.values()].filter((other) => other === host).length;
+    if (pages >= PAGES_MAX) throw new Failure('busy', `this hub has ${PAGES_MAX} pages open`, 'close one');
+    this.links.set(link, host);
+    link.onClose(() => {
+      this.links.delete(link);
+      this.visible.delete(link);
+    });
+    if (host === undefined) this.serveRequests(link);
+    else this.host(host).relay.serve(link);
   }
 
-  private addTab(word: string): Tab {
-    if (this.tabs.size >= TABS_MAX) [...this.tabs.values()].find(({ link }) => !link)?.close();
-    if (this.tabs.size >= TABS_MAX) throw new Failure('busy', `this hub has ${TABS_MAX} pages open`, 'close one');
-    const tab = new Tab(this.hosts, () => this.tabs.delete(word));
-    this.tabs.set(word, tab);
-    return tab;
+  private serveRequests(link: Link): void {
+    const unknown = (method: string) => usageFailure(`the hub has no request "${method}"`, 'reload the page');
+    const responder = new Responder(link, unknown, (error) => this.options.warn(messageOf(error)));
+    responder.serve(WATCH_HUB, async (_, { emit, signal }) => {
+      const changed = latestOnly(link, () => emit({ hosts: this.hosts.map((host) => host.view()) }));
+      const notice = (text: string) => emit({ notice: stripControls(text) });
+      this.events.on('change', changed).on('notice', notice);
+      emit({ settings: this.options.settings });
+      changed();
+      await untilAborted(signal);
+      this.events.off('change', changed).off('notice', notice);
+    });
+    responder.serve(SET_VISIBLE, ({ visible }) => void this.visible[visible ? 'add' : 'delete'](link));
+    responder.serve(CREATE_SESSION, async ({ host, name, size }) => ({
+      host,
+      id: await this.host(host).create(name, size),
+    }));
+    responder.serve(END_SESSION, ({ host, id }) => this.host(host).end(id));
+    responder.serve(RETRY_HOST, ({ host }) => this.host(host).retry());
+    responder.serve(ANSWER, ({ host, question, text }) => this.host(host).questions.answer(question, text));
+    link.send('hello', 0, { version: VERSION, features: [] });
   }
 
-  private lookForDaemons(): void {
-    if (![...this.tabs.values()].some(({ visible }) => visible)) return;
-    for (const host of this.hosts) host.lookForDaemon(Date.now());
-  }
-
-  private eachTab(action: (tab: Tab) => void): void {
-    for (const tab of this.tabs.values()) action(tab);
+  private host(index: number): HubHost {
+    const host = this.hosts[index];
+    if (!host) throw usageFailure(`there is no host ${index}`, 'reload the page');
+    return host;
   }
 }

@@ -2,14 +2,16 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse, STATUS_CODES } from 'node:http';
 import type { AddressInfo, Socket } from 'node:net';
-import { type WebSocket, WebSocketServer } from 'ws';
+import { WebSocketServer } from 'ws';
 import { randomId } from '../../../machine/random';
 import { codeOf, Failure, messageOf } from '../../../protocol/failure';
+import type { Link } from '../../../protocol/link';
 import { type PendingPeer, PendingPeers } from '../../../transport/pending-peers';
 import { PAGE_MESSAGE_MAX } from '../limits';
-import { SOCKET_PATH } from '../messages';
+import { linkPath } from '../messages';
 import { refusalOf, securityHeaders } from './access';
 import { loadBundle, type PageFile } from './bundle';
+import { acceptPage } from './page-link';
 
 export const ADDRESS = '127.0.0.1';
 
@@ -50,12 +52,12 @@ function listenFailure(error: unknown, port: number): Failure {
   return new Failure('no_port', `port ${port} ${cause}`, 'choose another with --port, or leave it out for a free one');
 }
 
-/** Resolves to the port. A link is dropped after a few seconds, unless `accept` calls its `admit`. */
-export async function listen(port: number, accept: (socket: WebSocket, admit: () => void) => void): Promise<number> {
+/** Resolves to the port. `serve` gets each link that has shown the token, with the number of the host that it is for. */
+export async function listen(port: number, token: string, serve: (link: Link, host?: number) => void): Promise<number> {
   const bundle = loadBundle();
   const pendingPeers = new PendingPeers();
   const pendingBySocket = new WeakMap<Socket, PendingPeer>();
-  const links = new WebSocketServer({ noServer: true, clientTracking: false, maxPayload: PAGE_MESSAGE_MAX });
+  const upgrader = new WebSocketServer({ noServer: true, clientTracking: false, maxPayload: PAGE_MESSAGE_MAX });
   const server = createServer({ maxHeaderSize: HEADERS_MAX }).setTimeout(STALL_MS);
 
   server.on('connection', (socket) => {
@@ -69,9 +71,16 @@ export async function listen(port: number, accept: (socket: WebSocket, admit: ()
   });
   server.on('upgrade', (request: IncomingMessage, socket: Socket, head: Buffer) => {
     const refusal = refusalOf(request.headers, 'upgrade');
-    if (refusal) refuseUpgrade(socket, 403, refusal);
-    else if (pathOf(request) !== SOCKET_PATH) refuseUpgrade(socket, 404, NOT_FOUND);
-    else links.handleUpgrade(request, socket, head, (link) => accept(link, () => pendingBySocket.get(socket)?.leave()));
+    const digits = /\d+$/.exec(pathOf(request))?.[0];
+    const host = digits === undefined ? undefined : Number(digits);
+    if (refusal) return refuseUpgrade(socket, 403, refusal);
+    if (pathOf(request) !== linkPath(host)) return refuseUpgrade(socket, 404, NOT_FOUND);
+    upgrader.handleUpgrade(request, socket, head, (peer) =>
+      acceptPage(peer, socket, token, (link) => {
+        pendingBySocket.get(socket)?.leave();
+        serve(link, host);
+      }),
+    );
   });
 
   await once(server.listen(port, ADDRESS), 'listening').catch((error) => {

@@ -1,7 +1,8 @@
 // The page's dialogs: a new session, ending one, what ssh asks, and the shortcuts.
 import { messageOf } from '../../../protocol/failure';
+import type { DraftParams } from '../../../protocol/requests';
 import { checkSessionName } from '../../../protocol/text';
-import type { HostView, PageMessage } from '../messages';
+import type { ANSWER, HostView } from '../messages';
 import { find, make } from './dom';
 
 export function enableDialogs(): void {
@@ -49,7 +50,7 @@ export function confirmEnd(name: string, end: () => void): void {
 export function showHelp(keys: [keys: string, meaning: string][]): void {
   const rows = keys.flatMap(([key, meaning]) => [
     make('dt', { textContent: key }),
-    make('dd', { textContent: meaning }),
+    make('dd', { textContent: meaning.replace(/^./, (first) => first.toUpperCase()) }),
   ]);
   find('#help-keys').replaceChildren(...rows);
   find<HTMLDialogElement>('#help-dialog').showModal();
@@ -61,7 +62,7 @@ export class LoginDialog {
   private readonly field = find<HTMLInputElement>('#ask-answer');
   private shown: { host: number; question: number } | undefined;
 
-  constructor(private readonly send: (message: PageMessage) => void) {
+  constructor(private readonly send: (answer: DraftParams<typeof ANSWER>) => void) {
     // The event comes a moment late, when the next question may already be showing.
     this.dialog.addEventListener('close', () => this.dialog.open || this.answer(undefined));
   }
@@ -80,7 +81,7 @@ export class LoginDialog {
   }
 
   private answer(text: string | undefined): void {
-    if (this.shown) this.send({ type: 'answer', ...this.shown, text });
+    if (this.shown) this.send({ ...this.shown, text });
     this.shown = undefined;
     this.field.value = '';
   }

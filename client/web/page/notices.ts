@@ -12,13 +12,13 @@ export interface Banner {
 }
 
 export function notify(text: string): void {
-  const shelf = find('#messages');
-  const shown = [...shelf.querySelectorAll('.notice')];
+  const container = find('#messages');
+  const shown = [...container.querySelectorAll('.notice')];
   const notice = make('p', { className: 'message notice', textContent: sentence(text) });
   const same = shown.find(({ textContent }) => textContent === notice.textContent);
   (same ?? shown.at(-NOTICES_MAX))?.remove();
   notice.addEventListener('click', () => notice.remove());
-  shelf.append(notice);
+  container.append(notice);
   setTimeout(() => notice.remove(), NOTICE_MS);
 }
 

@@ -1,114 +1,187 @@
-// The page's end of the session that is open to work in: input and output, each exactly once across lost links.
-import type { Size } from '../../../protocol/fields';
-import { type Input, InputQueue, unseen } from '../../../protocol/input';
-import { INPUT_GAP_MS, INPUT_QUEUE_MAX } from '../../../protocol/limits';
-import { plural } from '../../../protocol/text';
-import type { HubMessage, PageMessage, SessionRef, WorkView } from '../messages';
+// The session that the page has open to work in: its attachment, and what that draws on the page's terminal.
 
-export interface WorkOutlets {
-  send(message: PageMessage): void;
-  sendInput(work: number, piece: Input): void;
+import { concat, toBytes } from '../../../protocol/bytes';
+import { type Size, sameSize } from '../../../protocol/fields';
+import { INPUT_QUEUE_MAX } from '../../../protocol/limits';
+import type { TerminalReport } from '../../../protocol/screen';
+import { plural } from '../../../protocol/text';
+import { wholeRow } from '../../../terminal/paint/frame';
+import { TerminalWriter } from '../../../terminal/paint/writer';
+import type { Attachment, AttachmentEvents, AttachOptions } from '../../core/attachment';
+import { describeExit } from '../../core/ending';
+import { BEHIND_BYTES } from '../limits';
+import type { SessionRef } from '../messages';
+import { notify } from './notices';
+import { copyForSession } from './terminal/clipboard';
+
+/** How long after the last keystroke a page that was behind is still painted. A flood stops well within it. */
+const HURRY_MS = 1000;
+
+const CTRL_C = 0x03;
+
+export interface OpenSessionDeps {
+  attach(options: AttachOptions, events: AttachmentEvents): Attachment;
   /** `done` is called once the terminal has taken the bytes in. */
   write(bytes: Uint8Array, done: () => void): void;
-  /** Empties the terminal, scrollback and all. */
-  reset(): void;
-  notify(text: string): void;
+  /** The session's size, as the hub last listed it. */
+  listedSize(): Size | undefined;
+  /** `ended` or `cropped` has changed. */
+  changed(): void;
 }
 
-export class Work {
-  view: WorkView = { offers: false, cropped: false };
-  private input = new InputQueue();
-  private received = 0;
-  /** The hub has answered `open` on this link. */
-  private opened = false;
-  /** Counts the links on which it has. */
-  private openings = 0;
+export class OpenSession {
+  /** Why it is over. */
+  ended: string | undefined;
+  /** The session has another size, so the page shows a crop of it. */
+  cropped = false;
+  private readonly attachment: Attachment;
+  private readonly writer = new TerminalWriter((output) => this.write(output));
+  /** Output that waits while the terminal takes in what came before, and the size of both. */
+  private unwritten: Uint8Array[] = [];
+  private pendingBytes = 0;
+  private hubBehind = false;
+  private hurryTimer: number | undefined;
+  private painted = false;
+  private interruptedAt = Number.NEGATIVE_INFINITY;
+  private left = false;
 
   constructor(
-    readonly number: number,
     readonly session: SessionRef,
-    /** The user has chosen or resized this session, and the hub has yet to hear of it. */
-    private active: boolean,
-    /** When the hub was last known to be there. */
-    private heardAt: number,
-    private readonly outlets: WorkOutlets,
+    private size: Size,
+    /** The user has chosen this session or acted in it. Until then it is only shown, as after a reload. */
+    private claimed: boolean,
+    private readonly deps: OpenSessionDeps,
   ) {
-    outlets.reset();
-  }
-
-  /** On each new link. */
-  open(size: Size): void {
-    const { number: work, session, active, received } = this;
-    this.outlets.send({ type: 'open', work, session, size, active, received });
-  }
-
-  onOpened({ resumed, input }: Extract<HubMessage, { type: 'opened' }>, now: number): void {
-    // A hub that has forgotten this work cannot say what reached it, so nothing is sent again.
-    const forgotten = this.openings++ > 0 && !resumed;
-    this.input.resume(forgotten ? 0 : input);
-    if (forgotten || now - this.heardAt > INPUT_GAP_MS) this.dropInput();
-    if (forgotten) {
-      this.input = new InputQueue();
-      this.received = 0;
-      this.outlets.reset();
-    }
-    this.opened = true;
-    this.active = false;
-    this.sendInput();
-  }
-
-  onLost(heardAt: number): void {
-    if (this.opened) this.heardAt = heardAt;
-    this.opened = false;
-  }
-
-  onOutput(piece: Input): void {
-    const bytes = unseen(piece, this.received);
-    this.received += bytes.length;
-    const { number: work, received: offset, openings } = this;
-    this.outlets.write(bytes, () => {
-      // What came on an earlier link was confirmed by `open`.
-      if (this.opened && openings === this.openings) this.outlets.send({ type: 'drawn', work, offset });
-    });
-  }
-
-  onView(view: WorkView): void {
-    this.view = view;
-  }
-
-  onTaken(offset: number): void {
-    this.input.confirm(offset);
-    this.sendInput();
+    this.attachment = deps.attach({ view: { kind: claimed ? 'stream' : 'none', ...size } }, this.events());
   }
 
   /** `typed` is false for a focus or motion report. */
   type(bytes: Uint8Array, typed: boolean): void {
-    if (this.view.ended) return;
-    if (this.input.size + bytes.length > INPUT_QUEUE_MAX) {
-      this.outlets.notify('that is more input than can wait for the session; paste less at a time');
+    if (this.ended) return;
+    if (this.attachment.unconfirmed + bytes.length > INPUT_QUEUE_MAX) {
+      notify('that is more input than can wait for the session; paste less at a time');
       return;
     }
-    this.input.push(bytes, typed);
-    this.sendInput();
+    if (typed && !this.claimed) this.resize(this.size, true);
+    this.attachment.type(bytes, typed);
+    if (typed && bytes.includes(CTRL_C)) this.interruptedAt = performance.now();
+    if (typed && (this.behind || this.hurryTimer)) this.hurry();
   }
 
   resize(size: Size, active: boolean): void {
-    if (!this.opened) this.active ||= active;
-    this.outlets.send({ type: 'resize', size, active });
+    this.size = size;
+    this.claimed ||= active;
+    this.chooseView(active);
   }
 
-  /** The user has gone elsewhere. */
-  abandon(): void {
-    this.dropInput();
+  report(terminal: TerminalReport): void {
+    this.attachment.report(terminal);
   }
 
-  private dropInput(): void {
-    const dropped = this.input.drop();
-    if (dropped > 0) this.outlets.notify(`dropped ${plural(dropped, 'byte')} of typing that could not be sent in time`);
+  /** The attachment stays, with no view, until all that was typed has arrived or has been reported as dropped. */
+  leave(): void {
+    this.left = true;
+    this.unwritten = [];
+    clearTimeout(this.hurryTimer);
+    this.chooseView(false);
+    this.detachIfDone();
   }
 
-  private sendInput(): void {
-    if (!this.opened) return;
-    for (let piece = this.input.take(); piece; piece = this.input.take()) this.outlets.sendInput(this.number, piece);
+  private get behind(): boolean {
+    return this.hubBehind || this.pendingBytes > BEHIND_BYTES;
+  }
+
+  private detachIfDone(): void {
+    if (this.left && this.attachment.unconfirmed === 0) this.attachment.detach();
+  }
+
+  /** An unclaimed session of another size is shown as a tile, which cannot resize it. */
+  private chooseView(active: boolean): void {
+    const { attachment, size, claimed, left } = this;
+    if (!claimed && !attachment.session) return;
+    const fits = attachment.session && sameSize(this.deps.listedSize() ?? attachment.session, size);
+    const full = this.hurryTimer ? 'screen' : 'stream';
+    attachment.setView({ kind: left ? 'none' : claimed || fits ? full : 'tile', ...size }, { active });
+  }
+
+  /** What a key does should not wait behind a flood. So the present screen is painted, and the history follows later. */
+  private hurry(): void {
+    if (!this.hurryTimer) this.painted = false;
+    clearTimeout(this.hurryTimer);
+    this.hurryTimer = window.setTimeout(() => {
+      // The history must not get ahead of a screen that has yet to arrive.
+      if (!this.painted) return this.hurry();
+      this.hurryTimer = undefined;
+      this.chooseView(false);
+    }, HURRY_MS);
+    this.chooseView(false);
+  }
+
+  /** A flood comes in bursts, and Ctrl-C may have fallen between two. */
+  private hurryAfterInterrupt(): void {
+    if (this.behind && !this.hurryTimer && performance.now() - this.interruptedAt < HURRY_MS / 2) this.hurry();
+  }
+
+  private write(output: Uint8Array | string): void {
+    if (this.left || output.length === 0) return;
+    const bytes = typeof output === 'string' ? toBytes(output) : output;
+    const idle = this.pendingBytes === 0;
+    this.unwritten.push(bytes);
+    this.pendingBytes += bytes.length;
+    if (idle) this.flush();
+    this.attachment.setPaused(this.pendingBytes > BEHIND_BYTES);
+    this.hurryAfterInterrupt();
+  }
+
+  /** One write at a time, because xterm.js throws when too much waits in it. */
+  private flush(): void {
+    const bytes = concat(this.unwritten.splice(0));
+    this.deps.write(bytes, () => {
+      this.pendingBytes -= bytes.length;
+      this.attachment.setPaused(this.pendingBytes > BEHIND_BYTES);
+      if (this.unwritten.length > 0) this.flush();
+    });
+  }
+
+  private setCropped(cropped: boolean): void {
+    if (cropped === this.cropped) return;
+    this.cropped = cropped;
+    this.deps.changed();
+  }
+
+  private events(): AttachmentEvents {
+    const { writer } = this;
+    return {
+      attached: (_, resumed) => {
+        this.hubBehind = false;
+        if (!resumed) this.chooseView(false);
+      },
+      snapshot: (bytes) => {
+        writer.snapshot(bytes, this.size);
+        this.setCropped(false);
+      },
+      output: (bytes) => writer.output(bytes),
+      screen: ({ lines, cursor, modes, size: sessionSize }) => {
+        const { size } = this;
+        const frame = { size, rows: lines.map((line) => wholeRow(line, size.cols)), cursor, modes, title: '' };
+        writer.paint(frame, frame);
+        this.painted = true;
+        this.setCropped(!sameSize(sessionSize, size));
+      },
+      backlog: ({ behind, typed }) => {
+        this.hubBehind = behind;
+        if (typed && !this.left) this.hurry();
+        else this.hurryAfterInterrupt();
+      },
+      drained: () => this.detachIfDone(),
+      notice: notify,
+      clipboard: ({ base64 }) => copyForSession(base64),
+      ended: (ending) => {
+        const { unsent } = this.attachment;
+        if (this.left && unsent > 0) notify(`dropped ${plural(unsent, 'byte')} of typing that could not be sent`);
+        this.ended = 'failure' in ending ? ending.failure.message : `the session ${describeExit(ending.status)}`;
+        this.deps.changed();
+      },
+    };
   }
 }

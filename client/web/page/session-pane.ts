@@ -1,94 +1,109 @@
-// Joins the terminal to whichever session is open to work in.
+// Joins the terminal to whichever session is open to work in, and takes the chords out of what is typed there.
+
+import type { Size } from '../../../protocol/fields';
+import { decodeWhole } from '../../../terminal/input/decoder';
+import { controlLabel } from '../../../terminal/input/keys';
+import { isTyped } from '../../../terminal/input/sequence';
+import { type Chord, ChordReader } from '../../chords';
 import { keyOf, type PageSettings, type SessionRef } from '../messages';
-import type { Chords } from './chords';
-import type { HubLink } from './hub-link';
+import type { HubConnection } from './hub-connection';
 import { notify } from './notices';
-import { Work } from './open-session';
+import { OpenSession } from './open-session';
 import { TerminalView } from './terminal/view';
 
 /** The page keeps this many lines even where the daemon keeps fewer, as a terminal would. */
 const SCROLLBACK_MIN = 10_000;
 
+export interface SessionPaneEvents {
+  chord(chord: Chord<'page'>): void;
+  /** A person typed at this session. */
+  typed(session: SessionRef): void;
+  listedSize(session: SessionRef): Size | undefined;
+  changed(): void;
+}
+
 export class SessionPane {
-  work: Work | undefined;
-  readonly terminal: TerminalView;
-  private works = 0;
+  open: OpenSession | undefined;
+  /** The control byte that begins a chord. */
+  prefix = 0x1c;
+  readonly terminal = new TerminalView({
+    input: (bytes) => this.read(bytes),
+    resized: () => this.open?.resize(this.terminal.size, document.hasFocus()),
+    recoloured: () => this.open?.report(this.terminal.report),
+    clicked: () => this.open?.cropped && this.claim(),
+  });
+  private chords = new ChordReader('page', this.prefix);
   /** What is typed while a new session is being made. It is meant for that one, and not the one still showing. */
-  private typeahead: Uint8Array[] | undefined;
+  private typeAhead: Uint8Array[] | undefined;
 
   constructor(
-    private readonly link: HubLink,
-    private readonly chords: Chords,
-  ) {
-    this.terminal = new TerminalView(chords, {
-      input: (bytes, typed) => (typed && this.typeahead ? this.typeahead.push(bytes) : this.work?.type(bytes, typed)),
-      resized: () => this.work?.resize(this.terminal.size, document.hasFocus()),
-      recoloured: () => this.work && this.report(),
-      clicked: () => this.work?.view.cropped && this.claim(),
-    });
-  }
+    private readonly hub: HubConnection,
+    private readonly events: SessionPaneEvents,
+  ) {}
 
-  numbered(number: number): Work | undefined {
-    return this.work?.number === number ? this.work : undefined;
-  }
-
-  /** On each new link. */
-  connect({ history }: PageSettings): void {
+  configure({ prefix, history }: PageSettings): void {
     const { options, textarea } = this.terminal.xterm;
+    this.prefix = prefix;
+    this.chords = new ChordReader('page', prefix);
     options.scrollback = Math.max(history, SCROLLBACK_MIN);
-    textarea?.setAttribute('aria-description', `${this.chords.prefixLabel}, then Tab, leaves the terminal`);
-    if (this.work) this.tellHub();
-    else this.leave();
+    textarea?.setAttribute('aria-description', `${controlLabel(prefix)}, then Tab, leaves the terminal`);
   }
 
-  open(session: SessionRef, active: boolean): void {
-    const { link, terminal } = this;
-    if (this.work && keyOf(this.work.session) === keyOf(session) && !this.work.view.ended) {
+  /** Without `active` the session is only shown, and takes this window's size when the user acts in it. */
+  show(session: SessionRef, active: boolean): void {
+    const { terminal, events } = this;
+    if (this.open && keyOf(this.open.session) === keyOf(session) && !this.open.ended) {
       this.claim();
       return;
     }
-    this.work?.abandon();
-    this.work = new Work(++this.works, session, active, link.awaySince ?? Date.now(), {
-      send: (message) => link.send(message),
-      sendInput: (work, piece) => link.sendInput(work, piece),
+    this.leave();
+    terminal.reset();
+    this.open = new OpenSession(session, terminal.size, active, {
+      attach: (...args) => this.hub.attach(session, ...args),
       write: (bytes, done) => terminal.xterm.write(bytes, done),
-      reset: () => terminal.reset(),
-      notify,
+      listedSize: () => events.listedSize(session),
+      changed: events.changed,
     });
-    this.tellHub();
+    this.open.report(terminal.report);
     terminal.xterm.focus();
   }
 
   leave(): void {
-    this.work?.abandon();
-    this.work = undefined;
-    this.link.send({ type: 'leave' });
+    this.open?.leave();
+    this.open = undefined;
   }
 
   holdTyping(): void {
-    this.typeahead ??= [];
+    this.typeAhead ??= [];
   }
 
   /** `deliver` is false where the session that it was meant for did not come. */
   releaseTyping({ deliver }: { deliver: boolean }): void {
-    const held = this.typeahead ?? [];
-    this.typeahead = undefined;
-    if (deliver) for (const bytes of held) this.work?.type(bytes, true);
+    const held = this.typeAhead ?? [];
+    this.typeAhead = undefined;
+    if (deliver) for (const bytes of held) this.open?.type(bytes, true);
     else if (held.length > 0) notify('dropped what was typed for the new session');
   }
 
-  /** Makes the session follow this window. */
+  /** Gives the session this window's size. */
   claim(): void {
-    this.work?.resize(this.terminal.size, true);
+    this.open?.resize(this.terminal.size, true);
     this.terminal.xterm.focus();
   }
 
-  private tellHub(): void {
-    this.work?.open(this.terminal.size);
-    this.report();
+  /** xterm.js hands over one key at a time, so anything longer was pasted or composed, and holds no chord. */
+  private read(bytes: Uint8Array): void {
+    const [first, ...more] = decodeWhole(bytes);
+    const isOneKey = first && more.length === 0 && (first.kind !== 'text' || bytes.length === 1);
+    for (const step of this.chords.feed(isOneKey ? first : { kind: 'paste', part: 'text', bytes })) {
+      if (step.kind === 'chord') this.events.chord(step);
+      else if (step.kind !== 'prefix') this.send(bytes, isTyped(step));
+    }
   }
 
-  private report(): void {
-    this.link.send({ type: 'report', terminal: this.terminal.report });
+  private send(bytes: Uint8Array, typed: boolean): void {
+    if (typed && this.typeAhead) this.typeAhead.push(bytes);
+    else this.open?.type(bytes, typed);
+    if (typed && this.open) this.events.typed(this.open.session);
   }
 }

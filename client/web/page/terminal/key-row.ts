@@ -1,25 +1,26 @@
 // The keys that a phone's keyboard lacks.
 import type { Terminal } from '@xterm/xterm';
+import { toBytes } from '../../../../protocol/bytes';
+import { decodeWhole } from '../../../../terminal/input/decoder';
+import { encodeKey, withControl } from '../../../../terminal/input/encode';
+import { isTyped } from '../../../../terminal/input/sequence';
 import { find, make } from '../dom';
 import { copy, paste } from './clipboard';
-import { type Arrow, arrowKey, withControl } from './keys';
+
+const ARROWS = { '←': 'Left', '↓': 'Down', '↑': 'Up', '→': 'Right' };
 
 export class KeyRow {
   private readonly control: HTMLButtonElement;
 
   constructor(xterm: Terminal) {
-    const send = (key: string) => () => xterm.input(key);
-    const arrow = (name: Arrow) => () => xterm.input(arrowKey(name, xterm.modes.applicationCursorKeysMode));
-    this.add('Esc', send('\x1b'));
+    const press = (name: string) => () => xterm.input(encodeKey(name, xterm.modes.applicationCursorKeysMode) ?? '');
+    this.add('Esc', press('Escape'));
     this.control = this.add('Ctrl', () => {
       this.hold(!this.held);
       xterm.focus();
     });
-    this.add('Tab', send('\t'));
-    this.add('←', arrow('left'), 'Left');
-    this.add('↓', arrow('down'), 'Down');
-    this.add('↑', arrow('up'), 'Up');
-    this.add('→', arrow('right'), 'Right');
+    this.add('Tab', press('Tab'));
+    for (const [text, name] of Object.entries(ARROWS)) this.add(text, press(name), name);
     this.add('Copy', () => copy(xterm));
     this.add('Paste', () => paste(xterm));
     this.hold(false);
@@ -27,7 +28,7 @@ export class KeyRow {
 
   /** Ctrl stays down for one key, of this row or of the keyboard. */
   modify(key: string): string {
-    if (!this.held) return key;
+    if (!this.held || !decodeWhole(toBytes(key)).some(isTyped)) return key;
     this.hold(false);
     return withControl(key);
   }

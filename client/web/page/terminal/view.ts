@@ -5,13 +5,11 @@ import { toBytes } from '../../../../protocol/bytes';
 import { type Size, sameSize } from '../../../../protocol/fields';
 import { SIZE_MAX } from '../../../../protocol/limits';
 import type { TerminalReport } from '../../../../protocol/screen';
-import type { Chords } from '../chords';
 import { find } from '../dom';
 import { store } from '../storage';
 import { followTheme, type Palette, xtermTheme } from '../theme';
 import { copy } from './clipboard';
 import { KeyRow } from './key-row';
-import { isReport } from './keys';
 import { Search } from './search';
 import { createXterm } from './xterm';
 
@@ -28,7 +26,7 @@ export const SHORTCUTS: [keys: string, meaning: string][] = [
 ];
 
 export interface TerminalEvents {
-  input(bytes: Uint8Array, typed: boolean): void;
+  input(bytes: Uint8Array): void;
   resized(): void;
   /** `report` has changed. */
   recoloured(): void;
@@ -51,22 +49,14 @@ export class TerminalView {
   private readonly keyRow: KeyRow;
   private palette!: Palette;
 
-  constructor(
-    private readonly chords: Chords,
-    private readonly events: TerminalEvents,
-  ) {
+  constructor(private readonly events: TerminalEvents) {
     const xterm = createXterm(this.parent);
     this.xterm = xterm;
     this.search = new Search(xterm, () => this.palette);
     this.keyRow = new KeyRow(xterm);
     xterm.loadAddon(this.fitter);
-    xterm.onData((data) => this.receive(data));
-    xterm.onBinary((data) =>
-      events.input(
-        Uint8Array.from(data, (byte) => byte.charCodeAt(0)),
-        !isReport(data),
-      ),
-    );
+    xterm.onData((data) => events.input(toBytes(this.keyRow.modify(data))));
+    xterm.onBinary((data) => events.input(Uint8Array.from(data, (byte) => byte.charCodeAt(0))));
     xterm.attachCustomKeyEventHandler((event) => !this.takeShortcut(event));
     this.parent.addEventListener('click', events.clicked);
     followTheme((palette) => {
@@ -99,12 +89,6 @@ export class TerminalView {
   reset(): void {
     this.search.close();
     this.xterm.write(RESET);
-  }
-
-  private receive(data: string): void {
-    const typed = !isReport(data);
-    const key = typed ? this.keyRow.modify(data) : data;
-    if (!typed || !this.chords.take(key)) this.events.input(toBytes(key), typed);
   }
 
   private takeShortcut(event: KeyboardEvent): boolean {

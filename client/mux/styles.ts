@@ -1,0 +1,17 @@
+// The colours of what mux itself draws. They are from the terminal's own palette, so they follow its theme.
+import { CSI, RESET_PEN } from '../../terminal/codes';
+
+const style = (parameters: string) => (text: string) => `${CSI}${parameters}m${text}${RESET_PEN}`;
+
+export type Style = (text: string) => string;
+
+export const plain: Style = (text) => text;
+export const strong = style('1');
+export const faint = style('2');
+export const good = style('32');
+export const caution = style('33');
+export const bad = style('31');
+export const accent = style('1;36');
+export const focusBar = style('30;46');
+export const noticeBar = style('30;43');
+export const plainBar = style('7');

@@ -1,0 +1,71 @@
+// What the wall writes around its tiles: a title above each, and the status line.
+import { basename } from 'node:path';
+import { plural, stripControls } from '../../../protocol/text';
+import { controlLabel } from '../../../terminal/input/keys';
+import { pad } from '../../../terminal/paint/line';
+import { textWidth } from '../../../terminal/width';
+import { isGone } from '../../core/ending';
+import type { Arrangement } from '../layout';
+import { linkProblemOf } from '../link-status';
+import { accent, bad, caution, faint, focusBar, good, plain, type Style, strong } from '../styles';
+import type { Tile } from '../tile';
+import type { UiState } from '../ui-state';
+
+/** A title gives up its state's words before it has less than this for the session's name. */
+const LABEL_MIN = 8;
+
+function linkState({ host, ending, session }: Tile, now: number): [string, Style] {
+  if (ending) return [isGone(ending) && session ? 'ended' : 'failed', bad];
+  if (host.question) return ['asking', caution];
+  const problem = linkProblemOf(host.client.state, now);
+  if (problem) return [problem.summary, caution];
+  return session ? ['live', good] : ['connecting', caution];
+}
+
+function statesOf(tile: Tile, now: number): [string, Style][] {
+  const states = [linkState(tile, now)];
+  if (tile.bell) states.push(['bell', caution]);
+  if (tile.attachment?.agent && !tile.ending) states.push(['offering keys', accent]);
+  if (tile.readOnly) states.push(['read-only', plain]);
+  return states;
+}
+
+/** The end of a label is the session's name, which is the part that tells tiles apart. */
+function shorten(label: string, room: number): string {
+  const characters = [...label];
+  if (textWidth(label) <= room) return label;
+  while (characters.length > 0 && textWidth(characters.join('')) >= room) characters.shift();
+  return `…${characters.join('')}`;
+}
+
+/** Where the wall shows two daemons of one host, their sockets tell them apart. */
+function labelOf({ tiles }: UiState, { host, label }: Tile): string {
+  const shared = tiles.some((other) => other.host !== host && other.host.label === host.label);
+  return shared ? `${label} (${stripControls(basename(host.destination.sock ?? 'default', '.sock'))})` : label;
+}
+
+export function titleOf(ui: UiState, tile: Tile, width: number, now: number): string {
+  const states = statesOf(tile, now);
+  const words = ` ${states.map(([word]) => word).join(', ')} `;
+  const head = ` ${ui.tiles.indexOf(tile) + 1} `;
+  const label = `${shorten(labelOf(ui, tile), Math.max(width - head.length - words.length - 1, LABEL_MIN))} `;
+  const room = width - head.length - textWidth(label) - words.length;
+  const title = stripControls(tile.screen?.title ?? '').slice(0, width);
+  const middle = title && room > LABEL_MIN ? `${pad(title, room - 2).trimEnd()} ` : '';
+  if (tile === ui.focused) return focusBar(head + label + pad(middle, room) + words);
+  const coloured = states.map(([word, style]) => style(word)).join(', ');
+  return `${accent(head)}${strong(label)}${faint(pad(middle, room, '─'))} ${coloured}`;
+}
+
+export function statusLine(ui: UiState, { page, pages, slots }: Arrangement): string {
+  const elsewhere = (index: number) => !slots.some((slot) => slot.index === index);
+  const ringing = ui.tiles.flatMap(({ bell }, index) => (bell && elsewhere(index) ? index + 1 : []));
+  const parts = [
+    accent(' mux wall'),
+    plural(ui.tiles.length, 'tile'),
+    pages > 1 && strong(`page ${page + 1}/${pages}`),
+    ringing.length > 0 && caution(`bell in ${ringing.join(', ')}`),
+    faint(`${controlLabel(ui.prefix)} then: w full screen, n next, a add, x dismiss, d detach, ? help`),
+  ];
+  return parts.filter(Boolean).join('  ');
+}

@@ -1,0 +1,133 @@
+// One attachment's output at the hub, waiting for room on its page's link. The daemon's own window bounds it, since
+// only the page acknowledges output.
+
+import { malformed, OFFSET_SIZE } from '../../../protocol/frame';
+import type { Link } from '../../../protocol/link';
+import type { Message } from '../../../protocol/messages';
+import type { ScreenUpdate } from '../../../protocol/screen';
+import type { Source } from '../../../protocol/send-scheduler';
+import { BEHIND_BYTES } from '../limits';
+
+type Entry =
+  | { name: 'output' | 'snapshot_data'; payload: Uint8Array }
+  | { name: 'snapshot'; message: Message<'snapshot'> }
+  | { name: 'screen'; message: ScreenUpdate };
+
+/** The bytes of it that an `output_ack` counts. */
+function sizeOf(entry: Entry): number {
+  return 'payload' in entry ? entry.payload.length - (entry.name === 'output' ? OFFSET_SIZE : 0) : 0;
+}
+
+export class RelayQueue implements Source {
+  readonly lane = 'output';
+  private entries: Entry[] = [];
+  private size = 0;
+  private sent = 0;
+  /** The serial of the view that the last snapshot or screen was for. */
+  private serial: number | undefined;
+  /** Bytes that the page has acknowledged, and bytes that it will never get. The daemon is told their sum. */
+  private acknowledged = 0;
+  private dropped = 0;
+  /** Only the latest of each waits. */
+  private clipboard: Uint8Array | undefined;
+  private bell = false;
+  private readonly onDrained: (() => void)[] = [];
+
+  constructor(
+    private readonly page: Link,
+    private readonly id: number,
+    private readonly sendAck: (bytes: number) => void,
+  ) {}
+
+  pushBytes(name: 'output' | 'snapshot_data', payload: Uint8Array): void {
+    this.push({ name, payload });
+  }
+
+  pushSnapshot(message: Message<'snapshot'>): void {
+    this.dropEarlierViews(message.serial);
+    this.push({ name: 'snapshot', message });
+  }
+
+  /** Screens that wait are merged, so a slow page gets only the latest. */
+  pushScreen(message: ScreenUpdate): void {
+    this.dropEarlierViews(message.serial);
+    const last = this.entries.at(-1);
+    if (last?.name !== 'screen') this.push({ name: 'screen', message });
+    else last.message = { ...message, changed: [...new Map([...last.message.changed, ...message.changed])] };
+  }
+
+  copy(sequence: Uint8Array): void {
+    this.clipboard = sequence;
+    this.page.wake(this);
+  }
+
+  ring(): void {
+    this.bell = true;
+    this.page.wake(this);
+  }
+
+  /** The page may have sent the keystroke before it heard that it is behind. */
+  typed(): void {
+    if (this.size > BEHIND_BYTES) this.page.send('relay_backlog', this.id, { behind: true, typed: true });
+  }
+
+  /** A page that claims more than it was sent could make the daemon fill this queue. */
+  acknowledge(bytes: number): void {
+    if (bytes > this.sent) throw malformed('an acknowledgement of output that it was not sent');
+    this.acknowledged = bytes;
+    this.sendAck(bytes + this.dropped);
+  }
+
+  /** Resolves when everything has been sent, or cleared. */
+  drained(): Promise<void> {
+    return new Promise((resolve) => {
+      this.onDrained.push(resolve);
+      this.page.wake(this);
+    });
+  }
+
+  clear(): void {
+    this.entries = [];
+    for (const resolve of this.onDrained.splice(0)) resolve();
+  }
+
+  pull(): boolean {
+    const { page, id, clipboard, bell } = this;
+    this.clipboard = undefined;
+    this.bell = false;
+    if (clipboard) page.send('clipboard', id, { sequence: clipboard });
+    if (bell) page.sendRaw('bell', id);
+    const entry = this.entries.shift();
+    if (!entry) {
+      this.clear();
+      return false;
+    }
+    if ('payload' in entry) page.sendRaw(entry.name, id, entry.payload);
+    else page.send(entry.name, id, entry.message);
+    this.sent += sizeOf(entry);
+    this.resize(this.size - sizeOf(entry));
+    return true;
+  }
+
+  private push(entry: Entry): void {
+    this.entries.push(entry);
+    this.resize(this.size + sizeOf(entry));
+    this.page.wake(this);
+  }
+
+  /** The page has asked for a new view and would ignore what came before its first frame. This is how a key skips a flood. */
+  private dropEarlierViews(serial: number): void {
+    if (serial === this.serial) return;
+    this.serial = serial;
+    this.entries = [];
+    this.dropped += this.size;
+    if (this.size > 0) this.acknowledge(this.acknowledged);
+    this.resize(0);
+  }
+
+  private resize(size: number): void {
+    const behind = size > BEHIND_BYTES;
+    if (behind !== this.size > BEHIND_BYTES) this.page.send('relay_backlog', this.id, { behind });
+    this.size = size;
+  }
+}

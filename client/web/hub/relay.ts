@@ -1,0 +1,187 @@
+// Relays the attachments of every page over the hub's one link to a daemon.
+//
+//     page <- its own link -> hub <- one link, one login -> daemon
+//
+// The hub resumes nothing and confirms nothing: the page and the daemon do that between themselves, by the attachment's
+// token and offsets. When either link ends, the page dials again and attaches again, as any client does.
+//
+// Each frame from a page is decoded, checked and encoded anew under an id of the hub's, so that nothing from a browser
+// can end the link that other pages share. A page cannot create a session this way, and its agent and port frames have
+// no handler. The hub offers its own agent, to the one session that the page has open.
+
+import { Failure, hasTrait } from '../../../protocol/failure';
+import { malformed } from '../../../protocol/frame';
+import { decodeInput, encodeInputHead, newInput } from '../../../protocol/input';
+import type { Link } from '../../../protocol/link';
+import { type Draft, SUSPEND, type View } from '../../../protocol/messages';
+import { formatTarget, type Target } from '../../../protocol/target';
+import { AgentPump } from '../../core/agent/pump';
+import type { LinkUser } from '../../core/client';
+import type { Connection } from '../../core/handshake';
+import { PAGE_ATTACHMENTS_MAX } from '../limits';
+import { RelayQueue } from './relay-queue';
+
+/** A daemon up to 0.3.0 forgets the input offset at a detach, so a lost page's attachment is left there this long. */
+const NO_SUSPEND_MS = 120_000;
+
+interface Relayed {
+  /** Its id on the daemon's link. */
+  id: number;
+  page: Link;
+  /** Its id on the page's link. */
+  pageId: number;
+  readOnly: boolean;
+  offers: boolean;
+  queue: RelayQueue;
+  /** The input offsets as the daemon has them, once it has accepted. */
+  input?: { expected: number; confirmed: number };
+}
+
+export class DaemonRelay implements LinkUser {
+  private readonly byId = new Map<number, Relayed>();
+  private readonly pages = new Set<Link>();
+  private nextId = 1;
+  private current: (Connection & { pump: AgentPump }) | undefined;
+  private failure: Failure | undefined;
+
+  constructor(
+    private readonly target: Target,
+    private readonly agent: string | undefined,
+  ) {}
+
+  connect(connection: Connection): void {
+    const { link } = connection;
+    const toPage = (id: number, action: (relayed: Relayed) => unknown) => {
+      const relayed = this.byId.get(id);
+      if (relayed) action(relayed);
+    };
+    const pump = new AgentPump(link, this.target.kind !== 'local', {
+      agentFor: (id) => (this.byId.get(id)?.offers ? this.agent : undefined),
+      notify: (id, text) => toPage(id, ({ page, pageId }) => page.send('notice', pageId, { text })),
+    });
+    this.current = { ...connection, pump };
+    link.handle({
+      attached: (id, message) =>
+        toPage(id, (relayed) => {
+          relayed.input = { expected: message.input, confirmed: message.input };
+          relayed.page.send('attached', relayed.pageId, message);
+        }),
+      input_ack: (id, message) =>
+        toPage(id, ({ page, pageId, input }) => {
+          if (input) input.confirmed = message.offset;
+          page.send('input_ack', pageId, message);
+        }),
+      notice: (id, message) => toPage(id, ({ page, pageId }) => page.send('notice', pageId, message)),
+      output: (id, payload) => toPage(id, ({ queue }) => queue.pushBytes('output', payload)),
+      snapshot_data: (id, payload) => toPage(id, ({ queue }) => queue.pushBytes('snapshot_data', payload)),
+      snapshot: (id, header) => toPage(id, ({ queue }) => queue.pushSnapshot(header)),
+      screen: (id, update) => toPage(id, ({ queue }) => queue.pushScreen(update)),
+      bell: (id) => toPage(id, ({ queue }) => queue.ring()),
+      clipboard: (id, { sequence }) => toPage(id, ({ queue }) => queue.copy(sequence)),
+      exit: (id, message) => toPage(id, (relayed) => this.finish(relayed, 'exit', message)),
+      refused: (id, message) => toPage(id, (relayed) => this.finish(relayed, 'refused', message)),
+    });
+  }
+
+  /** Each page first gets what is waiting for it, which may be a session's last output and its exit status. */
+  disconnect(heardAt: number): void {
+    const all = [...this.byId.values()];
+    this.current = undefined;
+    this.byId.clear();
+    for (const page of this.pages) {
+      page.send('relay_lost', 0, { silentMs: Math.max(Date.now() - heardAt, 0) });
+      const sent = all.flatMap((relayed) => (relayed.page === page ? relayed.queue.drained() : []));
+      void Promise.all(sent).then(() => page.close(new Failure('lost', 'the link to the daemon has ended')));
+    }
+    this.pages.clear();
+  }
+
+  close(failure: Failure | undefined): void {
+    this.failure = failure;
+  }
+
+  /** Throws while there is no link to the daemon, and the page then decides whether to dial again. */
+  serve(page: Link): void {
+    if (!this.current)
+      throw this.failure ?? new Failure('unreachable', `${formatTarget(this.target)} cannot be reached`);
+    const { link, daemon } = this.current;
+    const own = () => [...this.byId.values()].filter((relayed) => relayed.page === page);
+    const toDaemon = (pageId: number, action: (relayed: Relayed) => unknown) => {
+      const relayed = own().find((each) => each.pageId === pageId);
+      if (relayed) action(relayed);
+    };
+    const offerFor = (relayed: Relayed, { kind }: View) => {
+      const offers = !relayed.readOnly && kind !== 'none';
+      for (const other of offers ? own() : []) if (other !== relayed) this.setOffer(other, false);
+      this.setOffer(relayed, offers);
+    };
+    page.handle({
+      attach: (pageId, { token, id: session, view, readOnly, input }) => {
+        if (link.closed) return;
+        const full = own().length >= PAGE_ATTACHMENTS_MAX;
+        if (session === undefined || full || own().some((each) => each.pageId === pageId))
+          throw malformed('a bad attach');
+        const id = this.nextId++;
+        const queue = new RelayQueue(page, pageId, (bytes) => link.send('output_ack', id, { bytes }));
+        const relayed = { id, page, pageId, readOnly, offers: false, queue };
+        this.byId.set(id, relayed);
+        link.send('attach', id, { token, id: session, create: 'never', view, readOnly, input });
+        offerFor(relayed, view);
+      },
+      view: (pageId, view) =>
+        toDaemon(pageId, (relayed) => {
+          link.send('view', relayed.id, view);
+          offerFor(relayed, view);
+        }),
+      input: (pageId, payload) =>
+        toDaemon(pageId, ({ id, input, queue }) => {
+          if (!input) throw malformed('input before its attach was accepted');
+          const piece = decodeInput(payload);
+          const bytes = newInput(piece, input.expected, input.confirmed);
+          if (bytes.length > 0) link.sendRaw('input', id, encodeInputHead({ ...piece, offset: input.expected }), bytes);
+          input.expected += bytes.length;
+          if (piece.typed) queue.typed();
+        }),
+      terminal: (pageId, report) => toDaemon(pageId, ({ id }) => link.send('terminal', id, report)),
+      output_ack: (pageId, { bytes }) => toDaemon(pageId, ({ queue }) => queue.acknowledge(bytes)),
+      detach: (pageId) =>
+        toDaemon(pageId, (relayed) => {
+          this.forget(relayed);
+          link.sendRaw('detach', relayed.id);
+        }),
+    });
+    this.pages.add(page);
+    page.onClose((failure) => {
+      this.pages.delete(page);
+      for (const relayed of own()) {
+        const suspends = hasTrait(failure, 'resumable') && !relayed.readOnly;
+        const detach = () => link.sendRaw('detach', relayed.id, suspends ? SUSPEND : undefined);
+        this.forget(relayed);
+        if (suspends && !daemon.features.includes('suspend')) setTimeout(detach, NO_SUSPEND_MS);
+        else detach();
+      }
+    });
+    page.send('hello', 0, { version: daemon.version, features: daemon.features });
+  }
+
+  private setOffer(relayed: Relayed, offers: boolean): void {
+    if (!this.agent || offers === relayed.offers) return;
+    relayed.offers = offers;
+    this.current?.link.sendRaw(offers ? 'agent_offer' : 'agent_withdraw', relayed.id);
+    if (!offers) this.current?.pump.withdraw(relayed.id);
+  }
+
+  private finish<Name extends 'exit' | 'refused'>(relayed: Relayed, name: Name, message: Draft<Name>): void {
+    this.setOffer(relayed, false);
+    void relayed.queue.drained().then(() => {
+      relayed.page.send(name, relayed.pageId, message);
+      this.forget(relayed);
+    });
+  }
+
+  private forget(relayed: Relayed): void {
+    this.setOffer(relayed, false);
+    this.byId.delete(relayed.id);
+    relayed.queue.clear();
+  }
+}

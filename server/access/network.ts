@@ -1,0 +1,67 @@
+// All of the daemon's network listeners: those of `muxd listen`, and those for direct links.
+import { setTimeout as sleep } from 'node:timers/promises';
+import * as v from 'valibot';
+import { daemonFile } from '../../machine/registry';
+import { messageOf } from '../../protocol/failure';
+import { DirectAccess, DirectKey } from './direct';
+import { Keyring } from './keyring';
+import { type Listener, type ListenerContext, SavedAddress } from './listener';
+import { PublicListeners } from './public-listeners';
+
+/** How often a listener tries to get its port back, if another program took it during a failed upgrade. */
+const REOPEN_MS = 1000;
+
+export const SavedNetwork = v.object({ listeners: v.array(SavedAddress), directKeys: v.array(DirectKey) });
+type SavedNetwork = v.InferOutput<typeof SavedNetwork>;
+
+export class NetworkAccess {
+  readonly public: PublicListeners;
+  readonly direct: DirectAccess;
+
+  /** Saved listeners stay closed until `open`. */
+  constructor(
+    socket: string,
+    private readonly context: ListenerContext,
+    saved?: SavedNetwork,
+  ) {
+    this.public = new PublicListeners(new Keyring(daemonFile(socket, 'keys')), context, saved?.listeners);
+    this.direct = new DirectAccess(context, saved?.directKeys);
+  }
+
+  save(): SavedNetwork {
+    return { listeners: this.public.save(), directKeys: this.direct.save() };
+  }
+
+  get listeners(): Listener[] {
+    return [...this.public.listeners, ...this.direct.listeners];
+  }
+
+  /** Only a public listener has to open. The client of a direct one falls back on ssh. */
+  async open(): Promise<void> {
+    for (const listener of this.public.listeners) await listener.open();
+    for (const listener of this.direct.listeners) await listener.open().catch((error) => this.note(error));
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.listeners.map((listener) => listener.close()));
+  }
+
+  /** After a failed upgrade. One that cannot open keeps trying in the background, whenever `mayBind` allows. */
+  async reopen(mayBind: () => boolean): Promise<void> {
+    const keepTrying = async (listener: Listener) => {
+      while (!listener.isOpen) {
+        await sleep(REOPEN_MS, undefined, { ref: false });
+        if (!this.listeners.includes(listener)) return;
+        if (mayBind()) await listener.open().catch(() => {});
+      }
+    };
+    for (const listener of this.listeners) {
+      await listener.open().catch((error) => this.note(error));
+      void keepTrying(listener);
+    }
+  }
+
+  private note(error: unknown): void {
+    this.context.log.note(messageOf(error));
+  }
+}

@@ -1,0 +1,180 @@
+// The one owner of a session's clients: their attachments, their resume state and their ranks. It answers who drives,
+// whose size the session takes, and who signs. Every change goes through `update`, so no caller has steps to remember.
+import * as v from 'valibot';
+import { Failure } from '../../protocol/failure';
+import { count, type Size } from '../../protocol/fields';
+import { INPUT_WINDOW } from '../../protocol/limits';
+import { fillsScreen } from '../../protocol/messages';
+import type { SessionInfo } from '../../protocol/session';
+import { chooseSigner, REFUSAL_NOTICES, type RefusalReason, type SignerChoice } from '../agent/signer';
+import type { Lifecycle } from '../lifecycle';
+import type { AttachmentOwner, PeerAttachment } from './attachment';
+import { chooseDriver, chooseSizer } from './driver';
+import { Feed, type FeedSource } from './feed';
+import { type Departure, ResumeStates, SavedResumeState } from './resume';
+
+export const REPLACED = new Failure('replaced', 'the client has dialled again since');
+
+/** What the clients need of their session. */
+export interface ClientTarget extends FeedSource {
+  readonly status: number | null;
+  readonly inputQueued: number;
+  readonly warning: string | undefined;
+  info(): SessionInfo;
+  write(bytes: Uint8Array): void;
+  /** The answer to `driver`, `size` or `pickSigner` may have changed. */
+  clientsChanged(): void;
+}
+
+export const SavedClients = v.object({ seats: v.array(SavedResumeState), usedAt: count });
+type SavedClients = v.InferOutput<typeof SavedClients>;
+
+export class SessionClients implements AttachmentOwner {
+  /** When a person last attached, typed or left, by the wall clock. */
+  usedAt: number;
+  private readonly members = new Set<PeerAttachment>();
+  private readonly resumes: ResumeStates;
+
+  constructor(
+    private readonly session: ClientTarget,
+    { seats, usedAt }: SavedClients,
+  ) {
+    this.resumes = new ResumeStates(seats);
+    this.usedAt = usedAt;
+  }
+
+  save(): SavedClients {
+    return { seats: this.resumes.save(), usedAt: this.usedAt };
+  }
+
+  get attachments(): ReadonlySet<PeerAttachment> {
+    return this.members;
+  }
+
+  get driver(): PeerAttachment | undefined {
+    return chooseDriver(this.members);
+  }
+
+  /** Undefined where the session should keep its size. */
+  get size(): Size | undefined {
+    const sizer = chooseSizer(this.members);
+    if (!sizer || this.resumes.expectedAbove(sizer.rank).length > 0) return undefined;
+    return { cols: sizer.view.cols, rows: sizer.view.rows };
+  }
+
+  pickSigner(): SignerChoice<PeerAttachment> {
+    const signer = chooseSigner(this.members);
+    return {
+      signer,
+      anyOfferer: [...this.members].some(({ offers }) => offers),
+      wait: this.resumes.expectedAbove(signer?.rank).some(({ expected }) => expected?.offers),
+    };
+  }
+
+  /** When a client that is likely to be back last lost its link, by the wall clock. 0 where there is none. */
+  get absentSince(): number {
+    return this.resumes.absentSince;
+  }
+
+  get inputBlocked(): boolean {
+    return this.session.inputQueued > INPUT_WINDOW;
+  }
+
+  /** Whether an attachment with this token has been here, and may resume. */
+  knows(token: string): boolean {
+    return this.resumes.has(token);
+  }
+
+  add(attachment: PeerAttachment): void {
+    const { session } = this;
+    const { id, request, view, readOnly, departure, peer } = attachment;
+    const resumed = this.knows(request.token);
+    if (departure === 'left' || (departure && resumed)) return;
+    const earlier = [...this.members].find((other) => other.request.token === request.token);
+    if (earlier && earlier.request.view.serial > request.view.serial) throw REPLACED;
+    earlier?.leave('lost');
+    const resume = this.resumes.take(attachment.resume);
+    attachment.resume = resume;
+    // A first attach is activity, and a redial is not.
+    if (request.view.active && !readOnly && !resumed) this.resumes.promote(resume);
+    if (departure) {
+      // Its link was lost while the session was being created. Its token is kept, or the redial would create another.
+      this.resumes.release(resume, departure);
+      return;
+    }
+    this.members.add(attachment);
+    if (view.active && !readOnly) this.usedAt = Date.now();
+    this.resizeScrollback(attachment);
+    this.update();
+    peer.link.batch(() => {
+      const onFinished = () => attachment.finish(session.status);
+      attachment.accept(this, session.info(), new Feed(id, peer, session, resume.scrollback, view, onFinished));
+      if (session.warning && !resumed) attachment.notify(session.warning);
+    });
+  }
+
+  viewChanged(attachment: PeerAttachment): void {
+    if (attachment.view.active && !attachment.readOnly) this.resumes.promote(attachment.resume);
+    this.resizeScrollback(attachment);
+    this.update();
+  }
+
+  input(attachment: PeerAttachment, bytes: Uint8Array, typed: boolean): void {
+    if (typed) {
+      const first = !attachment.typedInView;
+      attachment.typedInView = true;
+      this.usedAt = Date.now();
+      // The size goes first, so that the program reads the key at the size of the terminal that sent it.
+      if (this.resumes.promote(attachment.resume) || first) this.update();
+    }
+    this.session.write(bytes);
+  }
+
+  remove(attachment: PeerAttachment, departure: Departure): void {
+    this.members.delete(attachment);
+    this.resumes.release(attachment.resume, departure);
+    if (attachment.view.kind === 'stream' && !attachment.readOnly) this.usedAt = Date.now();
+    this.session.markUsed();
+    this.update();
+  }
+
+  /** Clients return from an upgrade in any order. While they are due, one that is back does not overtake the rest. */
+  applyLifecycle({ rules, dueBack }: Lifecycle): void {
+    if (rules.frozen) for (const { resume, offers } of this.members) resume.expected = { offers };
+    if (!dueBack.clients) this.resumes.stopExpecting();
+    this.update();
+  }
+
+  /** Lets the session take up its size, terminal and signer, and then each feed take up the session's size. */
+  update(): void {
+    this.session.clientsChanged();
+    for (const { feed, view } of [...this.members]) feed?.refresh(view);
+  }
+
+  *feeds(): Generator<Feed> {
+    for (const { feed } of this.members) if (feed) yield feed;
+  }
+
+  /** The program has read some of its input. */
+  confirmInput(): void {
+    for (const attachment of this.members) attachment.confirmInput();
+  }
+
+  /** Those who offer an agent are told only of a refusal that `-A` would not have prevented. */
+  notifyOfRefusal(reason: RefusalReason): void {
+    for (const attachment of this.members) {
+      if (reason === 'tableFull' || !attachment.offers) attachment.notifyOfRefusal(REFUSAL_NOTICES[reason]);
+    }
+  }
+
+  /** Sends the exit status now, without waiting for the rest of the output to be read. */
+  finishAll(): void {
+    for (const attachment of [...this.members]) attachment.finish(this.session.status);
+  }
+
+  /** This comes before the session is resized, while its history still matches the terminal's scrollback. */
+  private resizeScrollback({ view, resume }: PeerAttachment): void {
+    if (fillsScreen(view) && view.since !== undefined)
+      resume.scrollback.resized(view.rows, view.since, this.session.model);
+  }
+}

@@ -1,0 +1,81 @@
+// Tracks how much of a session's history one client's terminal has in its scrollback, so that a snapshot sends only
+// the rest.
+//
+// Each row of history carries a stamp that says when it left the screen, and stamps never decrease:
+// - a row that output scrolled out has the log offset of that output, a whole number;
+// - a resize pushes rows out with no output at all, so those get a fraction above the offset of that moment.
+//
+//     output       resize      resize      output
+//     ... 500      500 1/256   500 2/256   530 ...
+//
+// A terminal's position is then one stamp: it has every row up to there. The client reports only an offset (`since`).
+// Which resizes at that offset its terminal has followed is known only here. No other file computes with stamps.
+import * as v from 'valibot';
+import { count } from '../protocol/fields';
+
+const RESIZE_STEP = 1 / 256;
+
+/** The highest stamp before the next byte of output. */
+const lastStampAt = (offset: number) => offset + 1 - RESIZE_STEP;
+
+/** The stamp for a resize at this log offset. `previous` is that of the resize before it. */
+export function resizeStamp(previous: number, offset: number): number {
+  return Math.min(Math.max(previous, offset) + RESIZE_STEP, lastStampAt(offset));
+}
+
+export const SavedScrollback = v.object({
+  /** The stamp of the last resize that the terminal followed. Without it, the terminal has followed them all. */
+  resizeMark: v.optional(v.number()),
+  /** The most rows that the terminal has had since then. */
+  rows: v.optional(count),
+  /** Its position, where it has grown since then and so has taken rows back out of its scrollback. */
+  pulledTo: v.optional(v.number()),
+});
+export type SavedScrollback = v.InferOutput<typeof SavedScrollback>;
+
+/** A session's screen at one moment, as far as it matters here. */
+export interface ScreenVersion {
+  resizeStamp: number;
+  size: { rows: number };
+}
+
+export class Scrollback {
+  private state: SavedScrollback;
+
+  constructor({ resizeMark, rows, pulledTo }: SavedScrollback = {}) {
+    this.state = { resizeMark, rows, pulledTo };
+  }
+
+  /** The stamp of the newest row that the terminal has. `since` is the log offset that it has been shown. */
+  position(since: number | undefined): number {
+    const { resizeMark = Number.POSITIVE_INFINITY, pulledTo } = this.state;
+    if (since === undefined) return -1;
+    return pulledTo ?? Math.min(Math.max(since, resizeMark), lastStampAt(since));
+  }
+
+  /** The terminal shows this screen, and has all the history above it. */
+  synced({ resizeStamp, size }: ScreenVersion): void {
+    this.state = { resizeMark: resizeStamp, rows: size.rows };
+  }
+
+  /**
+   * The terminal now has this many rows. If it grew, it pulled rows from its scrollback onto its screen, where the
+   * next snapshot will erase them. So the position moves back, and they are sent again.
+   */
+  resized(
+    rows: number,
+    since: number,
+    history: { stampBefore(stamp: number, rows: number): number | undefined },
+  ): void {
+    const grown = rows - (this.state.rows ?? rows);
+    if (grown <= 0) return;
+    const position = this.position(since);
+    const oldestPulled = history.stampBefore(position, grown);
+    const pulledTo = oldestPulled === undefined ? position : oldestPulled - RESIZE_STEP / 2;
+    this.state = { ...this.state, rows, pulledTo };
+  }
+
+  save(): SavedScrollback {
+    return this.state;
+  }
+}
