@@ -1,18 +1,13 @@
 // mux: the client that people type into.
 import { EXIT_UNREACHABLE } from '../protocol/failure';
 import { main } from './cli/main';
-import { attachCommand } from './mux/attach';
-import { doctorCommand } from './mux/doctor';
-import { installCommand } from './mux/install';
-import { lsCommand } from './mux/ls';
-import { pairCommand } from './mux/pair';
-import { wallCommand } from './mux/wall';
+import { COMMANDS } from './mux/commands';
 
 main({
   name: 'mux',
   summary:
     'terminal sessions that outlive their links, with an ssh agent that keeps working. Ctrl-\\ ? lists the keys.',
-  commands: [attachCommand, lsCommand, wallCommand, pairCommand, installCommand, doctorCommand],
+  commands: COMMANDS,
   examples: [
     ['mux', 'attach to the last session here, or start one'],
     ['mux -A box', 'the same on box, where git and ssh can use your keys'],

@@ -1,6 +1,7 @@
 // muxa: drives sessions from scripts, and answers in JSON.
 import { writeSync } from 'node:fs';
 import { scriptFailure } from '../client/muxa/errors';
+import { ignoringErrors } from '../protocol/failure';
 import { stripControls } from '../protocol/text';
 import { main } from './cli/main';
 import { COMMANDS } from './muxa/commands';
@@ -12,11 +13,8 @@ const EXIT_FAILED = 1;
 function report(error: unknown): number | undefined {
   const { code, message } = scriptFailure(error);
   if (code === 'usage') return undefined;
-  try {
-    writeSync(1, jsonLine({ error: { code, message: stripControls(message) } }));
-  } catch {
-    // The reader is gone, and the exit status still tells.
-  }
+  // If the reader is gone, the exit status still tells.
+  ignoringErrors(() => writeSync(1, jsonLine({ error: { code, message: stripControls(message) } })));
   return EXIT_FAILED;
 }
 

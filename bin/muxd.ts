@@ -13,7 +13,6 @@ const serveCommand = command({
   async run({ flags }) {
     const socket = socketPath(flags.sock);
     await (await import('../server/run')).runDaemon(socket, { onDemand: flags['on-demand'] });
-    return 0;
   },
 });
 
@@ -24,7 +23,6 @@ const proxyCommand = command({
   flags: { sock: SOCK_FLAG, 'no-start': { help: 'do not start a daemon' } },
   async run({ flags }) {
     await (await import('../server/proxy')).runProxy(flags.sock, { start: !flags['no-start'] });
-    return 0;
   },
 });
 

@@ -41,7 +41,7 @@ const serve = command({
     port: { value: 'N', help: 'the loopback port to listen on (default: a free one)' },
     sock: SOCK_FLAG,
   },
-  operands: [0, Number.POSITIVE_INFINITY],
+  operands: [0, Infinity],
   completes: 'target',
   async run({ flags, operands }) {
     const port = parsePort(flags.port);
@@ -54,7 +54,6 @@ const serve = command({
     await print(`${await hub.start()}\n`);
     await stopped;
     await hub.stop();
-    return 0;
   },
 });
 

@@ -15,7 +15,7 @@ export interface Chord<On extends Surface> {
 export type Step<On extends Surface> = InputEvent | { kind: 'prefix' } | Chord<On>;
 
 export class ChordReader<On extends Surface> {
-  /** The prefix has been pressed, and its chord has not. */
+  /** The prefix has been pressed, and the key after it has not. */
   pending = false;
   private readonly prefixName: string;
   /** The last chord's key. The program did not see it go down, so it must not see it go up. */

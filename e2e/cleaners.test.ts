@@ -25,7 +25,7 @@ test.for(CLEANERS)('when %s goes, clients that come meanwhile find the daemon', 
   const agent = await FakeAgent.start(world, 'alice');
   const first = await world.attach(['-A', '-s', 'first'], { env: agent.env });
   const { pid, sessions } = await world.status();
-  // While it is stopped it cannot mend anything, so the clients are sure to come first.
+  // While it is stopped it cannot repair anything, so the clients are sure to come first.
   process.kill(pid, 'SIGSTOP');
   clean(world, sessions[0].agentSocket);
   const coming = [world.attach(['-s', 'first']), world.attach(['-s', 'second'], { env: { SHELL: need('bash') } })];

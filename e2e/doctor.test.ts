@@ -1,4 +1,4 @@
-// `mux doctor`: each step that can fail, and the same step once it has been mended.
+// `mux doctor`: each step that can fail, and the same step once it has been fixed.
 import { symlinkSync } from 'node:fs';
 import { describe, expect } from 'vitest';
 import { AGENT_SILENCE_MS } from '../protocol/limits';

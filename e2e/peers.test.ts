@@ -102,7 +102,7 @@ describe('a daemon', () => {
     await newer.closed();
   });
 
-  test('lets no watcher change which session was used last, or cost a typist its seat', async ({ world }) => {
+  test('lets no watcher change which session was used last, or cost a typist its resume state', async ({ world }) => {
     await world.attach();
     const typist = await RawClient.connect(world);
     await typist.attach(1, { token: 'kept' });

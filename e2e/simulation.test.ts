@@ -34,7 +34,7 @@ const LOG = { note() {}, fault: (_, error) => expect.unreachable(error) };
 /** `program` stands for what runs on the pty. */
 function startSession() {
   const facts = { id: 'id', name: '0', command: [], tags: {}, createdAt: 0, history: HISTORY };
-  const scheduler = new EmulatorScheduler(expect.unreachable);
+  const scheduler = new EmulatorScheduler((action) => action());
   const deps = { lifecycle: new Lifecycle(), scheduler, log: LOG, changed() {} };
   const session = new Session({ facts, size: SIZE }, undefined, deps);
   const program = { read: '', print: Pty.mock.lastCall[1].data };
@@ -68,7 +68,7 @@ class SimulatedClient {
   redial() {
     const old = this.links.at(-1);
     if (old) old.aPipe.closed = true;
-    this.attachments.disconnect(Number.POSITIVE_INFINITY);
+    this.attachments.disconnect(Infinity);
     const pair = linkPair();
     const sessions = { all: () => [this.far.session], kept: () => [this.far.session], serially: (action) => action() };
     new Peer(pair.b, {}, this.transport, fullGrant({}), sessions, LOG);

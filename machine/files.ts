@@ -39,18 +39,18 @@ export function readText(path: string, decode = decodeText): string | undefined 
 /** Replaces a file in one step, readable by its owner alone. A full disk leaves the old one as it was. */
 export function writePrivate(path: string, text: string, { durable = true } = {}): void {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  const draft = `${path}.${process.pid}.new`;
+  const temporary = `${path}.${process.pid}.new`;
   try {
-    const fd = openSync(draft, 'w', 0o600);
+    const fd = openSync(temporary, 'w', 0o600);
     try {
       writeFileSync(fd, text);
       if (durable) fsyncSync(fd);
     } finally {
       closeSync(fd);
     }
-    renameSync(draft, path);
+    renameSync(temporary, path);
   } catch (error) {
-    rmSync(draft, { force: true });
+    rmSync(temporary, { force: true });
     throw error;
   }
 }

@@ -1,14 +1,14 @@
 // Where mux keeps things on this machine.
-import { lstatSync, mkdirSync, type Stats } from 'node:fs';
+import { lstatSync, mkdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
-import { codeOf, Failure, messageOf } from '../protocol/failure';
+import { codeOf, Failure, failingWith, messageOf } from '../protocol/failure';
 
 export function userId(): number {
   return process.getuid?.() ?? 0;
 }
 
-/** The runtime folder's default. XDG_RUNTIME_DIR is deleted at logout and differs between logins. */
+/** The runtime folder's default. Not XDG_RUNTIME_DIR, which is deleted at logout and differs between logins. */
 export function defaultRuntimeFolder(): string {
   return `/tmp/mux-${userId()}`;
 }
@@ -32,24 +32,16 @@ export function stateFolder(): string {
   return xdgFolder(process.env.XDG_STATE_HOME, '.local/state');
 }
 
-function lookAt(path: string): Stats | undefined {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false });
-  } catch (error) {
-    throw new Failure(
-      'unsafe_folder',
-      `cannot use ${path} (${messageOf(error)})`,
-      'set MUX_RUNTIME_DIR to a folder of your own',
-    );
-  }
-}
+const OWN_FOLDER = 'set MUX_RUNTIME_DIR to a folder of your own';
 
 /** Refuses a folder in which someone else could replace a socket. One that does not exist passes. */
 export function checkPrivateFolder(path: string): void {
-  const stat = lookAt(path);
+  const stat = failingWith('unsafe_folder', `cannot use ${path}`, OWN_FOLDER, () =>
+    lstatSync(path, { throwIfNoEntry: false }),
+  );
   if (!stat) return;
   const unsafe = (fault: string, fix: string) =>
-    new Failure('unsafe_folder', `${path} ${fault}`, `${fix}, or set MUX_RUNTIME_DIR to a folder of your own`);
+    new Failure('unsafe_folder', `${path} ${fault}`, `${fix}, or ${OWN_FOLDER}`);
   if (!stat.isDirectory()) throw unsafe('is not a real folder', 'remove it');
   if (stat.uid !== userId()) throw unsafe('belongs to another user', 'have it removed');
   if (stat.mode & 0o022) throw unsafe('can be written by others', 'run `chmod 700` on it');
@@ -60,11 +52,7 @@ export function ensurePrivateFolder(path: string): void {
     mkdirSync(path, { recursive: true, mode: 0o700 });
   } catch (error) {
     if (codeOf(error) !== 'EEXIST') {
-      throw new Failure(
-        'unsafe_folder',
-        `cannot make ${path} (${messageOf(error)})`,
-        'set MUX_RUNTIME_DIR to a folder of your own',
-      );
+      throw new Failure('unsafe_folder', `cannot make ${path} (${messageOf(error)})`, OWN_FOLDER);
     }
   }
   checkPrivateFolder(path);

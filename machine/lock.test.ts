@@ -6,7 +6,7 @@ import { test } from '../e2e/rig/fixture';
 import { tryLock, withLock } from './lock';
 
 /** Starts a process that runs `script` with the lock module as `lock`, and resolves once it has loaded. */
-async function rival(world, script) {
+async function other(world, script) {
   const { outputFiles } = buildSync({ entryPoints: ['machine/lock.ts'], bundle: true, platform: 'node', write: false });
   const bundle = world.write(world.site.freshPath('lock'), outputFiles[0].text);
   const program = `const lock = require('${bundle}'), fs = require('fs'); console.log('loaded');
@@ -22,7 +22,7 @@ async function rival(world, script) {
 
 test('racing processes never hold the lock together, also over the claim of a dead one', async ({ world }) => {
   const counter = world.write('counter', '0');
-  const dead = await rival(world, `lock.tryLock('${counter}')`);
+  const dead = await other(world, `lock.tryLock('${counter}')`);
   await dead.go();
   dead.child.kill('SIGKILL');
   const script = `for (let done = 0; done < 100; ) {
@@ -33,7 +33,7 @@ test('racing processes never hold the lock together, also over the claim of a de
       done++;
     }
   }`;
-  const rivals = await Promise.all([1, 2, 3, 4].map(() => rival(world, script)));
+  const rivals = await Promise.all([1, 2, 3, 4].map(() => other(world, script)));
   await Promise.all(rivals.map(({ go }) => go()));
   expect(readFileSync(counter, 'utf8')).toBe('400');
   expect(readdirSync(world.home).sort()).toEqual(['.profile', 'counter']);
@@ -41,7 +41,7 @@ test('racing processes never hold the lock together, also over the claim of a de
 
 test('a live holder keeps others out, unless they share with it, and its death frees the lock', async ({ world }) => {
   const subject = world.path('subject');
-  const { child, go } = await rival(world, `lock.tryLock('${subject}')`);
+  const { child, go } = await other(world, `lock.tryLock('${subject}')`);
   await go();
   expect(tryLock(subject)).toBeUndefined();
   tryLock(subject, child.pid).release();

@@ -1,7 +1,8 @@
-// A lock between processes that the death of its holder frees.
+// A lock between processes, which is released if its holder dies.
 import { linkSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { codeOf, Failure } from '../protocol/failure';
+import { pause } from '../protocol/wait';
 import { readText } from './files';
 import { identify, isRunning, type ProcessIdentity } from './processes';
 
@@ -33,29 +34,29 @@ export interface Lock {
 }
 
 /**
- * Takes the lock on `subject`, or returns undefined where a live process other than `sharedWith` holds it.
- * Removing a dead holder's file and making one's own is a race. So each holder takes the next number, by a hard
- * link, which only one can make, and then looks again.
+ * Takes the lock on `subject`, or returns undefined where a live process other than `sharedWith` holds it. Removing a
+ * dead holder's file and creating one's own would be a race. So each holder takes the next number, by a hard link,
+ * which only one process can create, and then checks again for other holders.
  */
 export function tryLock(subject: string, sharedWith?: number): Lock | undefined {
-  const rival = (claim: Claim) => claim.live && claim.holder?.pid !== sharedWith;
+  const isHeldByOther = (claim: Claim) => claim.live && claim.holder?.pid !== sharedWith;
   const claims = claimsOn(subject);
-  if (claims.some(rival)) return undefined;
+  if (claims.some(isHeldByOther)) return undefined;
   const { pid, start } = identify();
-  const draft = `${subject}.claim.${pid}`;
+  const temporary = `${subject}.claim.${pid}`;
   const path = `${subject}.lock.${Math.max(0, ...claims.map(({ number }) => number)) + 1}`;
   try {
-    writeFileSync(draft, `${pid} ${start}\n`, { mode: 0o600 });
-    linkSync(draft, path);
+    writeFileSync(temporary, `${pid} ${start}\n`, { mode: 0o600 });
+    linkSync(temporary, path);
   } catch (error) {
     if (codeOf(error) === 'EEXIST') return undefined;
     throw error;
   } finally {
-    rmSync(draft, { force: true });
+    rmSync(temporary, { force: true });
   }
   const release = () => rmSync(path, { force: true });
   const others = claimsOn(subject).filter((claim) => claim.path !== path);
-  if (others.some(rival)) {
+  if (others.some(isHeldByOther)) {
     release();
     return undefined;
   }
@@ -71,7 +72,7 @@ export async function withLock<Value>(subject: string, action: () => Value): Pro
   while (!lock) {
     if (Date.now() > deadline)
       throw new Failure('busy', `another process has kept ${subject} locked`, 'try again when it is done');
-    await new Promise((resolve) => setTimeout(resolve, 5 + Math.random() * 20));
+    await pause(5 + Math.random() * 20);
     lock = tryLock(subject);
   }
   try {

@@ -1,6 +1,8 @@
-// Tells one process from a later one that has its number.
-import { readFileSync, statSync } from 'node:fs';
-import { codeOf } from '../protocol/failure';
+// Processes on this machine: identifying one despite pid reuse, reading /proc, signalling, and finding programs.
+
+import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { codeOf, ignoringErrors } from '../protocol/failure';
 
 const PF_FORKNOEXEC = 0x40;
 
@@ -12,7 +14,7 @@ export interface ProcessIdentity {
 
 export interface ProcessFacts {
   zombie: boolean;
-  /** It has been forked, and has not yet become another program. */
+  /** It has forked, and has not yet called exec. */
   forkedOnly: boolean;
   parent: number;
   group: number;
@@ -46,6 +48,16 @@ export function processFacts(pid: number): ProcessFacts | undefined {
   };
 }
 
+/** Empty where there is no /proc. */
+export function allPids(): number[] {
+  return (ignoringErrors(() => readdirSync('/proc')) ?? []).map(Number).filter(Number.isInteger);
+}
+
+/** One of a process's files in /proc. Empty for a process that has just gone, or that belongs to another user. */
+export function procFile(pid: number, name: string): string {
+  return ignoringErrors(() => readFileSync(`/proc/${pid}/${name}`, 'utf8')) ?? '';
+}
+
 let bootId: string | undefined;
 
 function thisBoot(): string {
@@ -57,13 +69,9 @@ function startOf(facts: ProcessFacts): string {
   return `${thisBoot()}-${facts.startTicks}`;
 }
 
-/** Tells this process's /dev/pts from that of another machine or container. Undefined where there is no /proc. */
+/** Distinguishes this process's /dev/pts from that of another machine or container. Undefined without /proc. */
 export function ptySet(): string | undefined {
-  try {
-    return `${thisBoot()}-${statSync('/dev/pts').dev}`;
-  } catch {
-    return undefined;
-  }
+  return ignoringErrors(() => `${thisBoot()}-${statSync('/dev/pts').dev}`);
 }
 
 export function identify(pid = process.pid): ProcessIdentity {
@@ -89,9 +97,10 @@ export function isRunning({ pid, start }: ProcessIdentity): boolean {
 
 /** Returns whether there was anything to signal. A negative number names a process group. */
 export function signal(pid: number, name: NodeJS.Signals | 0): boolean {
-  try {
-    return process.kill(pid, name);
-  } catch {
-    return false;
-  }
+  return ignoringErrors(() => process.kill(pid, name)) ?? false;
+}
+
+/** The paths that execvp would try, in order. A name with a slash is not searched for. */
+export function placesOf(name: string, path: string | undefined, cwd: string): string[] {
+  return (name.includes('/') ? [''] : (path ?? '/usr/bin:/bin').split(':')).map((folder) => resolve(cwd, folder, name));
 }

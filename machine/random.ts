@@ -1,4 +1,4 @@
-// Random words for ids and tokens.
+// Random ids and tokens.
 import { closeSync, openSync, readSync } from 'node:fs';
 
 /** Reads the system's generator directly, because loading node:crypto would add milliseconds to every start. */

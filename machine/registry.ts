@@ -1,10 +1,12 @@
-// Each daemon's record of itself. It lies in the state folder, so it outlasts a cleaned runtime folder.
+// Finds this user's daemons. Each keeps a record in the state folder, which outlasts a cleaned runtime folder.
 import { readdirSync, rmSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { basename, join } from 'node:path';
 import * as v from 'valibot';
+import { codeOf, ignoringErrors } from '../protocol/failure';
 import { readText, writePrivate } from './files';
-import { stateFolder } from './folders';
+import { checkPrivateFolder, runtimeFolder, stateFolder } from './folders';
+import { isRunning } from './processes';
 
 const DaemonRecord = v.object({
   format: v.number(),
@@ -17,7 +19,7 @@ const DaemonRecord = v.object({
 });
 export type DaemonRecord = v.InferOutput<typeof DaemonRecord>;
 
-/** FNV-1a: a short, stable name. Nothing rests on its being hard to collide. */
+/** FNV-1a: a short, stable name. It need not resist collisions. */
 function shortHash(text: string): string {
   let hash = 0xcbf29ce484222325n;
   for (const byte of Buffer.from(text)) hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
@@ -35,12 +37,8 @@ function recordFile(socket: string): string {
 }
 
 function parseRecord(path: string): DaemonRecord | undefined {
-  try {
-    const record = v.parse(DaemonRecord, JSON.parse(readText(path) ?? ''));
-    return record.host === hostname() ? record : undefined;
-  } catch {
-    return undefined;
-  }
+  const record = ignoringErrors(() => v.parse(DaemonRecord, JSON.parse(readText(path) ?? '')));
+  return record?.host === hostname() ? record : undefined;
 }
 
 export function readRecord(socket: string): DaemonRecord | undefined {
@@ -50,12 +48,7 @@ export function readRecord(socket: string): DaemonRecord | undefined {
 /** The records of this machine's daemons, dead ones included. */
 export function allRecords(): DaemonRecord[] {
   const folder = join(stateFolder(), 'daemons');
-  let names: string[];
-  try {
-    names = readdirSync(folder);
-  } catch {
-    return [];
-  }
+  const names = ignoringErrors(() => readdirSync(folder)) ?? [];
   return names.filter((name) => name.endsWith('.daemon')).flatMap((name) => parseRecord(join(folder, name)) ?? []);
 }
 
@@ -67,4 +60,21 @@ export function writeRecord(record: Omit<DaemonRecord, 'format' | 'host'>): void
 /** Removes the record only if it is still that process's. */
 export function removeRecord(socket: string, pid: number): void {
   if (readRecord(socket)?.pid === pid) rmSync(recordFile(socket), { force: true });
+}
+
+function inRuntimeFolder(): string[] {
+  const folder = runtimeFolder();
+  checkPrivateFolder(folder);
+  try {
+    return readdirSync(folder).flatMap((name) => (name.endsWith('.sock') ? join(folder, name) : []));
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT') return [];
+    throw error;
+  }
+}
+
+/** Every socket that may have a daemon. The runtime folder adds those whose records are in another state folder. */
+export function knownSockets(): string[] {
+  const recorded = allRecords().flatMap((record) => (isRunning(record) ? record.socket : []));
+  return [...new Set([...recorded, ...inRuntimeFolder()])].sort();
 }

@@ -1,4 +1,4 @@
-// The user's settings file, and what holds without one.
+// The user's settings file, and the defaults.
 import { join } from 'node:path';
 import { usageFailure } from '../protocol/failure';
 import { formatTarget, parseTarget, type Target } from '../protocol/target';
@@ -82,7 +82,7 @@ function readDirect(field: Field): Settings['direct'] {
   throw field.wrong('is not a switch or a range of ports', 'write true, false, or a range such as 60000-60100');
 }
 
-/** Only the keys that have a value, so that the result can be laid over defaults. */
+/** Returns only the keys that have a value, so that the result can be merged over defaults. */
 function readRecord<Value>(field: Field, readers: { [Key in keyof Value]-?: (field: Field) => Value[Key] }) {
   const keys = Object.keys(readers) as (keyof Value & string)[];
   const fields = field.record(keys);
@@ -123,10 +123,10 @@ export async function loadSettings(): Promise<Settings> {
   return { ...DEFAULT_SETTINGS, ...chosen };
 }
 
-/** What `user@host` leaves open is taken from `host`. */
+/** Settings for `user@host` override those for `host`. */
 export function hostDefaults({ hosts, transport }: Settings, target: Target): HostDefaults {
   const key = formatTarget(target);
-  // `me@local` is an ssh host that happens to have that name, and must not get this machine's consent.
+  // `me@local` is an ssh host that happens to have that name, and must not get this machine's `agent` setting.
   const host = key.replace(/^.*@/, '');
   return { agent: false, transport, ...(host === 'local' ? {} : hosts.get(host)), ...hosts.get(key) };
 }

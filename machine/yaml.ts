@@ -1,4 +1,4 @@
-// Reads the YAML files that users write, so that every complaint names the file, the line and the field.
+// Reads the YAML files that users write, so that every error names the file, the line and the field.
 import type * as Yaml from 'yaml';
 import { type Failure, messageOf } from '../protocol/failure';
 import { readText } from './files';
@@ -14,11 +14,11 @@ type Fail = (summary: string, advice: string) => Failure;
 interface Source {
   yaml: typeof Yaml;
   document: Yaml.Document;
-  /** A complaint about the text at this offset. */
+  /** An error about the text at this offset. */
   wrong(offset: number, what: string, advice: string): Failure;
 }
 
-/** One value of a file. Each method reads it as one kind of thing, or throws a complaint that says where it stands. */
+/** One value of a file. Each method reads it as one type, or throws an error that says where it is. */
 export class Field {
   private readonly node: unknown;
 

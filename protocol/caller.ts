@@ -1,4 +1,4 @@
-// The asking end of requests: matches events and replies to the request that they belong to.
+// The side that makes requests: matches each event and reply to its request.
 import { check, failureOf } from './codec';
 import type { Failure } from './failure';
 import type { Link } from './link';

@@ -1,9 +1,9 @@
-// Turns control messages into msgpack and back, and checks what arrives.
+// Turns control messages into msgpack and back, splits and rejoins large ones, and validates what arrives.
 import { Packr } from 'msgpackr/index-no-eval';
 import * as v from 'valibot';
-import { slices } from './bytes';
+import { concat, slices } from './bytes';
 import { Failure, failureCode, failureFromLine, messageOf } from './failure';
-import { encodeFrame, malformed } from './frame';
+import { encodeFrame, type Frame, malformed } from './frame';
 import { FRAME_PAYLOAD_MAX, MESSAGE_MAX } from './limits';
 import { type Draft, MESSAGES, type MessageName, type Problem, RAW } from './messages';
 import { stripControls } from './text';
@@ -70,4 +70,29 @@ export function failureOf({ code, message, advice, status = 0 }: Problem): Failu
   if (!advice) return failureFromLine(failureCode(code), stripControls(message), exitStatus);
   const summary = message.slice(0, -`; ${advice}`.length);
   return new Failure(failureCode(code), stripControls(summary), stripControls(advice), exitStatus);
+}
+
+/** The least that a part counts towards the limit, so that a flood of tiny ones is bounded too. */
+const PART_COST_MIN = 2048;
+
+const MESSAGE_TYPES = new Set<number>(Object.values(MESSAGES).map(({ type }) => type));
+
+export class Parts {
+  private parts: Uint8Array[] = [];
+  private cost = 0;
+
+  /** Takes every frame. Returns its whole payload, or undefined for a part. */
+  join({ type, payload }: Frame): Uint8Array | undefined {
+    if (type === RAW.part) {
+      this.cost += Math.max(payload.length, PART_COST_MIN);
+      if (this.cost > MESSAGE_MAX) throw malformed(`a message of more than ${MESSAGE_MAX} bytes`);
+      this.parts.push(payload);
+      return undefined;
+    }
+    if (this.parts.length === 0) return payload;
+    const { parts } = this;
+    this.parts = [];
+    this.cost = 0;
+    return MESSAGE_TYPES.has(type) ? concat([...parts, payload]) : payload;
+  }
 }

@@ -135,3 +135,21 @@ export function messageOf(error: unknown): string {
 export function codeOf(error: unknown): string | undefined {
   return error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;
 }
+
+/** The action's value, or undefined if it throws. */
+export function ignoringErrors<Value>(action: () => Value): Value | undefined {
+  try {
+    return action();
+  } catch {
+    return undefined;
+  }
+}
+
+/** Turns whatever the action throws into a Failure, with the cause in brackets after the summary. */
+export function failingWith<Value>(code: FailureCode, summary: string, advice: string, action: () => Value): Value {
+  try {
+    return action();
+  } catch (error) {
+    throw new Failure(code, `${summary} (${messageOf(error)})`, advice);
+  }
+}

@@ -17,13 +17,22 @@ export const dictionary = v.custom<Record<string, string>>(
     Object.values(input).every((value) => typeof value === 'string'),
 );
 
-/** One of a few words. A word that a later version added reads as `otherwise`. */
+/** One of a few strings. A value that a later version added reads as `otherwise`. */
 export function choice<const Words extends readonly string[]>(words: Words, otherwise: Words[number]) {
   return v.fallback(v.picklist(words), otherwise);
 }
 
 export const Size = v.object({ cols: extent, rows: extent });
 export type Size = v.InferOutput<typeof Size>;
+
+/** For a session that nobody has attached to, and a terminal that reports 0 by 0, as a serial line does. */
+export const DEFAULT_SIZE: Size = { cols: 80, rows: 24 };
+/** In pixels, for a terminal that does not say how large its cells are. */
+export const DEFAULT_CELL = { width: 8, height: 16 };
+
+/** A cell of the screen, counted from 0. */
+export const Point = v.object({ x: count, y: count });
+export type Point = v.InferOutput<typeof Point>;
 
 export function sameSize(a: Size, b: Size): boolean {
   return a.cols === b.cols && a.rows === b.rows;

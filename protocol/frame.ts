@@ -29,8 +29,8 @@ export const OFFSET_SIZE = 8;
 /** An offset is a u64, of which a JavaScript number holds 53 bits: 285 years at 1 MB/s. */
 export function encodeOffset(offset: number): Uint8Array {
   const bytes = new Uint8Array(OFFSET_SIZE);
-  writeU32(bytes, 0, offset % 2 ** 32);
-  writeU32(bytes, 4, Math.floor(offset / 2 ** 32));
+  writeU32(bytes, 0, offset);
+  writeU32(bytes, 4, offset / 2 ** 32);
   return bytes;
 }
 
@@ -72,7 +72,7 @@ export class FrameDecoder {
     return this.size;
   }
 
-  /** The next whole frame, if there is one. Throws on a length past the limit, before any of it is kept. */
+  /** The next whole frame, if there is one. Throws as soon as a header gives a length past the limit. */
   next(): Frame | undefined {
     if (this.size < HEADER_SIZE) return undefined;
     const length = readU32(this.front(HEADER_SIZE), 5);

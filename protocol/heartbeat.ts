@@ -8,7 +8,7 @@ const SLEEP_MS = 4000;
 
 export type Verdict = 'fine' | 'ping' | 'dead';
 
-/** Notices a sleep by the wall clock, which unlike a timer's goes on through it. */
+/** Detects that the machine slept. The wall clock goes on through a sleep, and timers do not. */
 export class SleepDetector {
   constructor(private tickedAt: number) {}
 
@@ -33,7 +33,7 @@ export class Heartbeat {
       this.graceMs = undefined;
     }
     this.quietMs += TICK_MS;
-    // After a sleep the link has almost surely gone, so it gets only two ticks to show otherwise.
+    // After a sleep the link has almost surely gone, so it gets only two ticks to answer.
     if (slept) return this.ping(2 * TICK_MS);
     if (this.graceMs === undefined) return this.quietMs >= HEARTBEAT_MS ? this.ping(CLIENT_SILENCE_MS) : 'fine';
     this.graceMs -= TICK_MS;

@@ -4,7 +4,7 @@ import { INPUT_WINDOW } from './limits';
 
 const TYPED = 1;
 
-/** Small, so that an agent's reply is never far behind a paste. */
+/** The largest input frame. Small, so that an agent's reply is never far behind a paste. */
 const PIECE_MAX = 8 * 1024;
 
 export interface Input {
@@ -84,7 +84,7 @@ export class InputQueue {
     this.sent = this.confirmed;
   }
 
-  /** After a resume: forgets what has not arrived. Returns how many of those bytes a person typed. */
+  /** After a resume: discards the input that the daemon does not have. Returns how many of those bytes were typed. */
   drop(): number {
     const typed = this.waiting.reduce((sum, piece) => sum + (piece.typed ? piece.bytes.length : 0), 0);
     this.waiting = [];

@@ -1,4 +1,4 @@
-// A key: one word that holds a listener's secret and, where there is TLS, its certificate's fingerprint.
+// A key: one string that holds a listener's secret and, where there is TLS, its certificate's fingerprint.
 import { Failure } from './failure';
 
 export interface Key {

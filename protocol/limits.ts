@@ -51,7 +51,7 @@ export const INPUT_WINDOW = 128 * KIB;
 /** Input that a client holds for a program that is not reading. Past it the client stops reading too. */
 export const INPUT_QUEUE_MAX = 64 * MIB;
 
-/** After a longer gap, what was typed blind is more likely to do harm than to be wanted. */
+/** Input typed during a longer outage is dropped: by then it is more likely to do harm than to be wanted. */
 export const INPUT_GAP_MS = 10_000;
 
 /** Small enough that a burst of agent traffic never delays a repaint. */

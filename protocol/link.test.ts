@@ -136,7 +136,7 @@ describe('closing', () => {
 });
 
 describe('lanes', () => {
-  function source(link, lane, id, frames = Number.POSITIVE_INFINITY) {
+  function source(link, lane, id, frames = Infinity) {
     let left = frames;
     const pull = (budget) => {
       if (left-- <= 0) return false;

@@ -1,22 +1,22 @@
-// One connection between a client and a daemon: frames over a pipe, sent in order of urgency. Both ends use it.
+// One connection between a client and a daemon: frames over a pipe. Both ends use it.
+//
+// Control messages and keystrokes are written at once. Bulk data is pulled from a `Source` only while the window has
+// room (see window.ts), so it never queues ahead of them. A link can move to another pipe without losing a frame.
 import { concat } from './bytes';
-import { check, encodeMessage, failureOf, problemOf, unpack } from './codec';
+import { check, encodeMessage, failureOf, Parts, problemOf, unpack } from './codec';
 import { asFailure, Failure } from './failure';
 import { encodeFrame, type Frame, FrameDecoder, malformed, OFFSET_SIZE } from './frame';
 import { FRAME_PAYLOAD_MAX, PIPE_QUEUE_MAX } from './limits';
 import { type Draft, MESSAGES, type Message, type MessageName, RAW, type RawName } from './messages';
-import { Parts } from './parts';
 import type { Pipe } from './pipe';
 import { SendScheduler, type Source } from './send-scheduler';
 import { LinkWindow } from './window';
-
-export type { Source };
 
 export type Handlers = { [Name in MessageName]?: (id: number, message: Message<Name>) => void } & {
   [Name in RawName]?: (id: number, payload: Uint8Array) => void;
 };
 
-/** What a source may send in one turn: a quarter of the window, but worth a frame's header, and within one frame. */
+/** The bounds on what a source may send in one turn, which is otherwise a quarter of the window. */
 const BUDGET_MIN = 2048;
 const BUDGET_MAX = FRAME_PAYLOAD_MAX - OFFSET_SIZE;
 
@@ -47,7 +47,7 @@ export class Link {
   private batched: Uint8Array[] | undefined;
   private pumping = false;
   private failure: Failure | undefined;
-  private bytesMax = Number.POSITIVE_INFINITY;
+  private bytesMax = Infinity;
   /** The link that has taken over this one's pipe. */
   private movedTo: Link | undefined;
 
@@ -102,7 +102,7 @@ export class Link {
     else this.closeListeners.add(listener);
   }
 
-  /** Ends the link if the peer sends more than this in all. For a peer that has yet to show its key. */
+  /** Ends the link if the peer sends more than this in all. For a peer that is not yet authenticated. */
   limitReceived(bytesMax: number): void {
     this.bytesMax = bytesMax;
   }
@@ -145,7 +145,7 @@ export class Link {
     this.pump();
   }
 
-  /** Takes the pipe of `other`, a link that has carried only hellos, and holds it ready for the peer's move. */
+  /** Takes over the pipe of `other`, a link that has carried only hellos, ready for `move`. */
   adopt(other: Link): void {
     other.flush();
     other.movedTo = this;
@@ -231,7 +231,7 @@ export class Link {
 
   private receive(input: PipeInput, bytes: Uint8Array): void {
     if (this.failure) return;
-    // Bytes that wait for a move are no sign of life: if the old pipe has died, they will never be read.
+    // Bytes on the new pipe are no sign of life: if the old pipe has died, they will never be read.
     if (input === this.inputs[0]) {
       this.heardAt = this.now();
       this.received += bytes.length;

@@ -37,9 +37,9 @@ const Hello = v.object({
   features: v.array(shortText),
   /** From a client: its key's secret, on a listener. */
   secret: v.optional(shortText),
-  /** From a client: a random word that all of its links share, so that a redial replaces the link before it. */
+  /** From a client: its random id, the same on all of its links, so that a redial replaces the link before it. */
   client: v.optional(shortText),
-  /** From a client: counts up with each dial, so that a hello that was held up replaces no later link. */
+  /** From a client: its connection counter, so that a delayed hello cannot replace a later link. */
   dial: v.optional(count),
   /** From a client: "user@machine". */
   label: v.optional(shortText),
@@ -55,14 +55,14 @@ const Hello = v.object({
 export type Hello = v.InferOutput<typeof Hello>;
 
 /**
- * How an attachment shows its session. `stream` is the program's own bytes while the sizes agree, and a painted
- * crop while they do not. `screen` is always painted. `tile` is painted, and does not size the session by looking.
- * `none` gets no output, and keeps its rank and its offer.
+ * How an attachment shows its session. `stream` is the program's own bytes while the sizes agree, and a painted crop
+ * while they do not. `screen` is always painted. `tile` is painted, and sets the session's size only once someone types
+ * in it. `none` gets no output, and keeps its rank and its offer.
  */
 const VIEWS = ['stream', 'screen', 'tile', 'none'] as const;
 export type ViewKind = (typeof VIEWS)[number];
 
-/** The view has its client's whole terminal. */
+/** Whether the view has its client's whole terminal. */
 export function fillsScreen({ kind }: { kind: ViewKind }): boolean {
   return kind === 'stream' || kind === 'screen';
 }
@@ -76,13 +76,13 @@ const View = v.object({
   since: v.optional(count),
   /** The terminal still shows exactly that, so output may simply go on from there. */
   intact: flag,
-  /** The user caused this view, by a resize or by turning to the session. It counts as activity. */
+  /** The user caused this view, by a resize or by switching to the session. It counts as activity. */
   active: flag,
 });
 export type View = v.InferOutput<typeof View>;
 
 const Attach = v.object({
-  /** A random word that names this attachment across redials. Its rank and input offset are kept under it. */
+  /** A random id of this attachment, the same across redials. Its resume state is kept under it. */
   token: shortText,
   /** Which session. With neither, the most recently used one. */
   id: v.optional(shortText),
@@ -130,7 +130,7 @@ export const MESSAGES = {
   terminal: { type: 0x0c, schema: TerminalReport },
   /** The id is the client's own, and is repeated in events and the reply. */
   request: { type: 0x10, schema: v.object({ method: shortText, params: v.optional(v.unknown()) }) },
-  /** From `muxd proxy`, before the client's hello: what ssh gave on the daemon's side. Id 0. */
+  /** From `muxd proxy`, before the client's hello: the environment of the ssh login. Id 0. */
   proxy: { type: 0x13, schema: v.object({ env: dictionary, lent: v.optional(LentPipes) }) },
   /** A channel: odd from the client, with `to`; even from the daemon, with the id of the `forward` request. */
   port_open: { type: 0x20, schema: v.object({ to: v.optional(Endpoint), forward: v.optional(count) }) },

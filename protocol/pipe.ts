@@ -1,4 +1,4 @@
-// What every transport gives: an ordered, reliable stream of bytes in both directions.
+// What every transport provides: an ordered, reliable stream of bytes in both directions.
 
 export interface PipeReader {
   /** The bytes belong to the reader from here on. */

@@ -3,8 +3,9 @@ import { Caller } from './caller';
 import { Failure } from './failure';
 import { MESSAGE_MAX, REQUESTS_MAX } from './limits';
 import { FORWARD, HISTORY, KILL, STOP } from './requests';
-import { Responder, untilAborted } from './responder';
+import { Responder } from './responder';
 import { linkPair } from './testing/pipes';
+import { untilAborted } from './wait';
 
 const AT = { at: { path: '/a' } };
 

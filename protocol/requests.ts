@@ -1,6 +1,6 @@
 // What a client can ask of a daemon outside an attachment. Add to this; never rename or remove.
 import * as v from 'valibot';
-import { count, dictionary, flag, Size, shortText } from './fields';
+import { count, dictionary, flag, Point, Size, shortText } from './fields';
 import { Endpoint } from './messages';
 import { exitStatus, Launch, SessionInfo } from './session';
 
@@ -64,11 +64,11 @@ export const HISTORY = {
     size: Size,
     lines: v.array(v.string()),
     wrapped: v.array(count),
-    cursor: v.object({ x: count, y: count }),
+    cursor: Point,
   }),
 } as const;
 
-/** The ids of the sessions inside which this one is being shown, directly or through others. */
+/** The ids of the sessions in which a client is showing this one, directly or through others. */
 export const ENCLOSING = {
   name: 'enclosing',
   params: v.object({ session: shortText }),
@@ -122,7 +122,7 @@ export const DIRECT = {
   result: v.object({ address: shortText, port: count, key: v.string() }),
 } as const;
 
-/** Gives back this client's short-lived key, because the listener could not be reached. */
+/** Discards this client's short-lived key, because the listener could not be reached. */
 export const RELEASE_DIRECT = { name: 'releaseDirect', params: Nothing, result: Nothing } as const;
 
 /** Listens for `-R` until it is cancelled or the link ends. One event says that it listens, and on which port. */

@@ -1,4 +1,4 @@
-// The answering end of requests: runs each one's handler, and sends its events and its one reply.
+// The side that answers requests: runs each one's handler, and sends its events and its one reply.
 import { check, problemOf } from './codec';
 import { asFailure, Failure } from './failure';
 import { REQUESTS_MAX } from './limits';
@@ -31,13 +31,6 @@ export function latestOnly(link: Link, send: () => void): () => void {
   return () => link.wake(source);
 }
 
-export function untilAborted(signal: AbortSignal): Promise<void> {
-  return new Promise((resolve) => {
-    if (signal.aborted) resolve();
-    else signal.addEventListener('abort', () => resolve(), { once: true });
-  });
-}
-
 export class Responder {
   private readonly handlers = new Map<string, (params: unknown, request: Request<Method>) => unknown>();
   private readonly running = new Map<number, AbortController>();
@@ -46,7 +39,7 @@ export class Responder {
     private readonly link: Link,
     /** Why a method has no handler on this link. */
     private readonly explainMissing: (method: string) => Failure,
-    /** Hears of errors that are not Failures, which are faults. */
+    /** Called for an error that is not a Failure, and so is a bug. */
     private readonly onFault: (error: unknown) => void,
   ) {
     link.handle({

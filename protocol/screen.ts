@@ -1,6 +1,6 @@
 // What the two ends tell each other about terminals: a session's screen, and a client's own terminal.
 import * as v from 'valibot';
-import { count, flag, Size, shortText } from './fields';
+import { count, flag, Point, Size, shortText } from './fields';
 import { SIZE_MAX } from './limits';
 
 /** The modes that change what a terminal sends. A painted client mirrors them, so that keys reach the program right. */
@@ -26,7 +26,7 @@ const ScreenFacts = v.object({
   /** The session's size, which the crop may be smaller or larger than. */
   size: Size,
   /** The session's cell that is at the crop's top left, counted from 0. */
-  origin: v.object({ x: count, y: count }),
+  origin: Point,
   /** Relative to the crop. `shape` is the parameter of DECSCUSR. */
   cursor: v.object({ x: count, y: count, visible: v.boolean(), shape: v.optional(count, 0) }),
   modes: InputModes,
@@ -67,7 +67,7 @@ export function applyScreenUpdate(before: Screen | undefined, { serial: _, chang
 /** These fields are typed into programs as answers, so each admits only what such an answer holds. */
 const colour = v.pipe(v.string(), v.regex(/^rgba?:[0-9a-fA-F/]{5,19}$/));
 
-/** What a client's terminal said of itself. The daemon answers programs' queries with it. */
+/** A client's terminal's replies about itself. The daemon answers programs' queries from it. */
 export const TerminalReport = v.object({
   /** The text of the XTVERSION reply. */
   name: v.optional(v.pipe(shortText, v.regex(/^[ -~]*$/))),

@@ -1,6 +1,6 @@
 // What scripts can ask of a daemon. A `session` is an id or a name. Add to this; never rename or remove.
 import * as v from 'valibot';
-import { bytes, choice, count, flag, Size, shortText } from './fields';
+import { bytes, choice, count, flag, Point, Size, shortText } from './fields';
 import { Nothing } from './requests';
 import { exitStatus, SessionInfo } from './session';
 
@@ -8,11 +8,11 @@ const session = shortText;
 
 export const MECHANISMS = ['marks', 'pgid', 'settle', 'exit'] as const;
 
-/** What showed that a command or a wait was over. A mechanism that a later version adds reads as the weakest. */
+/** How the end of a command or a wait was detected. A mechanism that a later version adds reads as the weakest. */
 const mechanism = choice(MECHANISMS, 'settle');
 export type Mechanism = v.InferOutput<typeof mechanism>;
 
-/** The first event of a request that lasts. After an upgrade, the caller asks again for this id and no other. */
+/** The first event of a long request: the session's id. After an upgrade, the caller asks again with this id. */
 const Found = v.object({ id: shortText });
 
 export const FIND = { name: 'find', params: v.object({ session }), result: SessionInfo } as const;
@@ -36,7 +36,7 @@ export const RUN = {
   event: Found,
 } as const;
 
-/** Takes up a `run` that an upgrade cut off, by the random token that it was given. It never types a second time. */
+/** Resumes a `run` that an upgrade cut off, by the random token that it was given. It never types a second time. */
 export const RESUME_RUN = { name: 'resumeRun', params: v.object({ token: shortText }), result: RUN.result } as const;
 
 /** Types text in one piece. `paste`: inside brackets, if the program has asked for them. */
@@ -57,7 +57,7 @@ export const PRESS = {
 export const CAPTURE = {
   name: 'capture',
   params: v.object({ session, history: flag, ansi: flag }),
-  result: v.object({ lines: v.array(v.string()), wrapped: v.array(count), cursor: v.object({ x: count, y: count }) }),
+  result: v.object({ lines: v.array(v.string()), wrapped: v.array(count), cursor: Point }),
 } as const;
 
 export const WAIT_IDLE = {

@@ -1,6 +1,6 @@
-// Decides whose turn it is to send bulk on a link.
+// Round-robin scheduling of the sources of bulk data on a link.
 
-/** Something with bulk to send. It is asked when the link has room, so nothing stale waits in a queue. */
+/** Something with bulk data to send. It is asked only when the link has room, so nothing stale waits in a queue. */
 export interface Source {
   /** Output goes ahead of forwarded ports. */
   readonly lane: 'output' | 'port';

@@ -39,11 +39,11 @@ export const Launch = v.object({
   command: v.optional(v.array(v.string())),
   /** Without one, home. A relative folder, or one under `~`, starts there too. */
   cwd: v.optional(v.string()),
-  /** The whole environment. Without one, what ssh gave on the daemon's side, or the daemon's own. */
+  /** The whole environment. Without one, that of the ssh login, or else the daemon's own. */
   env: v.optional(dictionary),
-  /** Laid over the environment, exactly as given. */
+  /** Overrides the environment, exactly as given. */
   extraEnv: v.optional(dictionary),
-  /** The client's TERM, COLORTERM and locale. Laid over the environment where the host has them. */
+  /** The client's TERM, COLORTERM and locale. They override the environment where the host supports them. */
   terminalEnv: v.optional(dictionary),
   tags: v.optional(dictionary),
 });

@@ -1,7 +1,7 @@
-// What has happened in a session and its reader has not yet taken. Past a limit, the oldest output is forgotten.
+// A session's events that the reader of a tail has not yet taken. Past a limit, the oldest are dropped.
 import type { TailEvent } from './script';
 
-/** Rides out a burst such as a long build log, and is all that a stalled reader can cost. */
+/** Holds a burst such as a long build log, and is all that a stalled reader can cost. */
 export const TAIL_QUEUE_MAX = 16 * 1024 * 1024;
 
 /** What an entry costs beside its bytes, so that many small ones are bounded too. */

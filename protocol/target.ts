@@ -1,5 +1,6 @@
-// Where a daemon is: this machine, a host reached by ssh, or a listener's URL.
+// Where a daemon is (this machine, a host reached by ssh, or a listener's URL), and how users write that.
 import { usageFailure } from './failure';
+import { checkSessionName } from './text';
 
 export const SCHEMES = ['ws', 'wss', 'quic'] as const;
 export type Scheme = (typeof SCHEMES)[number];
@@ -51,4 +52,16 @@ export function formatTarget(target: Target): string {
 /** Such as " on box", to follow a word in a message. Empty for this machine. */
 export function onTarget(target: Target): string {
   return target.kind === 'local' ? '' : ` on ${formatTarget(target)}`;
+}
+
+export interface Spec {
+  target: Target;
+  /** Without one, every session there. */
+  name?: string;
+}
+
+export function parseSpec(text: string): Spec {
+  const at = text.indexOf('#');
+  if (at < 0) return { target: parseTarget(text) };
+  return { target: parseTarget(text.slice(0, at) || undefined), name: checkSessionName(text.slice(at + 1)) };
 }

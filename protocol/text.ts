@@ -1,4 +1,4 @@
-// Keeps text from users and programs as text.
+// Makes text from users and programs safe for a terminal or a shell, and checks session names.
 import { usageFailure } from './failure';
 
 /** Removes control characters, and the marks that reorder text, so that the rest is safe to show on one line. */

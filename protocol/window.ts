@@ -1,4 +1,4 @@
-// Decides how many bytes a link may have in flight: enough to fill it, and too few to queue ahead of an echo.
+// Congestion control: how many bytes a link may have in flight. Enough to fill it, and too few to delay an echo.
 import { LINK_WINDOW_MAX, LINK_WINDOW_MIN, LINK_WINDOW_START } from './limits';
 
 /** The least queueing that the window allows for. Below it, scheduling noise alone would starve a fast link. */
@@ -27,7 +27,7 @@ export class LinkWindow {
   size = LINK_WINDOW_START;
   /** The latest round trip, once there has been one. */
   rttMs: number | undefined;
-  private unloadedRttMs = Number.POSITIVE_INFINITY;
+  private unloadedRttMs = Infinity;
   private sent = 0;
   private delivered = 0;
   private probed = 0;
@@ -75,7 +75,7 @@ export class LinkWindow {
     const load = probe.sent - probe.delivered;
     this.delivered = probe.sent;
     this.rttMs = rtt;
-    // Only a ping on a nearly empty link may raise the estimate, or a standing queue would pass for distance.
+    // Only a ping on a nearly empty link may raise the estimate, or queueing delay would be taken for the path's own.
     if (rtt < this.unloadedRttMs) this.unloadedRttMs = rtt;
     else if (load <= LINK_WINDOW_MIN * 1.5) this.unloadedRttMs += (rtt - this.unloadedRttMs) / 8;
 
@@ -90,6 +90,6 @@ export class LinkWindow {
 
   /** The link has moved to another path, whose delay is yet to be learnt. */
   forgetPath(): void {
-    this.unloadedRttMs = Number.POSITIVE_INFINITY;
+    this.unloadedRttMs = Infinity;
   }
 }

@@ -61,7 +61,7 @@ export class LinkAcceptor {
     return { links: this.links.size, hadLinks: this.hadLinks, newLinkAt: Math.max(0, ...arrivals) };
   }
 
-  /** Without an entrance, the pipe came in by the unix socket, which only the daemon's own user can open. */
+  /** Without an authenticator, the pipe came in by the unix socket, which only the daemon's own user can open. */
   accept(pipe: Pipe, authenticator?: Authenticator, sshEnv?: Environment): void {
     const { frozen, refusesLinks } = this.lifecycle.rules;
     if (frozen && !refusesLinks) {
@@ -101,7 +101,7 @@ export class LinkAcceptor {
         if (!grant)
           throw new Failure('bad_key', 'the daemon does not know this key', 'get a new one from `muxd listen`');
         clearTimeout(timer);
-        link.limitReceived(Number.POSITIVE_INFINITY);
+        link.limitReceived(Infinity);
         const readOnly = grant.readOnly || hello.readOnly;
         const transport = authenticator?.transport ?? (sshEnv ? 'ssh' : 'unix');
         this.admit(link, { ...hello, client: grant.client ?? hello.client }, transport, { ...grant, readOnly });
@@ -115,7 +115,10 @@ export class LinkAcceptor {
     await Promise.all([...this.links].map(([link, { peer }]) => chosen(link, peer) && link.close(failure)));
   }
 
-  /** Before an exit. Sent is not enough: when a process exits, what a peer has yet to read can be lost. */
+  /**
+   * Call it before an exit, which can discard what a peer has yet to read. A pong shows that the peer has read
+   * everything.
+   */
   async closeWhenRead(limitMs: number): Promise<void> {
     const close = async ({ link }: Peer) => {
       const deadline = link.now() + limitMs;

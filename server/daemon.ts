@@ -12,8 +12,7 @@ import { LinkAcceptor } from './acceptor';
 import { NetworkAccess } from './access/network';
 import { AgentFolder } from './agent/folder';
 import { DaemonFiles } from './files';
-import { ExitStatusRelay } from './handover/exit-relay';
-import { watchOrphans } from './handover/orphans';
+import { ExitStatusRelay, watchOrphans } from './handover/exit-relay';
 import type { Predecessor } from './handover/predecessor';
 import { HANDOVER_FORMAT, type SavedDaemon, type SavedSessionAndRun } from './handover/state';
 import { type Installation, Successor } from './handover/successor';
@@ -192,7 +191,7 @@ export class Daemon {
       throw new Failure(
         'failed',
         `the new daemon failed (${reason})`,
-        'the old one goes on, so mend that and try again',
+        'the old one goes on, so fix that and try again',
       );
     }
   }

@@ -1,4 +1,4 @@
-// Keeps a few file descriptors free, so that running out gives a refusal that can still be delivered.
+// Keeps a few file descriptors free, so that a daemon which has run out can still say so to a client.
 import { closeSync, openSync } from 'node:fs';
 import { codeOf, Failure } from '../protocol/failure';
 

@@ -57,7 +57,7 @@ export class DaemonFiles {
     return this.repair();
   }
 
-  /** Binds again whatever a cleaner has deleted. */
+  /** Binds again whatever a /tmp cleaner has deleted. */
   repair(): Promise<void> {
     return this.queue.run(async () => {
       if (!this.repairTimer) return;
@@ -85,7 +85,7 @@ export class DaemonFiles {
     for (const { socket, pid } of dead) removeRecord(socket, pid);
   }
 
-  /** Stops looking after the sockets, and leaves them in place. `lookAfter` takes them back. */
+  /** Stops repairing the sockets, and leaves them in place. */
   async stopRepairs(): Promise<void> {
     clearInterval(this.repairTimer);
     this.repairTimer = undefined;
@@ -113,7 +113,7 @@ export class DaemonFiles {
     if (!this.lock || !existsSync(this.lock.path)) {
       const lock = this.takeLock(predecessor);
       if (!lock) return false;
-      // A cleaner may have taken the lock file of a daemon that still listens.
+      // A /tmp cleaner may have deleted the lock file of a daemon that still listens.
       if (predecessor === undefined && (await tryDial(this.socket))?.destroy()) {
         lock.release();
         return false;

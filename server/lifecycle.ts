@@ -82,7 +82,8 @@ export class Lifecycle {
   readonly startedAt: number;
   /** Whose links an upgrade has closed lately. Clients keep their rank, and ended sessions are kept for scripts. */
   readonly dueBack: Record<keyof typeof RETURN_MS, boolean>;
-  private current: Phase;
+  /** Changed only by `enter`. */
+  phase: Phase;
   private holds = 0;
   private reviewTimer: NodeJS.Timeout | undefined;
   private returnTimers: NodeJS.Timeout[] = [];
@@ -91,7 +92,7 @@ export class Lifecycle {
     private readonly usage: () => Usage,
     private readonly saved?: SavedLifecycle,
   ) {
-    this.current = saved ? 'frozen' : 'serving';
+    this.phase = saved ? 'frozen' : 'serving';
     this.startedAt = saved?.startedAt ?? Date.now();
     this.dueBack = { clients: saved !== undefined, scripts: saved?.scriptsDue ?? false };
   }
@@ -100,18 +101,14 @@ export class Lifecycle {
     return { startedAt: this.startedAt, absentSince: this.absentSince || undefined, scriptsDue: this.dueBack.scripts };
   }
 
-  get phase(): Phase {
-    return this.current;
-  }
-
   get rules(): Rules {
-    return PHASES[this.current];
+    return PHASES[this.phase];
   }
 
   enter(phase: Phase): void {
     if (phase === 'frozen') this.expectReturns();
-    if (phase === 'serving' && this.current === 'frozen') this.startReturnTimers();
-    this.current = phase;
+    if (phase === 'serving' && this.phase === 'frozen') this.startReturnTimers();
+    this.phase = phase;
     this.changed();
   }
 
@@ -124,11 +121,11 @@ export class Lifecycle {
     };
   }
 
-  /** Call it when the usage has changed. It looks on a timer, so that this turn's replies leave before any exit. */
+  /** Call it when the usage has changed. It checks on a timer, so that pending replies are sent before any exit. */
   review(delay = 0): void {
     clearTimeout(this.reviewTimer);
     this.reviewTimer = setTimeout(() => {
-      if (this.current !== 'serving') return;
+      if (this.phase !== 'serving') return;
       const stay = this.timeToStay();
       if (stay <= 0) this.events.emit('idle');
       else if (Number.isFinite(stay)) this.review(stay);
@@ -143,7 +140,7 @@ export class Lifecycle {
   private timeToStay(): number {
     const { permanent, sessions, hadSessions, links, hadLinks, newLinkAt } = this.usage();
     const inUse = permanent || sessions > 0 || this.holds > 0 || this.dueBack.scripts || (!hadSessions && links > 0);
-    if (inUse) return Number.POSITIVE_INFINITY;
+    if (inUse) return Infinity;
     const firstClientBy = hadLinks || this.saved ? 0 : this.startedAt + FIRST_CLIENT_MS;
     return Math.max(firstClientBy, newLinkAt + NEW_LINK_MS, this.absentSince + ABSENT_CLIENT_MS) - Date.now();
   }

@@ -1,11 +1,10 @@
-// The daemon's end of a link that has been let in: its attachments, and the frames that belong to them.
+// The daemon's end of an authenticated link: its attachments, and the frames that belong to them.
 import { asFailure, Failure, hasTrait, SILENT } from '../protocol/failure';
 import { malformed } from '../protocol/frame';
 import { decodeInput } from '../protocol/input';
 import { ATTACHMENTS_MAX, DAEMON_SILENCE_MS } from '../protocol/limits';
 import type { Link } from '../protocol/link';
-import type { Attach, Hello } from '../protocol/messages';
-import { SUSPEND } from '../protocol/messages';
+import { type Attach, type Hello, SUSPEND } from '../protocol/messages';
 import { stripControls } from '../protocol/text';
 import type { Grant } from './access/grant';
 import { AgentChannels } from './agent/channels';
@@ -18,7 +17,7 @@ export class Peer implements AttachmentLink {
   readonly agentChannels: AgentChannels;
   readonly label: string;
   readonly remote: boolean;
-  /** The word that all of its client's links share. */
+  /** Its client's id, which is the same on all of that client's links. */
   readonly client: string | undefined;
   readonly dial: number;
   /** It has asked for a session, so a daemon whose last session has ended need not wait for it to. */

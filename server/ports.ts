@@ -6,7 +6,8 @@ import { PORT_LISTENERS_MAX } from '../protocol/limits';
 import type { Link } from '../protocol/link';
 import type { Endpoint } from '../protocol/messages';
 import { FORWARD } from '../protocol/requests';
-import { type Responder, untilAborted } from '../protocol/responder';
+import type { Responder } from '../protocol/responder';
+import { untilAborted } from '../protocol/wait';
 import { listenAtEndpoint } from '../transport/ports/endpoint';
 import { PortTable } from '../transport/ports/table';
 

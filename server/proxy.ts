@@ -12,8 +12,8 @@ import { dialDaemon } from '../transport/local';
 import { PROXY_MAGIC } from '../transport/ssh/magic-line';
 
 /**
- * Tells the daemon what ssh gave, and offers it the pipes. Resolves with whether this process has to relay. A daemon
- * that does not take them, or does not know of the offer, just answers the ping behind it.
+ * Sends the daemon the login's environment, and offers it the pipes. Resolves with whether this process has to relay. A
+ * daemon that does not take them, or does not know of the offer, just answers the ping that follows it.
  */
 function introduce(daemon: Socket): Promise<boolean> {
   const proxy = encodeMessage('proxy', 0, { env: process.env as Record<string, string>, lent: lendStdio() });

@@ -1,9 +1,11 @@
 // The requests that a peer may make, by what its grant allows.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Failure, usageFailure } from '../protocol/failure';
+import { DEFAULT_SIZE } from '../protocol/fields';
 import * as methods from '../protocol/requests';
-import { latestOnly, type Request, Responder, untilAborted } from '../protocol/responder';
+import { latestOnly, type Request, Responder } from '../protocol/responder';
 import { parseAddress } from '../protocol/target';
+import { untilAborted } from '../protocol/wait';
 import type { LinkAcceptor } from './acceptor';
 import type { DirectAccess } from './access/direct';
 import type { PublicListeners } from './access/public-listeners';
@@ -15,9 +17,6 @@ import { enclosingSessions } from './session/nesting';
 import type { Session } from './session/session';
 import { noSuchSession, type Sessions } from './session/sessions';
 
-/** The size of a session that nobody has attached to. */
-const DEFAULT_SIZE = { cols: 80, rows: 24 };
-
 /** A list of sessions is sent at most this often. Titles can change at any rate. */
 const WATCH_MS = 100;
 
@@ -27,7 +26,9 @@ const READ_ONLY = new Failure(
   'attach without --read-only, with a key that allows more',
 );
 
-/** It has no methods yet. For a read-only peer it explains their absence, and refuses forwarded connections. */
+/**
+ * A responder with no methods yet. For a read-only peer, a missing method or a forwarded connection fails as read-only.
+ */
 export function responderFor({ link, readOnly }: Peer, log: Log): Responder {
   if (readOnly) link.handle({ port_open: (id) => link.send('port_close', id, { reason: READ_ONLY.message }) });
   const tooOld = (method: string) =>
@@ -96,7 +97,8 @@ export function serveSessions(responder: Responder, peer: Peer, sessions: Sessio
   );
 
   responder.serve(methods.KILL, async ({ session: idOrName, tags }, { signal }) => {
-    // It begins in a turn, so that an upgrade either waits for it or sends it away undone. It ends outside one.
+    // The kill starts in the sessions' queue, so an upgrade either waits for it or refuses it unstarted. It is awaited
+    // outside the queue.
     const { session, killing } = await sessions.serially(async () => {
       signal.throwIfAborted();
       const session = checkTags(sessions.find(idOrName), tags);

@@ -12,8 +12,8 @@ import { fileLog, type Log, logFile } from './log';
 async function startFresh(socket: string, log: Log, onDemand: boolean): Promise<Daemon> {
   const daemon = new Daemon({ socket, foreground: !onDemand }, log);
   // A client has looked for a daemon already, before it started this process.
-  const rival = onDemand ? undefined : (await findDaemon(socket))?.destroy();
-  if (!rival && (await daemon.start())) return daemon;
+  const running = onDemand ? undefined : (await findDaemon(socket))?.destroy();
+  if (!running && (await daemon.start())) return daemon;
   const status = onDemand ? EXIT_ALREADY_RUNNING : undefined;
   throw new Failure('exists', `a daemon already runs at ${socket}`, 'use it, or end it with `muxd stop`', status);
 }

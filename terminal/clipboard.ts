@@ -21,9 +21,6 @@ export function clipboardWrite(string: ControlString): ClipboardWrite | undefine
 export function findClipboardWrite(bytes: Uint8Array): ClipboardWrite | undefined {
   let write: ClipboardWrite | undefined;
   new OutputReader({
-    text() {},
-    control() {},
-    sequence() {},
     string(string) {
       write ??= clipboardWrite(string);
     },

@@ -32,6 +32,11 @@ export const RESTORE_CURSOR = '\x1b8';
 /** The distance between tab stops that no program has moved. */
 export const TAB_WIDTH = 8;
 
+/** Counted from 0. */
+export function moveTo(x: number, y: number): string {
+  return `${CSI}${y + 1};${x + 1}H`;
+}
+
 export function privateMode(mode: number, on: boolean): string {
   return `${CSI}?${mode}${on ? 'h' : 'l'}`;
 }

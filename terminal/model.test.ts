@@ -20,8 +20,8 @@ describe('laziness', () => {
   ])('a flood of %s text is not emulated, and does not pile up', (_, line) => {
     const model = printed('\x1b[H\x1b[2J$ ');
     for (let chunk = 0; chunk < 2000; chunk++) model.print(line.repeat(50));
-    expect(model).toMatchObject({ backlogHigh: false, expanded: false });
-    expect(model.backlog).toBeLessThan(300 * line.length);
+    expect(model).toMatchObject({ backlog: { high: false }, expanded: false });
+    expect(model.backlog.length).toBeLessThan(300 * line.length);
     expect(model.rowsOf()).toEqual([...Array(104).fill('a line'), '']);
   });
 
@@ -32,15 +32,15 @@ describe('laziness', () => {
     expect(model.rowsOf()[0]).toBe('kept');
   });
 
-  test('redrawing becomes pressing, then full, and is worked off in slices', () => {
+  test('the backlog of redrawing becomes high, then full, and is worked off in slices', () => {
     const model = createModel({ cols: 200, rows: 50 });
     const frames = '\x1b[2J\x1b[Hframe'.repeat(10);
-    while (!model.backlogHigh) model.print(frames);
-    expect(model.full).toBe(false);
-    while (!model.full) model.print(frames);
+    while (!model.backlog.high) model.print(frames);
+    expect(model.backlog.full).toBe(false);
+    while (!model.backlog.full) model.print(frames);
     expect(model.work()).toBe(true);
     while (model.work());
-    expect(model).toMatchObject({ backlog: 0, backlogHigh: false, full: false });
+    expect(model).toMatchObject({ backlog: { length: 0, high: false, full: false } });
   });
 
   test('a prompt, a resize and a snapshot leave no emulator behind', () => {

@@ -1,19 +1,29 @@
-// One session's terminal: a scanner that every byte goes through, and an emulator that runs only when it must.
+// One session's terminal state, with an emulator that runs only when it must.
+//
+//      pty -> Scanner -> the log, which clients get at once
+//               |  \--> TerminalState (modes, title, colours), always current
+//               +-----> Backlog -> Emulator (screens, history), which may lag
+//
+// Emulating costs far more than scanning, and a client that is passed through needs none of it. So the
+// scanner only cuts output into pieces, notes which are plain text, and queues them in the backlog. Then:
+// - a plain piece is pruned unread once enough lines follow it to push it out of the history;
+// - the rest is emulated when something needs the screen: a snapshot, a painted view, a resize, a query such as the
+//   cursor's position, or a backlog that has grown too large.
+//
+// The result is always what emulating every byte would give, and the property tests check that.
 import { concat, NO_BYTES, toBytes } from '../protocol/bytes';
 import { type Size, sameSize } from '../protocol/fields';
-import type { InputModes, Screen, TerminalReport } from '../protocol/screen';
+import type { Screen, TerminalReport } from '../protocol/screen';
 import { Backlog } from './emulator/backlog';
 import { cropScreen } from './emulator/crop';
 import { Emulator } from './emulator/emulator';
 import { NEWLINE, type Packer } from './emulator/history';
 import { type Lines, readLines } from './emulator/lines';
 import { WORK_SLICE_MS } from './limits';
-import { restoreState, SavedModel, saveState } from './saved';
+import { restoreState, type SavedModel, saveState } from './saved';
 import { type ScanEvents, Scanner } from './scan/scanner';
 import { resizeStamp } from './scrollback';
 import { MODE, TerminalState } from './state/state';
-
-export { SavedModel };
 
 export interface ModelEvents extends ScanEvents {
   /** A query's one answer, to be typed into the pty. Answers come in the order of their queries. */
@@ -26,7 +36,7 @@ export interface ModelOptions {
   size: Size;
   /** Rows of history. */
   history: number;
-  /** Compresses history that is at rest or saved. A saved model must be given the packer that it was saved with. */
+  /** Compresses history that is idle or saved. A saved model must be given the packer that it was saved with. */
   packer?: Packer;
   saved?: SavedModel;
 }
@@ -48,7 +58,8 @@ export class TerminalModel {
   /** The stamp of the last resize; see scrollback.ts. */
   resizeStamp = 0;
   private readonly emulator: Emulator;
-  private readonly waiting: Backlog;
+  /** Output that the emulator has yet to take. It says when `work` is due. */
+  readonly backlog: Backlog;
   private readonly scanner: Scanner;
 
   constructor({ size, history, packer = NO_PACKER, saved }: ModelOptions, events: ModelEvents) {
@@ -56,8 +67,8 @@ export class TerminalModel {
     const state = new TerminalState(first.rows);
     this.state = state;
     this.emulator = new Emulator({ size: first, history, packer, state, saved, fault: (error) => events.fault(error) });
-    this.waiting = new Backlog(this.emulator, history, (text) => events.answer(toBytes(text)));
-    this.scanner = new Scanner(this, this.waiting, events, saved?.offset ?? 0);
+    this.backlog = new Backlog(this.emulator, history, (text) => events.answer(toBytes(text)));
+    this.scanner = new Scanner(this, this.backlog, events, saved?.offset ?? 0);
     if (!saved) return;
     restoreState(state, saved.state);
     this.scanner.reader.restore(saved.reader);
@@ -81,32 +92,12 @@ export class TerminalModel {
     return this.state.isOn(MODE.paste);
   }
 
-  /** Bytes that the emulator has yet to take. */
-  get backlog(): number {
-    return this.waiting.length;
-  }
-
   /** Grows with each query that gets an answer. */
   get queries(): number {
     return this.scanner.queries;
   }
 
-  /** A query waits for the emulator. Call `work` until none does. */
-  get asked(): boolean {
-    return this.waiting.asked;
-  }
-
-  /** Call `work` soon. A flood of plain or coloured text never gets here. */
-  get backlogHigh(): boolean {
-    return this.waiting.backlogHigh;
-  }
-
-  /** Stop writing until `work` has cleared this. */
-  get full(): boolean {
-    return this.waiting.full;
-  }
-
-  /** Whether it holds memory that `rest` would give back, apart from the backlog. */
+  /** Whether it holds memory that `compact` would free, apart from the backlog. */
   get expanded(): boolean {
     return this.emulator.expanded;
   }
@@ -121,12 +112,12 @@ export class TerminalModel {
 
   /** Emulates for a moment. Returns whether more is left. */
   work(): boolean {
-    this.waiting.work(performance.now() + WORK_SLICE_MS);
-    return !this.waiting.empty;
+    this.backlog.work(performance.now() + WORK_SLICE_MS);
+    return !this.backlog.empty;
   }
 
   catchUp(): void {
-    this.waiting.work(Number.POSITIVE_INFINITY);
+    this.backlog.work(Infinity);
   }
 
   resize(size: Size): void {
@@ -170,10 +161,6 @@ export class TerminalModel {
     return { size, origin, cursor: { ...cursor, ...look }, modes: state.inputModes(), title, lines };
   }
 
-  inputModes(): InputModes {
-    return this.state.inputModes();
-  }
-
   /** The active screen, below its history if that is asked for and it has one. `cursor.y` is an index into `lines`. */
   lines(options: { history: boolean; ansi: boolean }): Lines {
     this.catchUp();
@@ -192,9 +179,9 @@ export class TerminalModel {
     return { size, offset, reader: this.scanner.reader.save(), state: saveState(this.state), ...this.emulator.save() };
   }
 
-  /** Gives back the memory at once, even while something still refers to the model. */
+  /** Frees the memory at once, even while something still refers to the model. */
   dispose(): void {
-    this.waiting.clear();
+    this.backlog.clear();
     this.emulator.clear();
   }
 }

@@ -68,9 +68,9 @@ test('input modes can be taken from any set to any other, and undone', () => {
     const terminal = createModel();
     const changes = inputModeChanges(NO_INPUT_MODES, from) + inputModeChanges(from, to);
     terminal.write(toBytes(changes));
-    expect(terminal.inputModes()).toEqual(to);
+    expect(terminal.state.inputModes()).toEqual(to);
     terminal.print(undoOf(changes));
-    expect(terminal.inputModes()).toEqual(NO_INPUT_MODES);
+    expect(terminal.state.inputModes()).toEqual(NO_INPUT_MODES);
     expect(inputModeChanges(to, to)).toBe('');
   });
   fc.assert(property, seeded(100));

@@ -1,4 +1,4 @@
-// Keeps account of what a client has let through to its terminal, so that it can put the terminal back.
+// Tracks the modes that output has set in a client's terminal, so that the client can reset them.
 import { toBytes } from '../protocol/bytes';
 import { SIZE_MAX } from '../protocol/limits';
 import type { InputModes } from '../protocol/screen';

@@ -4,7 +4,7 @@ import * as v from 'valibot';
 import { expect, test } from 'vitest';
 import { concat, toBytes, toText } from '../protocol/bytes';
 import { seeded } from '../protocol/testing/seeded';
-import { SavedModel } from './model';
+import { SavedModel } from './saved';
 import { createModel, describeHistory, describeModel, shown } from './testing/models';
 import { cuts, flood, junk, program, size, split } from './testing/programs';
 

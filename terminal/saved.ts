@@ -36,12 +36,9 @@ export const SavedModel = v.object({
 export type SavedModel = v.InferOutput<typeof SavedModel>;
 
 export function saveState(state: TerminalState): SavedState {
-  const { alternate, keypad, cursorShape, modifyOtherKeys } = state;
+  const { rows: _, ...fields } = state;
   return {
-    alternate,
-    keypad,
-    cursorShape,
-    modifyOtherKeys,
+    ...fields,
     modes: [...state.modes],
     savedModes: [...state.savedModes],
     ansiModes: [...state.ansiModes],

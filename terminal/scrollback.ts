@@ -48,7 +48,7 @@ export class Scrollback {
 
   /** The stamp of the newest row that the terminal has. `since` is the log offset that it has been shown. */
   position(since: number | undefined): number {
-    const { resizeMark = Number.POSITIVE_INFINITY, pulledTo } = this.state;
+    const { resizeMark = Infinity, pulledTo } = this.state;
     if (since === undefined) return -1;
     return pulledTo ?? Math.min(Math.max(since, resizeMark), lastStampAt(since));
   }

@@ -1,4 +1,4 @@
-// A few words on why a dial or a listen failed.
+// Short descriptions of the system errors that a dial or a listen can fail with.
 import { codeOf, messageOf } from '../protocol/failure';
 
 const CAUSES: Record<string, string> = {

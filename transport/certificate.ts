@@ -1,12 +1,12 @@
-// The certificate that this user's daemons show on wss and quic. Clients pin it, so no authority signs it.
-import { createPrivateKey, KeyObject, webcrypto, X509Certificate } from 'node:crypto';
+// The self-signed certificate that this user's daemons show on wss and quic, and the client's check of its pin.
+import { createHash, createPrivateKey, KeyObject, webcrypto, X509Certificate } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { readText, writePrivate } from '../machine/files';
 import { stateFolder } from '../machine/folders';
 import { withLock } from '../machine/lock';
 import { Failure, messageOf } from '../protocol/failure';
-import { fingerprintOf } from './pinning';
+import { type Address, formatAddress } from '../protocol/target';
 
 export interface Certificate {
   /** In PEM, as is the key. */
@@ -43,7 +43,7 @@ function parse(pem: string, path: string): Certificate {
       };
     }
   } catch {
-    // OpenSSL's own words would not help.
+    // OpenSSL's error message would not help.
   }
   throw new Failure(
     'certificate',
@@ -56,9 +56,9 @@ async function create(path: string): Promise<string> {
   const pem = await generate();
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   return withLock(path, () => {
-    const rival = readText(path);
-    if (rival === undefined) writePrivate(path, pem);
-    return rival ?? pem;
+    const existing = readText(path);
+    if (existing === undefined) writePrivate(path, pem);
+    return existing ?? pem;
   });
 }
 
@@ -72,4 +72,20 @@ export async function loadCertificate(): Promise<Certificate> {
     throw new Failure('certificate', `cannot keep a certificate in ${path} (${messageOf(error)})`, 'check that folder');
   }
   return parse(pem, path);
+}
+
+export function fingerprintOf(der: Uint8Array): string {
+  return createHash('sha256').update(der).digest('base64url');
+}
+
+export function isPinned(der: Uint8Array | undefined, fingerprint: string | undefined): boolean {
+  return der !== undefined && fingerprintOf(der) === fingerprint;
+}
+
+export function wrongCertificate(address: Address): Failure {
+  return new Failure(
+    'certificate',
+    `the certificate of ${formatAddress(address)} is not the one in the key, so the key was not sent`,
+    'check the address, or get a new key from `muxd listen` there',
+  );
 }

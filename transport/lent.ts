@@ -1,5 +1,6 @@
-// Lets the daemon read and write a proxy's own stdin and stdout, which takes one process out of every keystroke's way.
-// It works on Linux, where sshd gives a command two pipes and /proc can open another process's. Elsewhere the proxy relays.
+// Lets the daemon read and write a proxy's own stdin and stdout, so that no keystroke has to pass through the proxy. It
+// works on Linux, where sshd gives a command two pipes and /proc can open another process's. Elsewhere the proxy
+// relays.
 import { closeSync, constants, fstatSync, openSync, statSync } from 'node:fs';
 import { Socket } from 'node:net';
 import type { LentPipes } from '../protocol/messages';
@@ -12,7 +13,7 @@ export function lendStdio(): LentPipes | undefined {
   return input.isFIFO() && output.isFIFO() ? { pid: process.pid, input: input.ino, output: output.ino } : undefined;
 }
 
-/** The inode shows that it is the pipe that was meant, where the lender's pid means another process here. */
+/** The inode is checked because the proxy's pid may mean another process in this pid namespace. */
 function openPipe(pid: number, fd: number, inode: number, mode: number): number {
   const path = `/proc/${pid}/fd/${fd}`;
   const stat = statSync(path);

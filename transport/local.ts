@@ -5,8 +5,9 @@ import { runtimeFolder, userId } from '../machine/folders';
 import { programPath } from '../machine/installation';
 import { isRunning, signal } from '../machine/processes';
 import { readRecord } from '../machine/registry';
-import { codeOf, Failure, failureFromLine, messageOf } from '../protocol/failure';
-import { dialUnix, hasListener } from './unix';
+import { Failure, failureFromLine, messageOf } from '../protocol/failure';
+import { pause } from '../protocol/wait';
+import { dialUnix, hasListener, isNobodyThere } from './unix';
 
 /** How long a daemon may take to start or to bind again. Ample for a loaded machine. */
 const APPEAR_MS = 15_000;
@@ -26,7 +27,7 @@ export async function tryDial(path: string): Promise<Socket | undefined> {
     if (lstatSync(path).uid !== userId()) throw new Error('it belongs to another user');
     return await dialUnix(path);
   } catch (error) {
-    if (['ENOENT', 'ECONNREFUSED', 'ENOTDIR', 'ENOTSOCK'].includes(codeOf(error) ?? '')) return undefined;
+    if (isNobodyThere(error)) return undefined;
     throw new Failure('unreachable', `cannot reach the daemon at ${path} (${messageOf(error)})`, 'check that path');
   }
 }
@@ -37,14 +38,14 @@ async function awaitSocket(path: string, ms: number, worthWaiting: () => boolean
     if (Date.now() > deadline) {
       throw new Failure('unreachable', `the daemon for ${path} runs but does not listen`, 'see `muxd log`');
     }
-    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+    await pause(POLL_MS);
     const socket = await tryDial(path);
     if (socket) return socket;
   }
   return undefined;
 }
 
-/** A daemon whose socket was deleted is still on record. It is asked to bind again, so that no second one starts. */
+/** A daemon whose socket was deleted still has its record. It is asked to bind again, so that no second one starts. */
 export async function findDaemon(path: string): Promise<Socket | undefined> {
   const socket = await tryDial(path);
   if (socket) return socket;
@@ -52,12 +53,13 @@ export async function findDaemon(path: string): Promise<Socket | undefined> {
   // Its record may have been deleted too. A listener that never appears is in another mount namespace.
   if (!record || !isRunning(record))
     return awaitSocket(path, REBIND_MS, () => hasListener(path)).catch(() => undefined);
-  // Without a start time the number may be another program's by now. The daemon notices by itself, a little later.
+  // Without a start time the pid may be another program's by now, so no signal is sent. The daemon rebinds by itself a
+  // little later.
   if (record.start) signal(record.pid, REBIND_SIGNAL);
   return awaitSocket(path, REBIND_MS, () => isRunning(record));
 }
 
-/** Undefined where another daemon was ahead of ours, and has not come to listen either. */
+/** Undefined where another daemon took the lock first, and is not listening yet. */
 async function startDaemon(path: string): Promise<Socket | undefined> {
   const { spawn } = await import('node:child_process');
   const { MUX_KEY: _key, MUX_SESSION: _session, ...env } = process.env;
@@ -67,30 +69,23 @@ async function startDaemon(path: string): Promise<Socket | undefined> {
     detached: true,
     stdio: ['ignore', 'ignore', 'pipe'],
   });
-  let said = '';
+  let stderr = '';
   let ended: { status: number | null; at: number } | undefined;
   child.stderr?.setEncoding('utf8').on('data', (text: string) => {
-    said = (said + text).slice(-2000);
+    stderr = (stderr + text).slice(-2000);
   });
   child.on('error', (error) => {
-    said = error.message;
+    stderr = error.message;
   });
   child.on('close', (status) => {
     ended = { status, at: Date.now() };
   });
   try {
-    const patient = () => !ended || (ended.status === EXIT_ALREADY_RUNNING && Date.now() - ended.at < 500);
-    const socket = await awaitSocket(path, APPEAR_MS, patient);
+    const worthWaiting = () => !ended || (ended.status === EXIT_ALREADY_RUNNING && Date.now() - ended.at < 500);
+    const socket = await awaitSocket(path, APPEAR_MS, worthWaiting);
     if (socket || ended?.status === EXIT_ALREADY_RUNNING) return socket;
-    const reason = said
-      .trim()
-      .split('\n')
-      .at(-1)
-      ?.replace(/^muxd: /, '');
-    throw failureFromLine(
-      'no_daemon',
-      `the daemon did not start: ${reason || 'it ended without a word; see `muxd log`'}`,
-    );
+    const reason = /(?:^|\n)(?:muxd: )?(.+)$/.exec(stderr.trim())?.[1] ?? 'it ended without a word; see `muxd log`';
+    throw failureFromLine('no_daemon', `the daemon did not start: ${reason}`);
   } finally {
     child.stderr?.destroy();
     child.unref();

@@ -55,7 +55,7 @@ describe.each(SCHEMES)('%s', (scheme) => {
     expect(close).not.toHaveBeenCalled();
   });
 
-  test('a stranger is dropped in time, and an admitted peer is not', async () => {
+  test('an unauthenticated peer is dropped in time, and an admitted peer is not', async () => {
     const advance = movableTimers();
     const { dial } = await serve(scheme);
     const member = await dial();
@@ -67,7 +67,7 @@ describe.each(SCHEMES)('%s', (scheme) => {
     await roundTrip(member, heard, 'still here');
   });
 
-  test('a stranger that sends too much is dropped before most of it is read', async () => {
+  test('an unauthenticated peer that sends too much is dropped before most of it is read', async () => {
     let far;
     const { dial } = await serve(scheme, (pipe) => {
       far = collect(pipe);
@@ -78,7 +78,7 @@ describe.each(SCHEMES)('%s', (scheme) => {
     expect((await far.closed).length).toBeLessThan(100_000);
   });
 
-  test('a crowd of strangers does not keep a newcomer out', async () => {
+  test('a crowd of unauthenticated peers does not keep a newcomer out', async () => {
     let waiting = 0;
     let most = 0;
     const { dial } = await serve(scheme, (pipe, admit) => {

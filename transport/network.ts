@@ -5,7 +5,7 @@ import { type Address, formatAddress } from '../protocol/target';
 import { causeOf } from './causes';
 import type { DialOptions, ListeningSocket, ListenOptions } from './scheme';
 
-/** Of names only "localhost", since any other may lead elsewhere by the time it is dialled. */
+/** The only name accepted is "localhost", since any other may resolve elsewhere by the time it is dialled. */
 export function isLoopback(host: string): boolean {
   return /^(localhost|(::ffff:)?127(\.(1?\d?\d|2[0-4]\d|25[0-5])){3}|[0:]*:0*1)$/.test(host);
 }

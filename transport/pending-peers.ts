@@ -1,4 +1,4 @@
-// The peers of a listener that have not yet shown a key: few, not for long, and never in a key holder's way.
+// Limits a listener's unauthenticated peers in number and in time, without ever locking out one that has a key.
 import { UNAUTHENTICATED_BYTES_MAX, UNAUTHENTICATED_MS } from '../protocol/limits';
 
 /** Peers that wait at once. Far more than redial together, and about 20 MB of TLS state. */
@@ -22,11 +22,13 @@ export interface PendingPeer {
 }
 
 export class PendingPeers {
-  /** Each source's ways to evict its peers, oldest first. */
+  /** For each source address, the functions that evict its peers, oldest first. */
   private readonly sources = new Map<string, Set<() => void>>();
   private count = 0;
 
-  /** `drop` closes the peer's connection. A newcomer is never refused: it may be the one with the key. */
+  /**
+   * `drop` closes the peer's connection. A new peer is never refused, since it may have a key; an older one is evicted.
+   */
   enter(address: string, drop: () => void): PendingPeer {
     if (this.count >= PENDING_PEERS_MAX) this.makeRoom();
     const source = sourceOf(address);

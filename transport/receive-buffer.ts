@@ -1,7 +1,7 @@
-// Keeps a pipe's promises to its reader, for transports that are handed their bytes by a callback.
+// Implements the reading side of `Pipe` for transports that get their bytes from a callback.
 import type { PipeReader } from '../protocol/pipe';
 
-/** Holds what comes before `read`. The transport bounds that, by not reading on until then. */
+/** Holds what arrives before `read`. The transport bounds that, by pausing until then. */
 export class ReceiveBuffer {
   private reader: PipeReader | undefined;
   private held: Uint8Array[] = [];
@@ -28,7 +28,7 @@ export class ReceiveBuffer {
     this.tellEnding();
   }
 
-  /** This side closed, so the reader hears no more. */
+  /** This side closed, so the reader gets nothing more. */
   silence(): void {
     this.silenced = true;
     this.held = [];

@@ -1,4 +1,4 @@
-// What each network scheme (ws, wss, quic) is given to dial or to listen, and what it gives back.
+// The interface that each network scheme (ws, wss, quic) implements to dial and to listen.
 
 import type { Pipe } from '../protocol/pipe';
 import type { Certificate } from './certificate';
@@ -6,16 +6,16 @@ import type { Certificate } from './certificate';
 export interface DialOptions {
   /** From the key. wss and quic need one. */
   fingerprint?: string;
-  /** Gives the dial up, and frees what it holds. It is the only time limit, and has no hold on a pipe once made. */
+  /** Aborts the dial. It is the only time limit, and has no effect on a pipe once that is made. */
   signal?: AbortSignal;
 }
 
 export interface ListenOptions {
   /** wss and quic need one. */
   certificate?: Certificate;
-  /** Until `admit` is called the peer is a stranger, and may be dropped to keep strangers few, small and brief. */
+  /** Until `admit` is called the peer is unauthenticated, and may be dropped; see pending-peers.ts. */
   accept(pipe: Pipe, admit: () => void): void;
-  /** Hears of a fault of the listener itself, never of a peer's. */
+  /** Called for an error of the listener itself, never of a peer. */
   onError(error: Error): void;
 }
 

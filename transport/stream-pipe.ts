@@ -1,14 +1,17 @@
 // A pipe over Node streams.
 import type { Readable, Writable } from 'node:stream';
 import type { Pipe } from '../protocol/pipe';
+import { within } from '../protocol/wait';
 
 /** How long a close waits for a peer that is not reading. */
 export const CLOSE_WAIT_MS = 1000;
 
-/** How long what a close has left unsent is still offered, while this process lives. The peer may only be stopped. */
+/**
+ * How long data that is unsent at a close is still offered, while this process lives. The peer may only be suspended.
+ */
 const LINGER_MS = 30_000;
 
-/** Node destroys a socket whose write fails, and with it the unread last words of a peer that has closed. */
+/** Node destroys a socket whose write fails, and with it the unread last bytes from a peer that has closed. */
 function outliveFailedWrites(socket: Writable, onError: (error: Error) => void): void {
   const { _write, _writev } = socket;
   const sparing = (done: () => void) => (error?: Error | null) => {
@@ -61,13 +64,8 @@ export function streamPipe(input: Readable, output: Writable): Pipe {
     },
     async close() {
       tell = undefined;
-      if (output.writable) {
-        await new Promise<void>((resolve) => {
-          const timer = setTimeout(resolve, CLOSE_WAIT_MS);
-          output.end(() => resolve(clearTimeout(timer)));
-        });
-      }
-      // Closing a socket with unread input resets it, and the peer could lose our last words. So let it close first.
+      if (output.writable) await within(CLOSE_WAIT_MS, new Promise((resolve) => output.end(resolve)));
+      // Closing a socket with unread input resets it, and the peer could lose our last bytes. So let it close first.
       input.resume();
       if (ended) destroy();
       else input.on('end', destroy);

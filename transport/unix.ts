@@ -1,10 +1,11 @@
 // Unix sockets: dialling one, and listening on one without ever unlinking another process's.
+import { once } from 'node:events';
 import { chmodSync, lstatSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { connect, createServer, type Server, type ServerOpts, type Socket } from 'node:net';
 import { basename, dirname, join } from 'node:path';
 import { randomId } from '../machine/random';
 import { fitsSocket, SOCKET_PATH_MAX } from '../machine/socket';
-import { Failure } from '../protocol/failure';
+import { codeOf, Failure, ignoringErrors } from '../protocol/failure';
 
 /** Dials that the system holds until they are accepted. */
 export const LISTEN_BACKLOG = 1024;
@@ -19,27 +20,38 @@ export function dialUnix(path: string, { allowHalfOpen = false } = {}): Promise<
   });
 }
 
-/** How the name begins that a listener for `path` was first bound to. The system remembers it by that name. */
-function draftStem(path: string): string {
+/** Whether a dial failed because nothing listens at the path. */
+export function isNobodyThere(error: unknown): boolean {
+  return ['ENOENT', 'ECONNREFUSED', 'ENOTDIR', 'ENOTSOCK'].includes(codeOf(error) ?? '');
+}
+
+/** True also where the socket cannot be dialled for another reason, such as its mode. */
+export function isListening(path: string): Promise<boolean> {
+  return dialUnix(path).then(
+    (socket) => !!socket.destroy(),
+    (error) => !isNobodyThere(error),
+  );
+}
+
+/**
+ * A listener binds a temporary name with this prefix and renames it. /proc/net/unix keeps showing the temporary name.
+ */
+function temporaryStem(path: string): string {
   return join(dirname(path), `~${basename(path)}~`);
 }
 
-/** A name beside `path` that fits wherever `path` does. */
-function draftFor(path: string): string {
-  const telling = draftStem(path) + randomId(4);
+/** A temporary name beside `path` that fits wherever `path` does. */
+function temporaryNameFor(path: string): string {
+  const recognisable = temporaryStem(path) + randomId(4);
   const room = SOCKET_PATH_MAX - Buffer.byteLength(dirname(path)) - 1;
-  return fitsSocket(telling) ? telling : join(dirname(path), `~${randomId(6)}`.slice(0, room));
+  return fitsSocket(recognisable) ? recognisable : join(dirname(path), `~${randomId(6)}`.slice(0, room));
 }
 
 /** Whether some process listens for `path`, though the path itself may have been deleted. Only Linux can say. */
 export function hasListener(path: string): boolean {
-  try {
-    const stem = ` ${draftStem(path)}`;
-    const rows = readFileSync('/proc/net/unix', 'utf8').split('\n');
-    return rows.some((row) => row.includes(stem) && row.split(' ')[3] === LISTENING);
-  } catch {
-    return false;
-  }
+  const rows = ignoringErrors(() => readFileSync('/proc/net/unix', 'utf8').split('\n')) ?? [];
+  const stem = ` ${temporaryStem(path)}`;
+  return rows.some((row) => row.includes(stem) && row.split(' ')[3] === LISTENING);
 }
 
 export class UnixListener {
@@ -50,17 +62,13 @@ export class UnixListener {
     readonly path: string,
     private readonly options: ServerOpts,
     private readonly accept: (socket: Socket) => void,
-    /** Hears of a dial that could not be accepted, as when no descriptors are left. */
+    /** Called when a connection could not be accepted, as when no descriptors are left. */
     private readonly onError: (error: Error) => void,
   ) {}
 
   /** Whether the path still leads to this listener. */
   get bound(): boolean {
-    try {
-      return this.server !== undefined && lstatSync(this.path, { bigint: true }).ino === this.inode;
-    } catch {
-      return false;
-    }
+    return !!this.server && ignoringErrors(() => lstatSync(this.path, { bigint: true }).ino) === this.inode;
   }
 
   /** Takes the path, from a dead socket or a live one, in one step. May be called again after it was deleted. */
@@ -72,17 +80,15 @@ export class UnixListener {
         'move it, or choose another path',
       );
     }
-    // `server.close()` unlinks the name that it listened on, whoever has it by then. So that name is a throwaway.
-    const draft = draftFor(this.path);
+    // `server.close()` unlinks the name that it listened on, whoever has it by then. So it listens on a temporary one.
+    const temporary = temporaryNameFor(this.path);
     const server = createServer(this.options, this.accept);
-    await new Promise<void>((resolve, reject) => {
-      server.once('error', reject).listen({ path: draft, backlog: LISTEN_BACKLOG }, resolve);
-    });
+    await once(server.listen({ path: temporary, backlog: LISTEN_BACKLOG }), 'listening');
     server.on('error', this.onError);
     try {
-      chmodSync(draft, 0o600);
-      this.inode = lstatSync(draft, { bigint: true }).ino;
-      renameSync(draft, this.path);
+      chmodSync(temporary, 0o600);
+      this.inode = lstatSync(temporary, { bigint: true }).ino;
+      renameSync(temporary, this.path);
     } catch (error) {
       server.close();
       throw error;
@@ -93,11 +99,8 @@ export class UnixListener {
 
   /** Stops accepting, and removes the path if it is still this listener's. */
   close(): void {
-    try {
-      if (this.bound) rmSync(this.path, { force: true });
-    } catch {
-      // On a disk that has turned read-only the name stays, and leads nowhere.
-    }
+    // On a disk that has turned read-only the name stays, and leads nowhere.
+    if (this.bound) ignoringErrors(() => rmSync(this.path));
     this.server?.close();
     this.server = undefined;
   }

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { WebSocket } from 'ws';
 import { UNAUTHENTICATED_MS } from '../protocol/limits';
 import { movableTimers } from '../protocol/testing/timers';
@@ -14,7 +14,7 @@ async function open(port, options = {}) {
   return peer;
 }
 
-/** So that only what a test does can end a stranger. */
+/** So that only what a test does can end an unauthenticated peer. */
 function stopTheClock() {
   vi.useFakeTimers({ toFake: ['setTimeout'] });
   onTestFinished(() => void vi.useRealTimers());
@@ -26,7 +26,7 @@ test('a browser is refused', async () => {
   await expect(open(port)).resolves.toBeDefined();
 });
 
-test('a stranger cannot hide bytes in headers or in an unfinished message', async () => {
+test('an unauthenticated peer cannot hide bytes in headers or in an unfinished message', async () => {
   const { port } = (await serve('ws')).listener;
   stopTheClock();
   await expect(open(port, { headers: { padding: 'x'.repeat(PENDING_BYTES_MAX) } })).rejects.toThrow();
@@ -63,14 +63,17 @@ test.each(['ws', 'wss'])('%s hangs up on what is not its protocol, and on silenc
   await roundTrip(later, collect(later), 'unharmed');
 });
 
-test.each(['ws', 'wss'])('an admitted %s pipe outlives its listener, and a stranger does not', async (scheme) => {
-  const { listener, dial } = await serve(scheme);
-  const member = await dial();
-  const heard = collect(member);
-  await roundTrip(member, heard, 'key');
-  stopTheClock();
-  const stranger = collect(await dial());
-  await listener.close();
-  await stranger.closed;
-  await roundTrip(member, heard, 'still here');
-});
+test.each(['ws', 'wss'])(
+  'an admitted %s pipe outlives its listener, and an unauthenticated peer does not',
+  async (scheme) => {
+    const { listener, dial } = await serve(scheme);
+    const member = await dial();
+    const heard = collect(member);
+    await roundTrip(member, heard, 'key');
+    stopTheClock();
+    const stranger = collect(await dial());
+    await listener.close();
+    await stranger.closed;
+    await roundTrip(member, heard, 'still here');
+  },
+);

@@ -1,6 +1,6 @@
 // ws and wss: a pipe whose bytes travel as binary WebSocket messages.
 import { once } from 'node:events';
-import { createServer as createHttpServer, type IncomingMessage } from 'node:http';
+import { createServer as createHttpServer, type IncomingMessage, STATUS_CODES } from 'node:http';
 import { type AddressInfo, connect, createServer, isIP, type Socket } from 'node:net';
 import { connect as connectTls, createSecureContext, TLSSocket } from 'node:tls';
 import { WebSocket, WebSocketServer } from 'ws';
@@ -8,8 +8,8 @@ import { slices } from '../protocol/bytes';
 import { FRAME_PAYLOAD_MAX } from '../protocol/limits';
 import type { Pipe } from '../protocol/pipe';
 import { type Address, formatAddress } from '../protocol/target';
+import { isPinned, wrongCertificate } from './certificate';
 import { PENDING_BYTES_MAX, type PendingPeer, PendingPeers } from './pending-peers';
-import { isPinned, wrongCertificate } from './pinning';
 import { ReceiveBuffer } from './receive-buffer';
 import type { DialOptions, ListeningSocket, ListenOptions } from './scheme';
 import { CLOSE_WAIT_MS } from './stream-pipe';
@@ -97,23 +97,21 @@ export async function dial(address: Address, { fingerprint, signal }: DialOption
   }
 }
 
-/** Returns the function that takes a waiting peer's stream through the HTTP upgrade. */
+/** Returns the function that takes an unauthenticated peer's stream through the HTTP upgrade. */
 function upgrader(accept: ListenOptions['accept']): (socket: Socket, pending: PendingPeer) => void {
   const pendingBySocket = new WeakMap<Socket, PendingPeer>();
   const sockets = new WebSocketServer({ ...OPTIONS, noServer: true, clientTracking: false });
-  const http = createHttpServer({ maxHeaderSize: PENDING_BYTES_MAX }, (request) =>
-    refuse(request.socket, '426 Upgrade Required'),
-  );
+  const http = createHttpServer({ maxHeaderSize: PENDING_BYTES_MAX }, (request) => refuse(request.socket, 426));
 
   http.on('upgrade', (request: IncomingMessage, socket: Socket, head: Buffer) => {
     const pending = pendingBySocket.get(socket);
     // Any web page may dial loopback, and a browser always says which page did.
     const fromBrowser = 'origin' in request.headers || 'sec-websocket-origin' in request.headers;
-    if (fromBrowser || !pending) return refuse(socket, '403 Forbidden');
+    if (fromBrowser || !pending) return refuse(socket, 403);
     sockets.handleUpgrade(request, socket, head, (peer) => {
       const pipe = websocketPipe(peer, socket);
       let received = 0;
-      // After ws's own listener, so that a hello has its chance before what came with it is counted.
+      // This runs after ws's own listener, so a valid hello is handled before the bytes that came with it are counted.
       socket.on('data', function count(bytes: Buffer) {
         received += bytes.length;
         if (!pending.waiting) socket.off('data', count);
@@ -128,8 +126,10 @@ function upgrader(accept: ListenOptions['accept']): (socket: Socket, pending: Pe
   };
 }
 
-function refuse(socket: Socket, status: string): void {
-  if (socket.writable) socket.write(`HTTP/1.1 ${status}\r\nConnection: close\r\nContent-Length: 0\r\n\r\n`);
+/** Answers an HTTP request that will not be upgraded. `body` is ASCII. */
+export function refuse(socket: Socket, status: number, body = ''): void {
+  const head = `HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nConnection: close\r\nContent-Type: text/plain`;
+  if (socket.writable) socket.write(`${head}\r\nContent-Length: ${body.length}\r\n\r\n${body}`);
   socket.destroySoon();
 }
 

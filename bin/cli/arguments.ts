@@ -8,7 +8,11 @@ const EVERYWHERE: Flags = { help: { short: 'h', help: '' }, version: { short: 'V
 /** No flag begins so: it is text, such as "- done" or "-1". */
 const DASHED_TEXT = /^-+[^-a-z]/i;
 
-function tokenize(args: string[], flags: Flags) {
+export function allFlags({ commands }: Program): Flags {
+  return Object.assign({}, ...commands.map(({ flags }) => flags));
+}
+
+export function tokenize(args: string[], flags: Flags) {
   const options = Object.fromEntries(
     Object.entries(flags).map(([name, { short, value }]) => [
       name,
@@ -24,8 +28,7 @@ function tokenize(args: string[], flags: Flags) {
 
 /** The command is the first word that is not a flag or a flag's value, so flags may come before it. */
 export function findCommand(program: Program, args: string[]): { command: Command | undefined; args: string[] } {
-  const all: Flags = Object.assign({}, ...program.commands.map(({ flags }) => flags));
-  const first = tokenize(args, all).find(({ kind }) => kind !== 'option');
+  const first = tokenize(args, allFlags(program)).find(({ kind }) => kind !== 'option');
   const word = first?.kind === 'positional' ? first.value : undefined;
   const named = word ? program.commands.find(({ name }) => name === word) : undefined;
   if (named) return { command: named, args: args.filter((_, index) => index !== first?.index) };
@@ -36,7 +39,9 @@ export function findCommand(program: Program, args: string[]): { command: Comman
   return { command: unnamed, args };
 }
 
-/** Only by a word of its own, so that an "h" in a mistaken one does not end in help and success. */
+/**
+ * Whether the flag is given as a word of its own, so that an "h" in a mistyped flag does not print help and succeed.
+ */
 export function asksFor(flag: 'help' | 'version', command: Command | undefined, args: string[]): boolean {
   return tokenize(args, { ...EVERYWHERE, ...command?.flags }).some(
     (token) => token.kind === 'option' && token.name === flag && args[token.index] === token.rawName,

@@ -41,7 +41,7 @@ export interface Command<F extends Flags = Flags> {
   completes?: 'target' | 'file' | readonly string[];
   takesCommand?: boolean;
   /** Resolves to the exit status, or to nothing for 0. */
-  run(invocation: Invocation<F>): Promise<number | undefined>;
+  run(invocation: Invocation<F>): Promise<number | undefined> | Promise<void>;
 }
 
 export interface Program {

@@ -5,12 +5,13 @@ import { withDaemon } from '../../client/muxa/daemon';
 import { withTimeout } from '../../client/muxa/timeout';
 import { readText } from '../../machine/files';
 import { loadSettings } from '../../machine/settings';
-import { usageFailure } from '../../protocol/failure';
+import { ignoringErrors, usageFailure } from '../../protocol/failure';
 import { LOCAL } from '../../protocol/target';
+import { allFlags, findCommand, tokenize } from './arguments';
 import type { Command, Flag, Program } from './command';
 import { SCRIPTS } from './completion-scripts';
 
-/** Someone is waiting with a finger on Tab. */
+/** Short, because the user is waiting at a Tab key. */
 const ANSWER_SECONDS = 1;
 
 type Candidate = [word: string, help?: string];
@@ -25,24 +26,15 @@ interface Context {
   afterDashes: boolean;
 }
 
-function flagNamed(program: Program, command: Command | undefined, word: string): [string, Flag] | undefined {
-  const commands = command?.name ? [command] : program.commands;
-  const flags = commands.flatMap((each) => Object.entries(each.flags));
-  return flags.find(([name, { short }]) => word === `--${name}` || (/^-\w+$/.test(word) && word.at(-1) === short));
-}
-
 function contextOf(program: Program, words: string[]): Context {
-  const named = (word: string) => program.commands.find(({ name }) => name === word);
-  const context: Context = { command: named(''), operands: [], values: new Map(), afterDashes: false };
-  const rest = words.flatMap((word) => /^(--[\w-]+)=(.*)$/s.exec(word)?.slice(1) ?? word);
-  for (let word = rest.shift(); word !== undefined && !context.afterDashes; word = rest.shift()) {
-    const [name = '', flag] = flagNamed(program, context.command, word) ?? [];
-    if (flag?.value && rest.length === 0) context.pending = flag;
-    else if (flag?.value) context.values.set(name, rest.shift() ?? '');
-    else if (word === '--') context.afterDashes = true;
-    else if (word.startsWith('-')) continue;
-    else if (!context.command?.name && context.operands.length === 0 && named(word)) context.command = named(word);
-    else context.operands.push(word);
+  const { command, args } = ignoringErrors(() => findCommand(program, words)) ?? { command: undefined, args: words };
+  const flags = command?.name ? command.flags : allFlags(program);
+  const context: Context = { command, operands: [], values: new Map(), afterDashes: false };
+  for (const token of tokenize(args, flags)) {
+    if (token.kind === 'option-terminator') context.afterDashes = true;
+    else if (token.kind === 'positional') context.operands.push(token.value);
+    else if (token.value !== undefined) context.values.set(token.name, token.value);
+    else if (flags[token.name]?.value) context.pending = flags[token.name];
   }
   return context;
 }

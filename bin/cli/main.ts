@@ -1,7 +1,7 @@
 // Runs a program: picks its command, and turns any error into one line and an exit status.
 import { writeSync } from 'node:fs';
 import { VERSION } from '../../machine/installation';
-import { codeOf, Failure, messageOf, usageFailure } from '../../protocol/failure';
+import { codeOf, Failure, ignoringErrors, messageOf, usageFailure } from '../../protocol/failure';
 import { stripControls } from '../../protocol/text';
 import { asksFor, findCommand, parseInvocation } from './arguments';
 import type { Program } from './command';
@@ -19,15 +19,12 @@ export function print(text: string): Promise<undefined> {
 function fail(program: Program, error: unknown): never {
   const reported = program.report?.(error);
   if (reported !== undefined) process.exit(reported);
-  try {
-    writeSync(2, `${program.name}: ${stripControls(messageOf(error))}\n`);
-  } catch {
-    // The terminal is gone, and the exit status still tells.
-  }
+  // If the terminal is gone, the exit status still tells.
+  ignoringErrors(() => writeSync(2, `${program.name}: ${stripControls(messageOf(error))}\n`));
   process.exit((error instanceof Failure ? error.status : undefined) ?? program.failureStatus);
 }
 
-async function dispatch(program: Program, argv: string[]): Promise<number | undefined> {
+async function dispatch(program: Program, argv: string[]) {
   if (/^--complet(e|ion)(=|$)/.test(argv[0] ?? '')) {
     return print(await (await import('./completion')).completionText(program, argv));
   }

@@ -60,7 +60,7 @@ export const COMMANDS = [
     usage: '-s S KEY...',
     summary: 'press keys, spelled as in tmux',
     flags: SESSION_FLAG,
-    operands: [1, Number.POSITIVE_INFINITY],
+    operands: [1, Infinity],
     completes: ['Enter', 'Escape', 'Tab', 'Space', 'BSpace', 'Up', 'Down', 'Left', 'Right', 'C-c', 'C-d', 'C-z'],
     act: (mux, { flags, operands }) => mux.keys(sessionOf(flags), ...operands),
   }),

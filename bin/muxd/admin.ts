@@ -38,7 +38,7 @@ export const stopCommand = command({
   summary: 'end every session, and the daemon',
   flags: { sock: SOCK_FLAG },
   async run({ flags }) {
-    // Run inside one of the sessions, this is among what gets hung up on.
+    // When this runs inside one of the sessions, it is sent SIGHUP too.
     process.on('SIGHUP', () => {});
     const { sessions } = await ask(flags.sock, methods.STOP, {});
     return print(`stopped the daemon, and ended ${plural(sessions, 'session')}\n`);
@@ -92,7 +92,6 @@ export const unlistenCommand = command({
   async run({ flags, operands: [url = ''] }) {
     parseAddress(url);
     await ask(flags.sock, methods.UNLISTEN, { url });
-    return 0;
   },
 });
 
@@ -115,7 +114,6 @@ export const revokeCommand = command({
   operands: [1, 1],
   async run({ flags, operands: [id = ''] }) {
     await ask(flags.sock, methods.REVOKE, { id }, { start: true });
-    return 0;
   },
 });
 

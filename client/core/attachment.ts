@@ -1,5 +1,5 @@
 // The client's end of an attachment. It outlives links: each new one resumes its output, its input and its offer.
-import type { Failure } from '../../protocol/failure';
+import { type Failure, hasTrait } from '../../protocol/failure';
 import { sameSize } from '../../protocol/fields';
 import { decodeOffset, OFFSET_SIZE } from '../../protocol/frame';
 import { encodeInputHead, InputQueue } from '../../protocol/input';
@@ -11,8 +11,6 @@ import type { SessionInfo } from '../../protocol/session';
 import { plural, stripControls } from '../../protocol/text';
 import type { ClipboardWrite } from '../../terminal/clipboard';
 import { Viewer, type ViewerEvents, type WantedView } from './viewer';
-
-export type { WantedView };
 
 export interface AttachOptions extends Partial<Pick<Attach, 'id' | 'name' | 'create' | 'launch' | 'readOnly'>> {
   view: WantedView;
@@ -59,7 +57,7 @@ export class Attachment {
   private readonly input = new InputQueue();
   private link: Link | undefined;
   private accepted = false;
-  /** Since when input has had no link to go on: the last life of a lost link, or else the first key. By the wall clock. */
+  /** Since when input has had no link, by the wall clock: when the lost link was last heard, or else the first key. */
   private cutOffAt: number | undefined;
   private terminal: TerminalReport | undefined;
   private consumed = 0;
@@ -100,7 +98,7 @@ export class Attachment {
     return this.input.size < INPUT_QUEUE_MAX;
   }
 
-  /** `active`: the user resized the terminal or turned to this session, which counts as activity. */
+  /** `active`: the user resized the terminal or switched to this session, which counts as activity. */
   setView(view: WantedView, { active = false } = {}): void {
     const resizedStream = view.kind === 'stream' && this.view.kind === 'stream';
     if (view.kind === this.view.kind && sameSize(view, this.view) && !active) return;
@@ -164,7 +162,7 @@ export class Attachment {
     });
   }
 
-  /** `heardAt` is when the lost link last showed life, by the wall clock. */
+  /** `heardAt` is when anything last arrived on the lost link, by the wall clock. */
   disconnect(heardAt: number): void {
     if (this.accepted) this.cutOffAt = heardAt;
     this.link = undefined;
@@ -228,4 +226,15 @@ export class Attachment {
     this.acknowledged = this.consumed;
     this.link?.send('output_ack', this.id, { bytes: this.consumed });
   }
+}
+
+/** What happened to a session, as it follows the session's name. */
+export function describeExit(status: number | null): string {
+  if (status === null) return 'ended, and its exit status is unknown';
+  return status === 0 ? 'ended' : `ended with status ${status}`;
+}
+
+/** The session is known to be no more, as opposed to out of reach. */
+export function isGone(ending: Ending): boolean {
+  return 'status' in ending || hasTrait(ending.failure, 'sessionGone');
 }

@@ -13,11 +13,11 @@ test('a lost link is dialled at once, and then less and less often, down to a st
 
 test('a blocked direct link is tried again, and far less often than a lost one', () => {
   expect(delay('no_direct', 0)).toBeGreaterThan(10 * delay('lost', 5000));
-  expect(delay('no_direct', 0)).toBeLessThan(Number.POSITIVE_INFINITY);
+  expect(delay('no_direct', 0)).toBeLessThan(Infinity);
 });
 
 test('a refused login waits for the user, and a wrong key or a dead daemon is final', () => {
-  expect(delay('denied', 0)).toBe(Number.POSITIVE_INFINITY);
+  expect(delay('denied', 0)).toBe(Infinity);
   expect(['bad_key', 'certificate', 'no_daemon', 'stopped'].map((code) => delay(code, 0))).toEqual(
     Array(4).fill(undefined),
   );

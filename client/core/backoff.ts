@@ -7,11 +7,11 @@ const DELAY_MAX_MS = 1000;
 /** Each try at a blocked direct link costs a login, and perhaps the touch of a key. */
 const NO_DIRECT_DELAY_MS = 30_000;
 
-/** Undefined for a failure that trying again cannot mend, and Infinity where the user must ask. `attempt` counts from 0. */
+/** Undefined for a failure that trying again cannot fix, and Infinity where the user must ask. `attempt` counts from 0. */
 export function redialDelay(failure: Failure, attempt: number): number | undefined {
   if (!hasTrait(failure, 'redial')) return undefined;
   // Unattended logins would keep a security key blinking, and enough failed ones get an address banned.
-  if (failure.code === 'denied') return Number.POSITIVE_INFINITY;
+  if (failure.code === 'denied') return Infinity;
   if (failure.code === 'no_direct') return NO_DIRECT_DELAY_MS;
   return attempt === 0 ? 0 : Math.min(25 * 2 ** attempt, DELAY_MAX_MS);
 }

@@ -5,6 +5,7 @@ import { asFailure, Failure, SILENT } from '../../protocol/failure';
 import { Heartbeat, SleepDetector, TICK_MS } from '../../protocol/heartbeat';
 import type { Draft, Hello } from '../../protocol/messages';
 import type { DraftParams, Method, Result } from '../../protocol/requests';
+import { Condition, untilAborted, within } from '../../protocol/wait';
 import { redialDelay } from './backoff';
 import type { Connection } from './handshake';
 
@@ -30,14 +31,12 @@ export interface Dial {
 }
 
 /** A way to get a link, the first time and every time after. */
-export interface Route {
-  open(dial: Dial): Promise<Connection>;
-}
+export type Route = (dial: Dial) => Promise<Connection>;
 
 /** Something that goes on from one link to the next, such as attachments or forwarded ports. */
 export interface LinkUser {
   connect(connection: Connection): void;
-  /** `heardAt` is when the lost link last showed life, by the wall clock. */
+  /** `heardAt` is when anything last arrived on the lost link, by the wall clock. */
   disconnect?(heardAt: number): void;
   /** The client is over. Without a failure it was closed on purpose, and its link may still be open. */
   close?(failure: Failure | undefined): void;
@@ -56,7 +55,7 @@ export class Client {
   state: ClientState = { kind: 'dialling' };
   private readonly users: LinkUser[] = [];
   private connection: Connection | undefined;
-  private waiters: (() => void)[] = [];
+  private readonly stateChanged = new Condition();
   /** Aborts the current dial, or the wait before the next. */
   private pending = new AbortController();
   private heartbeat = new Heartbeat();
@@ -100,7 +99,7 @@ export class Client {
   async live(): Promise<Connection> {
     while (this.state.kind !== 'live' || !this.connection) {
       if (this.state.kind === 'closed') throw this.state.failure ?? CLOSED;
-      await new Promise<void>((resolve) => this.waiters.push(resolve));
+      await this.stateChanged.next();
     }
     return this.connection;
   }
@@ -149,7 +148,7 @@ export class Client {
     this.pending = new AbortController();
     try {
       const self = { client: this.id, dial: ++this.dials, readOnly: this.options.readOnly };
-      this.connection = await route.open({ self, after, signal: this.pending.signal });
+      this.connection = await route({ self, after, signal: this.pending.signal });
       if (this.closed) await this.connection.link.close();
       return undefined;
     } catch (error) {
@@ -165,7 +164,7 @@ export class Client {
     if (link.closed) return ended;
     this.heartbeat = new Heartbeat();
     this.heardAt = Date.now();
-    let relayHeardAt = Number.POSITIVE_INFINITY;
+    let relayHeardAt = Infinity;
     link.handle({
       relay_lost: (_, { silentMs }) => {
         relayHeardAt = Date.now() - silentMs;
@@ -185,13 +184,9 @@ export class Client {
     if (this.closed) return;
     const since = this.state.kind === 'reconnecting' ? this.state.since : Date.now();
     this.pending = new AbortController();
-    const { signal } = this.pending;
     this.waiting = true;
-    await new Promise<void>((resolve) => {
-      const timer = Number.isFinite(delay) ? setTimeout(resolve, delay) : undefined;
-      signal.addEventListener('abort', () => resolve(clearTimeout(timer)));
-      this.setState({ kind: 'reconnecting', since, reason, expected: after?.code === 'upgrading' });
-    });
+    this.setState({ kind: 'reconnecting', since, reason, expected: after?.code === 'upgrading' });
+    await within(delay, untilAborted(this.pending.signal));
     this.waiting = false;
   }
 
@@ -220,7 +215,7 @@ export class Client {
 
   private setState(state: ClientState): void {
     this.state = state;
-    for (const wake of this.waiters.splice(0)) wake();
+    this.stateChanged.notify();
     this.options.onState?.(state);
   }
 }

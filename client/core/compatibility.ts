@@ -1,9 +1,9 @@
-// Says what a daemon of another version cannot do.
+// Words the warnings about a daemon that is older than its client.
 import { Failure } from '../../protocol/failure';
 import type { Feature, Hello } from '../../protocol/messages';
 import { onTarget, type Target } from '../../protocol/target';
 
-/** The features that frames carry, which a daemon without them skips in silence. A request gets its own refusal. */
+/** Features that use frames, which an older daemon skips silently. An unknown request gets a refusal anyway. */
 const ABILITIES = {
   attach: 'show a session',
   screen: 'paint a tile',

@@ -6,7 +6,9 @@ import type { Target } from '../../protocol/target';
 /** Which daemon, and how the user asked to reach it. */
 export interface Destination {
   target: Target;
+  /** The value of --sock. For an ssh target it names a socket on that host. */
   sock?: string;
+  /** For an ssh target. */
   transport?: TransportChoice;
   muxd?: string;
 }

@@ -3,8 +3,8 @@
 import { Caller } from '../../protocol/caller';
 import { Failure } from '../../protocol/failure';
 import type { Link } from '../../protocol/link';
-import type { Hello } from '../../protocol/messages';
-import { type Draft, FEATURES } from '../../protocol/messages';
+import { type Draft, FEATURES, type Hello } from '../../protocol/messages';
+import { timeLimit } from '../../protocol/wait';
 
 /** A daemon answers a hello at once, so this is several round trips of the worst link. */
 const HELLO_MS = 6000;
@@ -26,10 +26,9 @@ export interface HandshakeOptions extends Partial<Draft<'hello'>> {
 }
 
 export function handshake(link: Link, { transport, where, signal, ...hello }: HandshakeOptions): Promise<Connection> {
-  const giveUp = () =>
-    link.destroy(new Failure('unreachable', `the daemon at ${where} does not answer`, 'see whether it is stopped'));
-  const timer = setTimeout(giveUp, signal?.aborted ? 0 : HELLO_MS);
-  signal?.addEventListener('abort', giveUp);
+  const cancel = timeLimit(HELLO_MS, signal, () =>
+    link.destroy(new Failure('unreachable', `the daemon at ${where} does not answer`, 'see whether it is stopped')),
+  );
   return new Promise<Connection>((resolve, reject) => {
     link.onClose((failure) => {
       const summary = `the daemon at ${where} hung up (${failure.message})`;
@@ -37,8 +36,5 @@ export function handshake(link: Link, { transport, where, signal, ...hello }: Ha
     });
     link.handle({ hello: (_, daemon) => resolve({ link, caller: new Caller(link), daemon, transport }) });
     link.send('hello', 0, { version: '', features: [...FEATURES], ...hello });
-  }).finally(() => {
-    clearTimeout(timer);
-    signal?.removeEventListener('abort', giveUp);
-  });
+  }).finally(cancel);
 }

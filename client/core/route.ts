@@ -9,7 +9,7 @@ import { type Address, formatAddress, onTarget } from '../../protocol/target';
 import { dialDaemon } from '../../transport/local';
 import { streamPipe } from '../../transport/stream-pipe';
 import type { Route } from './client';
-import { dialListener, openLink, type RouteOptions } from './dial';
+import { dialListener, openLink, openListenerLink, type RouteOptions } from './dial';
 import type { Connection } from './handshake';
 
 /** A daemon that is just leaving hangs up on a new client. The next dial starts another. */
@@ -17,17 +17,15 @@ const LOCAL_TRIES = 5;
 
 function localRoute({ sock, start = false }: RouteOptions): Route {
   const where = socketPath(sock);
-  return {
-    async open({ self, after, signal }) {
-      for (let tries = 1; ; tries++) {
-        const socket = await dialDaemon(where, { start: start && !after });
-        try {
-          return await openLink(streamPipe(socket, socket), { transport: 'unix', where, ...self, signal });
-        } catch (error) {
-          if (tries === LOCAL_TRIES || !(hasCode(error, 'lost') || hasTrait(error, 'daemonLeaving'))) throw error;
-        }
+  return async ({ self, after, signal }) => {
+    for (let tries = 1; ; tries++) {
+      const socket = await dialDaemon(where, { start: start && !after });
+      try {
+        return await openLink(streamPipe(socket, socket), { transport: 'unix', where, ...self, signal });
+      } catch (error) {
+        if (tries === LOCAL_TRIES || !(hasCode(error, 'lost') || hasTrait(error, 'daemonLeaving'))) throw error;
       }
-    },
+    }
   };
 }
 
@@ -39,7 +37,7 @@ async function keyFor(address: Address): Promise<Key> {
   throw new Failure('bad_key', `there is no key for ${url}`, `set MUX_KEY, or store one with \`mux pair ${url}\``);
 }
 
-/** From afar a dead daemon looks like a dead network. One of this machine and this user leaves its record behind. */
+/** Over a network, a dead daemon looks like a dead link. One on this machine can be checked by its record. */
 function hasDied({ host, socket = '', pid }: Hello): boolean {
   const record = readRecord(socket);
   return record !== undefined && record.host === host && record.pid === pid && !isRunning(record);
@@ -47,37 +45,28 @@ function hasDied({ host, socket = '', pid }: Hello): boolean {
 
 function listenerRoute(address: Address, key: Key): Route {
   let last: Connection | undefined;
-  return {
-    async open({ self, after, signal }) {
-      const died = last && after?.code !== 'upgrading' && hasDied(last.daemon);
-      if (died) throw new Failure('no_daemon', `no daemon runs at ${formatAddress(address)}`);
-      const pipe = await dialListener(address, key, signal);
-      last = await openLink(pipe, {
-        transport: address.scheme,
-        where: formatAddress(address),
-        ...self,
-        secret: key.secret,
-        signal,
-      });
-      return last;
-    },
+  return async ({ self, after, signal }) => {
+    const died = last && after?.code !== 'upgrading' && hasDied(last.daemon);
+    if (died) throw new Failure('no_daemon', `no daemon runs at ${formatAddress(address)}`);
+    const pipe = await dialListener({ address, key }, signal);
+    last = await openListenerLink(pipe, { address, key }, { where: formatAddress(address), ...self, signal });
+    return last;
   };
 }
 
 export async function routeTo(options: RouteOptions): Promise<Route> {
   const route = await routeFor(options);
   const died = `the daemon${onTarget(options.target)} has died, and its sessions with it`;
-  return {
-    open: (dial) =>
-      route.open(dial).catch((error) => {
-        throw dial.after && hasCode(error, 'no_daemon') ? new Failure('no_daemon', died, 'see `muxd log`') : error;
-      }),
-  };
+  return (dial) =>
+    route(dial).catch((error) => {
+      throw dial.after && hasCode(error, 'no_daemon') ? new Failure('no_daemon', died, 'see `muxd log`') : error;
+    });
 }
 
 async function routeFor(options: RouteOptions): Promise<Route> {
   const { target } = options;
   if (target.kind === 'local') return localRoute(options);
   if (target.kind === 'listener') return listenerRoute(target, await keyFor(target));
-  return new (await import('./ssh-route')).SshRoute(target.destination, options);
+  const ssh = new (await import('./ssh-route')).SshRoute(target.destination, options);
+  return (dial) => ssh.open(dial);
 }

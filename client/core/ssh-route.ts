@@ -2,14 +2,14 @@
 import { lookup } from 'node:dns/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { asFailure, Failure, hasCode } from '../../protocol/failure';
-import { type Key, parseKey } from '../../protocol/key';
+import { parseKey } from '../../protocol/key';
 import type { Pipe } from '../../protocol/pipe';
 import { DIRECT, RELEASE_DIRECT } from '../../protocol/requests';
-import type { Address } from '../../protocol/target';
+import { untilAborted, within } from '../../protocol/wait';
 import { sshConfig } from '../../transport/ssh/config';
 import { dialSsh } from '../../transport/ssh/login';
-import type { Dial, Route } from './client';
-import { dialListener, openLink, type RouteOptions } from './dial';
+import type { Dial } from './client';
+import { dialListener, type ListenerAccess, openLink, openListenerLink, type RouteOptions } from './dial';
 import type { Connection } from './handshake';
 
 /** How long a redial gives the direct link alone, before ssh is tried beside it. */
@@ -19,17 +19,15 @@ const DIRECT_RETRY_MS = 300;
 /** The move waits this long, so that loading TLS does not compete with the first screen. */
 const MOVE_DELAY_MS = 100;
 
-export interface DirectLink {
-  address: Address;
-  key: Key;
-}
-
-/** Asks the daemon for a listener and a key. The name is dialled unless it is known to lead to that same address. */
+/**
+ * Asks the daemon for a listener and a key. Its address is used only if the host name resolves to it; behind NAT, the
+ * name is.
+ */
 export async function requestDirect(
   connection: Connection,
   scheme: 'wss' | 'quic',
   hostname: string,
-): Promise<DirectLink> {
+): Promise<ListenerAccess> {
   const [offer, known] = await Promise.all([
     connection.caller.call(DIRECT, { scheme }),
     lookup(hostname, { all: true }).catch(() => []),
@@ -38,8 +36,8 @@ export async function requestDirect(
   return { address: { scheme, host, port: offer.port }, key: parseKey(offer.key) };
 }
 
-export class SshRoute implements Route {
-  private direct: DirectLink | undefined;
+export class SshRoute {
+  private direct: ListenerAccess | undefined;
 
   constructor(
     private readonly destination: string,
@@ -52,13 +50,7 @@ export class SshRoute implements Route {
     const { pipe, overSsh } = direct ? await this.race(direct, dial) : await this.dialSsh(dial, signal);
     if (direct && !overSsh) {
       try {
-        return await openLink(pipe, {
-          transport: direct.address.scheme,
-          where,
-          ...self,
-          secret: direct.key.secret,
-          signal,
-        });
+        return await openListenerLink(pipe, direct, { where, ...self, signal });
       } catch (error) {
         if (!hasCode(error, 'bad_key')) throw error;
         this.direct = undefined;
@@ -91,29 +83,24 @@ export class SshRoute implements Route {
    * The direct link needs no login, so it goes first. It is still tried while ssh dials, or a network that came
    * back at that moment would have the user touch a key for nothing.
    */
-  private async race(direct: DirectLink, dial: Dial): Promise<{ pipe: Pipe; overSsh: boolean }> {
-    const controllers = [new AbortController(), new AbortController()] as const;
-    const abortAll = () => {
-      for (const each of controllers) each.abort();
-    };
+  private async race(direct: ListenerAccess, dial: Dial): Promise<{ pipe: Pipe; overSsh: boolean }> {
+    const [overDirect, overSsh] = [new AbortController(), new AbortController()];
+    const abortAll = () => overDirect.abort() ?? overSsh.abort();
     dial.signal.addEventListener('abort', abortAll);
-    const [{ signal: directSignal }, { signal: sshSignal }] = controllers;
     const headStart = new AbortController();
     // During an upgrade the listener is away for a moment, which is no reason to log in again.
     const onFailure = () => dial.after?.code !== 'upgrading' && headStart.abort();
     const attempts = [
-      keepDialling(direct, directSignal, onFailure).then((pipe) => ({ pipe, overSsh: false })),
-      sleep(HEAD_START_MS, undefined, { signal: headStart.signal })
-        .catch(() => {})
-        .then(() => {
-          sshSignal.throwIfAborted();
-          return this.dialSsh(dial, sshSignal);
-        }),
+      keepDialling(direct, overDirect.signal, onFailure).then((pipe) => ({ pipe, overSsh: false })),
+      within(HEAD_START_MS, untilAborted(headStart.signal)).then(() => {
+        overSsh.signal.throwIfAborted();
+        return this.dialSsh(dial, overSsh.signal);
+      }),
     ];
     const winner = await Promise.race(attempts).catch(asFailure);
     dial.signal.removeEventListener('abort', abortAll);
     if (winner instanceof Failure) abortAll();
-    else controllers[winner.overSsh ? 0 : 1].abort();
+    else (winner.overSsh ? overDirect : overSsh).abort();
     headStart.abort();
     for (const attempt of attempts) {
       attempt.then((result) => result !== winner && result.pipe.destroy()).catch(() => {});
@@ -122,7 +109,7 @@ export class SshRoute implements Route {
     return winner;
   }
 
-  /** Where there is no way through, the link stays on ssh without a word. */
+  /** Where the direct link cannot be made, the link silently stays on ssh. */
   private async tryToMove(connection: Connection, dial: Dial): Promise<void> {
     try {
       await sleep(MOVE_DELAY_MS);
@@ -151,16 +138,8 @@ export class SshRoute implements Route {
   private async move(connection: Connection, scheme: 'wss' | 'quic', hostname: string, { self, signal }: Dial) {
     this.direct = undefined;
     const direct = await requestDirect(connection, scheme, hostname);
-    const pipe = await dialListener(direct.address, direct.key, signal);
-    const where = this.destination;
-    const next = await openLink(pipe, {
-      transport: scheme,
-      where,
-      ...self,
-      secret: direct.key.secret,
-      move: true,
-      signal,
-    });
+    const pipe = await dialListener(direct, signal);
+    const next = await openListenerLink(pipe, direct, { where: this.destination, ...self, move: true, signal });
     this.direct = direct;
     if (connection.link.closed) return pipe.destroy();
     connection.link.adopt(next.link);
@@ -169,10 +148,10 @@ export class SshRoute implements Route {
   }
 }
 
-async function keepDialling({ address, key }: DirectLink, signal: AbortSignal, onFailure: () => void): Promise<Pipe> {
+async function keepDialling(direct: ListenerAccess, signal: AbortSignal, onFailure: () => void): Promise<Pipe> {
   for (;;) {
     try {
-      return await dialListener(address, key, signal);
+      return await dialListener(direct, signal);
     } catch {
       onFailure();
       await sleep(DIRECT_RETRY_MS, undefined, { signal });

@@ -26,7 +26,10 @@ export class Viewer {
   private offset: number | undefined;
   /** The terminal shows exactly the output up to `offset`. */
   private intact = false;
-  /** Output that goes on from `offset`, and came when a new view had been asked for. That view may never come. */
+  /**
+   * Output that continues from `offset` but arrived after a new view was asked for. It is drawn if the session ends
+   * first.
+   */
   private undrawn = new ByteQueue();
   private screen: Screen | undefined;
   private snapshot: (Message<'snapshot'> & { parts: Uint8Array[]; missing: number }) | undefined;
@@ -37,7 +40,9 @@ export class Viewer {
     private readonly inflate: (bytes: Uint8Array) => Uint8Array,
   ) {}
 
-  /** Whatever is on its way no longer applies. `spoiled`: nor does what the terminal shows. */
+  /**
+   * Starts a new view, so that frames in flight are ignored. `overwritten`: the terminal no longer shows the session.
+   */
   restart({ overwritten }: { overwritten: boolean }): void {
     this.serial++;
     if (overwritten) this.intact = false;

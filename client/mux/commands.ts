@@ -3,12 +3,13 @@
 import { messageOf, usageFailure } from '../../protocol/failure';
 import { HISTORY } from '../../protocol/requests';
 import type { SessionInfo } from '../../protocol/session';
+import { parseSpec } from '../../protocol/target';
 import { plural } from '../../protocol/text';
+import { within } from '../../protocol/wait';
 import type { Action } from '../actions';
 import type { Chord } from '../chords';
 import { findAgent } from '../core/agent/find';
-import { launchFor } from '../core/launch';
-import { within } from '../core/within';
+import { launchFor } from '../core/environment';
 import { CopyMode } from './copy/mode';
 import { type Direction, neighbour, oneTile } from './layout';
 import { LineEditor } from './line-editor';
@@ -20,7 +21,6 @@ import type { Tiles } from './tiles';
 import { write } from './tty';
 import type { UiState } from './ui-state';
 import { grid } from './wall/grid';
-import { parseSpec } from './wall/spec';
 
 /** How long later keys wait for a daemon that an action has asked something. A slower link is about to be replaced. */
 const ANSWER_MS = 2000;
@@ -56,7 +56,7 @@ const COMMANDS: Record<Action<'terminal'>, Command> = {
   help: showHelp,
 };
 
-/** Returns a promise where the action takes a while, and input should wait. */
+/** Runs a chord's action. Returns a promise where that takes a while, and input should wait. */
 export function runChord(context: CommandContext, { action, key }: Chord<'terminal'>): Promise<void> | undefined {
   const { ui } = context;
   const complain = (error: unknown) => context.notice(messageOf(error));
@@ -166,7 +166,7 @@ async function toggleOffer(context: CommandContext, tile: Tile): Promise<void> {
 
 async function enterCopyMode(context: CommandContext, tile: Tile): Promise<void> {
   const { ui } = context;
-  if (tile.host.live) await within(ANSWER_MS, tile.answered);
+  if (tile.host.live) await within(ANSWER_MS, tile.answered());
   const { session, host } = tile;
   if (!session || tile.ending) throw new Error(`${tile.label} has no history to show, since it is not attached`);
   const close = (text?: string) => {
@@ -187,6 +187,6 @@ async function enterCopyMode(context: CommandContext, tile: Tile): Promise<void>
   const copy = Object.assign(new CopyMode(ui.places().get(tile)?.rows ?? 1, { fetch, close }), { tile });
   ui.open(copy);
   context.update();
-  // Only with the history at hand is it known which of the next keys leaves, and so which are the session's.
+  // Later keys wait for the history, since only then is it known which of them leaves copy mode.
   if (host.live) await within(ANSWER_MS, loading);
 }

@@ -33,7 +33,7 @@ export class TileHost {
   readonly attachments: Attachments;
   readonly target: Target;
   readonly label: string;
-  /** What ssh is asking. The lines of its text before the last are in `remarks`. */
+  /** What ssh is asking. The lines of its text before the last are in `sshMessages`. */
   question: LineEditor | undefined;
   /** What ssh has said during this dial. */
   sshMessages: string[] = [];

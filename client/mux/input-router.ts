@@ -3,8 +3,7 @@ import { toBytes } from '../../protocol/bytes';
 import type { Screen, TerminalReport } from '../../protocol/screen';
 import { characterName } from '../../terminal/input/keys';
 import { encodeMouse, isClick, type Mouse, wheelStep } from '../../terminal/input/mouse';
-import type { InputEvent } from '../../terminal/input/sequence';
-import { isTyped } from '../../terminal/input/sequence';
+import { type InputEvent, isTyped } from '../../terminal/input/sequence';
 import { type Chord, ChordReader, type Step } from '../chords';
 import { type Rect, slotAt } from './layout';
 import type { Tile } from './tile';
@@ -15,10 +14,12 @@ import type { UiState } from './ui-state';
 const WHEEL_ROWS = 3;
 
 export interface InputRouterEvents {
-  /** Where it returns a promise, later input waits for it, so that it reaches whatever the chord turns to. */
+  /**
+   * Where it returns a promise, later input waits for it, so that it reaches the session that the chord switches to.
+   */
   chord(chord: Chord<'terminal'>): Promise<void> | undefined;
   giveUp(): void;
-  /** The desk has changed. */
+  /** The UI state has changed. */
   changed(): void;
   notice(text: string): void;
   /** The session takes no more input for now. */

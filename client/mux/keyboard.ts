@@ -1,13 +1,13 @@
-// Reads the terminal: gives the decoder its sense of time, and keeps the replies to our own queries.
+// Reads the terminal's input: applies the decoder's timeouts, and collects the replies to mux's own queries.
 import { toText } from '../../protocol/bytes';
 import type { TerminalReport } from '../../protocol/screen';
+import { Condition, within } from '../../protocol/wait';
 import { InputDecoder, type Unfinished } from '../../terminal/input/decoder';
 import { isComplete, probeQueries, withReply } from '../../terminal/input/probe';
 import type { InputEvent } from '../../terminal/input/sequence';
-import { within } from '../core/within';
 import { write } from './tty';
 
-/** How long the rest may take. A paste whose end never comes must give the prefix back some time. */
+/** How long the rest of each unfinished input may take. Even a paste times out, or the prefix would stay unusable. */
 const TIMEOUT_MS: Record<Unfinished, number> = {
   escape: 25,
   key: 25,
@@ -17,7 +17,7 @@ const TIMEOUT_MS: Record<Unfinished, number> = {
   paste: 5000,
 };
 
-/** A terminal that has said nothing by then is not waited for. It is a round trip between continents. */
+/** A terminal that has not replied by then is not waited for. It is a round trip between continents. */
 const FIRST_REPLY_MS = 300;
 
 /** One that has begun to answer gets this long to finish. */
@@ -34,7 +34,7 @@ export class Keyboard {
   private report: TerminalReport = {};
   private timer: NodeJS.Timeout | undefined;
   private probed: Promise<void> = Promise.resolve();
-  private onComplete = () => {};
+  private readonly completed = new Condition();
 
   constructor(private readonly events: KeyboardEvents) {}
 
@@ -45,7 +45,7 @@ export class Keyboard {
   }
 
   /** Resolves when no reply is due that would land in the user's own shell. */
-  settled(): Promise<void> {
+  probeFinished(): Promise<void> {
     return this.probed;
   }
 
@@ -61,9 +61,7 @@ export class Keyboard {
   }
 
   private async awaitReplies(): Promise<void> {
-    const complete = new Promise<void>((resolve) => {
-      this.onComplete = resolve;
-    });
+    const complete = this.completed.next();
     await within(FIRST_REPLY_MS, complete);
     if (this.answering) await within(LAST_REPLY_MS, complete);
     if (!isComplete(this.report)) this.events.report(this.report);
@@ -104,7 +102,7 @@ export class Keyboard {
     if (isComplete(this.report)) return;
     this.report = withReply(this.report, toText(bytes));
     if (!isComplete(this.report)) return;
-    this.onComplete();
+    this.completed.notify();
     this.events.report(this.report);
   }
 }

@@ -3,10 +3,9 @@ import { constants } from 'node:os';
 import type { Settings } from '../../machine/settings';
 import { EXIT_UNREACHABLE, Failure } from '../../protocol/failure';
 import { stripControls } from '../../protocol/text';
+import { Condition, within } from '../../protocol/wait';
 import { TerminalWriter } from '../../terminal/paint/writer';
-import type { AttachOptions } from '../core/attachment';
-import { describeExit, isGone } from '../core/ending';
-import { within } from '../core/within';
+import { type AttachOptions, describeExit, isGone } from '../core/attachment';
 import { type CommandContext, runChord } from './commands';
 import { Display } from './display';
 import { TileHosts } from './host';
@@ -17,7 +16,7 @@ import { Tiles, type TilesContext } from './tiles';
 import { enterRawMode, leaveRawMode, terminalSize, write } from './tty';
 import { UiState } from './ui-state';
 
-/** How often a link's trouble is looked at again, to count its seconds. */
+/** How often a reconnect notice is refreshed, to count its seconds. */
 const PROBLEM_TICK_MS = 250;
 
 /** How long an exit waits to tell daemons that it has left. One that does not hear finds out by itself. */
@@ -35,8 +34,8 @@ export class Mux implements TilesContext, CommandContext {
   readonly tiles = new Tiles(this);
   private readonly router: InputRouter;
   private readonly keyboard: Keyboard;
-  private readonly outcome: Promise<Outcome>;
-  private resolveOutcome: (outcome: Outcome) => void = () => {};
+  private outcome: Outcome = { status: 0 };
+  private readonly finished = new Condition();
   private phase: 'dialling' | 'open' | 'over' = 'dialling';
   private raw = false;
   private timer: NodeJS.Timeout | undefined;
@@ -66,9 +65,6 @@ export class Mux implements TilesContext, CommandContext {
         this.tiles.report(report);
       },
     });
-    this.outcome = new Promise((resolve) => {
-      this.resolveOutcome = resolve;
-    });
   }
 
   /**
@@ -81,9 +77,10 @@ export class Mux implements TilesContext, CommandContext {
     this.update();
     if (!ui.focused) this.onNoTilesLeft();
     else if (ui.fullScreenTile?.host.live !== false) this.open();
-    const outcome = await this.outcome;
+    await this.finished.until(() => this.phase === 'over');
+    const { outcome } = this;
     const closed = within(CLOSE_MS, this.hosts.keepOnly(new Set()));
-    await Promise.all([closed, this.keyboard.settled(), this.tiles.store.written()]);
+    await Promise.all([closed, this.keyboard.probeFinished(), this.tiles.store.written()]);
     this.release();
     for (const text of ui.notices.unread(Date.now())) {
       if (!(outcome instanceof Failure) || text !== outcome.message) process.stderr.write(`mux: ${text}\n`);
@@ -93,7 +90,7 @@ export class Mux implements TilesContext, CommandContext {
     return outcome.status;
   }
 
-  /** Brings attachments and the screen in line with the desk, and arranges to do so again when time alone changes it. */
+  /** Brings attachments and the screen in line with the UI state, and sets a timer for when time alone changes that. */
   update(resized = false): void {
     if (this.phase === 'over') return;
     const { ui } = this;
@@ -149,7 +146,8 @@ export class Mux implements TilesContext, CommandContext {
     this.phase = 'over';
     clearTimeout(this.timer);
     this.display.hide();
-    this.resolveOutcome(outcome);
+    this.outcome = outcome;
+    this.finished.notify();
   }
 
   private open(): void {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { Failure } from '../../protocol/failure';
-import { linkProblemOf } from './link-status';
+import { linkProblemOf } from './describe';
 import { Notices } from './notices';
 
 function withNotice() {

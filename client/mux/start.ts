@@ -6,8 +6,7 @@ import type { Forward } from '../../protocol/forwarding';
 import { stripControls } from '../../protocol/text';
 import { findAgent } from '../core/agent/find';
 import { type Destination, resolveDestination } from '../core/destination';
-import { launchFor } from '../core/launch';
-import { whereAmI } from '../core/place';
+import { launchFor, whereAmI } from '../core/environment';
 import { Mux } from './mux';
 import { grid } from './wall/grid';
 
@@ -21,7 +20,7 @@ export interface AttachChoices {
   forwards: Forward[];
 }
 
-/** Wrong usage is named first, and a missing terminal only when there is nothing else to mend. */
+/** Wrong usage is reported first, and a missing terminal only when nothing else is wrong. */
 async function prepare(destinations: Destination[], readOnly: boolean) {
   const settings = await loadSettings();
   for (const destination of destinations) resolveDestination(destination, settings);

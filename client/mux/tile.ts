@@ -3,12 +3,14 @@ import { fillsScreen } from '../../protocol/messages';
 import type { Screen } from '../../protocol/screen';
 import type { SessionInfo } from '../../protocol/session';
 import { stripControls } from '../../protocol/text';
-import type { Attachment, AttachmentEvents, AttachOptions, Ending, WantedView } from '../core/attachment';
+import { Condition } from '../../protocol/wait';
+import type { Attachment, AttachOptions, Ending } from '../core/attachment';
+import type { WantedView } from '../core/viewer';
 import type { TileHost } from './host';
 import type { TypeAhead } from './type-ahead';
 import type { Entry } from './wall/file';
 
-/** Which session, and on what terms. */
+/** Which session to attach to, and how. */
 export type TileRequest = Pick<AttachOptions, 'id' | 'name' | 'create' | 'launch' | 'readOnly' | 'agent'>;
 
 export class Tile {
@@ -24,10 +26,8 @@ export class Tile {
   /** Its lines in the wall file. One that was written by hand may stand for the same session as one of mux's. */
   readonly entries: Entry[] = [];
 
-  /** Resolves when the daemon has accepted the attachment, or the tile has ended. */
-  readonly answered: Promise<void>;
-  private onAnswer = () => {};
-  private onProgress = () => {};
+  /** Notified when the daemon accepts the attachment or confirms input, and when the tile ends. */
+  readonly progress = new Condition();
 
   constructor(
     readonly host: TileHost,
@@ -35,11 +35,7 @@ export class Tile {
     readonly request: TileRequest | undefined,
     /** It came from the wall file. */
     readonly restored = false,
-  ) {
-    this.answered = new Promise((resolve) => {
-      this.onAnswer = resolve;
-    });
-  }
+  ) {}
 
   get session(): SessionInfo | undefined {
     return this.attachment?.session;
@@ -68,22 +64,9 @@ export class Tile {
     return this.session !== undefined || (this.attachment !== undefined && this.host.live);
   }
 
-  attach(options: Pick<AttachOptions, 'view' | 'place' | 'probing'>, events: AttachmentEvents): Attachment {
-    this.attachment = this.host.attachments.add(
-      { ...this.request, ...options },
-      {
-        ...events,
-        attached: (session, resumed) => {
-          this.onAnswer();
-          events.attached?.(session, resumed);
-        },
-        drained: () => {
-          this.onProgress();
-          events.drained?.();
-        },
-      },
-    );
-    return this.attachment;
+  /** Resolves when the daemon has accepted the attachment, or the tile has ended. */
+  answered(): Promise<void> {
+    return this.progress.until(() => this.session || this.ending);
   }
 
   /** A screen has arrived, or with undefined a snapshot. */
@@ -93,16 +76,11 @@ export class Tile {
   }
 
   /** Resolves when all that was typed at it has left for the daemon, or the tile has ended. */
-  async sent(): Promise<void> {
-    await this.answered;
-    while (!this.ending && this.attachment?.unsent) {
-      await new Promise<void>((resolve) => {
-        this.onProgress = resolve;
-      });
-    }
+  sent(): Promise<void> {
+    return this.progress.until(() => this.ending || (this.session && !this.attachment?.unsent));
   }
 
-  /** Turning to a session counts as activity, and so does resizing it. Looking at its tile never does. */
+  /** Switching to a session counts as activity, and so does resizing it. Showing it on the wall never does. */
   setView(view: WantedView, resized: boolean): void {
     if (!this.attachment || this.ending) return;
     const turned = fillsScreen(view) !== fillsScreen(this.attachment.view);
@@ -112,7 +90,6 @@ export class Tile {
 
   end(ending: Ending): void {
     this.ending = ending;
-    this.onAnswer();
-    this.onProgress();
+    this.progress.notify();
   }
 }

@@ -1,11 +1,10 @@
-// The lives of tiles: opening them, attaching them, recording them in the wall file, and what their end leads to.
+// Opens and attaches tiles, records them in the wall file, and handles their end.
 import { asFailure, Failure } from '../../protocol/failure';
 import { STATUS } from '../../protocol/requests';
 import type { TerminalReport } from '../../protocol/screen';
 import type { SessionInfo } from '../../protocol/session';
-import type { AttachmentEvents, AttachOptions, Ending } from '../core/attachment';
+import { type AttachmentEvents, type AttachOptions, describeExit, type Ending, isGone } from '../core/attachment';
 import type { Destination } from '../core/destination';
-import { describeExit, isGone } from '../core/ending';
 import type { Display } from './display';
 import type { TileHost, TileHosts } from './host';
 import { Tile, type TileRequest } from './tile';
@@ -82,13 +81,14 @@ export class Tiles {
     this.restoredOnce = true;
   }
 
-  /** Brings every attachment in line with the desk. */
+  /** Brings every attachment in line with the UI state. */
   sync(now: number, resized: boolean): void {
     for (const [tile, view] of this.context.ui.views(now)) {
       if (tile.attachment || !tile.request) tile.setView(view, resized);
       else {
-        const attachment = tile.attach({ view, place: this.context.place, probing: true }, this.eventsOf(tile));
-        if (this.terminal) attachment.report(this.terminal);
+        const options = { ...tile.request, view, place: this.context.place, probing: true };
+        tile.attachment = tile.host.attachments.add(options, this.eventsOf(tile));
+        if (this.terminal) tile.attachment.report(this.terminal);
       }
       this.deliverTypeAhead(tile, now);
     }
@@ -125,7 +125,10 @@ export class Tiles {
     return this.context.ui.tiles.find((tile) => (tile.session ?? tile.request)?.id === id);
   }
 
-  /** Keys wait out a dial, but not one that fails or asks a question: they may be the answer, which no shell should get. */
+  /**
+   * Keys are kept through a dial, but dropped if it fails or asks a question: they may be a password, which no shell
+   * should get.
+   */
   private deliverTypeAhead(tile: Tile, now: number): void {
     const { typeAhead, host } = tile;
     if (!typeAhead || !(tile.reached || host.question || host.client.state.kind === 'reconnecting')) return;
@@ -172,13 +175,18 @@ export class Tiles {
         display.invalidate();
       },
       notice: (text) => context.notice(tile === ui.fullScreenTile ? text : `${tile.label}: ${text}`),
-      drained: () => context.drained(),
+
+      drained: () => {
+        tile.progress.notify();
+        context.drained();
+      },
       ended: (ending) => this.ended(tile, ending),
     };
   }
 
   private accepted(tile: Tile, { id, name }: SessionInfo): void {
     const { ui } = this.context;
+    tile.progress.notify();
     const duplicate = ui.tiles.find((other) => other !== tile && other.session?.id === id && !other.ending);
     if (duplicate) {
       duplicate.entries.push(...tile.entries);

@@ -1,13 +1,13 @@
 // The user's terminal device: its size, its raw mode, and writing to it.
-import type { Size } from '../../protocol/fields';
+import { DEFAULT_SIZE, type Size } from '../../protocol/fields';
 import { SIZE_MAX } from '../../protocol/limits';
-
-/** A serial line, or a pty that nobody has sized, reports 0 by 0. */
-const USUAL: Size = { cols: 80, rows: 24 };
 
 export function terminalSize(): Size {
   const { columns, rows } = process.stdout;
-  return { cols: Math.min(columns || USUAL.cols, SIZE_MAX), rows: Math.min(rows || USUAL.rows, SIZE_MAX) };
+  return {
+    cols: Math.min(columns || DEFAULT_SIZE.cols, SIZE_MAX),
+    rows: Math.min(rows || DEFAULT_SIZE.rows, SIZE_MAX),
+  };
 }
 
 /** Blocks while the terminal is behind, which is what keeps output from piling up here. */

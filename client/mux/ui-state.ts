@@ -3,8 +3,8 @@
 import { type Size, sameSize } from '../../protocol/fields';
 import { controlLabel } from '../../terminal/input/keys';
 import type { WantedView } from '../core/viewer';
+import { type LinkProblem, linkProblemOf } from './describe';
 import { type Arrangement, type Layout, oneTile, type Rect } from './layout';
-import { type LinkProblem, linkProblemOf } from './link-status';
 import { Notices } from './notices';
 import { bars, type Overlay } from './overlays/overlay';
 import { statusOverlay } from './overlays/status';

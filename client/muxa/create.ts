@@ -5,7 +5,7 @@ import { hasCode, usageFailure } from '../../protocol/failure';
 import { SIZE_MAX } from '../../protocol/limits';
 import { CREATE } from '../../protocol/requests';
 import { checkSessionName } from '../../protocol/text';
-import { launchFor } from '../core/launch';
+import { launchFor } from '../core/environment';
 import type { NewOptions, Row } from './api';
 import type { DaemonClient } from './daemon';
 

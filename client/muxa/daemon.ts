@@ -1,15 +1,15 @@
-// A script's way to one daemon. It has a link only while requests need one, so it keeps no process alive.
+// A script's client of one daemon. It has a link only while requests need one, so it keeps no process alive.
 import type { CallOptions } from '../../protocol/caller';
 import { Failure, hasCode, hasTrait } from '../../protocol/failure';
 import type { Hello } from '../../protocol/messages';
 import { type DraftParams, type Method, type Result, STATUS } from '../../protocol/requests';
 import { FIND } from '../../protocol/script';
 import type { SessionInfo } from '../../protocol/session';
-import type { Target } from '../../protocol/target';
+import { pause } from '../../protocol/wait';
 import type { Client } from '../core/client';
 import { openClient } from '../core/connect';
+import type { Destination } from '../core/destination';
 import type { Row } from './api';
-import { pause } from './timeout';
 
 /** How long an unused link waits for the next request. A far one waits longer, since a new one costs a login. */
 const LINGER_MS = { local: 20, far: 1000 };
@@ -22,11 +22,7 @@ const LISTENER_AWAY_MS = 25_000;
 /** The tag in which `up` records its roster's file. A row shows it as `roster`. */
 export const ROSTER_FILE_TAG = 'mux.roster';
 
-export interface DaemonAddress {
-  target: Target;
-  sock?: string;
-  muxd?: string;
-}
+export type DaemonAddress = Omit<Destination, 'transport'>;
 
 interface RequestOptions<M extends Method> extends CallOptions<M> {
   /** Start the daemon if none runs. */
@@ -46,7 +42,9 @@ export class DaemonClient {
 
   constructor(readonly where: DaemonAddress) {}
 
-  /** For a request that must not happen twice. It is asked again only where an upgrade certainly left it undone. */
+  /**
+   * For a request that must not happen twice. It is repeated only where an upgrade cut it off before it had any effect.
+   */
   call<M extends Method>(method: M, params: DraftParams<M>, options: RequestOptions<M> = {}): Promise<Result<M>> {
     let begun = false;
     const onEvent: RequestOptions<M>['onEvent'] = (event, id) => {

@@ -1,4 +1,4 @@
-// Who the caller is. The environment only makes a claim; a daemon and the process tree must bear it out.
+// Identifies the caller's session. MUX_SESSION is only a claim, which is checked with a daemon and the process tree.
 import { hostname } from 'node:os';
 import { processFacts } from '../../machine/processes';
 import { Failure, usageFailure } from '../../protocol/failure';
@@ -21,7 +21,7 @@ function runsUnder(leader: number): boolean {
   return false;
 }
 
-/** MUX_SOCK may since have been pointed at another daemon. An id is unique, so looking further guesses nothing. */
+/** MUX_SOCK may since have been pointed at another daemon. Ids are unique, so it is safe to search the others. */
 async function rowOf(id: string): Promise<Row | undefined> {
   const row = await withDaemon({ target: LOCAL }, (daemon) => daemon.find(id)).catch(() => undefined);
   if (row?.id === id) return row;

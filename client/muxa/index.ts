@@ -49,9 +49,9 @@ function wait(daemon: DaemonClient, session: string, options: WaitOptions): Prom
   return withTimeout(options, [overdue, 'see `muxa capture`'], async (signal) => {
     if (pattern !== undefined) return (await import('./wait-for')).waitFor(daemon, session, pattern, signal);
     const params = { session };
-    const options = { signal, onEvent: ({ id }: { id: string }) => Object.assign(params, { session: id }) };
-    if (idle) return daemon.ask(WAIT_IDLE, () => params, options);
-    return { mechanism: 'exit', ...(await daemon.ask(WAIT_EXIT, () => params, options)) };
+    const following = { signal, onEvent: ({ id }: { id: string }) => Object.assign(params, { session: id }) };
+    if (idle) return daemon.ask(WAIT_IDLE, () => params, following);
+    return { mechanism: 'exit', ...(await daemon.ask(WAIT_EXIT, () => params, following)) };
   });
 }
 
@@ -87,9 +87,13 @@ async function run(
 /** The settings may name a far host's program and socket. They have no say in which local daemon is meant. */
 async function withHostDefaults(chosen: DaemonAddress): Promise<DaemonAddress> {
   if (chosen.target.kind !== 'ssh') return chosen;
-  const { hostDefaults, loadSettings } = await import('../../machine/settings');
-  const { muxd, sock } = hostDefaults(await loadSettings(), chosen.target);
-  return { target: chosen.target, muxd: chosen.muxd ?? muxd, sock: chosen.sock || sock };
+  const { resolveDestination } = await import('../core/destination');
+  const { loadSettings } = await import('../../machine/settings');
+  const { target, muxd, sock } = resolveDestination(
+    { ...chosen, sock: chosen.sock || undefined },
+    await loadSettings(),
+  );
+  return { target, muxd, sock };
 }
 
 async function open({ host, sock, muxd }: ConnectOptions): Promise<Mux> {

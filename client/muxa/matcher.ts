@@ -1,4 +1,4 @@
-// Matches a user's pattern without letting it hold this process: one that backtracks for ever goes to a thread.
+// Matches a user's pattern without blocking this process: one that backtracks for too long moves to a worker thread.
 import { once } from 'node:events';
 import { createContext, Script } from 'node:vm';
 import { messageOf, usageFailure } from '../../protocol/failure';

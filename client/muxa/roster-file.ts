@@ -1,10 +1,10 @@
 // Reads a roster, and checks all of it.
-import { realpathSync, type Stats, statSync } from 'node:fs';
+import { realpathSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { placesOf } from '../../machine/programs';
+import { placesOf } from '../../machine/processes';
 import { socketPath } from '../../machine/socket';
 import { type Field, readYaml } from '../../machine/yaml';
-import { Failure, hasCode } from '../../protocol/failure';
+import { Failure, hasCode, ignoringErrors } from '../../protocol/failure';
 import { isSessionName } from '../../protocol/text';
 import type { NewOptions } from './api';
 import { localPath } from './create';
@@ -50,15 +50,9 @@ function readPairs(field: Field, reserved: string[] = []): Record<string, string
   return Object.fromEntries(pairs);
 }
 
-function statIfExists(path: string): Stats | undefined {
-  try {
-    return statSync(path);
-  } catch {
-    return undefined;
-  }
-}
+const statIfExists = (path: string) => ignoringErrors(() => statSync(path));
 
-/** Only so that a slip starts nothing. Whether a program that is there can run is for the daemon to find. */
+/** Catches a typo before anything starts. Whether a program that exists can run is for the daemon to find out. */
 function checkProgram(field: Field, { command: [program] = [], cwd = '.', env }: NewOptions): void {
   if (!program || placesOf(program, env?.PATH ?? process.env.PATH, cwd).some((path) => statIfExists(path)?.isFile()))
     return;

@@ -2,11 +2,11 @@
 import { existsSync } from 'node:fs';
 import { asFailure, Failure, hasCode, hasTrait } from '../../protocol/failure';
 import { KILL } from '../../protocol/requests';
+import { pause } from '../../protocol/wait';
 import type { Killed, Row, Up } from './api';
 import { create } from './create';
 import { type DaemonAddress, type DaemonClient, ROSTER_FILE_TAG, withDaemon } from './daemon';
 import { type Roster, readRoster } from './roster-file';
-import { pause } from './timeout';
 
 /** How long `up` waits for a daemon that a service manager is starting. Ample for a machine that is booting. */
 const DAEMON_WAIT_MS = 30_000;
@@ -55,7 +55,7 @@ async function startOrKeep(daemon: DaemonClient, roster: Roster, session: Roster
   }
 }
 
-/** `where.sock` is the caller's own choice, which wins over the roster's. `usual` is what holds without either. */
+/** `where.sock` is the caller's own choice, which wins over the roster's. `defaultSock` is used without either. */
 async function withRoster<Value>(
   { where, defaultSock, path, starting }: RosterAt & { starting: boolean },
   action: (daemon: DaemonClient, roster: Roster) => Promise<Value>,

@@ -1,6 +1,6 @@
 // Asks every daemon of this user at once.
 
-import { knownSockets } from '../../machine/known-sockets';
+import { knownSockets } from '../../machine/registry';
 import { socketPath } from '../../machine/socket';
 import { hasTrait, messageOf, usageFailure } from '../../protocol/failure';
 import { SOCKETS } from '../../protocol/script';
@@ -36,7 +36,7 @@ export function scanHere(sock?: string): Promise<Listing> {
   return scanSockets({ target: { kind: 'local' } }, [...knownSockets(), socketPath(sock)], ANSWER_MS);
 }
 
-/** On an ssh host, one daemon names the others. Each of those takes a login, which is not held against it. */
+/** On an ssh host, one daemon lists the others. Each of those takes a login, so the time limit allows for that. */
 export async function scan(daemon: DaemonClient): Promise<Listing> {
   const { where } = daemon;
   if (where.target.kind === 'local') return scanHere(where.sock);

@@ -3,11 +3,12 @@
 import { concat, toText } from '../../protocol/bytes';
 import { TAIL, type TailEvent } from '../../protocol/script';
 import { TailQueue } from '../../protocol/tail-queue';
+import { Condition, timeLimit } from '../../protocol/wait';
 import { plainText } from '../../terminal/tokens';
 import type { TailEvent as ApiEvent } from './api';
 import type { DaemonClient } from './daemon';
 
-/** Turns happenings into events, and finds the gaps between their offsets. */
+/** Turns the daemon's events into the library's, and finds the gaps between their offsets. */
 class TailDecoder {
   /** A chunk may end between the two bytes of a newline. */
   private carried = '';
@@ -52,44 +53,39 @@ export async function* tail(
   signal?.throwIfAborted();
   const queue = new TailQueue();
   const controller = new AbortController();
-  const abort = () => controller.abort(signal?.reason);
+  const cancel = timeLimit(Infinity, signal, () => controller.abort(signal?.reason));
   let first: { id: string; offset: number } | undefined;
   let since: number | undefined;
   let over = false;
-  let wake = () => {};
+  const progress = new Condition();
   const onEvent = (message: TailEvent | null) => {
     if (message?.type === 'attached') first ??= message;
     if (message?.type === 'attached') since = message.offset;
     if (message?.type === 'output') since = message.offset + message.bytes.length;
     if (message) queue.push(message);
-    wake();
+    progress.notify();
   };
   const finish = () => {
     over = true;
-    wake();
+    progress.notify();
   };
-  const change = () =>
-    new Promise<void>((resolve) => {
-      wake = resolve;
-    });
-  const reply = daemon.ask(TAIL, () => ({ session: first?.id ?? session, since }), {
-    signal: controller.signal,
-    onEvent,
-  });
+
+  const params = () => ({ session: first?.id ?? session, since });
+  const reply = daemon.ask(TAIL, params, { signal: controller.signal, onEvent });
   reply.then(finish, finish);
-  signal?.addEventListener('abort', abort);
+
   try {
-    while (!first && !over) await change();
+    await progress.until(() => first || over);
     if (first) yield { type: 'attached', id: first.id };
     const decoder = new TailDecoder(first?.offset ?? 0, ansi);
     for (let next = queue.take(); next || !over; next = queue.take()) {
       signal?.throwIfAborted();
       if (next) yield* decoder.decode(next);
-      else await change();
+      else await progress.next();
     }
     yield* decoder.emit({ type: 'exit', ...(await reply) });
   } finally {
-    signal?.removeEventListener('abort', abort);
+    cancel();
     controller.abort();
   }
 }

@@ -2,11 +2,11 @@
 import { Failure, hasTrait } from '../../protocol/failure';
 import type { Result } from '../../protocol/requests';
 import { CAPTURE, MARK_IN, MARK_OUT } from '../../protocol/script';
+import { Condition, pause } from '../../protocol/wait';
 import type { Match } from './api';
 import type { DaemonClient } from './daemon';
 import { matcher } from './matcher';
 import { tail } from './tail';
-import { pause } from './timeout';
 
 /** Earlier output that is matched together with the new, for a pattern that spans lines. */
 const OVERLAP = 16 * 1024;
@@ -17,7 +17,7 @@ const UNMATCHED_MAX = 16 * 1024 * 1024;
 /** The screen is fetched at most this often, since each time costs the daemon some drawing. */
 const CAPTURE_INTERVAL_MS = 40;
 
-/** What `run` types around a command is nobody's output, so no pattern should match it. */
+/** The marks that `run` types around a command are not output, so no pattern should match them. */
 const RUN_WORDS = new RegExp(`${MARK_IN}; eval |; ${MARK_OUT}`, 'g');
 
 /** Wrapped rows are one line again, and a prompt keeps the spaces before its cursor. */
@@ -39,7 +39,7 @@ class OutputBuffer {
   text = '';
   changed = true;
   over = false;
-  wake = () => {};
+  private readonly progress = new Condition();
 
   async read(events: ReturnType<typeof tail>): Promise<void> {
     try {
@@ -47,11 +47,11 @@ class OutputBuffer {
         if (event.type === 'output') this.text += event.text;
         if (this.text.length > 2 * UNMATCHED_MAX) this.text = lastLines(this.text, UNMATCHED_MAX);
         this.changed = true;
-        this.wake();
+        this.progress.notify();
       }
     } finally {
       this.over = true;
-      this.wake();
+      this.progress.notify();
     }
   }
 
@@ -64,10 +64,7 @@ class OutputBuffer {
 
   async change(): Promise<void> {
     await pause(CAPTURE_INTERVAL_MS);
-    if (this.changed || this.over) return;
-    await new Promise<void>((resolve) => {
-      this.wake = resolve;
-    });
+    await this.progress.until(() => this.changed || this.over);
   }
 }
 

@@ -38,7 +38,7 @@ export class MemoryPipe implements Pipe {
   }
 
   /** Hands the other end up to `count` bytes in one piece, and after the last of them a close. */
-  deliver(count = Number.POSITIVE_INFINITY): void {
+  deliver(count = Infinity): void {
     const all = this.writes.length > 0 ? concat(this.writes.splice(0)) : NO_BYTES;
     if (count < all.length) this.writes.push(all.subarray(count));
     if (all.length > 0 && !this.peer.closed) this.peer.reader?.data(all.subarray(0, count));

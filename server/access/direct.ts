@@ -19,26 +19,26 @@ export const SILENT_KEY_MS = 16 * 3_600_000;
 /** A client whose link was cut is awake and dials again at once, or else it was killed. */
 export const CUT_KEY_MS = 5 * 60_000;
 
-/** By why its link ended. After any other reason, the client will not be back. */
+/** How long a key is kept, by why its link ended. After any other reason, the client will not be back. */
 const KEPT_MS = new Map<FailureCode, number>([
   ['lost', CUT_KEY_MS],
   ['silent', SILENT_KEY_MS],
   ['upgrading', SILENT_KEY_MS],
 ]);
 
-/** One for each client, lost ones included. Past it, the one that is nearest its end goes. */
+/** One for each client, disconnected ones included. Past it, the key that expires soonest is dropped. */
 const KEYS_MAX = 256;
 
 /** How many ports of a range are tried. */
 const PORT_TRIES = 256;
 
 export const DirectKey = v.object({
-  /** The word of the client that it was issued to. */
+  /** The id of the client that it was issued to. */
   client: v.string(),
   digest: v.string(),
   address: SavedAddress,
   readOnly: v.boolean(),
-  /** What ssh gave, so that a session started over the direct link has it too. */
+  /** The environment of the ssh login, so that a session started over the direct link has it too. */
   env: dictionary,
   /** By the wall clock. Absent while a link uses it. */
   expiresAt: v.optional(v.number()),
@@ -51,7 +51,7 @@ export class DirectAccess {
   readonly listeners = new Set<Listener>();
   private readonly keys = new Map<string, DirectKey>();
   private timer: NodeJS.Timeout | undefined;
-  /** Offers and closings take turns, so that a gate is never closed under an offer. */
+  /** Offers and closings run one at a time, so that a listener is never closed while a key for it is being issued. */
   private readonly queue = new SerialQueue();
 
   constructor(
@@ -79,14 +79,8 @@ export class DirectAccess {
       const secret = randomId(32, 'base64url');
       const { address, fingerprint } = listener;
       const { readOnly, env } = grant;
-      this.keys.set(client, {
-        client,
-        digest: digestOf(secret),
-        address,
-        readOnly,
-        env,
-        expiresAt: Date.now() + UNUSED_KEY_MS,
-      });
+      const expiresAt = Date.now() + UNUSED_KEY_MS;
+      this.keys.set(client, { client, digest: digestOf(secret), address, readOnly, env, expiresAt });
       this.expire();
       return { address: host, port: address.port, key: formatKey({ secret, fingerprint }) };
     });
@@ -115,7 +109,7 @@ export class DirectAccess {
     return new Listener(address, this.context, (secret) => {
       const key = keyWithSecret(this.keys.values(), secret);
       // Timers stand still while a machine sleeps, so the time is checked here too.
-      if (!key || (key.expiresAt ?? Number.POSITIVE_INFINITY) < Date.now()) return undefined;
+      if (!key || (key.expiresAt ?? Infinity) < Date.now()) return undefined;
       key.expiresAt = undefined;
       return { ...fullGrant(key.env), readOnly: key.readOnly, client: key.client };
     });
@@ -137,14 +131,14 @@ export class DirectAccess {
 
   /** Forgets keys whose time is up, and closes each listener that no key is left for. */
   private expire(): void {
-    const mortal = this.save().filter((key): key is DirectKey & { expiresAt: number } => key.expiresAt !== undefined);
-    mortal.sort((a, b) => a.expiresAt - b.expiresAt);
-    while (mortal[0] && (mortal[0].expiresAt <= Date.now() || this.keys.size > KEYS_MAX)) {
-      this.keys.delete(mortal[0].client);
-      mortal.shift();
+    const expiring = this.save().filter((key): key is DirectKey & { expiresAt: number } => key.expiresAt !== undefined);
+    expiring.sort((a, b) => a.expiresAt - b.expiresAt);
+    while (expiring[0] && (expiring[0].expiresAt <= Date.now() || this.keys.size > KEYS_MAX)) {
+      this.keys.delete(expiring[0].client);
+      expiring.shift();
     }
     clearTimeout(this.timer);
-    if (mortal[0]) this.timer = setTimeout(() => this.expire(), mortal[0].expiresAt - Date.now()).unref();
+    if (expiring[0]) this.timer = setTimeout(() => this.expire(), expiring[0].expiresAt - Date.now()).unref();
     void this.queue.run(async () => {
       for (const listener of this.listeners) {
         if (this.save().some(({ address }) => sameInterface(address, listener.address))) continue;

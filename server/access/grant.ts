@@ -1,4 +1,4 @@
-// What a link is allowed, by the way that it came in.
+// What a link is allowed to do, which depends on how it was authenticated.
 import { createHash, timingSafeEqual } from 'node:crypto';
 import type { Environment } from '../session/program';
 
@@ -10,7 +10,7 @@ export interface Grant {
   env: Environment;
   /** The key that it came in with. */
   keyId?: string;
-  /** The one client that its key was issued to. It stands for whatever word the hello gives. */
+  /** The id of the one client that its key was issued to. It overrides the id in the hello. */
   client?: string;
 }
 

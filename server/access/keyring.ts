@@ -2,7 +2,7 @@
 import * as v from 'valibot';
 import { readText, writePrivate } from '../../machine/files';
 import { randomId } from '../../machine/random';
-import { Failure, messageOf } from '../../protocol/failure';
+import { Failure, failingWith } from '../../protocol/failure';
 import { parseKey } from '../../protocol/key';
 import type { KeyInfo } from '../../protocol/requests';
 import { digestOf, keyWithSecret } from './grant';
@@ -62,27 +62,16 @@ export class Keyring {
   }
 
   private load(): StoredKey[] {
-    try {
+    const advice = 'repair it, or remove it to revoke them all';
+    return failingWith('failed', `cannot read the keys in ${this.path}`, advice, () => {
       const text = readText(this.path);
       return text?.trim() ? v.parse(KeyFile, JSON.parse(text)).keys : [];
-    } catch (error) {
-      throw new Failure(
-        'failed',
-        `cannot read the keys in ${this.path} (${messageOf(error)})`,
-        'mend it, or remove it to revoke them all',
-      );
-    }
+    });
   }
 
   private save(keys: StoredKey[]): void {
-    try {
-      writePrivate(this.path, `${JSON.stringify({ format: FORMAT, keys }, null, 2)}\n`);
-    } catch (error) {
-      throw new Failure(
-        'failed',
-        `cannot store the keys in ${this.path} (${messageOf(error)})`,
-        'make room there, and try again',
-      );
-    }
+    failingWith('failed', `cannot store the keys in ${this.path}`, 'make room there, and try again', () =>
+      writePrivate(this.path, `${JSON.stringify({ format: FORMAT, keys }, null, 2)}\n`),
+    );
   }
 }

@@ -9,10 +9,10 @@ import type { Grant } from './grant';
 
 export const SavedAddress = v.object({ scheme: v.picklist(SCHEMES), host: v.string(), port: count });
 
-/** How a pipe came in through a gate. */
+/** Checks the key of a pipe that came in through a listener. */
 export interface Authenticator {
   transport: string;
-  /** Undefined for a wrong secret. A right one also frees the pipe from the limits on strangers. */
+  /** Undefined for a wrong secret. A right one also lifts the limits on unauthenticated peers. */
   admit(secret: string): Grant | undefined;
 }
 

@@ -55,7 +55,7 @@ export class PublicListeners {
     });
   }
 
-  /** A gate that is not yet open. */
+  /** The new listener is not yet open. */
   private add(address: Address): Listener {
     const listener = new Listener(address, this.context, (secret, { url }) => this.grantFor(secret, url));
     this.listeners.add(listener);

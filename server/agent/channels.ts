@@ -1,4 +1,4 @@
-// The agent channels of one link, and the watch for a client that has fallen silent.
+// The agent channels of one link, and the timer that detects a client which has stopped responding.
 import { slices } from '../../protocol/bytes';
 import { AGENT_DATA_MAX, AGENT_SILENCE_MS } from '../../protocol/limits';
 import type { Link } from '../../protocol/link';
@@ -84,7 +84,9 @@ export class AgentChannels {
     return end;
   }
 
-  /** It is the link that is timed, never the answer: a person may be touching a key, and their client still pongs. */
+  /**
+   * It times the link, never the answer: a person may be touching a security key, and their client still answers pings.
+   */
   private startWatch(): void {
     let received = this.link.received;
     let quietMs = 0;
@@ -97,7 +99,7 @@ export class AgentChannels {
       this.watch = undefined;
       if (waiting.length === 0) return;
       this.silentAt = received;
-      // Idle channels go too, or they would hold the session's table against the next offerer.
+      // Idle channels are closed too, or they would take the session's channel slots from the next offerer.
       for (const id of [...this.ends.keys()]) this.close(id)?.abandoned();
     }, TICK_MS);
   }

@@ -1,10 +1,10 @@
-// One program's connection to a session's agent socket. Its bytes are pumped blind.
+// One program's connection to a session's agent socket. Its bytes are relayed without being parsed.
 import type { Socket } from 'node:net';
 import { NO_BYTES } from '../../protocol/bytes';
 import { AGENT_BUFFER_MAX } from '../../protocol/limits';
 import type { Channel, ChannelEnd } from './channels';
 
-/** How long a program that was turned away may keep its end open. */
+/** How long a program that was refused may keep its end open. */
 const HANG_UP_MS = 10_000;
 
 /** Closing outright would kill a program that is about to write, by SIGPIPE. So half-close, and discard. */

@@ -1,4 +1,4 @@
-// The daemon's private folder of agent sockets, one for each session, and the sweeping of dead daemons' folders.
+// The daemon's private folder of agent sockets, one for each session, and the removal of dead daemons' folders.
 import { lstatSync, readdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -8,10 +8,11 @@ import { defaultRuntimeFolder, ensurePrivateFolder, runtimeFolder, userId } from
 import { identify, isRunning, type ProcessIdentity } from '../../machine/processes';
 import { randomId } from '../../machine/random';
 import { fitsSocket } from '../../machine/socket';
+import { ignoringErrors } from '../../protocol/failure';
 import { count } from '../../protocol/fields';
 import type { Status } from '../../protocol/requests';
 import { tryDial } from '../../transport/local';
-import type { Log } from '../log';
+import { type Log, logFaults } from '../log';
 import { AgentSocket } from './socket';
 
 const FOLDER_NAME = /^mux-agent-([1-9]\d*)-\w+$/;
@@ -77,7 +78,7 @@ export class AgentFolder {
     }
   }
 
-  /** Binds every socket that is not bound, as after a cleaner has been. Returns how many there were. */
+  /** Binds every socket that is not bound, as after a /tmp cleaner has run. Returns how many there were. */
   async bindAll(): Promise<number> {
     const unbound = [...this.sockets].filter(({ listener }) => !listener.bound);
     if (unbound.length > 0) this.make();
@@ -104,37 +105,25 @@ export class AgentFolder {
   }
 
   remove(): void {
-    try {
-      rmSync(this.path, { recursive: true, force: true });
-    } catch (error) {
-      this.log.fault('removing the agent folder', error);
-    }
+    logFaults(this.log, 'removing the agent folder', () => rmSync(this.path, { recursive: true, force: true }));
   }
 
   private make(): void {
     ensurePrivateFolder(dirname(this.path));
     ensurePrivateFolder(this.path);
     const owner = JSON.stringify(identify());
-    try {
-      const file = join(this.path, OWNER_FILE);
-      if (readText(file) !== owner) writePrivate(file, owner, { durable: false });
-    } catch {
-      // On a full disk the sockets themselves still show that the folder is in use.
-    }
+    const file = join(this.path, OWNER_FILE);
+    // On a full disk the sockets themselves still show that the folder is in use.
+    ignoringErrors(() => readText(file) === owner || writePrivate(file, owner, { durable: false }));
   }
 }
 
 function ownerOf(folder: string, pidInName: number): ProcessIdentity {
-  try {
-    const { pid, start } = JSON.parse(readText(join(folder, OWNER_FILE)) ?? '');
-    if (Number.isInteger(pid) && pid > 0 && typeof start === 'string') return { pid, start };
-  } catch {
-    // Then the name is all there is.
-  }
-  return { pid: pidInName, start: '' };
+  const { pid, start } = ignoringErrors(() => JSON.parse(readText(join(folder, OWNER_FILE)) ?? '')) ?? {};
+  return Number.isInteger(pid) && pid > 0 && typeof start === 'string' ? { pid, start } : { pid: pidInName, start: '' };
 }
 
-/** A process that looks dead may be alive in another container, so its sockets are asked too. */
+/** A process that looks dead may be alive in another container, so its sockets are dialled too. */
 async function isAbandoned(folder: string, pidInName: number): Promise<boolean> {
   const stat = lstatSync(folder);
   if (!stat.isDirectory() || stat.uid !== userId() || isRunning(ownerOf(folder, pidInName))) return false;

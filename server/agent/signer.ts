@@ -1,4 +1,4 @@
-// Who signs.
+// The rule for which client answers a session's agent requests.
 import { latest } from '../session/driver';
 
 export interface Offerer {
@@ -17,13 +17,13 @@ export function chooseSigner<Item extends Offerer>(attachments: Iterable<Item>):
 
 export interface SignerChoice<Signer> {
   signer: Signer | undefined;
-  /** Tells a refusal because every offerer is silent from one because there is none. */
+  /** Distinguishes "every offerer is silent" from "there is no offerer" in a refusal. */
   anyOfferer: boolean;
   /** New connections should wait: an upgrade is under way, or a client that outranks the signer is due back from one. */
   wait: boolean;
 }
 
-/** By why a connection was refused. `muxd status` counts each reason under this name. */
+/** The notice for each reason to refuse a connection. `muxd status` counts each reason under this name. */
 export const REFUSAL_NOTICES = {
   noOfferer: 'a program asked for your ssh keys; attach with -A',
   tableFull: 'too many programs asked for your ssh keys at once; run fewer side by side',

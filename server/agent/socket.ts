@@ -7,7 +7,7 @@ import { dialUnix, UnixListener } from '../../transport/unix';
 import { hangUp, ProgramConnection, type Signer } from './connection';
 import type { RefusalReason, SignerChoice } from './signer';
 
-/** Waiting connections are refused when no channel has come free for this long. Programs are holding them all. */
+/** Waiting connections are refused when no channel has been freed for this long. */
 const QUEUE_STALL_MS = 120_000;
 
 interface AgentSocketEvents {

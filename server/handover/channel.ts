@@ -17,6 +17,7 @@
 import type { Duplex } from 'node:stream';
 import * as v from 'valibot';
 import { check, pack, unpack } from '../../protocol/codec';
+import { Condition, within } from '../../protocol/wait';
 
 /** A step that takes longer than this has hung. Starting Node on a loaded machine takes a second or two. */
 const STEP_MS = 20_000;
@@ -26,12 +27,14 @@ export const step = (name: 'loaded' | 'bind' | 'bound' | 'serve') => v.object({ 
 
 export class HandoverChannel {
   private ended = false;
+  private readonly readable = new Condition();
 
   constructor(private readonly stream: Duplex) {
     const end = () => {
       this.ended = true;
+      this.readable.notify();
     };
-    stream.on('error', end).on('end', end).on('close', end);
+    stream.on('error', end).on('end', end).on('close', end).on('readable', this.readable.notify);
   }
 
   /** Resolves when the value has left, so that no more than one session's state is in memory at a time. */
@@ -59,26 +62,15 @@ export class HandoverChannel {
   }
 
   private async read(count: number): Promise<Buffer> {
-    const { stream } = this;
-    for (;;) {
-      const bytes: Buffer | null = stream.read(count);
+    for (; ; await inTime(this.readable.next())) {
+      const bytes: Buffer | null = this.stream.read(count);
       if (bytes?.length === count) return bytes;
       if (bytes || this.ended) throw new Error('the other daemon hung up');
-      let wake = () => {};
-      const woken = new Promise<void>((resolve) => {
-        wake = resolve;
-      });
-      for (const event of ['readable', 'end', 'close']) stream.on(event, wake);
-      await inTime(woken).finally(() => {
-        for (const event of ['readable', 'end', 'close']) stream.off(event, wake);
-      });
     }
   }
 }
 
-function inTime(promise: Promise<void>): Promise<void> {
-  return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => reject(new Error(`the other daemon was silent for ${STEP_MS / 1000} s`)), STEP_MS);
-    promise.then(resolve, reject).finally(() => clearTimeout(timer));
-  });
+async function inTime(step: Promise<void>): Promise<void> {
+  const done = step.then(() => true);
+  if (!(await within(STEP_MS, done))) throw new Error(`the other daemon was silent for ${STEP_MS / 1000} s`);
 }

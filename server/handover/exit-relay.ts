@@ -1,14 +1,15 @@
-// What a daemon does after it has handed over. It is still its shells' parent, so it stays to relay their exit
-// statuses, as a client of whichever daemon has the socket by then.
-import { EventEmitter, once } from 'node:events';
+// Exit statuses after an upgrade. Only a parent can learn them, so the old daemon stays to relay those of its shells,
+// as a client of whichever daemon has the socket by then. If it dies, the new daemon notices their end by polling.
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { VERSION } from '../../machine/installation';
+import { isRunning } from '../../machine/processes';
 import { readRecord } from '../../machine/registry';
 import { Caller } from '../../protocol/caller';
 import { asFailure, type FailureCode, hasTrait } from '../../protocol/failure';
 import { Link } from '../../protocol/link';
 import { EXITED, STOP } from '../../protocol/requests';
+import { Condition } from '../../protocol/wait';
 import { dialDaemon } from '../../transport/local';
 import { streamPipe } from '../../transport/stream-pipe';
 import type { Sessions } from '../session/sessions';
@@ -40,7 +41,7 @@ export class ExitStatusRelay {
   private readonly children: Set<string>;
   /** Statuses on their way, and connections that pass through here. */
   private pending = 0;
-  private readonly events = new EventEmitter<{ done: [] }>();
+  private readonly progress = new Condition();
 
   constructor(
     private readonly socket: string,
@@ -55,11 +56,13 @@ export class ExitStatusRelay {
   }
 
   /** Resolves when this process is needed no more. */
-  async finished(): Promise<void> {
-    while (this.children.size > 0 || this.pending > 0) await once(this.events, 'done');
+  finished(): Promise<void> {
+    return this.progress.until(() => this.children.size === 0 && this.pending === 0);
   }
 
-  /** Resolves when the last daemon in the line has ended. One that stops takes its files with it. */
+  /**
+   * Resolves when the latest successor has ended. One that stopped has removed its files, and one that died has not.
+   */
   async successorEnded(): Promise<'stopped' | 'died'> {
     const code = await withDaemon(this.socket, (link) => new Promise((_, reject) => link.onClose(reject)));
     return code === 'no_daemon' && (existsSync(this.socket) || readRecord(this.socket)) ? 'died' : 'stopped';
@@ -74,7 +77,26 @@ export class ExitStatusRelay {
     this.pending++;
     void task.finally(() => {
       this.pending--;
-      this.events.emit('done');
+      this.progress.notify();
     });
   }
+}
+
+const POLL_MS = 1000;
+
+/** How many polls a parent that still runs gets to relay a status. */
+const RELAY_POLLS = 10;
+
+/** Ends inherited sessions whose exit nobody relays. Their status is unknown, which is never the same as 0. */
+export function watchOrphans(sessions: Sessions): void {
+  const missed = new Map(sessions.all().map(({ id }) => [id, 0]));
+  const timer = setInterval(() => {
+    const inherited = sessions.all().filter(({ id }) => missed.has(id));
+    if (inherited.length === 0) clearInterval(timer);
+    for (const { id, facts } of inherited.filter((session) => !isRunning(session.facts.leader))) {
+      const polls = (missed.get(id) ?? 0) + 1;
+      missed.set(id, polls);
+      if (polls > RELAY_POLLS || !isRunning(facts.parent)) sessions.exited(id, null);
+    }
+  }, POLL_MS).unref();
 }

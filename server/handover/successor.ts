@@ -1,12 +1,12 @@
-// Starts the process that is to take over, with the pty masters in its hands.
+// The new daemon, as the old one sees it during an upgrade. It inherits the pty masters. channel.ts lists the steps.
 import { type ChildProcess, spawn } from 'node:child_process';
 import type { Duplex } from 'node:stream';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../protocol/failure';
+import { within } from '../../protocol/wait';
 import { HandoverChannel, Ready, step } from './channel';
 import { HANDOVER_FORMAT } from './state';
 
-/** Names the descriptor of the line. The process that finds it set takes over, instead of starting afresh. */
+/** Holds the descriptor of the handover channel. A process that finds it set takes over, instead of starting afresh. */
 export const HANDOVER_VARIABLE = 'MUX_HANDOVER_FD';
 
 /** How long a process that is dying takes to be gone, on a loaded machine. */
@@ -69,16 +69,16 @@ export class Successor {
     this.release();
   }
 
-  /** Ends it for certain, and resolves with its own account of what went wrong, or else with `error`'s. */
+  /** Kills it, and resolves with its own error message, or else with that of `error`. */
   async abort(error: unknown): Promise<string> {
-    if (this.channel.closed) await this.endedWithin(DEATH_MS);
+    if (this.channel.closed) await within(DEATH_MS, this.ended);
     const { exitCode, signalCode } = this.child;
     const death = signalCode
       ? `it was ended by ${signalCode}`
       : exitCode !== null && `it exited with status ${exitCode}`;
-    // It is killed before the line is closed, since it takes a closed line to mean that this daemon has died.
+    // It is killed before the channel is closed, since it takes a closed channel to mean that this daemon has died.
     this.child.kill('SIGKILL');
-    await this.endedWithin(DEATH_MS);
+    await within(DEATH_MS, this.ended);
     this.release();
     const lines = this.stderr.trim().split('\n');
     const complaint = lines.find((line) => /^muxd: |^\w*Error\b/.test(line)) ?? lines.at(-1);
@@ -89,9 +89,5 @@ export class Successor {
     this.channel.close();
     this.child.stderr?.destroy();
     this.child.unref();
-  }
-
-  private endedWithin(ms: number): Promise<unknown> {
-    return Promise.race([this.ended, sleep(ms)]);
   }
 }

@@ -1,35 +1,23 @@
-// What the system says of the process that has a session's terminal.
-import { readFileSync, readlinkSync } from 'node:fs';
-import { processFacts } from '../../machine/processes';
+// What /proc says about the foreground process of a session's terminal.
+import { readlinkSync } from 'node:fs';
+import { processFacts, procFile } from '../../machine/processes';
+import { ignoringErrors } from '../../protocol/failure';
 import { type Dialect, dialectOf } from '../shell/startup';
 
-/** Where the kernel puts a process that waits for a child or its output, and so not for the terminal. */
+/** The kernel wait channels of a process that waits for a child or its output, and so not for the terminal. */
 const AWAITING_CHILD = /do_wait|sigsuspend|pipe_(read|wait)/;
 
 export interface Foreground {
   /** It is the session's own program, and not a job of that. */
   own: boolean;
-  /** It is asleep, and not on a child. */
-  resting: boolean;
+  /** It is sleeping, and not waiting for a child. */
+  asleep: boolean;
   /** Set for an interactive shell. */
   shell: Dialect | undefined;
 }
 
-/** Empty for a process that has just gone, or that belongs to another user. */
-function procFile(pid: number, name: string): string {
-  try {
-    return readFileSync(`/proc/${pid}/${name}`, 'utf8');
-  } catch {
-    return '';
-  }
-}
-
 function readsTerminal(pid: number): boolean {
-  try {
-    return /^\/dev\/(pts\/|tty)/.test(readlinkSync(`/proc/${pid}/fd/0`));
-  } catch {
-    return false;
-  }
+  return /^\/dev\/(pts\/|tty)/.test(ignoringErrors(() => readlinkSync(`/proc/${pid}/fd/0`)) ?? '');
 }
 
 /** The dialect of a command line that starts a shell with no script and no `-c`. */
@@ -43,16 +31,16 @@ function interactiveShell([program = '', ...args]: string[]): Dialect | undefine
 export function foregroundOf(sessionPid: number): Foreground | undefined {
   const pid = processFacts(sessionPid)?.foreground;
   if (pid === undefined) return undefined;
-  // A subshell has its parent's command line, and is told from a shell by never having exec'd.
+  // A subshell has its parent's command line. It differs from a shell in never having called exec.
   const reads = processFacts(pid)?.forkedOnly === false && readsTerminal(pid);
   return {
     own: pid === sessionPid,
-    resting: /\) S [^)]*$/.test(procFile(pid, 'stat')) && !AWAITING_CHILD.test(procFile(pid, 'wchan')),
+    asleep: /\) S [^)]*$/.test(procFile(pid, 'stat')) && !AWAITING_CHILD.test(procFile(pid, 'wchan')),
     shell: reads ? interactiveShell(procFile(pid, 'cmdline').split('\0').slice(0, -1)) : undefined,
   };
 }
 
-/** Whether the process has exec'd something that was not started with this word in its arguments or environment. */
+/** Whether the process has since called exec, judged by this text being gone from its arguments and environment. */
 export function hasLost(pid: number, word: string): boolean {
   const commandLine = procFile(pid, 'cmdline');
   return commandLine !== '' && !commandLine.includes(word) && !procFile(pid, 'environ').includes(word);

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { idleStateOf } from './idle';
 
-const SHELL = { own: true, resting: true, shell: 'bash' };
-const JOB = { own: false, resting: true, shell: undefined };
+const SHELL = { own: true, asleep: true, shell: 'bash' };
+const JOB = { own: false, asleep: true, shell: undefined };
 
 const AT_PROMPT = {
   phase: 'prompt',
@@ -11,7 +11,7 @@ const AT_PROMPT = {
   printed: true,
   editing: false,
   cursorRow: () => 'me@box:~$',
-  sinceInput: Number.POSITIVE_INFINITY,
+  sinceInput: Infinity,
   sinceOutput: 0,
   sinceMark: 0,
 };
@@ -21,7 +21,7 @@ test.for([
   ['a fresh prompt needs no settling', {}, 'marks idle'],
   ['a prompt that is not yet drawn', { printed: false }, 'marks unsure'],
   ['a line that was typed just now', { ...QUIET, sinceInput: 5 }, 'marks unsure'],
-  ['a line that a slow shell has yet to read', { ...QUIET, foreground: { ...SHELL, resting: false } }, 'marks unsure'],
+  ['a line that a slow shell has yet to read', { ...QUIET, foreground: { ...SHELL, asleep: false } }, 'marks unsure'],
   ['a builtin that waits', { ...QUIET, phase: 'command' }, 'marks busy'],
   ['a command just after Ctrl-C', { phase: 'run', foreground: JOB, sinceInput: 5 }, 'marks unsure'],
   ['a prompt whose hook was removed', { ...QUIET, phase: 'command', editing: true }, 'marks idle'],

@@ -1,9 +1,9 @@
-// Decides whether a session is idle, and by which mechanism that is known: marks, else the foreground, else quiet.
+// Decides whether a session is idle: by its prompt marks, else by its foreground process, else by silence.
 import type { Mechanism } from '../../protocol/script';
 import type { PromptState } from '../shell/prompt';
 import type { Foreground } from './foreground';
 
-/** How long a resting shell gets to act on what was typed, or to draw its prompt. */
+/** How long a sleeping shell gets to act on what was typed, or to draw its prompt. */
 const REACT_MS = 100;
 
 /** How long a command gets to end after a key such as Ctrl-C, before it counts as still running. */
@@ -12,7 +12,7 @@ const INTERRUPT_MS = 500;
 /** With nothing else to go by, this much silence is taken for the end. */
 const SETTLE_MS = 500;
 
-/** What tells a shell's prompt from a question that `read -e` asks with the same line editor. */
+/** Distinguishes a shell's prompt from a question that `read -e` asks with the same line editor. */
 const PROMPT_SIGN = /[$#%>λ\u2190-\uf8ff](\s|$)/;
 
 export interface Observation {
@@ -25,7 +25,7 @@ export interface Observation {
   printed: boolean;
   /** Bracketed paste is on, as it is while a line editor reads. */
   editing: boolean;
-  /** The text of the cursor's row, which takes the emulator to read. */
+  /** The text of the cursor's row. It is a function because reading it runs the emulator. */
   cursorRow(): string;
   /** Milliseconds since each. Input does not count what `run` typed. */
   sinceInput: number;
@@ -35,7 +35,7 @@ export interface Observation {
 
 export interface IdleState {
   mechanism: Exclude<Mechanism, 'exit'>;
-  /** `unsure` turns into one of the others by itself. */
+  /** `unsure` becomes one of the others with time. */
   state: 'idle' | 'busy' | 'unsure';
 }
 
@@ -47,7 +47,9 @@ function quietFor({ sinceInput, sinceOutput }: Observation, ms: number): boolean
   return Math.min(sinceInput, sinceOutput) >= ms;
 }
 
-/** A file that was sourced by hand can take the prompt's hook away. The line editor still shows itself. */
+/**
+ * A file that was sourced by hand can remove the prompt hook. Bracketed paste still shows that the editor is reading.
+ */
 function isEditing({ foreground, editing }: Observation): boolean {
   return editing && !!foreground?.own && foreground.shell !== 'fish';
 }
@@ -56,19 +58,19 @@ function byMarks(seen: Observation): IdleState['state'] {
   const { phase, foreground, printed, sinceInput, sinceMark } = seen;
   if (phase === 'run') return running(seen);
   if (phase !== 'prompt' && isEditing(seen)) {
-    if (!foreground?.resting || !quietFor(seen, SETTLE_MS)) return 'unsure';
+    if (!foreground?.asleep || !quietFor(seen, SETTLE_MS)) return 'unsure';
     return PROMPT_SIGN.test(seen.cursorRow()) ? 'idle' : 'busy';
   }
   if (phase === 'command') return running(seen);
   if (phase !== 'prompt') return 'unsure';
-  if (sinceInput === Number.POSITIVE_INFINITY) return printed || sinceMark >= REACT_MS ? 'idle' : 'unsure';
+  if (sinceInput === Infinity) return printed || sinceMark >= REACT_MS ? 'idle' : 'unsure';
   // What was typed may be a command that the shell has yet to read.
   if (foreground && !foreground.own) return running(seen);
-  return Math.min(sinceInput, sinceMark) >= REACT_MS && foreground?.resting !== false ? 'idle' : 'unsure';
+  return Math.min(sinceInput, sinceMark) >= REACT_MS && foreground?.asleep !== false ? 'idle' : 'unsure';
 }
 
-function byForeground(seen: Observation, { shell, resting }: Foreground): IdleState['state'] {
-  if (shell && resting) return quietFor(seen, seen.printed ? REACT_MS : SETTLE_MS) ? 'idle' : 'unsure';
+function byForeground(seen: Observation, { shell, asleep }: Foreground): IdleState['state'] {
+  if (shell && asleep) return quietFor(seen, seen.printed ? REACT_MS : SETTLE_MS) ? 'idle' : 'unsure';
   // Before anything is typed, what runs is a start-up file.
   return seen.untouched ? 'unsure' : running(seen);
 }

@@ -1,7 +1,8 @@
-// Looks at a live session: how it stands, when that may have changed, and its output and marks in their order.
+// What scripts use of a live session: its idle state, its lines, its output and marks in order, and typing into it.
 import { basename } from 'node:path';
 import { toBytes } from '../../protocol/bytes';
 import { Failure } from '../../protocol/failure';
+import { Condition, timeLimit } from '../../protocol/wait';
 import type { Lines } from '../../terminal/emulator/lines';
 import type { Session } from '../session/session';
 import type { Mark } from '../shell/marks';
@@ -9,7 +10,7 @@ import type { Dialect } from '../shell/startup';
 import { foregroundOf, hasLost } from './foreground';
 import { type IdleState, idleStateOf } from './idle';
 
-/** Neither the foreground nor silence sends an event, so they are looked at this often. */
+/** Neither a change of foreground process nor silence sends an event, so they are polled this often. */
 const POLL_MS = 40;
 
 export interface ShellState extends IdleState {
@@ -38,7 +39,7 @@ export function inspectShell(session: Session): ShellState {
   return { ...idle, dialect: idle.mechanism === 'marks' ? marks?.dialect : foreground?.shell };
 }
 
-/** Reading wakes the emulator, and stirring has it given back later. */
+/** Reading builds the emulator, so this also restarts the idle timer that frees it. */
 export function linesOf(session: Session, options: { history: boolean; ansi: boolean }): Lines {
   const lines = session.model.lines(options);
   session.markUsed();
@@ -50,22 +51,18 @@ export function cursorRow(session: Session): string {
   return lines[cursor.y]?.trimEnd() ?? '';
 }
 
-/** Resolves when it is worth looking again. Throws once the request is given up. */
+/** Resolves when the idle state may have changed. Throws once the request is aborted. */
 export async function nextChange({ shell, events, model }: Session, signal: AbortSignal): Promise<void> {
-  await new Promise<void>((resolve) => {
-    const wake = () => {
-      clearTimeout(timer);
-      shell.events.off('mark', wake);
-      events.off('output', wake).off('exit', wake);
-      signal.removeEventListener('abort', wake);
-      resolve();
-    };
-    const timer = setTimeout(wake, POLL_MS);
-    shell.events.on('mark', wake);
-    events.on('exit', wake);
-    signal.addEventListener('abort', wake);
-    if (shell.prompt.state.phase === 'prompt' && model.offset <= shell.prompt.offset) events.on('output', wake);
-  });
+  const changed = new Condition();
+  const wake = changed.notify;
+  const cancel = timeLimit(POLL_MS, signal, wake);
+  shell.events.on('mark', wake);
+  events.on('exit', wake);
+  if (shell.prompt.state.phase === 'prompt' && model.offset <= shell.prompt.offset) events.on('output', wake);
+  await changed.next();
+  cancel();
+  shell.events.off('mark', wake);
+  events.off('output', wake).off('exit', wake);
   signal.throwIfAborted();
 }
 
@@ -74,13 +71,15 @@ export function endedFailure({ name }: Session): Failure {
 }
 
 export interface SessionObserver {
-  /** The bytes are the follower's own. */
+  /** The observer may keep the bytes. */
   output(bytes: Uint8Array, offset: number): void;
   mark(mark: Mark): void;
   exit(status: number | null): void;
 }
 
-/** A chunk's marks arrive ahead of its bytes. This puts each back where it stood. Returns the function that stops. */
+/**
+ * Reports output and marks in their true order, though a chunk's marks arrive first. Returns the function that stops.
+ */
 export function observe({ shell, events, model }: Session, observer: SessionObserver): () => void {
   let delivered = model.offset;
   const held: Mark[] = [];

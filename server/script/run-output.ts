@@ -1,5 +1,6 @@
-// A command that `run` has typed, from then until it is over: what it has printed, and how it ended.
+// Collects what a command typed by `run` prints, and detects its end.
 import * as v from 'valibot';
+import { toText } from '../../protocol/bytes';
 import { bytes, count } from '../../protocol/fields';
 import { MECHANISMS } from '../../protocol/script';
 import { exitStatus } from '../../protocol/session';
@@ -21,7 +22,7 @@ type Typed = v.InferOutput<typeof Typed>;
 const Ending = v.object({
   exitCode: exitStatus,
   mechanism: v.picklist(MECHANISMS),
-  /** What the shell may have printed behind the command's own output. */
+  /** What the shell may have printed after the command's own output. */
   trailer: v.optional(v.picklist(['filler', 'trace', 'prompt'])),
 });
 type Ending = v.InferOutput<typeof Ending>;
@@ -76,7 +77,7 @@ export class RunOutput implements SessionObserver {
   /** What the command itself printed, and how much was cut from the start of that. */
   printed(): { text: string; cutBytes: number } {
     const { line, prompt, editing } = this.typed;
-    const whole = this.transcript.text();
+    const whole = toText(this.transcript.bytes());
     const { cutBytes } = this.transcript;
     const text = this.begun || cutBytes > 0 ? whole : withoutEcho(whole, line, editing);
     const trailer = this.ending?.trailer;

@@ -1,10 +1,10 @@
-// Runs one command in a session's shell: waits for an empty prompt, types it, and sees it to its end.
+// Runs one command in a session's shell: waits for an empty prompt, types it, and waits for its end.
 import { rm } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { writePrivate } from '../../machine/files';
 import { randomId } from '../../machine/random';
-import { Failure, messageOf } from '../../protocol/failure';
+import { Failure, failingWith } from '../../protocol/failure';
 import type { Params, Result } from '../../protocol/requests';
 import { MARK_IN, MARK_OUT, type RUN } from '../../protocol/script';
 import { plainText } from '../../terminal/tokens';
@@ -51,7 +51,7 @@ async function awaitEmptyPrompt(session: Session, signal: AbortSignal): Promise<
     if (seen.state === 'busy') throw busy(session, 'is running a command');
     const limitMs = seen.mechanism === 'settle' ? QUIET_WAIT_MS : PROMPT_WAIT_MS;
     if (performance.now() - began > limitMs) throw busy(session, 'shows no prompt');
-    if (seen.state !== 'idle' || session.model.asked) continue;
+    if (seen.state !== 'idle' || session.model.backlog.asked) continue;
     if (!(seen.mechanism === 'marks' ? prompt.dirty : seen.dialect && prompt.state.partial)) return seen;
     if (performance.now() - prompt.typedAt > ESCAPE_MS) type(session, '\x03');
   }
@@ -62,14 +62,12 @@ async function awaitEmptyPrompt(session: Session, signal: AbortSignal): Promise<
 function lineFor(session: Session, command: string, dialect: Dialect): { line: string; file?: string } {
   const line = evalLine(command, dialect);
   if (line) return { line };
-  try {
+  return failingWith('spawn_failed', 'cannot store so long a command', 'run a shorter one', () => {
     if (!session.shell.privateFolder) throw new Error('the session has no private folder');
     const file = join(session.shell.privateFolder, `command-${randomId(6)}`);
     writePrivate(file, `${command}\n`, { durable: false });
     return { line: fileLine(file, dialect), file };
-  } catch (error) {
-    throw new Failure('spawn_failed', `cannot store so long a command (${messageOf(error)})`, 'run a shorter one');
-  }
+  });
 }
 
 function typeMarked(session: Session, line: string): void {

@@ -23,8 +23,8 @@ export class Runs {
 
   start({ session: handle, ...request }: Params<typeof RUN>, { emit, signal }: Request<typeof RUN>): Promise<Outcome> {
     const session = this.sessions.find(handle);
-    const rival = this.bySession.get(session);
-    if (rival && !(rival.over && this.awaiting.has(rival))) throw busy(session, 'is in another run');
+    const running = this.bySession.get(session);
+    if (running && !(running.over && this.awaiting.has(running))) throw busy(session, 'is in another run');
     emit({ id: session.id });
     return this.serve(this.add(session, request), signal);
   }

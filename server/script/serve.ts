@@ -1,6 +1,6 @@
-// Answers the requests of scripts. None of them attaches, so none has a part in a session's size or in who signs.
+// Answers the requests of scripts. None of them attaches, so none affects a session's size or who signs.
 import { once } from 'node:events';
-import { knownSockets } from '../../machine/known-sockets';
+import { knownSockets } from '../../machine/registry';
 import { usageFailure } from '../../protocol/failure';
 import type { Link } from '../../protocol/link';
 import type { Request, Responder } from '../../protocol/responder';
@@ -66,7 +66,7 @@ export function serveScript(
   responder.serve(SEND, ({ session, text, ...how }) => type(sessions.find(session), text, how));
   responder.serve(PRESS, ({ session: handle, keys }) => {
     const session = sessions.find(handle);
-    const { cursorKeys } = session.model.inputModes();
+    const { cursorKeys } = session.model.state.inputModes();
     type(session, keys.map((key) => keyText(key, cursorKeys)).join(''));
   });
   responder.serve(CAPTURE, ({ session, ...how }) => linesOf(sessions.find(session), how));
@@ -76,7 +76,7 @@ export function serveScript(
     return untilExit(session, found && waitExit(found, request));
   });
   responder.serve(TAIL, ({ session, since }, request) => {
-    // Only a tail that was cut off has a claim on a session that has ended.
+    // Only a tail that is resuming may read a session that has ended.
     const found = since === undefined ? sessions.find(session) : sessions.kept().find(({ id }) => id === session);
     return untilExit(session, found && tail(found, since, link, request));
   });

@@ -3,10 +3,12 @@
 import { slices } from '../../protocol/bytes';
 import type { Size } from '../../protocol/fields';
 import { FRAME_PAYLOAD_MAX } from '../../protocol/limits';
-import type { Link, Source } from '../../protocol/link';
-import { type Request, untilAborted } from '../../protocol/responder';
+import type { Link } from '../../protocol/link';
+import type { Request } from '../../protocol/responder';
 import type { TAIL, TailEvent } from '../../protocol/script';
+import type { Source } from '../../protocol/send-scheduler';
 import { TailQueue } from '../../protocol/tail-queue';
+import { untilAborted } from '../../protocol/wait';
 import type { Session } from '../session/session';
 import { observe } from './observe';
 

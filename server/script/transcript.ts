@@ -1,40 +1,28 @@
-// Collects what a command prints, and takes out what its shell printed around it.
-import { concat, toText } from '../../protocol/bytes';
+// Collects what a command prints, and removes what its shell printed around it.
 import { MARK_OUT } from '../../protocol/script';
+import { ByteQueue } from '../../terminal/byte-queue';
+import { isContinuation } from '../../terminal/codes';
 import { plainText, type Token, tokenize } from '../../terminal/tokens';
 
 /** One command's output. Holds a large build's log, and fits in a reply even where every byte is invalid UTF-8. */
 export const RUN_OUTPUT_MAX = 8 * 1024 * 1024;
 
-/** Small chunks are joined when there are this many, so that a slow printer costs no more than its bytes. */
-const CHUNKS_MAX = 4096;
-
 /** Keeps the end of the output, where a failing command says why. */
 export class Transcript {
   cutBytes = 0;
-  private chunks: Uint8Array[] = [];
-  private size = 0;
+  private readonly kept = new ByteQueue();
 
   push(bytes: Uint8Array): void {
-    this.chunks.push(bytes);
-    this.size += bytes.length;
-    if (this.chunks.length > CHUNKS_MAX || this.size > 2 * RUN_OUTPUT_MAX) this.bytes();
+    const { kept } = this;
+    kept.push(bytes);
+    let excess = Math.max(kept.length - RUN_OUTPUT_MAX, 0);
+    while (excess > 0 && isContinuation(kept.view(excess)[0] ?? 0)) excess++;
+    kept.drop(excess);
+    this.cutBytes += excess;
   }
 
-  text(): string {
-    return toText(this.bytes());
-  }
-
-  /** Joins the chunks, and cuts what is past the limit. */
   bytes(): Uint8Array {
-    const whole = concat(this.chunks);
-    let from = Math.max(whole.length - RUN_OUTPUT_MAX, 0);
-    while (from > 0 && from < whole.length && ((whole[from] ?? 0) & 0xc0) === 0x80) from++;
-    const kept = whole.subarray(from);
-    this.cutBytes += from;
-    this.chunks = [kept];
-    this.size = kept.length;
-    return kept;
+    return this.kept.view();
   }
 }
 
@@ -82,7 +70,7 @@ export function withoutEcho(printed: string, typed: string, editing: boolean): s
   return rest.slice(lead?.[0].length);
 }
 
-/** The unfinished last line is the next prompt. What stands there ahead of the old prompt is still output. */
+/** The unfinished last line is the next prompt. Any text on it before a repeat of the old prompt is still output. */
 export function withoutPrompt(printed: string, prompt: string): string {
   const bare = withoutFiller(printed);
   if (bare !== printed || !prompt) return bare;

@@ -1,4 +1,4 @@
-// Answers an attach: finds or makes the session that it means, and checks that it may be shown there.
+// Answers an attach: finds or creates the session, and checks that it is not being shown inside itself.
 import { EXIT_USAGE, Failure } from '../../protocol/failure';
 import type { Attach } from '../../protocol/messages';
 import type { Grant } from '../access/grant';

@@ -145,7 +145,7 @@ export class SessionClients implements AttachmentOwner {
     this.update();
   }
 
-  /** Lets the session take up its size, terminal and signer, and then each feed take up the session's size. */
+  /** Applies any change of size, terminal or signer to the session, and then the session's size to each feed. */
   update(): void {
     this.session.clientsChanged();
     for (const { feed, view } of [...this.members]) feed?.refresh(view);

@@ -1,4 +1,4 @@
-// Which client a session follows: whose terminal answers for it, and whose size it takes.
+// The rules for which client drives a session (its terminal answers queries), and whose size the session takes.
 import { fillsScreen, type ViewKind } from '../../protocol/messages';
 
 export interface Candidate {
@@ -6,7 +6,7 @@ export interface Candidate {
   rank: number;
   readOnly: boolean;
   view: { kind: ViewKind };
-  /** A person has typed since the view became what it is. */
+  /** A person has typed since the view's kind last changed. */
   typedInView: boolean;
 }
 

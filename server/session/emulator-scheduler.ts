@@ -1,4 +1,5 @@
-// Decides when emulators work and when they rest. They run after the clients are served, a slice at a time.
+// Decides when each session's emulator runs, a slice at a time after clients are served, and when it is freed.
+// terminal/model.ts explains why it may lag.
 import type { TerminalModel } from '../../terminal/model';
 
 /** A session that has been quiet this long is caught up, so that the next attach finds its screen ready. */
@@ -7,35 +8,36 @@ const QUIET_MS = 1000;
 /** Less backlog than this is not worth an emulator: catching it up on demand takes a few milliseconds. */
 const CATCH_UP_BYTES = 32 * 1024;
 
-/** A session that has been unused this long gives its emulator back. */
+/** A session that has been unused this long has its emulator freed. */
 const IDLE_MS = 20_000;
 
-/** Quiet sessions that may keep an emulator, at up to 20 MB each. More than one person turns between. */
+/** Quiet sessions that may keep an emulator, at up to 20 MB each. More than one person switches between. */
 const EXPANDED_MAX = 4;
 
 export interface Emulated {
   readonly model: TerminalModel;
-  /** Someone is being painted from the model, so it must keep up. */
+  /** A client is sent painted screens, so the emulator must keep up. */
   readonly painted: boolean;
-  /** It is being handed over, so its model must hold still. */
+  /** It is being handed over, so its model must not change. */
   readonly frozen: boolean;
-  /** A slice has been fed. */
+  /** Called after each slice of emulation. */
   emulatorAdvanced(): void;
   compact(): void;
 }
 
 export class EmulatorScheduler {
   private readonly due = new Set<Emulated>();
-  /** Sessions that may hold more than they need, each with when it was last used. */
+  /** Sessions that have not been compacted, each with when it was last used. */
   private readonly used = new Map<Emulated, number>();
   /** The one quiet session that is being caught up. One at a time keeps the number of emulators down. */
   private catchingUp: Emulated | undefined;
   private immediate: NodeJS.Immediate | undefined;
   private sweeper: NodeJS.Timeout | undefined;
 
-  constructor(private readonly onFault: (error: unknown) => void) {}
+  /** `guard` runs an action, and deals with what it throws. */
+  constructor(private readonly guard: (action: () => void) => void) {}
 
-  /** Says that the session's model has had output or has been looked at. */
+  /** Call it when the session's model has had output or has been read. */
   markUsed(session: Emulated, now = performance.now()): void {
     this.used.set(session, now);
     this.sweeper ??= setInterval(() => this.guard(() => this.sweep()), QUIET_MS / 2).unref();
@@ -50,10 +52,10 @@ export class EmulatorScheduler {
   }
 
   private needsWork(session: Emulated): boolean {
-    const { model } = session;
-    if (model.full) return true;
+    const { backlog } = session.model;
+    if (backlog.full) return true;
     if (session.frozen) return false;
-    return model.asked || model.backlogHigh || (model.backlog > 0 && (session.painted || session === this.catchingUp));
+    return backlog.asked || backlog.high || (backlog.length > 0 && (session.painted || session === this.catchingUp));
   }
 
   private schedule(session: Emulated): void {
@@ -84,7 +86,7 @@ export class EmulatorScheduler {
     let expanded = 0;
     const behind = quiet
       .map(([session]) => session)
-      .filter(({ model }) => model.backlog > (model.expanded ? 0 : CATCH_UP_BYTES));
+      .filter(({ model }) => model.backlog.length > (model.expanded ? 0 : CATCH_UP_BYTES));
     for (const [session, at] of quiet) {
       if (behind.includes(session)) continue;
       if (now - at < IDLE_MS && (!session.model.expanded || ++expanded <= EXPANDED_MAX)) continue;
@@ -96,14 +98,6 @@ export class EmulatorScheduler {
     if ([...this.used.keys()].every(({ painted }) => painted)) {
       clearInterval(this.sweeper);
       this.sweeper = undefined;
-    }
-  }
-
-  private guard(action: () => void): void {
-    try {
-      action();
-    } catch (error) {
-      this.onFault(error);
     }
   }
 }

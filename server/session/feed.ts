@@ -19,8 +19,9 @@ import { deflateRawSync } from 'node:zlib';
 import { type Size, sameSize } from '../../protocol/fields';
 import { encodeOffset } from '../../protocol/frame';
 import { OUTPUT_WINDOW } from '../../protocol/limits';
-import type { Link, Source } from '../../protocol/link';
+import type { Link } from '../../protocol/link';
 import type { View } from '../../protocol/messages';
+import type { Source } from '../../protocol/send-scheduler';
 import type { TerminalModel } from '../../terminal/model';
 import type { ScreenVersion, Scrollback } from '../../terminal/scrollback';
 import type { OutputLog } from './output-log';
@@ -37,7 +38,7 @@ const HURRY_MS = 500;
 const HURRY_HISTORY_MS = 20;
 const FLOOD_HISTORY_MS = 250;
 
-/** A session that printed this lately is taken to be still at it. */
+/** A session that printed this recently is taken to be still flooding. */
 const FLOODING_MS = 20;
 
 /** A smaller snapshot is not worth compressing. */
@@ -100,7 +101,7 @@ export class Feed implements Source {
     return this.screens !== undefined;
   }
 
-  /** Takes up any change in the view, in the session's size, or in whether the session has ended. */
+  /** Applies any change in the view, in the session's size, or in whether the session has ended. */
   refresh(view: View): void {
     const { model, ended } = this.session;
     if (view === this.view && this.seen?.ended === ended && sameSize(this.seen.size, model.size)) return;
@@ -129,7 +130,7 @@ export class Feed implements Source {
     this.wake();
   }
 
-  /** Someone typed here. If they are looking at old output, they now want the present. */
+  /** Someone typed here. If the client is far behind, it skips to the present. */
   typed(): void {
     const farBehind = Math.max(FAR_BEHIND_BYTES, this.link.window.bytesPerMs * FAR_BEHIND_MS);
     if (!this.intact || this.behind() <= farBehind) return;

@@ -8,7 +8,7 @@ export interface Shown {
   clients: { attachments: Iterable<{ place: Place }> };
 }
 
-/** Leaves out a terminal that is not among `ownPtys`. Where the client does not say, its way in decides. */
+/** Drops the client's tty unless it is one of this machine's. For an older client, a local link is taken as proof. */
 export function placeOf({ inside, tty, ptys }: Place, remote: boolean, ownPtys: string | undefined): Place {
   const here = ptys === undefined ? !remote : ptys === ownPtys;
   return { inside, tty: here ? tty : undefined };

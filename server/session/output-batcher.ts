@@ -1,10 +1,10 @@
 // Tells a session's attachments of new output, at once for an echo and in larger pieces for a flood.
 
-/** More than this within one beat is a flood, where fewer, larger writes cost every process on the way less. */
+/** More than this within one interval is a flood, which is cheaper to send in fewer, larger writes. */
 const FLOOD_BYTES = 2048;
 const INTERVAL_MS = 2;
 
-/** A flood is sent when this much has gathered, or at the end of the beat. */
+/** A flood is sent when this much has gathered, or at the end of the interval. */
 const BATCH_BYTES = 56 * 1024;
 
 export class OutputBatcher {

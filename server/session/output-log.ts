@@ -7,7 +7,7 @@ import { LF } from '../../terminal/codes';
 /** How far a client may fall behind before it needs a snapshot. Several histories' worth of ordinary lines. */
 export const OUTPUT_LOG_MAX = 4 * 1024 * 1024;
 
-/** What remembering where an append ended costs. Counting it bounds a log of single keystrokes too. */
+/** The memory that recording one append's end takes. Counting it bounds a log of single keystrokes too. */
 const APPEND_OVERHEAD = 16;
 
 /** A saved log is cut into appends of this size, so that it can be dropped piece by piece. */
@@ -21,7 +21,7 @@ interface SavedLog {
 /** The bytes are copied into one buffer. Keeping each read's own would have the collector run all through a flood. */
 export class OutputLog {
   private bytes = new ByteQueue();
-  /** The offset at which each append ended. Those before the index `head` have been let go. */
+  /** The offset at which each append ended. Those before the index `head` have been dropped. */
   private ends: number[] = [];
   private head = 0;
   private cost = 0;
@@ -56,9 +56,9 @@ export class OutputLog {
     this.ends.push(this.end);
   }
 
-  /** Lets go of the appends that lie wholly before `offset`, and of the memory that they took. */
+  /** Drops the appends that lie wholly before `offset`, and frees their memory. */
   trim(offset: number): void {
-    while ((this.ends[this.head] ?? Number.POSITIVE_INFINITY) <= offset) this.dropOldest();
+    while ((this.ends[this.head] ?? Infinity) <= offset) this.dropOldest();
     const kept = this.bytes.view();
     this.bytes = new ByteQueue();
     this.bytes.push(kept);

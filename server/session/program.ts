@@ -2,8 +2,8 @@
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { homedir, userInfo } from 'node:os';
 import { resolve } from 'node:path';
-import { placesOf } from '../../machine/programs';
-import { Failure } from '../../protocol/failure';
+import { placesOf } from '../../machine/processes';
+import { Failure, ignoringErrors } from '../../protocol/failure';
 import type { Launch } from '../../protocol/session';
 import { installedLocales, localeRepairs } from './locale';
 import type { Program } from './pty';
@@ -12,7 +12,7 @@ import { usableTerm } from './terminfo';
 export const EXIT_NOT_FOUND = 127;
 const EXIT_NOT_EXECUTABLE = 126;
 
-/** These describe the place that a client came from, and would be wrong inside a session. */
+/** These describe the client's own environment, and would be wrong inside a session. */
 const NEVER_INHERITED = ['SSH_AGENT_PID', 'SSH_TTY', 'TMUX', 'TMUX_PANE', 'STY', 'LINES', 'COLUMNS'];
 
 export type Environment = Record<string, string>;
@@ -20,46 +20,26 @@ export type Environment = Record<string, string>;
 export interface ResolvedProgram extends Program {
   /** Where `file` was found. */
   path: string;
-  /** It is the user's login shell, and has yet to be told so. */
+  /** It is the user's shell, and should be started as a login shell. */
   login: boolean;
 }
 
 function canUse(path: string, kind: 'isFile' | 'isDirectory'): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return statSync(path)[kind]();
-  } catch {
-    return false;
-  }
+  return ignoringErrors(() => accessSync(path, constants.X_OK) ?? statSync(path)[kind]()) ?? false;
 }
 
 /** node-pty reports a missing program only as exit status 1, so it is looked for first. */
 function findProgram(name: string, env: Environment, cwd: string): string {
   const path = placesOf(name, env.PATH, cwd).find((each) => canUse(each, 'isFile'));
   if (path) return path;
-  if (name.includes('/') && existsSync(resolve(cwd, name))) {
-    throw new Failure(
-      'spawn_failed',
-      `${name} is not a program that you may run`,
-      'check its mode',
-      EXIT_NOT_EXECUTABLE,
-    );
-  }
-  throw new Failure(
-    'spawn_failed',
-    `${name}: command not found`,
-    'check its spelling, or give its path',
-    EXIT_NOT_FOUND,
-  );
+  throw name.includes('/') && existsSync(resolve(cwd, name))
+    ? new Failure('spawn_failed', `${name} is not a program that you may run`, 'check its mode', EXIT_NOT_EXECUTABLE)
+    : new Failure('spawn_failed', `${name}: command not found`, 'check its spelling, or give its path', EXIT_NOT_FOUND);
 }
 
 function loginShell(env: Environment): string {
-  let recorded: string | null = null;
-  try {
-    recorded = userInfo().shell;
-  } catch {
-    // A user without an entry in the password file, as in a container.
-  }
+  // It throws for a user without an entry in the password file, as in a container.
+  const recorded = ignoringErrors(() => userInfo().shell);
   return [env.SHELL, recorded].find((shell) => shell?.startsWith('/') && canUse(shell, 'isFile')) ?? '/bin/sh';
 }
 
@@ -71,7 +51,7 @@ function startingFolder(wanted: string | undefined, env: Environment): string {
   throw new Failure('spawn_failed', `cannot start in ${folder}`, 'name a folder that exists and that you may enter');
 }
 
-/** `inherited` stands in where the launch brings no environment. */
+/** `inherited` is used where the launch has no environment. */
 export async function resolveProgram(launch: Launch, inherited: Environment): Promise<ResolvedProgram> {
   const base = { ...(launch.env ?? inherited), ...launch.terminalEnv };
   for (const name of NEVER_INHERITED) delete base[name];
@@ -97,11 +77,6 @@ export async function resolveProgram(launch: Launch, inherited: Environment): Pr
 
 /** A PWD that reaches the same folder through a symbolic link is the user's own spelling, and is kept. */
 function withFolder(env: Environment, cwd: string): Environment {
-  try {
-    const [named, real] = [statSync(env.PWD ?? ''), statSync(cwd)];
-    if (named.ino === real.ino && named.dev === real.dev) return env;
-  } catch {
-    // Then it does not.
-  }
-  return { ...env, PWD: cwd };
+  const [named, real] = [env.PWD ?? '', cwd].map((path) => ignoringErrors(() => statSync(path)));
+  return named && named.ino === real?.ino && named.dev === real.dev ? env : { ...env, PWD: cwd };
 }

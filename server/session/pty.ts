@@ -3,7 +3,7 @@
 import { closeSync, constants, openSync, readSync, writeSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { ReadStream } from 'node:tty';
-import { codeOf } from '../../protocol/failure';
+import { codeOf, ignoringErrors } from '../../protocol/failure';
 import type { Size } from '../../protocol/fields';
 
 interface NativePty {
@@ -29,7 +29,10 @@ const { dir, module: native }: { dir: string; module: NativePty } = require(load
 /** A write that would block is tried again after a delay that doubles up to this. */
 const RETRY_MAX_MS = 50;
 
-/** What is read after a program has ended. The kernel holds less, so only a survivor that floods gets there. */
+/**
+ * The most that is read after a program has ended. The kernel holds less, so only a surviving child that floods gets
+ * there.
+ */
 const DRAIN_MAX = 1024 * 1024;
 
 /** Linux gives at most 4095 bytes a read. A batch ends in time for the last read to fit one frame with it. */
@@ -91,7 +94,9 @@ export class Pty {
     private readonly events: PtyEvents,
   ) {
     // With the slave held open the master never sees a hang-up, on which libuv would stop reading before the end.
-    this.slave = openSlave(handle.tty);
+    this.slave = ignoringErrors(() =>
+      openSync(handle.tty, constants.O_RDWR | constants.O_NOCTTY | constants.O_NONBLOCK),
+    );
     const onread = { buffer: scratch, callback: (length: number) => this.deliver(this.readMore(length)) };
     this.reader = new ReadStream(handle.fd, { allowHalfOpen: true, onread } as object);
     this.reader.on('error', () => this.close());
@@ -165,12 +170,8 @@ export class Pty {
   }
 
   private tryRead(at: number): number {
-    try {
-      return readSync(this.handle.fd, scratch, at, scratch.length - at, null);
-    } catch {
-      // EAGAIN or EIO: that was all.
-      return 0;
-    }
+    // It throws EAGAIN or EIO when nothing is left.
+    return ignoringErrors(() => readSync(this.handle.fd, scratch, at, scratch.length - at, null)) ?? 0;
   }
 
   private deliver(length: number): boolean {
@@ -203,13 +204,5 @@ export class Pty {
       // Anything but EAGAIN means that nobody will ever read it.
       return codeOf(error) === 'EAGAIN' ? 0 : bytes.length;
     }
-  }
-}
-
-function openSlave(tty: string): number | undefined {
-  try {
-    return openSync(tty, constants.O_RDWR | constants.O_NOCTTY | constants.O_NONBLOCK);
-  } catch {
-    return undefined;
   }
 }

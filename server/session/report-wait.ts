@@ -1,5 +1,5 @@
-// Holds back a program's query while a new client's terminal is still describing itself. Otherwise an editor that
-// starts with its session would be told the default colours.
+// Holds back a program's query while a new client is still probing its terminal. Otherwise an editor that starts with
+// its session would be told the default colours.
 import { asksAboutTerminal } from '../../terminal/scan/scanner';
 
 /** A terminal answers within a round trip. One that never does delays a query this long, once. */
@@ -12,7 +12,7 @@ export class ReportWait {
   /** `release` gets the output that was held. */
   constructor(private readonly release: (chunk: Uint8Array) => void) {}
 
-  /** While it is, the pty must not be read. */
+  /** While output is held, the pty must not be read. */
   get holding(): boolean {
     return this.chunk !== undefined;
   }

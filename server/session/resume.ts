@@ -65,9 +65,10 @@ export class ResumeStates {
     state.vacatedAt = Date.now();
     state.remote ||= departure === 'suspended';
     this.byToken.set(state.token, state);
-    // Those that were never active go first, so that a crowd of watchers cannot cost a typist its input offset.
-    const byWorth = this.absent().sort((a, b) => Math.sign(a.rank) - Math.sign(b.rank));
-    for (const { token } of byWorth.slice(0, -ABSENT_MAX)) this.byToken.delete(token);
+    // Those that were never active go first, so that many read-only clients cannot evict a typing client's input
+    // offset.
+    const byActivity = this.absent().sort((a, b) => Math.sign(a.rank) - Math.sign(b.rank));
+    for (const { token } of byActivity.slice(0, -ABSENT_MAX)) this.byToken.delete(token);
   }
 
   get absentSince(): number {

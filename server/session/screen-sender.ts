@@ -20,7 +20,7 @@ export class ScreenSender {
   private shown: Screen | undefined;
   private stale = true;
   private firstWantedAt: number | undefined;
-  /** When the frames sent so far will have been paid for. */
+  /** A token bucket: each frame moves this time forward, and frames wait while it is too far ahead of now. */
   private paidAt = 0;
   private timer: NodeJS.Timeout | undefined;
 
@@ -36,7 +36,7 @@ export class ScreenSender {
   next(model: TerminalModel, view: View, { now, last }: { now: number; last: boolean }): ScreenUpdate | undefined {
     if (!this.stale && !last) return undefined;
     this.firstWantedAt ??= now;
-    if (!this.shown && model.backlog > 0 && now - this.firstWantedAt < FIRST_SCREEN_MS) return undefined;
+    if (!this.shown && model.backlog.length > 0 && now - this.firstWantedAt < FIRST_SCREEN_MS) return undefined;
     const wait = this.paidAt - now - BURST_FRAMES * FRAME_MS;
     if (wait > 0 && !last) {
       this.timer ??= setTimeout(() => {

@@ -11,7 +11,7 @@ import { TerminalModel } from '../../terminal/model';
 import { SavedModel } from '../../terminal/saved';
 import type { AgentSocket } from '../agent/socket';
 import type { Lifecycle } from '../lifecycle';
-import type { Log } from '../log';
+import { type Log, logFaults } from '../log';
 import { SavedShell, Shell } from '../shell/shell';
 import { type ClientTarget, SavedClients, SessionClients } from './clients';
 import type { Emulated, EmulatorScheduler } from './emulator-scheduler';
@@ -97,7 +97,7 @@ export class Session implements ClientTarget, Emulated {
   private readonly reportWait = new ReportWait((chunk) => this.receive(chunk));
   private readonly batcher = new OutputBatcher(() => {
     // A painted view waits for the emulator, unless the output only changed modes, which need none.
-    for (const feed of this.clients.feeds()) if (!feed.painted || this.model.backlog === 0) feed.update();
+    for (const feed of this.clients.feeds()) if (!feed.painted || this.model.backlog.length === 0) feed.update();
   });
 
   /** Its pty is not read or written before the first `applyLifecycle`. */
@@ -195,7 +195,7 @@ export class Session implements ClientTarget, Emulated {
     this.shell.onInput(bytes);
   }
 
-  /** A client's terminal is about to describe itself. If none has yet, queries wait a moment for that. */
+  /** A client is probing its terminal. If no terminal has been reported yet, queries wait a moment for this one. */
   expectReport(): void {
     if (!this.model.report.attributes) this.reportWait.begin();
   }
@@ -307,14 +307,10 @@ export class Session implements ClientTarget, Emulated {
   }
 
   private updatePtyPause(): void {
-    this.pty.setPaused(this.frozen || this.model.full || this.reportWait.holding);
+    this.pty.setPaused(this.frozen || this.model.backlog.full || this.reportWait.holding);
   }
 
   private guard(action: () => void): void {
-    try {
-      action();
-    } catch (error) {
-      this.deps.log.fault(`session ${this.name}`, error);
-    }
+    logFaults(this.deps.log, `session ${this.name}`, action);
   }
 }

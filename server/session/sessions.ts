@@ -7,7 +7,7 @@ import { checkSessionName } from '../../protocol/text';
 import type { AgentFolder } from '../agent/folder';
 import type { AgentSocket } from '../agent/socket';
 import type { Lifecycle, Usage } from '../lifecycle';
-import type { Log } from '../log';
+import { type Log, logFaults } from '../log';
 import { SerialQueue } from '../serial-queue';
 import { EmulatorScheduler } from './emulator-scheduler';
 import { type SavedSession, Session, type SessionInit } from './session';
@@ -60,7 +60,7 @@ export class Sessions {
   ) {
     this.nextNumber = saved?.nextNumber ?? 0;
     this.statuses = saved?.statuses ?? [];
-    this.scheduler = new EmulatorScheduler((error) => deps.log.fault('an emulator', error));
+    this.scheduler = new EmulatorScheduler((action) => logFaults(deps.log, 'an emulator', action));
     deps.lifecycle.events.on('change', () => {
       for (const session of this.kept()) session.applyLifecycle();
       this.retryHeldExits();
@@ -136,10 +136,7 @@ export class Sessions {
     if (this.live.size >= SESSIONS_MAX) {
       throw new Failure('spawn_failed', `the daemon has ${SESSIONS_MAX} sessions`, 'end some, or use another --sock');
     }
-    const { init, agent } = await spawn(
-      { ...request, name },
-      { socket, agents, onExit: (...exit) => this.exited(...exit) },
-    );
+    const { init, agent } = await spawn({ ...request, name }, { socket, agents, onExit: this.exited.bind(this) });
     const session = this.add(init, agent);
     if (request.probing) session.expectReport();
     await confirmStart(session);
@@ -184,10 +181,8 @@ export class Sessions {
   }
 
   private add(init: SessionInit, agent: AgentSocket | undefined): Session {
-    const { lifecycle, log } = this.deps;
     const session = new Session(init, agent, {
-      lifecycle,
-      log,
+      ...this.deps,
       scheduler: this.scheduler,
       changed: () => this.changed(),
     });

@@ -15,7 +15,7 @@ import { type Environment, EXIT_NOT_FOUND, resolveProgram } from './program';
 import { forkPty, type PtyHandle } from './pty';
 import type { Session, SessionInit } from './session';
 
-/** An exec takes a millisecond. One that hangs on a disk for longer than this is taken on trust. */
+/** An exec takes a millisecond. One that hangs on a disk for longer than this is assumed to succeed. */
 const EXEC_WAIT_MS = 2000;
 
 export interface SpawnRequest {
@@ -71,17 +71,8 @@ export async function spawn(
       'end one, and try again',
     );
   }
-  const command = [program.file, ...program.args];
-  const facts = {
-    id,
-    name,
-    command,
-    tags: launch.tags ?? {},
-    createdAt: Date.now(),
-    history,
-    leader: identify(handle.pid),
-    parent: identify(),
-  };
+  const started = { createdAt: Date.now(), leader: identify(handle.pid), parent: identify() };
+  const facts = { id, name, command: [program.file, ...program.args], tags: launch.tags ?? {}, history, ...started };
   return { init: { facts, handle, size, shell: shell.save(), warning }, agent };
 }
 
@@ -94,7 +85,7 @@ export async function confirmStart(session: Session): Promise<void> {
     await sleep(1);
   }
   if (session.status !== 1 || session.log.start > 0) return;
-  // These are node-pty's own words, printed by the child before it exits.
+  // node-pty's child prints this before it exits.
   const [, cause] = /^(?:execvp\(3\)|chdir\(2\)) failed\.: (.*)/.exec(toText(session.log.read(0, 200))) ?? [];
   if (!cause) return;
   throw new Failure(

@@ -1,9 +1,8 @@
-// Ends a session's processes, politely at first, and waits until they are really gone.
-import { readdirSync } from 'node:fs';
+// Ends a session's processes, with SIGHUP, SIGTERM and then SIGKILL, and waits until they are gone.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { identify, isRunning, type ProcessIdentity, processFacts, signal } from '../../machine/processes';
+import { allPids, identify, isRunning, type ProcessIdentity, processFacts, signal } from '../../machine/processes';
 import { allRecords } from '../../machine/registry';
-import { Failure } from '../../protocol/failure';
+import { Failure, ignoringErrors } from '../../protocol/failure';
 
 /** Each signal, and how long it is given. An editor saves its work within the first. */
 const ESCALATION: [NodeJS.Signals, number][] = [
@@ -15,15 +14,10 @@ const ESCALATION: [NodeJS.Signals, number][] = [
 const POLL_MAX_MS = 50;
 
 function allProcesses() {
-  try {
-    const pids = readdirSync('/proc').map(Number).filter(Number.isInteger);
-    return pids.flatMap((pid) => {
-      const facts = processFacts(pid);
-      return facts && !facts.zombie ? [{ pid, ...facts }] : [];
-    });
-  } catch {
-    return [];
-  }
+  return allPids().flatMap((pid) => {
+    const facts = ignoringErrors(() => processFacts(pid));
+    return facts && !facts.zombie ? [{ pid, ...facts }] : [];
+  });
 }
 
 /** Every process in the leader's session, and their descendants, but not another daemon that one of them started. */
@@ -45,14 +39,15 @@ export async function terminate(leader: ProcessIdentity, { whole }: { whole: boo
     const running = targets.filter(isRunning);
     return whole ? family(leader.pid, running).filter(isRunning) : running;
   };
-  for (const [name, patience] of ESCALATION) {
+  for (const [name, graceMs] of ESCALATION) {
     const told = new Set<number>();
-    for (let waited = 0, delay = 2; waited < patience; waited += delay, delay = Math.min(delay * 2, POLL_MAX_MS)) {
+    for (let waited = 0, delay = 2; waited < graceMs; waited += delay, delay = Math.min(delay * 2, POLL_MAX_MS)) {
       targets = survivors();
       if (targets.length === 0) return;
       for (const { pid } of targets.filter((target) => !told.has(target.pid))) {
         told.add(pid);
-        // The leader's whole group, for systems that have no /proc to list it from. A stopped job must wake to die.
+        // The leader's whole group is signalled, for systems without /proc. SIGCONT lets a stopped job act on the
+        // signal.
         for (const each of [name, 'SIGCONT'] as const) signal(pid === leader.pid ? -pid : pid, each);
       }
       await sleep(delay);

@@ -15,8 +15,8 @@ function isDescribed(term: string, env: Record<string, string>): boolean {
     ...SYSTEM_FOLDERS.map((folder) => join(folder, 'terminfo')),
   ];
   // Entries are filed under their first letter, or on macOS under its code in hex.
-  const shelves = [term.charAt(0), term.charCodeAt(0).toString(16)];
-  return folders.some((folder) => folder && shelves.some((shelf) => existsSync(join(folder, shelf, term))));
+  const subfolders = [term.charAt(0), term.charCodeAt(0).toString(16)];
+  return folders.some((folder) => folder && subfolders.some((shelf) => existsSync(join(folder, shelf, term))));
 }
 
 /** A script's "dumb" says nothing of the terminals that will attach later, so it is replaced too. */

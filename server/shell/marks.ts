@@ -19,7 +19,7 @@ export function markFormat(secret: string): string {
   return `'\\033]7770;${secret};%s\\007'`;
 }
 
-/** Undefined for a mark without the secret, which is one that a program printed. */
+/** Undefined for a mark without the secret, which some other program must have printed. */
 export function parseMark(payload: string, secret: string, offset: number): Mark | undefined {
   const [claimed, word, digits = ''] = payload.split(';');
   const kind = KINDS.find((each) => each === word);

@@ -12,7 +12,7 @@ export const PromptState = v.object({
   lines: v.number(),
   /** Something was typed after the last end of a line. */
   partial: v.boolean(),
-  /** The shell says when it starts a command. Before 4.4, bash does not. */
+  /** The shell prints a `start` mark before each command. Before 4.4, bash cannot. */
   announces: v.boolean(),
 });
 export type PromptState = v.InferOutput<typeof PromptState>;
@@ -24,9 +24,9 @@ const INTERRUPT = '\x03';
 
 export class Prompt {
   /** When something was last typed that no `run` accounts for. */
-  typedAt = Number.NEGATIVE_INFINITY;
+  typedAt = -Infinity;
   /** When the last mark came, and where it stood in the output. */
-  markedAt = Number.NEGATIVE_INFINITY;
+  markedAt = -Infinity;
   offset = 0;
 
   constructor(readonly state: PromptState = { phase: 'starting', lines: 0, partial: false, announces: false }) {
@@ -58,7 +58,7 @@ export class Prompt {
   /** `run` has typed a whole line at an empty prompt. */
   onRun(): void {
     Object.assign(this.state, { phase: 'run', lines: 0, partial: false });
-    this.typedAt = Number.NEGATIVE_INFINITY;
+    this.typedAt = -Infinity;
   }
 
   /** A command has asked the terminal something. If it did not read the answer, that lands on the next line. */

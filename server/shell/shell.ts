@@ -1,15 +1,15 @@
-// A session's shell: starts it with marks where it is one that we know, and follows what they say.
+// A session's shell: starts bash, zsh or fish so that it prints prompt marks, and reads those marks.
 import { EventEmitter } from 'node:events';
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { randomId } from '../../machine/random';
+import { ignoringErrors } from '../../protocol/failure';
 import { bash } from './bash';
 import { fish } from './fish';
 import { type Mark, parseMark } from './marks';
 import { Prompt, PromptState } from './prompt';
-import type { StartupFor } from './startup';
-import { DIALECTS, type Dialect, dialectOf } from './startup';
+import { DIALECTS, type Dialect, dialectOf, type ShellProgram, type StartupFor } from './startup';
 import { zsh } from './zsh';
 
 const STARTUPS: Partial<Record<Dialect, StartupFor>> = { bash, zsh, fish };
@@ -28,21 +28,9 @@ export const SavedShell = v.object({
 });
 export type SavedShell = v.InferOutput<typeof SavedShell>;
 
-export interface ShellProgram {
-  /** The resolved program. */
-  file: string;
-  args: string[];
-  env: Record<string, string>;
-  /** With no arguments: start it as a login shell. */
-  login: boolean;
-}
-
+/** If this fails, the folder goes with the daemon's private folder. */
 function remove(folder: string): void {
-  try {
-    rmSync(folder, { recursive: true, force: true });
-  } catch {
-    // It goes with the daemon's private folder.
-  }
+  ignoringErrors(() => rmSync(folder, { recursive: true, force: true }));
 }
 
 export class Shell {
@@ -59,7 +47,7 @@ export class Shell {
   }
 
   /** The arguments and environment to start the program with. Never throws: where marks cannot be had, there are none. */
-  prepare({ file, args, env, login }: ShellProgram, privateFolder: string): Pick<ShellProgram, 'args' | 'env'> {
+  prepare({ file, args, env, login }: ShellProgram & { login: boolean }, privateFolder: string) {
     this.privateFolder = privateFolder;
     const plain = { args: login && args.length === 0 ? ['-l'] : args, env };
     const dialect = dialectOf(file);

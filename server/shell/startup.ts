@@ -1,19 +1,20 @@
-// What each kind of shell is given, and gives back, to be started with marks.
+// The interface that bash.ts, zsh.ts and fish.ts implement, and how a program's shell dialect is recognised.
 import { basename } from 'node:path';
 
-export interface StartupInput {
+export interface ShellProgram {
   /** The resolved program. */
   file: string;
   args: string[];
   env: Record<string, string>;
+}
+
+export interface StartupInput extends ShellProgram {
   secret: string;
   /** An empty private folder, which is removed once the script is being read. */
   folder: string;
 }
 
-export interface Startup {
-  args: string[];
-  env: Record<string, string>;
+export interface Startup extends Omit<ShellProgram, 'file'> {
   /** To be written into the folder. The secret is nowhere else. */
   script: { path: string; text: string };
 }

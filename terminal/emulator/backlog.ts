@@ -1,4 +1,5 @@
-// Output that the emulator has yet to take. Text that would scroll out of history anyway is dropped unread.
+// Output that the emulator has yet to process, in order with the answers to queries. Plain text that would scroll out
+// of history anyway is pruned without being emulated; terminal/model.ts explains the whole scheme.
 import { ByteQueue } from '../byte-queue';
 import { isContinuation, LF } from '../codes';
 import { BACKLOG_FULL, BACKLOG_HIGH, UNPRUNABLE_FULL, UNPRUNABLE_HIGH } from '../limits';
@@ -30,7 +31,7 @@ class PieceGroup {
   readonly pieces: Piece[] = [];
   readonly answers: Answer[] = [];
   newlines = 0;
-  /** What the pieces that were dropped from the front did. */
+  /** The net change to the pen by the pieces that were pruned. */
   penChange: PenChange | undefined;
 
   constructor(readonly plain: boolean) {}
@@ -45,11 +46,11 @@ interface CurrentPiece {
   scrollsOut: boolean;
 }
 
-/** The most that is emulated between two looks at the clock: in bytes, and in cost at its piece's average. */
+/** The most that is emulated between two checks of the clock: in bytes, and in cost at its piece's average. */
 const STEP_BYTES = 256;
 const STEP_COST = 4096;
 
-/** What a piece or an answer costs by being there, which keeps a trickle of tiny ones from piling up. */
+/** The fixed cost of a piece or an answer, which keeps a trickle of tiny ones from piling up. */
 const ENTRY_COST = 128;
 
 export class Backlog {
@@ -71,14 +72,17 @@ export class Backlog {
     return this.groups.length === 0 && !this.current;
   }
 
+  /** A query waits for the emulator. Call `work` until none does. */
   get asked(): boolean {
     return this.answers > 0;
   }
 
-  get backlogHigh(): boolean {
+  /** Call `work` soon. A flood of plain or coloured text never gets here. */
+  get high(): boolean {
     return this.unprunableCost > UNPRUNABLE_HIGH || this.cost > BACKLOG_HIGH;
   }
 
+  /** Add nothing more until `work` has cleared this. */
   get full(): boolean {
     return this.unprunableCost > UNPRUNABLE_FULL || this.cost > BACKLOG_FULL;
   }
@@ -106,7 +110,7 @@ export class Backlog {
   /** Emulates until nothing is left, or the clock has passed `deadline`. */
   work(deadline: number): void {
     do this.step();
-    while (!this.empty && (deadline === Number.POSITIVE_INFINITY || performance.now() < deadline));
+    while (!this.empty && (deadline === Infinity || performance.now() < deadline));
   }
 
   clear(): void {
@@ -193,7 +197,7 @@ export class Backlog {
   }
 }
 
-/** A step ends after a line feed, so that each row's offset is that of the newline which scrolled it out. */
+/** A step ends after a line feed, so that each row is stamped with the offset of the newline that scrolled it out. */
 function stepLength(bytes: Uint8Array, most: number): number {
   const limit = Math.min(bytes.length, most);
   for (let at = 0; at < limit; at++) if (bytes[at] === LF) return at + 1;

@@ -1,14 +1,14 @@
 // The part of the active screen that a client of another size is shown.
 import { toText } from '../../protocol/bytes';
-import type { Size } from '../../protocol/fields';
+import type { Point, Size } from '../../protocol/fields';
 import { ByteQueue } from '../byte-queue';
 import type { Grid } from './grid';
 import { drawCells, isWide, pushText } from './row';
 
 export interface Crop {
   lines: string[];
-  origin: { x: number; y: number };
-  cursor: { x: number; y: number };
+  origin: Point;
+  cursor: Point;
 }
 
 /**

@@ -1,9 +1,9 @@
-// The bytes that rebuild a grid in a blank terminal. They make up most of a snapshot, and they are how a grid rests.
+// The bytes that rebuild a grid in a blank terminal. They make up most of a snapshot, and are a grid's compact form.
 import * as v from 'valibot';
 import { NO_BYTES } from '../../protocol/bytes';
 import * as field from '../../protocol/fields';
 import { ByteQueue } from '../byte-queue';
-import { CSI, privateMode, RESET_PEN, SAVE_CURSOR, TAB_WIDTH } from '../codes';
+import { CSI, moveTo, privateMode, RESET_PEN, SAVE_CURSOR, TAB_WIDTH } from '../codes';
 import { COLOUR, sgrOf } from '../pen';
 import { ANSI_MODE, MODE, type ScreenName } from '../state/state';
 import { cellWidth } from '../width';
@@ -92,10 +92,6 @@ function penAndCharsets({ pen, charsets, shift }: Cursor): string {
     charsets[index] === ASCII ? '' : `\x1b${slot}${charsets[index]}`,
   );
   return sgrOf(pen) + protectionChange(0, pen.bg) + designations.join('') + (shift ? SHIFTS[shift] : '');
-}
-
-function moveTo(x: number, y: number): string {
-  return `${CSI}${y + 1};${x + 1}H`;
 }
 
 function tabStops(grid: Grid): string {

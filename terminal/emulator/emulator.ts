@@ -1,4 +1,9 @@
-// A session's screens and history. Each is held in a working form, a compact form, or both, and made when needed.
+// A session's screens and history. Each has a working form and a compact form, and either is built on demand:
+//
+//      screens    Grid (xterm.js, up to 20 MB)   <->   Drawing (the bytes that redraw it)
+//      history    History (rows as bytes)        <->   PackedHistory (compressed)
+//
+// Changing the working form discards the compact one, and `compact` discards the working one.
 import * as v from 'valibot';
 import { toBytes } from '../../protocol/bytes';
 import type { Size } from '../../protocol/fields';
@@ -44,14 +49,14 @@ export class Emulator {
     return this.liveGrid !== undefined;
   }
 
-  /** Whether `rest` would give back memory. */
+  /** Whether `compact` would free memory. */
   get expanded(): boolean {
     return this.hasGrid || (this.liveHistory?.bytes ?? 0) > WORTH_PACKING;
   }
 
   /** For reading. Changes go through `change`. */
   get grid(): Grid {
-    this.liveGrid ??= this.wake(this.drawing);
+    this.liveGrid ??= this.buildGrid(this.drawing);
     return this.liveGrid;
   }
 
@@ -60,12 +65,12 @@ export class Emulator {
     return this.drawn;
   }
 
-  /** For reading. Packed history is unpacked for the caller alone, so that it stays at rest. */
+  /** For reading. Packed history is unpacked for the caller alone, and stays packed here. */
   get history(): History {
     return this.liveHistory ?? new History(this.options.history, this.packed ?? NO_HISTORY, this.options.packer);
   }
 
-  /** Rows that `action` scrolls out count as being in history from the log offset `offset` on. */
+  /** Rows that `action` scrolls out get this stamp; see scrollback.ts. */
   change(stamp: number, action: (grid: Grid) => void): void {
     const { grid } = this;
     this.stamp = stamp;
@@ -80,7 +85,7 @@ export class Emulator {
     }
   }
 
-  /** See `skim`. */
+  /** See fast-scroll.ts. */
   fastScroll(bytes: Uint8Array, stamp: number): number {
     const { grid } = this;
     this.drawn = undefined;
@@ -132,7 +137,7 @@ export class Emulator {
     return drawGrid(grid, edge, this.options.state.alternate || MODE.alternate);
   }
 
-  private wake({ normal, active, joined }: Drawing): Grid {
+  private buildGrid({ normal, active, joined }: Drawing): Grid {
     const grid: Grid = new Grid(this.size, {
       scrolledOut: (row, next) => this.changingHistory().push(row, next, cols, this.stamp),
       historyErased: () => this.changingHistory().clear(),
@@ -173,11 +178,11 @@ export class Emulator {
     for (let y = 0; y < this.size.rows; y++) stamps.set(grid.row(y, 'normal').id, stamp);
 
     reflow(grid, size);
-    let entered = newest[0]?.stamp ?? stamp;
+    let latestStamp = newest[0]?.stamp ?? stamp;
     for (let y = -grid.buffer('normal').ybase; y < 0; y++) {
       const row = grid.row(y, 'normal');
-      entered = Math.max(entered, stamps.get(row.id) ?? 0);
-      history.push(row, grid.row(y + 1, 'normal'), grid.terminal.cols, entered);
+      latestStamp = Math.max(latestStamp, stamps.get(row.id) ?? 0);
+      history.push(row, grid.row(y + 1, 'normal'), grid.terminal.cols, latestStamp);
     }
     return this.draw(grid);
   }

@@ -1,5 +1,5 @@
-// An xterm.js terminal, read from the inside: its public API writes asynchronously, hides most of the state, and is
-// slow to read cells from.
+// An xterm.js terminal, used through its private interfaces: the public API writes asynchronously, hides most of the
+// state, and is slow to read cells from.
 import { Terminal } from '@xterm/headless';
 import type { Size } from '../../protocol/fields';
 import { DEFAULT_PEN, type Pen } from '../pen';
@@ -7,8 +7,7 @@ import type { ScreenName } from '../state/state';
 import { WIDTH_TABLE } from '../width';
 import { ASCII, CHARSET_SLOTS, type Cursor } from './cursor';
 import { HAS_EXTRAS, type Row } from './row';
-import type { Core, Line, ScreenBuffer } from './xterm-internals';
-import { coreOf, patcher } from './xterm-internals';
+import { type Core, coreOf, type Line, patcher, type ScreenBuffer } from './xterm-internals';
 import { type PatchedGrid, patchXterm } from './xterm-patches';
 
 export interface GridEvents {
@@ -27,7 +26,7 @@ export class Grid implements PatchedGrid {
   link = '';
   /** Changed only through `setPen`. */
   pen: Pen = { ...DEFAULT_PEN };
-  /** The last character that was printed, and the name of each character set's table. The mends keep both. */
+  /** The last character that was printed, and the name of each character set's table. xterm-patches.ts keeps both. */
   lastPrinted = 0;
   readonly charsetNames = new Map<unknown, string>();
   private readonly core: Core;

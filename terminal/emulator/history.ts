@@ -19,7 +19,7 @@ export interface Packer {
 export const PackedHistory = v.object({
   /** The rows, each after a newline unless it continues the one before. */
   text: field.bytes,
-  /** Two little-endian doubles for each row: its length, and how far its offset is past that of the row before. */
+  /** Two little-endian doubles for each row: its length, and how far its stamp is past that of the row before. */
   index: field.bytes,
   edge: v.picklist(['closed', 'full', 'gap']),
 });
@@ -31,14 +31,14 @@ const INDEX_ENTRY = 16;
 
 export interface HistoryRow {
   bytes: Uint8Array;
-  /** The log offset from which on the row has been in history. */
+  /** When the row left the screen; see scrollback.ts. */
   stamp: number;
 }
 
 export class History {
   /** How the newest row ends. */
   edge: Edge;
-  /** How many of the newest rows are still on the screen too, and so have no offset yet; see skim.ts. */
+  /** How many of the newest rows are still on the screen too, and so have no stamp yet; see fast-scroll.ts. */
   early = 0;
   private text = new ByteQueue();
   private lengths: number[] = [];
@@ -85,7 +85,7 @@ export class History {
     this.added(this.text.length - before);
   }
 
-  /** Takes a line of one row that is already drawn, and whose newline, at `offset`, would have scrolled the screen. */
+  /** Takes a line of one row that is already drawn, and whose newline would have scrolled the screen. */
   pushLine(drawn: Uint8Array, stamp: number): void {
     pushText(this.text, NEWLINE);
     this.text.push(drawn);
@@ -117,10 +117,10 @@ export class History {
   }
 
   /**
-   * Draws the rows that came after the offset `since`, or the newest of them that fit in `maxBytes`.
-   * Nothing if there are none, which is not the same as one empty row. Valid until the history changes.
+   * Draws the rows whose stamps are past `after`, or the newest of them that fit in `maxBytes`. Undefined if there are
+   * none, which is not the same as one empty row. Valid until the history changes.
    */
-  draw(after = -1, maxBytes = Number.POSITIVE_INFINITY): Uint8Array | undefined {
+  draw(after = -1, maxBytes = Infinity): Uint8Array | undefined {
     let length = 0;
     for (let at = this.lengths.length - 1; at >= this.gone && (this.stamps[at] as number) > after; at--) {
       if (length + (this.lengths[at] as number) > maxBytes) break;
@@ -129,7 +129,7 @@ export class History {
     return length > 0 ? withoutNewline(this.text.view(this.text.length - length)) : undefined;
   }
 
-  /** The offset of the row that is `rows` before the first one after `since`. Without that many, of the oldest. */
+  /** The stamp of the row that is `rows` before the first one past `after`. Without that many, of the oldest. */
   stampBefore(after: number, rows: number): number | undefined {
     const known = this.stamps.findLastIndex((stamp) => stamp <= after) + 1;
     return known > this.gone ? this.stamps[Math.max(known - rows, this.gone)] : undefined;

@@ -1,5 +1,6 @@
 // History and the active screen as text, a row each.
 import { toText } from '../../protocol/bytes';
+import type { Point } from '../../protocol/fields';
 import { ByteQueue } from '../byte-queue';
 import { CSI, RESET_PEN } from '../codes';
 import { textWidth } from '../width';
@@ -13,7 +14,7 @@ export interface Lines {
   lines: string[];
   /** The indexes of rows that continue the one above. */
   wrapped: number[];
-  cursor: { x: number; y: number };
+  cursor: Point;
 }
 
 const STYLE = /\x1b\[[\d;:]*m/g;

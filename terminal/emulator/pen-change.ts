@@ -1,9 +1,9 @@
-// What text that was never emulated would have done to the pen.
+// The net effect on the pen of text that was pruned without being emulated.
 import { ESC } from '../codes';
 import { applySgr, type Pen, parseSgr } from '../pen';
 import { styleEnd } from '../scan/text';
 
-/** Two opposite pens take the same sequences. The bits on which they come to agree are the ones that were set. */
+/** The same sequences are applied to a pen of all zeros and one of all ones. Bits on which they agree have been set. */
 export class PenChange {
   private readonly zeros: Pen = { fg: 0, bg: 0, underline: 0 };
   private readonly ones: Pen = { fg: -1, bg: -1, underline: -1 };

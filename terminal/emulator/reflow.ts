@@ -1,12 +1,7 @@
 // Resizes a grid, keeping each cursor on its text, which xterm.js does not.
-import type { Size } from '../../protocol/fields';
+import type { Point, Size } from '../../protocol/fields';
 import { TAB_WIDTH } from '../codes';
 import type { Grid } from './grid';
-
-interface Position {
-  x: number;
-  y: number;
-}
 
 /** A position as the first row of its line, and how many cells into that line it is. */
 interface Anchor {
@@ -39,13 +34,13 @@ export function reflow(grid: Grid, size: Size): void {
   grid.buffer().tabs = stops;
 }
 
-function anchorOf(grid: Grid, { x, y }: Position): Anchor {
+function anchorOf(grid: Grid, { x, y }: Point): Anchor {
   let first = y;
   while (first > -grid.buffer('normal').ybase && grid.row(first, 'normal').wrapped) first--;
   return { row: grid.row(first, 'normal').id, cells: (y - first) * grid.terminal.cols + x };
 }
 
-function positionOf(grid: Grid, { row, cells }: Anchor): Position | undefined {
+function positionOf(grid: Grid, { row, cells }: Anchor): Point | undefined {
   const { cols, rows } = grid.terminal;
   const top = -grid.buffer('normal').ybase;
   let y = rows - 1;

@@ -1,4 +1,5 @@
-// The insides of xterm.js 6 that mux relies on. Only grid.ts and xterm-mends.ts may import these.
+// The private interfaces of xterm.js that mux relies on; docs/dependencies.md gives the reason for each. Only grid.ts
+// and xterm-patches.ts import them.
 import { Terminal } from '@xterm/headless';
 import { Failure } from '../../protocol/failure';
 import type { SgrParams } from '../pen';
@@ -78,17 +79,11 @@ type Method = (...args: unknown[]) => void;
 
 /** Every method that mux replaces, by the object that has it. `patcher` accepts no other. */
 export const PATCHED = {
+  // biome-ignore format: one name a line would hide the rest of the table.
   input: [
-    ...(['print', 'repeatPrecedingCharacter', 'charAttributes', 'selectProtected', 'softReset', 'fullReset'] as const),
-    ...([
-      'saveCursor',
-      'restoreCursor',
-      'selectCharset',
-      '_moveCursor',
-      'cursorCharAbsolute',
-      'charPosAbsolute',
-    ] as const),
-    ...(['insertLines', 'deleteLines', 'scrollUp', 'scrollDown', 'eraseInDisplay', 'screenAlignmentPattern'] as const),
+    'print', 'repeatPrecedingCharacter', 'charAttributes', 'selectProtected', 'softReset', 'fullReset',
+    'saveCursor', 'restoreCursor', 'selectCharset', '_moveCursor', 'cursorCharAbsolute', 'charPosAbsolute',
+    'insertLines', 'deleteLines', 'scrollUp', 'scrollDown', 'eraseInDisplay', 'screenAlignmentPattern',
   ],
   service: ['scroll'],
   buffers: ['activateNormalBuffer', 'activateAltBuffer'],
@@ -110,7 +105,7 @@ export function patcher<Owner extends keyof Owners>(core: Core, owner: Owner) {
   };
 }
 
-/** Replacing a method that xterm.js has renamed would do nothing, and say nothing. */
+/** Without this check, patching a method that xterm.js has renamed would silently do nothing. */
 export function checkPatchable(core: Core): void {
   for (const [owner, object] of Object.entries(ownersIn(core))) {
     const missing = PATCHED[owner as keyof Owners].find((name) => typeof Reflect.get(object, name) !== 'function');

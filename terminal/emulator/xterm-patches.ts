@@ -7,8 +7,7 @@ import type { ScreenName } from '../state/state';
 import { cellWidth } from '../width';
 import { CHARSET_SLOTS, type Cursor, HOME } from './cursor';
 import { CELL, WIDTH_SHIFT } from './row';
-import type { Core } from './xterm-internals';
-import { patcher, type ScreenBuffer } from './xterm-internals';
+import { type Core, patcher, type ScreenBuffer } from './xterm-internals';
 
 /** The state that the patches keep in place of xterm.js, and what they read of the grid. */
 export interface PatchedGrid {

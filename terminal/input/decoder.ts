@@ -8,7 +8,7 @@ const PASTE_END = toBytes('\x1b[201~');
 /** What is kept of a reply that has not ended. The longest that mux asks for is about 100 bytes. */
 export const HELD_MAX = 4096;
 
-/** Nobody types this much in one read, so it is the rest of a sequence whose start was taken for a key. */
+/** Nobody types this much in one read, so it is the rest of a sequence whose start was already flushed as a key. */
 const RESUMED = /^\x1b(\[([?>]|<?\d+[;:~])|\]\d+;|P>\|)/;
 
 /**

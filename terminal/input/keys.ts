@@ -1,5 +1,5 @@
-// Names a key, however the terminal spelled it: the old way, as a kitty event, or by modifyOtherKeys.
-// A name is the character typed, or as in tmux: Up, Enter, C-\, M-x.
+// Names a key, however the terminal encoded it: as a legacy sequence, as a kitty event, or by modifyOtherKeys. A name
+// is the character typed, or as in tmux: Up, Enter, C-\, M-x.
 
 export interface Key {
   /** Empty for a key that has no name here. */

@@ -1,5 +1,6 @@
 // Mouse reports: reading them, and writing them as a program asked for them.
 import { toBytes } from '../../protocol/bytes';
+import { DEFAULT_CELL } from '../../protocol/fields';
 import type { InputModes, TerminalReport } from '../../protocol/screen';
 
 export interface Mouse {
@@ -18,9 +19,6 @@ const WHEEL = 64;
 
 /** The old encodings add this to each number, to make it printable. */
 const BIAS = 32;
-
-/** For a terminal that does not say how large its cells are. */
-const USUAL_CELL = { width: 8, height: 16 };
 
 export const isMotion = ({ button }: Mouse) => (button & MOTION) !== 0;
 
@@ -65,7 +63,7 @@ export function encodeMouse(mouse: Mouse, modes: InputModes, cell: TerminalRepor
   const [column, row] = [mouse.x + 1, mouse.y + 1];
   const sgr = (x: number, y: number) => toBytes(`\x1b[<${button};${x};${y}${mouse.release ? 'm' : 'M'}`);
   const code = BIAS + (mouse.release ? (button & MODIFIERS) | NO_BUTTON : button);
-  const { width, height } = cell ?? USUAL_CELL;
+  const { width, height } = cell ?? DEFAULT_CELL;
   switch (modes.mouseEncoding) {
     case 1006:
       return sgr(column, row);

@@ -25,7 +25,7 @@ const BACKSLASH = 0x5c;
 /** A kitty event with its text is the longest that a terminal sends, at well under this. */
 const CSI_MAX = 256;
 
-/** A string is believed only from its first few bytes, since Alt-], Alt-P and Alt-_ begin the same way. */
+/** A control string is recognised only from its first few bytes, since Alt-], Alt-P and Alt-_ begin the same way. */
 const STRING_OPENER = /^\x1b(\]\d{1,5};|P[>!]\||P\d[$+][a-z]|_G[a-zA-Z]=)/;
 const PART_OF_OPENER = /^\x1b(\]\d{0,5}|P[>!\d]?|P\d[$+]|_G?|_G[a-zA-Z])$/;
 

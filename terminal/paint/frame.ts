@@ -1,7 +1,7 @@
 // A picture of the whole terminal, and the sequences that turn one picture into the next.
 import { type Size, sameSize } from '../../protocol/fields';
 import type { InputModes, Screen } from '../../protocol/screen';
-import { CSI, privateMode, RESET_PEN } from '../codes';
+import { CSI, moveTo, privateMode, RESET_PEN } from '../codes';
 import { NO_INPUT_MODES } from '../modes';
 import { fit } from './line';
 
@@ -37,9 +37,7 @@ export const UNPAINTED: Frame = {
   title: '',
 };
 
-const moveTo = (x: number, y: number) => `${CSI}${y + 1};${x + 1}H`;
-
-/** Only with these is it sure that the terminal agrees with `fit` on how wide a text is. */
+/** Only for these characters is it certain that the terminal agrees with `fit` on the width. */
 const SURE_WIDTH = /^[\x1b -~]*$/;
 
 function paintRow(before: Span[] | undefined, spans: Span[], y: number): string {

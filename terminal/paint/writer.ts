@@ -1,4 +1,4 @@
-// What is on the user's terminal, a session's own bytes or a painted frame, and how to get from one to the other.
+// Writes to the user's terminal, either a session's own bytes or painted frames, and switches between the two.
 import { concat, toBytes, toText } from '../../protocol/bytes';
 import type { Size } from '../../protocol/fields';
 import { CLOSE_LINK, CSI, LF, privateMode, RESET_PEN, RESTORE_CURSOR, SAVE_CURSOR } from '../codes';
@@ -101,7 +101,7 @@ export class TerminalWriter {
     this.titleSaved = false;
   }
 
-  /** Leaves what is shown above a fresh line, where the next claim scrolls it off. */
+  /** Leaves what is shown above a fresh line, so that the next session scrolls it into the scrollback. */
   private endOutput(title = ''): void {
     this.write(this.undo() + title + (this.atLineStart ? '' : '\r\n'));
     this.scrolledOff = false;
@@ -121,7 +121,7 @@ export class TerminalWriter {
     return undone;
   }
 
-  /** Leaves no mode of what was shown on in what comes next, and not its title either. */
+  /** Resets every mode and the title, so that nothing carries over to what is shown next. */
   private reset(): string {
     const title = (this.titleSaved ? RESTORE_TITLE : '') + SAVE_TITLE;
     this.titleSaved = true;

@@ -71,7 +71,7 @@ test.each(QUERIES)('after %j, the query %j is taken out and answered', (before, 
     const model = createModel();
     model.report = report;
     expect(model.print(`${before}${query}\x1b[H`)).toBe(`${before}\x1b[H`);
-    while (model.asked) model.work();
+    while (model.backlog.asked) model.work();
     expect(model.seen.answers).toEqual(answer ? [answer] : []);
   }
 });
@@ -79,9 +79,9 @@ test.each(QUERIES)('after %j, the query %j is taken out and answered', (before, 
 test('answers keep their order, each as of its own place in the output', () => {
   const model = createModel();
   model.print('\x1b[5n');
-  expect(model).toMatchObject({ asked: false, expanded: false, seen: { answers: ['\x1b[0n'] } });
+  expect(model).toMatchObject({ backlog: { asked: false }, expanded: false, seen: { answers: ['\x1b[0n'] } });
   model.print('a\x1b[6n\x1b[?25$p\x1b[?25lb\x1b[6n\x1b[5nc');
-  expect(model).toMatchObject({ asked: true, seen: { answers: ['\x1b[0n'] } });
+  expect(model).toMatchObject({ backlog: { asked: true }, seen: { answers: ['\x1b[0n'] } });
   model.catchUp();
   expect(model.seen.answers.slice(1)).toEqual(['\x1b[1;2R', '\x1b[?25;1$y', '\x1b[1;3R', '\x1b[0n']);
 });

@@ -1,4 +1,6 @@
 // Which sequences make a terminal reply, and the reply that the daemon gives in its place.
+
+import { DEFAULT_CELL } from '../../protocol/fields';
 import { CSI, DCS, OSC, ST } from '../codes';
 import type { Answer } from '../emulator/backlog';
 import type { Grid } from '../emulator/grid';
@@ -13,7 +15,7 @@ export const NO_REPLY = '';
 /** A VT220 with colour. */
 const DEFAULT_ATTRIBUTES = '62;22';
 const DEFAULT_SECONDARY_ATTRIBUTES = '1;10;0';
-const DEFAULT_CELL = { width: 8, height: 16 };
+
 const SIXEL_ATTRIBUTE = '4';
 
 // The statuses of DECRPM.

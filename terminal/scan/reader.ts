@@ -13,10 +13,10 @@ import { ControlString, Sequence } from './sequence';
 import { TextRun } from './text';
 
 export interface OutputSink {
-  text(run: TextRun): void;
+  text?(run: TextRun): void;
   /** The byte at `at` is ENQ, BEL, SO or SI. */
-  control(bytes: Uint8Array, at: number): void;
-  sequence(sequence: Sequence): void;
+  control?(bytes: Uint8Array, at: number): void;
+  sequence?(sequence: Sequence): void;
   string(string: ControlString): void;
 }
 
@@ -25,7 +25,7 @@ export interface ReaderState {
   inside: 'text' | 'string' | 'long string' | 'long sequence';
   /** The string so far, from its ESC on. */
   string: Uint8Array;
-  /** The last few bytes, which only those after them can explain. */
+  /** The last few bytes, which cannot be parsed until more arrive. */
   held: Uint8Array;
 }
 
@@ -83,12 +83,12 @@ export class OutputReader {
     if (this.inside !== 'text') return this.continueString(bytes, at);
     this.run.read(bytes, at);
     if (this.run.end > at) {
-      this.sink.text(this.run);
+      this.sink.text?.(this.run);
       return this.run.end;
     }
     const byte = bytes[at] as number;
     if (byte === ESC) return this.readSequence(bytes, at, false);
-    if (byte < SPACE) this.sink.control(bytes, at);
+    if (byte < SPACE) this.sink.control?.(bytes, at);
     else if (partialCharacter(bytes, bytes.length) === bytes.length - at) return INCOMPLETE;
     else if (byte === C1_LEAD) return this.readC1(bytes, at);
     return at + 1;
@@ -140,7 +140,7 @@ export class OutputReader {
   }
 
   private emitSequence(bytes: Uint8Array, start: number, end: number): void {
-    if (this.sequence.parse(bytes, start, end)) this.sink.sequence(this.sequence);
+    if (this.sequence.parse(bytes, start, end)) this.sink.sequence?.(this.sequence);
   }
 
   private emitTidied(body: Uint8Array, c1: boolean): void {

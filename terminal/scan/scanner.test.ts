@@ -91,7 +91,7 @@ test.each([
   const output = Buffer.from(`a${start}${'QUJD'.repeat(1_000_000)}${end}b`);
   const model = createModel();
   expect(Buffer.concat(split(output, [4096]).map((chunk) => model.write(chunk))).equals(output)).toBe(true);
-  expect(model.backlog).toBe(2);
+  expect(model.backlog.length).toBe(2);
   expect(model.rowsOf()[0]).toBe('ab');
 });
 

@@ -33,8 +33,8 @@ export class Scanner implements OutputSink {
   private piece = newPiece();
   private readonly pieceBytes = new Ranges();
   private readonly images = new ImageCommands();
-  /** `tput sgr0` also resets a character set. Once that is done, doing it again changes nothing. */
-  private settled = { ascii: false, shiftedIn: false };
+  /** `tput sgr0` also resets the character set. Repeating that changes nothing, so it leaves a piece plain. */
+  private alreadyReset = { ascii: false, shiftedIn: false };
 
   constructor(
     private readonly context: QueryContext,
@@ -64,8 +64,8 @@ export class Scanner implements OutputSink {
     if (byte === ENQ) return;
     this.keep(bytes, at, at + 1);
     if (byte === BEL) this.events.bell();
-    else if (byte === SI) this.settle('shiftedIn');
-    else this.unsettle();
+    else if (byte === SI) this.noteReset('shiftedIn');
+    else this.markNotPlain();
   }
 
   sequence(sequence: Sequence): void {
@@ -79,8 +79,8 @@ export class Scanner implements OutputSink {
       this.keep(sequence.bytes, sequence.start, sequence.end);
       this.piece.cost += costOf(sequence, this.context.size);
       this.piece.styled ||= sequence.name === '[m';
-      if (sequence.name === '(B') this.settle('ascii');
-      else if (!isPlain(sequence)) this.unsettle();
+      if (sequence.name === '(B') this.noteReset('ascii');
+      else if (!isPlain(sequence)) this.markNotPlain();
     }
   }
 
@@ -119,13 +119,13 @@ export class Scanner implements OutputSink {
     this.backlog.ask(answer);
   }
 
-  private settle(what: keyof Scanner['settled']): void {
-    this.piece.plain &&= this.settled[what];
-    this.settled[what] = true;
+  private noteReset(what: keyof Scanner['alreadyReset']): void {
+    this.piece.plain &&= this.alreadyReset[what];
+    this.alreadyReset[what] = true;
   }
 
-  private unsettle(): void {
-    this.piece.plain = this.settled.ascii = this.settled.shiftedIn = false;
+  private markNotPlain(): void {
+    this.piece.plain = this.alreadyReset.ascii = this.alreadyReset.shiftedIn = false;
   }
 
   private keep(bytes: Uint8Array, start: number, end: number): void {
@@ -157,8 +157,6 @@ export class Scanner implements OutputSink {
 export function asksAboutTerminal(output: Uint8Array): boolean {
   let asks = false;
   new OutputReader({
-    text() {},
-    control() {},
     sequence(sequence) {
       asks ||= needsReport(sequence);
     },

@@ -96,7 +96,7 @@ export class ControlString {
     this.head = this.text(SHORT_STRING_MAX);
   }
 
-  text(limit = Number.POSITIVE_INFINITY): string {
+  text(limit = Infinity): string {
     const from = this.start + 2;
     const to = Math.min(this.end - this.terminator.length, from + limit);
     return toText(this.bytes.subarray(from, to)).replace(/[\x00-\x1f\x7f]/g, '');

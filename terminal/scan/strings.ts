@@ -1,4 +1,4 @@
-// What becomes of each control string: most pass, and queries, clipboard access and mux's own marks do not.
+// Filters control strings: most pass into the log, but queries, clipboard access and mux's own marks do not.
 
 import { clipboardWrite } from '../clipboard';
 import { CLOSE_LINK, DCS, LINK, OSC, ST } from '../codes';

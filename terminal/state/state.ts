@@ -68,7 +68,7 @@ export class TerminalState {
   /** Null stands for the title that the terminal had of its own. */
   pushedTitles: (string | null)[] = [];
 
-  constructor(public rows = Number.POSITIVE_INFINITY) {}
+  constructor(public rows = Infinity) {}
 
   get title(): string {
     return this.labels.get(TITLE) ?? '';

@@ -1,7 +1,8 @@
 // One forwarded connection: a socket on this machine, joined to a channel of a link.
 import type { Socket } from 'node:net';
 import { FRAME_PAYLOAD_MAX, PORT_WINDOW } from '../../protocol/limits';
-import type { Link, Source } from '../../protocol/link';
+import type { Link } from '../../protocol/link';
+import type { Source } from '../../protocol/send-scheduler';
 import { causeOf } from '../causes';
 
 /** Credit goes back in steps, so that it costs few frames and the sender still never waits for it. */
@@ -64,7 +65,8 @@ export class PortChannel implements Source {
     const [bytes] = this.unsent;
     if (!bytes) return this.sendLast();
     if (this.credit === 0) return false;
-    // A read that is just over the budget goes whole, or each full read would leave a crumb for a frame of its own.
+    // A read that is just over the budget goes whole, or each full read would leave a few bytes for a frame of their
+    // own.
     const wanted = bytes.length < budget * 1.125 ? bytes.length : budget;
     const size = Math.min(wanted, this.credit, FRAME_PAYLOAD_MAX);
     this.credit -= size;
@@ -115,7 +117,7 @@ export class PortChannel implements Source {
     this.receiveClose(reason);
   }
 
-  /** Ends the channel at this end, without a word. */
+  /** Ends the channel at this end, without telling the other. */
   abort(): void {
     this.shut();
     abortSocket(this.socket);

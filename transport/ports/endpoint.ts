@@ -8,7 +8,7 @@ import { codeOf, Failure } from '../../protocol/failure';
 import { EVERY_ADDRESS, formatEndpoint, LOOPBACK } from '../../protocol/forwarding';
 import type { Endpoint } from '../../protocol/messages';
 import { causeOf } from '../causes';
-import { dialUnix, UnixListener } from '../unix';
+import { isListening, UnixListener } from '../unix';
 
 /** An accepted connection is not read until it has a channel, so neither its bytes nor its end can be missed. */
 const ACCEPTING = { allowHalfOpen: true, noDelay: true, pauseOnConnect: true };
@@ -49,7 +49,7 @@ async function listenOnPort(host: string, wanted: number, accept: Accept): Promi
   try {
     if (host === LOOPBACK) second = await bind('::1', port, accept);
   } catch (error) {
-    // A machine may lack IPv6. But where another program has that half, "localhost" would lead to it.
+    // A machine may lack IPv6. But if another program has the port on ::1, "localhost" would reach that program.
     if (codeOf(error) === 'EADDRINUSE') {
       first.close();
       throw error;
@@ -64,19 +64,10 @@ async function listenOnPort(host: string, wanted: number, accept: Accept): Promi
   };
 }
 
-async function isLive(path: string): Promise<boolean> {
-  try {
-    (await dialUnix(path)).destroy();
-    return true;
-  } catch (error) {
-    return !['ENOENT', 'ECONNREFUSED', 'ENOTSOCK'].includes(codeOf(error) ?? '');
-  }
-}
-
 async function listenOnPath(path: string, accept: Accept): Promise<PortListener> {
   checkPath(path);
   if (!existsSync(dirname(path))) throw new Error('no such folder');
-  if (await isLive(path)) throw Object.assign(new Error(), { code: 'EADDRINUSE' });
+  if (await isListening(path)) throw Object.assign(new Error(), { code: 'EADDRINUSE' });
   const listener = new UnixListener(path, ACCEPTING, accept, ignore);
   await listener.bind();
   return { close: () => listener.close() };

@@ -1,8 +1,9 @@
 // Drives one quiche connection, which does no I/O of its own, and presents its single stream as a pipe.
 import { NO_BYTES } from '../../protocol/bytes';
-import { messageOf } from '../../protocol/failure';
+import { ignoringErrors, messageOf } from '../../protocol/failure';
 import { FRAME_PAYLOAD_MAX } from '../../protocol/limits';
 import type { Pipe, PipeReader } from '../../protocol/pipe';
+import { Condition, within } from '../../protocol/wait';
 import { ReceiveBuffer } from '../receive-buffer';
 import { CLOSE_WAIT_MS } from '../stream-pipe';
 import { DATAGRAM_MAX, FIXED_ADDRESS, type NativeConnection } from './quiche';
@@ -35,7 +36,7 @@ export class QuicConnection implements Pipe {
   private timer: NodeJS.Timeout | undefined;
   private turn: NodeJS.Immediate | undefined;
   private closed: Promise<void> | undefined;
-  private onClosed: (() => void) | undefined;
+  private readonly ended = new Condition();
 
   constructor(
     private readonly native: NativeConnection,
@@ -45,18 +46,15 @@ export class QuicConnection implements Pipe {
     this.schedule();
   }
 
-  /** How many packets have proved to be new, and the peer's own. */
+  /** How many packets were authenticated and were not replays. */
   get genuinePackets(): number {
     return this.native.stats().recv;
   }
 
   receive(datagram: Uint8Array): void {
     if (this.state === 'ended') return;
-    try {
-      this.native.recv(datagram, { from: FIXED_ADDRESS, to: FIXED_ADDRESS });
-    } catch {
-      // quiche has dropped the packet, or has begun to close if the fault was the peer's.
-    }
+    // On an error quiche has dropped the packet, or has begun to close if the fault was the peer's.
+    ignoringErrors(() => this.native.recv(datagram, { from: FIXED_ADDRESS, to: FIXED_ADDRESS }));
     this.schedule();
   }
 
@@ -78,10 +76,7 @@ export class QuicConnection implements Pipe {
     this.incoming.silence();
     if (this.state === 'open') {
       this.state = 'closing';
-      this.closed = new Promise((resolve) => {
-        const timer = setTimeout(() => this.end(), CLOSE_WAIT_MS);
-        this.onClosed = () => resolve(clearTimeout(timer));
-      });
+      this.closed = within(CLOSE_WAIT_MS, this.ended.next()).then(() => this.end());
       this.reading = true;
       this.schedule();
     }
@@ -109,7 +104,7 @@ export class QuicConnection implements Pipe {
     clearTimeout(this.timer);
     this.unsent.length = this.queued = 0;
     this.events.ended();
-    this.onClosed?.();
+    this.ended.notify();
     this.incoming.end(error);
   }
 
@@ -127,7 +122,7 @@ export class QuicConnection implements Pipe {
     this.drainStream();
     if (this.state === 'ended') return;
     if (this.native.isDraining() || this.native.isClosed()) {
-      // What the peer said last is kept for a reader that has yet to come.
+      // The peer's last bytes are kept for a reader that has yet to start.
       this.reading = true;
       this.drainStream();
       this.end();

@@ -6,15 +6,15 @@ import { isIPv6 } from 'node:net';
 import { Failure } from '../../protocol/failure';
 import type { Pipe } from '../../protocol/pipe';
 import type { Address } from '../../protocol/target';
-import { isPinned, wrongCertificate } from '../pinning';
+import { isPinned, wrongCertificate } from '../certificate';
 import type { DialOptions } from '../scheme';
 import { QuicConnection } from './connection';
 import { configure, FIXED_ADDRESS, loadQuiche, type Quiche, type UdpAddress } from './quiche';
 import { addressesOf, bindUdp, sendUdp } from './udp';
 
 /**
- * Only a connected socket hears that a port is closed, but it keeps its source address when the network changes.
- * So the link gets an unconnected one, and this one only knocks. Resolves when the knock has left.
+ * Only a connected socket is told that a port is closed, but it keeps its source address when the network changes. So
+ * the link gets an unconnected one, and this one only sends a probe. Resolves when the probe has left.
  */
 async function probePort(socket: Socket, { host, port }: UdpAddress): Promise<void> {
   const connected = once(socket, 'connect');

@@ -1,6 +1,7 @@
 // The listener's end of QUIC: routes each datagram to its connection, by connection id rather than by address.
 import { createHmac, randomBytes } from 'node:crypto';
 import type { Socket } from 'node:dgram';
+import { ignoringErrors } from '../../protocol/failure';
 import type { Address } from '../../protocol/target';
 import { PENDING_BYTES_MAX, type PendingPeer, PendingPeers } from '../pending-peers';
 import type { ListeningSocket, ListenOptions } from '../scheme';
@@ -33,7 +34,10 @@ function hex(id: Uint8Array): string {
   return Buffer.from(id).toString('hex');
 }
 
-/** An admitted peer is followed to wherever its latest genuine packet came from. A stranger stays where it was proved. */
+/**
+ * Replies to an authenticated peer go to the source of its latest genuine packet. Any other keeps its validated
+ * address.
+ */
 function deliver(peer: Peer, datagram: Buffer, from: UdpAddress): void {
   const { connection, pending, address } = peer;
   if (pending.waiting) {
@@ -64,11 +68,8 @@ class QuicListener implements ListeningSocket {
   ) {
     this.port = socket.address().port;
     socket.on('error', options.onError).on('message', (datagram, { address, port }) => {
-      try {
-        this.route(datagram, { host: address, port });
-      } catch {
-        // It was not QUIC.
-      }
+      // A datagram that is not QUIC makes quiche throw.
+      ignoringErrors(() => this.route(datagram, { host: address, port }));
     });
   }
 
@@ -85,8 +86,9 @@ class QuicListener implements ListeningSocket {
   }
 
   /**
-   * A newcomer must first return an id that was sent to its address (RFC 9000, 8.1.2), so a forged source costs
-   * no memory and evicts nobody. The token is its first id, and the new id is a MAC of that and the address.
+   * Address validation (RFC 9000, 8.1.2): a new peer must first return an id that was sent to its address, so a forged
+   * source costs no memory and evicts nobody. The token is its first id, and the new id is a MAC of that and the
+   * address.
    */
   private handshake(header: Header, size: number, from: UdpAddress): Peer | undefined {
     const { quiche } = this;

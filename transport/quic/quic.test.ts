@@ -6,7 +6,7 @@ import { bindUdp, sendUdp } from './udp';
 const LOOPBACK = '127.0.0.1';
 
 /** A relay whose far side can change its address, and which loses every `lossEvery`th datagram. */
-async function roamingRelay(port, lossEvery = Number.POSITIVE_INFINITY) {
+async function roamingRelay(port, lossEvery = Infinity) {
   const near = await bindUdp({ host: LOOPBACK, port: 0 });
   let far;
   let client;

@@ -3,6 +3,7 @@ import { createSocket, type Socket } from 'node:dgram';
 import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
 import { isIPv6 } from 'node:net';
+import { ignoringErrors } from '../../protocol/failure';
 import type { UdpAddress } from './quiche';
 
 /** Holds a burst that arrives while the process is busy. The system may grant less. */
@@ -26,19 +27,13 @@ export async function bindUdp({ host, port }: UdpAddress): Promise<Socket> {
     socket.close();
     throw error;
   }
-  try {
-    socket.setRecvBufferSize(RECEIVE_BUFFER);
-  } catch {
-    // macOS refuses a size past its limit, and the default works.
-  }
+  // macOS refuses a size past its limit, and the default works.
+  ignoringErrors(() => socket.setRecvBufferSize(RECEIVE_BUFFER));
   return socket;
 }
 
-/** A datagram that cannot be sent, as between two networks, is one more that was lost. */
+/** A datagram that cannot be sent, as while changing networks, counts as lost. */
 export function sendUdp(socket: Socket, datagram: Uint8Array, { host, port }: UdpAddress): void {
-  try {
-    socket.send(datagram, port, host);
-  } catch {
-    // The socket is closed, or a forged packet named port 0.
-  }
+  // It throws where the socket is closed, or a forged packet named port 0.
+  ignoringErrors(() => socket.send(datagram, port, host));
 }

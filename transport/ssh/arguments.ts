@@ -35,7 +35,7 @@ export function sshArguments(settings: SshSettings, mode: SshMode): string[] {
     options.push('ControlMaster=no');
     if (!isOn(settings, 'serveraliveinterval')) options.push(`ServerAliveInterval=${SERVER_ALIVE_S}`);
   }
-  // Behind a jump host, this clock would run while a person types the jump host's password.
+  // Behind a jump host, the timeout would run while a person types the jump host's password.
   if (!isOn(settings, 'connecttimeout') && !isProxied(settings)) options.push(`ConnectTimeout=${CONNECT_TIMEOUT_S}`);
   // Without a terminal ssh marks its packets as bulk, which some networks send last.
   const [interactive] = settings.get('ipqos')?.split(' ') ?? [];

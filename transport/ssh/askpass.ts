@@ -1,10 +1,12 @@
 // Both ends of SSH_ASKPASS: ssh runs a helper, which passes the question to the mux that owns the terminal.
+import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { programPath } from '../../machine/installation';
 import { fitsSocket } from '../../machine/socket';
+import { ignoringErrors } from '../../protocol/failure';
 import { stripControls } from '../../protocol/text';
 import { dialUnix } from '../unix';
 
@@ -29,7 +31,7 @@ export interface Askpass {
   close(): void;
 }
 
-/** Each side says one thing, ended by a NUL, which neither an argument nor a password can hold. */
+/** Each side sends one message, ended by a NUL, which neither an argument nor a password can hold. */
 function receive(socket: Socket): Promise<string | undefined> {
   return new Promise((resolve) => {
     let text = '';
@@ -64,12 +66,9 @@ async function serve(socket: Socket, { ask, notice }: PromptHandler): Promise<vo
 
 function makeFolder(): string {
   const prefix = 'mux-ask-';
-  try {
-    if (fitsSocket(join(tmpdir(), `${prefix}XXXXXX`, 'sock'))) return mkdtempSync(join(tmpdir(), prefix));
-  } catch {
-    // TMPDIR names a folder that is gone, as after a logout.
-  }
-  return mkdtempSync(join('/tmp', prefix));
+  const fits = fitsSocket(join(tmpdir(), `${prefix}XXXXXX`, 'sock'));
+  // TMPDIR may name a folder that is gone, as after a logout.
+  return (fits && ignoringErrors(() => mkdtempSync(join(tmpdir(), prefix)))) || mkdtempSync(join('/tmp', prefix));
 }
 
 /** Listens in a private folder until it is closed. */
@@ -87,7 +86,7 @@ export async function openAskpass(handler: PromptHandler): Promise<Askpass> {
     rmSync(folder, { recursive: true, force: true });
   };
   try {
-    await new Promise<void>((resolve, reject) => server.on('error', reject).listen(path, resolve));
+    await once(server.on('error', () => {}).listen(path), 'listening');
   } catch (error) {
     close();
     throw error;

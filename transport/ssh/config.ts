@@ -1,6 +1,6 @@
 // What the user's ssh configuration says about a destination, as `ssh -G` reports it.
 
-import { spawn } from 'node:child_process';
+import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { homedir, hostname, userInfo } from 'node:os';
 
@@ -31,20 +31,9 @@ export function parseSettings(report: string): SshSettings {
 export function sshSettings(destination: string): Promise<SshSettings> {
   return new Promise((resolve) => {
     // Without -N, ForkAfterAuthentication makes ssh insist on a command, which RemoteCommand in turn forbids.
-    const ssh = spawn(...sshCommand(['-G', '-N', destination]), { stdio: ['ignore', 'pipe', 'ignore'] });
-    let report = '';
-    const finish = (complete: boolean) => {
-      clearTimeout(timer);
-      ssh.kill('SIGKILL');
-      ssh.stdout?.destroy();
-      resolve(parseSettings(complete ? report : ''));
-    };
-    const timer = setTimeout(finish, ASK_MAX_MS, false);
-    ssh.on('error', () => finish(false)).on('close', (status) => finish(status === 0));
-    ssh.stdout?.setEncoding('utf8').on('data', (text: string) => {
-      report += text;
-      if (report.length > REPORT_MAX) finish(false);
-    });
+    const limits = { timeout: ASK_MAX_MS, maxBuffer: REPORT_MAX, killSignal: 'SIGKILL' } as const;
+    const finish = (error: unknown, report: string) => resolve(parseSettings(error ? '' : report));
+    execFile(...sshCommand(['-G', '-N', destination]), limits, finish).stdin?.end();
   });
 }
 

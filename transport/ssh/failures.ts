@@ -1,4 +1,4 @@
-// Turns the way that ssh ended into one line of cause and fix.
+// Turns ssh's exit status and stderr into a Failure with a cause and advice.
 import { codeOf, Failure, failureFromLine, messageOf } from '../../protocol/failure';
 import { MISSING_MARKER, NODE_MAJOR_MIN } from './far-shell';
 
@@ -23,7 +23,7 @@ export interface SshExit {
   /** Null after a signal. */
   status: number | null;
   /** The last lines of stderr. */
-  said: string[];
+  stderr: string[];
 }
 
 export interface SshTarget {
@@ -33,8 +33,8 @@ export interface SshTarget {
   muxd?: string;
 }
 
-function lastMessage(said: string[]): string | undefined {
-  const lines = said.filter((line) => !IRRELEVANT.test(line));
+function lastMessage(stderr: string[]): string | undefined {
+  const lines = stderr.filter((line) => !IRRELEVANT.test(line));
   const line = lines.findLast((each) => !HANDSHAKE.test(each)) ?? lines.at(-1);
   return line && quote(line);
 }
@@ -60,8 +60,8 @@ function missingFailure(lack: string, { destination, muxd }: SshTarget): Failure
   return new Failure('no_muxd', `muxd was not found on ${destination}${where}`, advice);
 }
 
-function sshFailure(said: string[], { destination, batch }: SshTarget): Failure {
-  const find = (pattern: RegExp) => said.findLast((line) => pattern.test(line));
+function sshFailure(stderr: string[], { destination, batch }: SshTarget): Failure {
+  const find = (pattern: RegExp) => stderr.findLast((line) => pattern.test(line));
   const check = `check that \`ssh ${destination}\` works`;
   const denied = (summary: string, advice: string) => new Failure('denied', summary, advice);
   if (find(HOST_KEY)) {
@@ -76,20 +76,20 @@ function sshFailure(said: string[], { destination, batch }: SshTarget): Failure 
     const fix = batch ? 'mux cannot ask for a password here, so load a key with ssh-add' : check;
     return denied(`ssh could not log in to ${destination} (${quote(refusal)})`, fix);
   }
-  const fault = said.find((line) => MISCONFIGURED.test(line));
+  const fault = stderr.find((line) => MISCONFIGURED.test(line));
   if (fault) return denied(`ssh cannot be used for ${destination} (${quote(fault)})`, check);
-  return new Failure('unreachable', `cannot reach ${destination} (${lastMessage(said) ?? 'ssh ended'})`, check);
+  return new Failure('unreachable', `cannot reach ${destination} (${lastMessage(stderr) ?? 'ssh ended'})`, check);
 }
 
-export function endingFailure({ status, said }: SshExit, dialled: SshTarget): Failure {
-  const lack = said.findLast((line) => line.includes(MISSING_MARKER))?.split(MISSING_MARKER)[1];
+export function endingFailure({ status, stderr }: SshExit, dialled: SshTarget): Failure {
+  const lack = stderr.findLast((line) => line.includes(MISSING_MARKER))?.split(MISSING_MARKER)[1];
   if (lack) return missingFailure(lack, dialled);
   // muxd explains itself, whatever its status.
-  const own = said.findLast((line) => line.startsWith('muxd: '));
+  const own = stderr.findLast((line) => line.startsWith('muxd: '));
   if (own) return failureFromLine('host_failed', `on ${dialled.destination}: ${quote(own)}`);
-  if (status === SSH_FAILED || status === null) return sshFailure(said, dialled);
+  if (status === SSH_FAILED || status === null) return sshFailure(stderr, dialled);
   const { destination } = dialled;
-  const cause = lastMessage(said) ?? `status ${status}`;
+  const cause = lastMessage(stderr) ?? `status ${status}`;
   return new Failure(
     'host_failed',
     `the command that mux ran on ${destination} ended early (${cause})`,

@@ -7,7 +7,7 @@ export const INSTALL_FOLDER = '.local/share/mux';
 /** The oldest Node that mux runs on. */
 export const NODE_MAJOR_MIN = 20;
 
-/** A script that gives up prints this, then what it lacks. */
+/** A script that gives up prints this, then the name of what is missing. */
 export const MISSING_MARKER = 'mux-host-lacks:';
 
 /**

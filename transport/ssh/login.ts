@@ -1,7 +1,7 @@
 // Logs in to a host with the user's ssh, and waits until a far command prints the magic line.
 import { Failure } from '../../protocol/failure';
 import type { Pipe } from '../../protocol/pipe';
-import { dialUnix } from '../unix';
+import { isListening } from '../unix';
 import { mayBecomeMaster, sshArguments } from './arguments';
 import { type Ask, type Askpass, openAskpass } from './askpass';
 import { isOn, type SshSettings, sshSettings } from './config';
@@ -16,10 +16,10 @@ const LOGIN_MAX_MS = 60_000;
 /** A ControlMaster has logged in already, so if it takes this long, its connection is dead. */
 const MASTER_MAX_MS = 8000;
 
-/** A login that is over by then shows nothing of what it said. */
+/** A login that finishes within this time shows none of its stderr. */
 const QUIET_MS = 700;
 
-/** Holds a line back for a moment, so that ssh's last words appear once, in the failure. */
+/** Holds a line back for a moment, so that ssh's final error appears only once, in the failure. */
 const SHOW_DELAY_MS = 50;
 
 export interface LoginOptions {
@@ -28,7 +28,7 @@ export interface LoginOptions {
   muxd?: string;
   /** Who answers ssh's questions: ssh's own terminal, nobody, or a function. */
   prompts: 'terminal' | 'none' | Ask;
-  /** Hears what ssh or the login says on stderr while it is taking a while. */
+  /** Gets each line of stderr from ssh or the login, if the login is slow. */
   onMessage?(line: string): void;
   /** The last link went silent, so a ControlMaster may be dead too and is not used. */
   fresh?: boolean;
@@ -60,8 +60,8 @@ class Attempt {
   constructor(
     private readonly options: LoginOptions,
     private readonly settings: SshSettings,
-    /** Undefined where ssh may be asking something without our knowing. */
-    private readonly patienceMs: number | undefined,
+    /** The time limit. Undefined where ssh asks on the terminal, since then mux cannot tell a question from a hang. */
+    private readonly limitMs: number | undefined,
   ) {}
 
   async run(command: string): Promise<Login> {
@@ -74,7 +74,7 @@ class Attempt {
     signal?.addEventListener('abort', abort);
     process.on('exit', abandon);
     try {
-      if (prompts !== 'terminal') this.askpass = await this.openQuestioning(prompts);
+      if (prompts !== 'terminal') this.askpass = await this.openAskpassHelper(prompts);
       signal?.throwIfAborted();
       return await new Promise((resolve, reject) => {
         this.fail = (error) => {
@@ -148,14 +148,14 @@ class Attempt {
   private show(): void {
     clearTimeout(this.showing);
     this.showing = undefined;
-    for (const line of this.ssh?.remarks.takeUnshown() ?? []) this.options.onMessage?.(line);
+    for (const line of this.ssh?.stderr.takeUnshown() ?? []) this.options.onMessage?.(line);
   }
 
-  /** Starts the clock afresh, or stops it while a person is being asked something. */
+  /** Restarts the time limit, or suspends it while a person is being asked something. */
   private watch(): void {
     clearTimeout(this.watchdog);
-    if (this.over || this.openQuestions > 0 || this.patienceMs === undefined) return;
-    this.watchdog = setTimeout(() => this.fail(new Stalled(this.options.destination)), this.patienceMs);
+    if (this.over || this.openQuestions > 0 || this.limitMs === undefined) return;
+    this.watchdog = setTimeout(() => this.fail(new Stalled(this.options.destination)), this.limitMs);
   }
 
   private waitForPerson(until: AbortSignal): void {
@@ -168,8 +168,8 @@ class Attempt {
     });
   }
 
-  /** Also where nobody can answer, because BatchMode does not reach the ssh of a jump host. */
-  private openQuestioning(prompts: 'none' | Ask): Promise<Askpass> {
+  /** The helper is needed even where nobody can answer, because BatchMode does not reach the ssh of a jump host. */
+  private openAskpassHelper(prompts: 'none' | Ask): Promise<Askpass> {
     const { destination, onMessage } = this.options;
     return openAskpass({
       notice: (text, signal) => {
@@ -197,21 +197,19 @@ class Attempt {
 async function hasMaster(settings: SshSettings): Promise<boolean> {
   // A master that asks before it shares its connection is waiting for a person.
   if (!isOn(settings, 'controlpath') || settings.get('controlmaster')?.endsWith('ask')) return false;
-  const socket = await dialUnix(settings.get('controlpath') ?? '').catch(() => undefined);
-  socket?.destroy();
-  return socket !== undefined;
+  return isListening(settings.get('controlpath') ?? '');
 }
 
 /** `command` is for the login shell, and must print PROXY_MAGIC before it reads its stdin. */
 export async function logIn(options: LoginOptions, command: string): Promise<Login> {
   const settings = await sshSettings(options.destination);
-  const patienceMs = options.prompts === 'terminal' ? undefined : LOGIN_MAX_MS;
-  if (options.fresh || !(await hasMaster(settings))) return new Attempt(options, settings, patienceMs).run(command);
+  const limitMs = options.prompts === 'terminal' ? undefined : LOGIN_MAX_MS;
+  if (options.fresh || !(await hasMaster(settings))) return new Attempt(options, settings, limitMs).run(command);
   try {
     return await new Attempt(options, settings, MASTER_MAX_MS).run(command);
   } catch (error) {
     if (!(error instanceof Stalled)) throw error;
-    return new Attempt({ ...options, fresh: true }, settings, patienceMs).run(command);
+    return new Attempt({ ...options, fresh: true }, settings, limitMs).run(command);
   }
 }
 
@@ -222,7 +220,7 @@ export interface SshOptions extends LoginOptions {
   start: boolean;
 }
 
-/** Resolves once the far muxd has spoken. */
+/** Resolves once the far muxd has printed the magic line. */
 export async function dialSsh(options: SshOptions): Promise<Pipe> {
   const { muxd, sock, start } = options;
   const args = ['proxy', ...(sock ? ['--sock', sock] : []), ...(start ? [] : ['--no-start'])];

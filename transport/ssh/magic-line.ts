@@ -1,4 +1,4 @@
-// Skips what a login prints, up to the magic line.
+// Skips what a login prints, such as a message of the day, up to the line that marks the start of mux's protocol.
 
 /** `muxd proxy` writes exactly this before anything else. Every version must. */
 export const PROXY_MAGIC = '\n\x00mux proxy 7c1e9a52\n';

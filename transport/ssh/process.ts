@@ -1,4 +1,4 @@
-// One running ssh: its streams, what it has said, and how it is ended.
+// One running ssh: its streams, its stderr, and how it is ended.
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import type { Socket } from 'node:net';
 import { signal } from '../../machine/processes';
@@ -21,7 +21,7 @@ export interface SshStart {
 }
 
 export class SshProcess {
-  readonly remarks = new SshStderr();
+  readonly stderr = new SshStderr();
   /** Rejects where ssh could not be started. */
   readonly ended: Promise<SshExit>;
   readonly child: ChildProcessWithoutNullStreams;
@@ -32,7 +32,7 @@ export class SshProcess {
     this.ended = new Promise((resolve, reject) => {
       this.child.on('error', (error) => reject(spawnFailure(error)));
       this.child.on('exit', (status) => {
-        const finish = () => resolve({ status, said: this.remarks.lines });
+        const finish = () => resolve({ status, stderr: this.stderr.lines });
         // The immediate lets streams that are ready be read first, however late the timer fires.
         const timer = setTimeout(() => setImmediate(finish), STDERR_WAIT_MS);
         this.child.on('close', () => finish() ?? clearTimeout(timer));
@@ -40,7 +40,7 @@ export class SshProcess {
     });
     // With no descriptors left there are no streams, and only the error event follows.
     for (const stream of this.child.stdio ?? []) stream?.on('error', () => {});
-    this.child.stderr?.setEncoding('utf8').on('data', (text: string) => this.remarks.add(text));
+    this.child.stderr?.setEncoding('utf8').on('data', (text: string) => this.stderr.add(text));
   }
 
   /** Ends a login that is still under way, with its jump host and its askpass helper. */
@@ -64,7 +64,7 @@ export class SshProcess {
         streams.read({
           data: (bytes) => reader.data(bytes),
           close: (error) => {
-            this.letGo();
+            this.killLater();
             reader.close(error);
           },
         });
@@ -76,7 +76,7 @@ export class SshProcess {
       },
       close: () => {
         release();
-        return streams.close().then(() => this.letGo());
+        return streams.close().then(() => this.killLater());
       },
       destroy: () => {
         streams.destroy();
@@ -96,7 +96,7 @@ export class SshProcess {
   }
 
   /** With its stdin closed ssh ends by itself, unless the link is dead or it is the master of other sessions. */
-  private letGo(): void {
+  private killLater(): void {
     if (!this.start.master) setTimeout(() => this.kill(), CLOSE_WAIT_MS).unref();
   }
 

@@ -1,4 +1,4 @@
-// What ssh and the login say on stderr: kept for a failure's cause, and shown when a dial takes a while.
+// The stderr of ssh and the login: kept for a failure's cause, and shown when a dial is slow.
 import { stripControls } from '../../protocol/text';
 import { plainText } from '../../terminal/tokens';
 
@@ -39,7 +39,7 @@ export class SshStderr {
   }
 }
 
-/** Colours go whole, so that their parameters are not left behind as text. */
+/** Escape sequences are removed whole, so that their parameters are not left behind as text. */
 function clean(line: string): string {
   return stripControls(plainText(line)).trim();
 }

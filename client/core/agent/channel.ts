@@ -1,4 +1,4 @@
-// The client's end of one agent channel: puts a program's requests to the agent, one at a time.
+// The client's end of one agent channel: passes a program's requests to the agent, one at a time.
 import { AGENT_BUFFER_MAX } from '../../../protocol/limits';
 import { AgentConnection } from './connection';
 import { AgentMessages } from './messages';
@@ -27,7 +27,7 @@ export class AgentChannel {
   receive(bytes: Uint8Array): void {
     if (this.state !== 'open') return;
     this.requests.push(bytes);
-    if (this.requests.buffered > AGENT_BUFFER_MAX) this.close();
+    if (this.requests.length > AGENT_BUFFER_MAX) this.close();
     else void this.serve();
   }
 
@@ -72,7 +72,7 @@ export class AgentChannel {
     if (!this.unbound) return agent;
     const reply = await agent.ask(await sessionBind());
     this.unbound = reply !== undefined && !isSuccess(reply);
-    // An agent that hangs up on an extension has no use for this one.
+    // An agent that hangs up on the extension does not support it, so dial again and go without.
     return reply || this.closed ? agent : this.dial();
   }
 

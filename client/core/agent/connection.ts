@@ -1,5 +1,6 @@
 // One connection to the user's own agent: a request, then its answer.
 import type { Socket } from 'node:net';
+import { within } from '../../../protocol/wait';
 import { dialUnix } from '../../../transport/unix';
 import { AgentMessages, lengthPrefixed } from './messages';
 
@@ -9,7 +10,7 @@ export class AgentConnection {
 
   private constructor(private readonly socket: Socket) {
     socket.on('error', () => socket.destroy());
-    socket.on('close', () => this.settle(undefined));
+    socket.on('close', () => this.deliver(undefined));
     socket.on('data', (bytes) => this.receive(bytes));
   }
 
@@ -35,13 +36,13 @@ export class AgentConnection {
       if (!this.waiting) throw new Error('the agent spoke unasked');
       this.answers.push(bytes);
       const answer = this.answers.next();
-      if (answer) this.settle(answer);
+      if (answer) this.deliver(answer);
     } catch {
       this.close();
     }
   }
 
-  private settle(answer: Uint8Array | undefined): void {
+  private deliver(answer: Uint8Array | undefined): void {
     this.waiting?.(answer);
     this.waiting = undefined;
   }
@@ -50,15 +51,13 @@ export class AgentConnection {
 const REQUEST_IDENTITIES = 11;
 const IDENTITIES_ANSWER = 12;
 
-/** Listing keys needs no touch, and a session's socket finds a sleeping client out within 4 s. */
+/** Listing keys needs no touch, and a session's socket gives up on a sleeping client within 4 s. */
 const ANSWER_MS = 8000;
 
 /** Undefined where nothing listens at the socket, or it refuses, or it does not answer. */
 export async function countKeys(path: string): Promise<number | undefined> {
   const agent = await AgentConnection.dial(path).catch(() => undefined);
-  const timer = setTimeout(() => agent?.close(), ANSWER_MS);
-  const answer = await agent?.ask(lengthPrefixed(Uint8Array.of(REQUEST_IDENTITIES)));
-  clearTimeout(timer);
+  const answer = agent && (await within(ANSWER_MS, agent.ask(lengthPrefixed(Uint8Array.of(REQUEST_IDENTITIES)))));
   agent?.close();
   return answer?.[4] === IDENTITIES_ANSWER && answer.length >= 9 ? Buffer.from(answer).readUInt32BE(5) : undefined;
 }

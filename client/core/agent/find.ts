@@ -1,6 +1,6 @@
 // Finds the agent that `-A` offers.
 import { statSync } from 'node:fs';
-import { Failure } from '../../../protocol/failure';
+import { Failure, ignoringErrors } from '../../../protocol/failure';
 import type { Target } from '../../../protocol/target';
 
 /** The agent that ssh would use for that host, or else SSH_AUTH_SOCK. Rejects with a warning where there is none. */
@@ -9,15 +9,7 @@ export async function findAgent(target: Target): Promise<string> {
     target.kind === 'ssh'
       ? (await (await import('../../../transport/ssh/config')).sshConfig(target.destination)).agent
       : process.env.SSH_AUTH_SOCK;
-  if (path && isSocket(path)) return path;
+  if (path && ignoringErrors(() => statSync(path).isSocket())) return path;
   const cause = path ? `there is no ssh agent at ${path}` : 'there is no ssh agent here';
   throw new Failure('no_agent', `-A offers no keys: ${cause}`, 'start one with `eval $(ssh-agent)`');
-}
-
-function isSocket(path: string): boolean {
-  try {
-    return statSync(path).isSocket();
-  } catch {
-    return false;
-  }
 }

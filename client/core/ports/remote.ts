@@ -12,7 +12,7 @@ import type { Reporter } from './reporter';
 const RETAKE_TRIES = 20;
 export const RETAKE_PAUSE_MS = 250;
 
-/** One link's asking. */
+/** The request for the listener on one link. */
 interface Attempt {
   link: Link;
   caller: Caller;

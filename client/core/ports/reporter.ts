@@ -6,7 +6,7 @@ import { stripControls } from '../../../protocol/text';
 export const QUIET_MS = 30_000;
 
 export class Reporter {
-  private said: string | undefined;
+  private lastText: string | undefined;
   private quietUntil = 0;
 
   constructor(
@@ -14,10 +14,10 @@ export class Reporter {
     private readonly notify: (text: string) => void,
   ) {}
 
-  /** News of the listener. A redial that changes nothing brings none. */
+  /** Reports the listener's state, unless that is unchanged, as after most redials. */
   listener(text: string): void {
-    if (text !== this.said) this.tell(text);
-    this.said = text;
+    if (text !== this.lastText) this.tell(text);
+    this.lastText = text;
   }
 
   connectionFailed(reason: string, now = performance.now()): void {

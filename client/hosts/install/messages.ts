@@ -1,4 +1,4 @@
-// What the two halves of `mux install` say, each as a line of JSON. Both come from one build, so they always agree.
+// The messages between the two halves of `mux install`, each a line of JSON. Both come from one build, so they agree.
 
 export interface PackedFile {
   /** From the top of the installation. */

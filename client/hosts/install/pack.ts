@@ -4,6 +4,7 @@ import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { packageFolder, programPath } from '../../../machine/installation';
+import { ignoringErrors } from '../../../protocol/failure';
 import { QUICHE_MODULE } from '../../../transport/quic/quiche';
 import type { Manifest } from './messages';
 
@@ -19,11 +20,7 @@ export interface Pack {
 }
 
 function findPackage(name: string, from = programPath('mux')): string | undefined {
-  try {
-    return createRequire(from).resolve(`${name}/package.json`);
-  } catch {
-    return undefined;
-  }
+  return ignoringErrors(() => createRequire(from).resolve(`${name}/package.json`));
 }
 
 /** The named files and folders of a package. Those that it lacks are left out, as are source maps and tests. */

@@ -17,7 +17,7 @@ import { withLock } from '../../../machine/lock';
 import { isRunning } from '../../../machine/processes';
 import { allRecords } from '../../../machine/registry';
 import { bin as PROGRAMS } from '../../../package.json';
-import { Failure } from '../../../protocol/failure';
+import { Failure, ignoringErrors } from '../../../protocol/failure';
 import { shellQuote } from '../../../protocol/text';
 import { INSTALL_FOLDER } from '../../../transport/ssh/far-shell';
 import type { Installed, PackedFile } from './messages';
@@ -90,13 +90,10 @@ function switchTo(root: string, folder: string): string | undefined {
 /** Most login shells have ~/.local/bin on their PATH. */
 function linkPrograms(root: string): void {
   const folder = join(homedir(), '.local/bin');
+  ignoringErrors(() => mkdirSync(folder, { recursive: true }));
   for (const name of Object.keys(PROGRAMS)) {
-    try {
-      mkdirSync(folder, { recursive: true });
-      symlinkSync(join(root, 'bin', name), join(folder, name));
-    } catch {
-      // What is there already stays, and mux finds muxd without this link.
-    }
+    // What is there already stays, and mux finds muxd without this link.
+    ignoringErrors(() => symlinkSync(join(root, 'bin', name), join(folder, name)));
   }
 }
 
@@ -113,7 +110,7 @@ function addVersion(root: string, files: PackedFile[], contents: Buffer): void {
     throw error;
   }
   // The version before stays too: one of its programs may be starting just now.
-  prune(versions, [folder, before]);
+  ignoringErrors(() => prune(versions, [folder, before]));
 }
 
 export async function place(files: PackedFile[], contents: Buffer, muxdOnPath: string): Promise<Installed> {

@@ -1,16 +1,8 @@
 // Removes old versions from a host, but never one that runs: a program loads its files as it needs them.
-import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { isRunning } from '../../../machine/processes';
+import { allPids, isRunning, procFile } from '../../../machine/processes';
 import { allRecords, daemonFile } from '../../../machine/registry';
-
-function readOrEmpty(path: string): string {
-  try {
-    return readFileSync(path, 'utf8');
-  } catch {
-    return '';
-  }
-}
 
 /** Another machine that shares this home folder may be running a version, and nothing here would show it. */
 function isHomeShared(): boolean {
@@ -24,22 +16,16 @@ function isHomeShared(): boolean {
 function inUse(folders: string[]): string[] {
   if (isHomeShared()) return folders;
   if (!existsSync('/proc/self/maps')) return allRecords().some(isRunning) ? folders : [];
-  return readdirSync('/proc')
-    .filter((name) => /^\d+$/.test(name))
-    .flatMap((pid) => {
-      const mentions = readOrEmpty(`/proc/${pid}/cmdline`) + readOrEmpty(`/proc/${pid}/maps`);
-      return folders.filter((folder) => mentions.includes(`${folder}/`));
-    });
+  return allPids().flatMap((pid) => {
+    const mentions = procFile(pid, 'cmdline') + procFile(pid, 'maps');
+    return folders.filter((folder) => mentions.includes(`${folder}/`));
+  });
 }
 
 export function prune(versions: string, keep: (string | undefined)[]): void {
-  try {
-    const old = readdirSync(versions)
-      .map((name) => join(versions, name))
-      .filter((folder) => !keep.includes(folder));
-    const used = old.length > 0 ? inUse(old) : [];
-    for (const folder of old) if (!used.includes(folder)) rmSync(folder, { recursive: true, force: true });
-  } catch {
-    // The new version is in place, and the next install tries again.
-  }
+  const old = readdirSync(versions)
+    .map((name) => join(versions, name))
+    .filter((folder) => !keep.includes(folder));
+  const used = old.length > 0 ? inUse(old) : [];
+  for (const folder of old) if (!used.includes(folder)) rmSync(folder, { recursive: true, force: true });
 }

@@ -4,7 +4,7 @@ import { createInterface } from 'node:readline';
 import { PassThrough } from 'node:stream';
 import { programPath, VERSION } from '../../../machine/installation';
 import { toBytes } from '../../../protocol/bytes';
-import { Failure, failureFromLine } from '../../../protocol/failure';
+import { Failure, failureFromLine, ignoringErrors } from '../../../protocol/failure';
 import type { Pipe } from '../../../protocol/pipe';
 import { shellQuote } from '../../../protocol/text';
 import { nodeCommand } from '../../../transport/ssh/far-shell';
@@ -30,13 +30,8 @@ async function* reportsFrom(pipe: Pipe): AsyncGenerator<Report> {
   const input = new PassThrough();
   pipe.read({ data: (bytes) => input.write(bytes), close: () => input.end() });
   for await (const line of createInterface({ input })) {
-    let report: Report;
-    try {
-      report = JSON.parse(line);
-    } catch {
-      // A line that was cut short, or something that the login left running.
-      continue;
-    }
+    // A line may be cut short, or come from something that the login left running.
+    const report: Report | undefined = ignoringErrors(() => JSON.parse(line));
     if (report?.kind) yield report;
   }
 }

@@ -1,4 +1,4 @@
-// `mux doctor`: walks the path that `git push` needs, and stops at the first thing that is wrong.
+// `mux doctor`: checks each thing that `git push` needs, and stops at the first that is wrong.
 
 import type { RouteOptions } from '../../core/dial';
 import { agentSteps, daemonSteps } from './path-steps';

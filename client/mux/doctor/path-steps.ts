@@ -39,7 +39,7 @@ async function checkDirect(connection: Connection, destination: string, signal: 
     throw new Failure('no_direct', 'a jump host is in the way', 'mux stays on ssh, and logs in again for each redial');
   try {
     const { address, key } = await requestDirect(connection, 'wss', hostname);
-    (await dialListener(address, key, signal)).destroy();
+    (await dialListener({ address, key }, signal)).destroy();
     return `${formatAddress(address)} can be reached`;
   } catch (error) {
     if (hasCode(error, 'refused')) throw error;
@@ -63,7 +63,7 @@ export function daemonSteps(options: RouteOptions): { steps: Step[]; close(): Pr
   let dialled: Promise<Connection> | undefined;
   const dial = () => {
     const first = { self: { client: randomId(16) }, after: undefined, signal };
-    dialled ??= routeTo({ ...options, transport: 'ssh', start: true }).then((route) => route.open(first));
+    dialled ??= routeTo({ ...options, transport: 'ssh', start: true }).then((route) => route(first));
     return dialled;
   };
   const checkSsh = async () => {

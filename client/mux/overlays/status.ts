@@ -3,8 +3,8 @@
 import { stripControls } from '../../../protocol/text';
 import { controlLabel } from '../../../terminal/input/keys';
 import { wrap } from '../../../terminal/paint/line';
-import { describeExit } from '../../core/ending';
-import { type LinkProblem, linkProblemOf } from '../link-status';
+import { describeExit } from '../../core/attachment';
+import { type LinkProblem, linkProblemOf } from '../describe';
 import { bad, noticeBar } from '../styles';
 import type { Tile } from '../tile';
 import { bars, lineOverlay, type Overlay } from './overlay';

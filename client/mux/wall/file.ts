@@ -1,9 +1,8 @@
 // The text of the wall file: a version line, then a line for each session. What is not understood is kept as it is.
 import { TRANSPORTS } from '../../../machine/settings';
 import { asFailure, Failure } from '../../../protocol/failure';
-import { formatTarget } from '../../../protocol/target';
+import { formatTarget, parseSpec } from '../../../protocol/target';
 import type { Destination } from '../../core/destination';
-import { parseSpec } from './spec';
 
 const FORMAT = 1;
 const VERSION_LINE = /^mux-wall\s+(\d+)$/;

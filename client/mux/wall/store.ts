@@ -1,4 +1,4 @@
-// Keeps the wall file, which is the history of attaches. Trouble with it is said, and stops nothing.
+// Reads and updates the wall file, which is the history of attaches. An error is shown as a notice, and stops nothing.
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { decodeMixedText, readText, writePrivate } from '../../../machine/files';

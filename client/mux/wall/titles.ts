@@ -4,14 +4,14 @@ import { plural, stripControls } from '../../../protocol/text';
 import { controlLabel } from '../../../terminal/input/keys';
 import { pad } from '../../../terminal/paint/line';
 import { textWidth } from '../../../terminal/width';
-import { isGone } from '../../core/ending';
+import { isGone } from '../../core/attachment';
+import { linkProblemOf } from '../describe';
 import type { Arrangement } from '../layout';
-import { linkProblemOf } from '../link-status';
 import { accent, bad, caution, faint, focusBar, good, plain, type Style, strong } from '../styles';
 import type { Tile } from '../tile';
 import type { UiState } from '../ui-state';
 
-/** A title gives up its state's words before it has less than this for the session's name. */
+/** The least room that a title keeps for the session's name. */
 const LABEL_MIN = 8;
 
 function linkState({ host, ending, session }: Tile, now: number): [string, Style] {

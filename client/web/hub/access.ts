@@ -1,4 +1,4 @@
-// Decides which requests the hub hears.
+// Decides which HTTP requests the hub accepts, and gives the headers that protect its page.
 import { createHash, timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 

@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { programFolder } from '../../../machine/installation';
-import { Failure, messageOf } from '../../../protocol/failure';
+import { failingWith } from '../../../protocol/failure';
 
 export interface PageFile {
   type: string;
@@ -10,15 +10,9 @@ export interface PageFile {
 }
 
 function read(name: string): Buffer {
-  try {
-    return readFileSync(join(programFolder(), 'page', name));
-  } catch (error) {
-    throw new Failure(
-      'no_page',
-      `the page is missing from this installation (${messageOf(error)})`,
-      'install mux again',
-    );
-  }
+  return failingWith('no_page', 'the page is missing from this installation', 'install mux again', () =>
+    readFileSync(join(programFolder(), 'page', name)),
+  );
 }
 
 export function loadBundle(): Map<string, PageFile> {

@@ -7,11 +7,12 @@ import { CREATE, KILL, WATCH } from '../../../protocol/requests';
 import type { SessionInfo } from '../../../protocol/session';
 import { formatTarget } from '../../../protocol/target';
 import { checkSessionName, stripControls } from '../../../protocol/text';
+import { Condition } from '../../../protocol/wait';
 import { describeWait } from '../../core/backoff';
 import type { Client, ClientState } from '../../core/client';
 import { type OpenOptions, openClient } from '../../core/connect';
 import type { Destination } from '../../core/destination';
-import { launchFor } from '../../core/launch';
+import { launchFor } from '../../core/environment';
 import type { HostView, SessionView } from '../messages';
 import { DaemonPoller } from './daemon-poller';
 import { Questions } from './questions';
@@ -50,9 +51,9 @@ export class HubHost {
   private state: HostView['state'] = 'dialling';
   private detail = '';
   private sessions: SessionInfo[] = [];
-  /** The client is only looking whether a daemon has appeared. Until it finds one, the host stays as it was. */
+  /** The client is only polling for a daemon. Until it finds one, the host's state stays as it was. */
   private polling = false;
-  private readonly waiters: (() => void)[] = [];
+  private readonly stateChanged = new Condition();
 
   constructor(
     private readonly options: HostOptions,
@@ -85,7 +86,7 @@ export class HubHost {
   /** Resolves with the new session's id. */
   async create(name: string | undefined, size: Size): Promise<string> {
     const checked = name === undefined ? undefined : checkSessionName(name);
-    while (this.state === 'dialling') await new Promise<void>((resolve) => this.waiters.push(resolve));
+    await this.stateChanged.until(() => this.state !== 'dialling');
     if (this.idle) this.replaceClient({ redial: 'lost', start: true });
     const launch = launchFor(this.options.target);
     launch.terminalEnv = { ...launch.terminalEnv, ...TERMINAL_ENV };
@@ -164,7 +165,7 @@ export class HubHost {
   private show(state: HostView['state'], detail = ''): void {
     this.state = state;
     this.detail = detail;
-    for (const wake of this.waiters.splice(0)) wake();
+    this.stateChanged.notify();
     this.events.emit('change');
   }
 }

@@ -4,8 +4,9 @@ import { VERSION } from '../../../machine/installation';
 import { randomId } from '../../../machine/random';
 import { Failure, messageOf, usageFailure } from '../../../protocol/failure';
 import type { Link } from '../../../protocol/link';
-import { latestOnly, Responder, untilAborted } from '../../../protocol/responder';
+import { latestOnly, Responder } from '../../../protocol/responder';
 import { stripControls } from '../../../protocol/text';
+import { untilAborted } from '../../../protocol/wait';
 import { PAGES_MAX } from '../limits';
 import {
   ANSWER,
@@ -26,7 +27,7 @@ export interface HubOptions {
   port: number;
   hosts: HostOptions[];
   settings: PageSettings;
-  /** Hears what the user should know, whether or not a page is open. */
+  /** Gets the warnings that the user should see, whether or not a page is open. */
   warn(text: string): void;
 }
 

@@ -22,7 +22,7 @@ export function acceptPage(peer: WebSocket, socket: Socket, token: string, serve
       link.handle({ hello: () => {} });
       if (!isToken(secret, token))
         throw new Failure('bad_key', 'the token is wrong', 'open the URL that muxweb printed');
-      link.limitReceived(Number.POSITIVE_INFINITY);
+      link.limitReceived(Infinity);
       serve(link);
       keepAlive(link, peer);
     },

@@ -6,6 +6,7 @@ import type { Link } from '../../../protocol/link';
 import type { Message } from '../../../protocol/messages';
 import type { ScreenUpdate } from '../../../protocol/screen';
 import type { Source } from '../../../protocol/send-scheduler';
+import { Condition } from '../../../protocol/wait';
 import { BEHIND_BYTES } from '../limits';
 
 type Entry =
@@ -31,7 +32,7 @@ export class RelayQueue implements Source {
   /** Only the latest of each waits. */
   private clipboard: Uint8Array | undefined;
   private bell = false;
-  private readonly onDrained: (() => void)[] = [];
+  private readonly emptied = new Condition();
 
   constructor(
     private readonly page: Link,
@@ -80,15 +81,14 @@ export class RelayQueue implements Source {
 
   /** Resolves when everything has been sent, or cleared. */
   drained(): Promise<void> {
-    return new Promise((resolve) => {
-      this.onDrained.push(resolve);
-      this.page.wake(this);
-    });
+    const drained = this.emptied.next();
+    this.page.wake(this);
+    return drained;
   }
 
   clear(): void {
     this.entries = [];
-    for (const resolve of this.onDrained.splice(0)) resolve();
+    this.emptied.notify();
   }
 
   pull(): boolean {

@@ -37,6 +37,15 @@ interface Relayed {
   input?: { expected: number; confirmed: number };
 }
 
+/** Makes frame handlers that act on the attachment which `find` gives for the frame's id, and skip any other frame. */
+function handlerFor(find: (id: number) => Relayed | undefined) {
+  return <Payload>(action: (relayed: Relayed, payload: Payload) => unknown) =>
+    (id: number, payload: Payload) => {
+      const relayed = find(id);
+      if (relayed) action(relayed, payload);
+    };
+}
+
 export class DaemonRelay implements LinkUser {
   private readonly byId = new Map<number, Relayed>();
   private readonly pages = new Set<Link>();
@@ -51,35 +60,30 @@ export class DaemonRelay implements LinkUser {
 
   connect(connection: Connection): void {
     const { link } = connection;
-    const toPage = (id: number, action: (relayed: Relayed) => unknown) => {
-      const relayed = this.byId.get(id);
-      if (relayed) action(relayed);
-    };
+    const toPage = handlerFor((id) => this.byId.get(id));
     const pump = new AgentPump(link, this.target.kind !== 'local', {
       agentFor: (id) => (this.byId.get(id)?.offers ? this.agent : undefined),
-      notify: (id, text) => toPage(id, ({ page, pageId }) => page.send('notice', pageId, { text })),
+      notify: toPage(({ page, pageId }, text: string) => page.send('notice', pageId, { text })),
     });
     this.current = { ...connection, pump };
     link.handle({
-      attached: (id, message) =>
-        toPage(id, (relayed) => {
-          relayed.input = { expected: message.input, confirmed: message.input };
-          relayed.page.send('attached', relayed.pageId, message);
-        }),
-      input_ack: (id, message) =>
-        toPage(id, ({ page, pageId, input }) => {
-          if (input) input.confirmed = message.offset;
-          page.send('input_ack', pageId, message);
-        }),
-      notice: (id, message) => toPage(id, ({ page, pageId }) => page.send('notice', pageId, message)),
-      output: (id, payload) => toPage(id, ({ queue }) => queue.pushBytes('output', payload)),
-      snapshot_data: (id, payload) => toPage(id, ({ queue }) => queue.pushBytes('snapshot_data', payload)),
-      snapshot: (id, header) => toPage(id, ({ queue }) => queue.pushSnapshot(header)),
-      screen: (id, update) => toPage(id, ({ queue }) => queue.pushScreen(update)),
-      bell: (id) => toPage(id, ({ queue }) => queue.ring()),
-      clipboard: (id, { sequence }) => toPage(id, ({ queue }) => queue.copy(sequence)),
-      exit: (id, message) => toPage(id, (relayed) => this.finish(relayed, 'exit', message)),
-      refused: (id, message) => toPage(id, (relayed) => this.finish(relayed, 'refused', message)),
+      attached: toPage((relayed, message) => {
+        relayed.input = { expected: message.input, confirmed: message.input };
+        relayed.page.send('attached', relayed.pageId, message);
+      }),
+      input_ack: toPage(({ page, pageId, input }, message) => {
+        if (input) input.confirmed = message.offset;
+        page.send('input_ack', pageId, message);
+      }),
+      notice: toPage(({ page, pageId }, message) => page.send('notice', pageId, message)),
+      output: toPage(({ queue }, payload) => queue.pushBytes('output', payload)),
+      snapshot_data: toPage(({ queue }, payload) => queue.pushBytes('snapshot_data', payload)),
+      snapshot: toPage(({ queue }, header) => queue.pushSnapshot(header)),
+      screen: toPage(({ queue }, update) => queue.pushScreen(update)),
+      bell: toPage(({ queue }) => queue.ring()),
+      clipboard: toPage(({ queue }, { sequence }) => queue.copy(sequence)),
+      exit: toPage((relayed, message) => this.finish(relayed, 'exit', message)),
+      refused: toPage((relayed, message) => this.finish(relayed, 'refused', message)),
     });
   }
 
@@ -106,10 +110,7 @@ export class DaemonRelay implements LinkUser {
       throw this.failure ?? new Failure('unreachable', `${formatTarget(this.target)} cannot be reached`);
     const { link, daemon } = this.current;
     const own = () => [...this.byId.values()].filter((relayed) => relayed.page === page);
-    const toDaemon = (pageId: number, action: (relayed: Relayed) => unknown) => {
-      const relayed = own().find((each) => each.pageId === pageId);
-      if (relayed) action(relayed);
-    };
+    const toDaemon = handlerFor((pageId) => own().find((each) => each.pageId === pageId));
     const offerFor = (relayed: Relayed, { kind }: View) => {
       const offers = !relayed.readOnly && kind !== 'none';
       for (const other of offers ? own() : []) if (other !== relayed) this.setOffer(other, false);
@@ -128,27 +129,24 @@ export class DaemonRelay implements LinkUser {
         link.send('attach', id, { token, id: session, create: 'never', view, readOnly, input });
         offerFor(relayed, view);
       },
-      view: (pageId, view) =>
-        toDaemon(pageId, (relayed) => {
-          link.send('view', relayed.id, view);
-          offerFor(relayed, view);
-        }),
-      input: (pageId, payload) =>
-        toDaemon(pageId, ({ id, input, queue }) => {
-          if (!input) throw malformed('input before its attach was accepted');
-          const piece = decodeInput(payload);
-          const bytes = newInput(piece, input.expected, input.confirmed);
-          if (bytes.length > 0) link.sendRaw('input', id, encodeInputHead({ ...piece, offset: input.expected }), bytes);
-          input.expected += bytes.length;
-          if (piece.typed) queue.typed();
-        }),
-      terminal: (pageId, report) => toDaemon(pageId, ({ id }) => link.send('terminal', id, report)),
-      output_ack: (pageId, { bytes }) => toDaemon(pageId, ({ queue }) => queue.acknowledge(bytes)),
-      detach: (pageId) =>
-        toDaemon(pageId, (relayed) => {
-          this.forget(relayed);
-          link.sendRaw('detach', relayed.id);
-        }),
+      view: toDaemon((relayed, view) => {
+        link.send('view', relayed.id, view);
+        offerFor(relayed, view);
+      }),
+      input: toDaemon(({ id, input, queue }, payload) => {
+        if (!input) throw malformed('input before its attach was accepted');
+        const piece = decodeInput(payload);
+        const bytes = newInput(piece, input.expected, input.confirmed);
+        if (bytes.length > 0) link.sendRaw('input', id, encodeInputHead({ ...piece, offset: input.expected }), bytes);
+        input.expected += bytes.length;
+        if (piece.typed) queue.typed();
+      }),
+      terminal: toDaemon(({ id }, report) => link.send('terminal', id, report)),
+      output_ack: toDaemon(({ queue }, { bytes }) => queue.acknowledge(bytes)),
+      detach: toDaemon((relayed) => {
+        this.forget(relayed);
+        link.sendRaw('detach', relayed.id);
+      }),
     });
     this.pages.add(page);
     page.onClose((failure) => {

@@ -1,12 +1,13 @@
 // The hub's listener on loopback: serves the page's files, and upgrades the page's link.
 import { once } from 'node:events';
-import { createServer, type IncomingMessage, type ServerResponse, STATUS_CODES } from 'node:http';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo, Socket } from 'node:net';
 import { WebSocketServer } from 'ws';
 import { randomId } from '../../../machine/random';
 import { codeOf, Failure, messageOf } from '../../../protocol/failure';
 import type { Link } from '../../../protocol/link';
 import { type PendingPeer, PendingPeers } from '../../../transport/pending-peers';
+import { refuse } from '../../../transport/websocket';
 import { PAGE_MESSAGE_MAX } from '../limits';
 import { linkPath } from '../messages';
 import { refusalOf, securityHeaders } from './access';
@@ -41,12 +42,6 @@ function respond(bundle: Map<string, PageFile>, request: IncomingMessage, respon
   else send(200, file.type, file.body(nonce));
 }
 
-function refuseUpgrade(socket: Socket, status: number, reason: string): void {
-  const head = `HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nConnection: close\r\nContent-Type: text/plain`;
-  socket.write(`${head}\r\nContent-Length: ${reason.length + 1}\r\n\r\n${reason}\n`);
-  socket.destroySoon();
-}
-
 function listenFailure(error: unknown, port: number): Failure {
   const cause = codeOf(error) === 'EADDRINUSE' ? 'is in use' : `cannot be opened (${messageOf(error)})`;
   return new Failure('no_port', `port ${port} ${cause}`, 'choose another with --port, or leave it out for a free one');
@@ -73,8 +68,8 @@ export async function listen(port: number, token: string, serve: (link: Link, ho
     const refusal = refusalOf(request.headers, 'upgrade');
     const digits = /\d+$/.exec(pathOf(request))?.[0];
     const host = digits === undefined ? undefined : Number(digits);
-    if (refusal) return refuseUpgrade(socket, 403, refusal);
-    if (pathOf(request) !== linkPath(host)) return refuseUpgrade(socket, 404, NOT_FOUND);
+    if (refusal) return refuse(socket, 403, `${refusal}\n`);
+    if (pathOf(request) !== linkPath(host)) return refuse(socket, 404, `${NOT_FOUND}\n`);
     upgrader.handleUpgrade(request, socket, head, (peer) =>
       acceptPage(peer, socket, token, (link) => {
         pendingBySocket.get(socket)?.leave();

@@ -123,7 +123,7 @@ export class App {
   private show(session: SessionRef | undefined, { active }: { active: boolean }): void {
     const left = this.current?.key;
     this.current = undefined;
-    document.body.dataset.view = session ? 'work' : 'wall';
+    document.body.dataset.view = session ? 'session' : 'wall';
     this.sidebar.close();
     if (session) this.pane.show(session, active);
     else this.pane.leave();

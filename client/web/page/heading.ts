@@ -1,4 +1,4 @@
-// The bar above the wall or the terminal, and the banner that says how things stand.
+// The bar above the wall or the terminal, and the status banner.
 import { plural } from '../../../protocol/text';
 import type { HostView } from '../messages';
 import { find, setText } from './dom';

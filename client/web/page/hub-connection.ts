@@ -74,6 +74,6 @@ export class HubConnection {
   private dial(path: string, onState?: (state: ClientState) => void): Client {
     const open = ({ signal }: Dial) =>
       handshake(new Link(openSocket(path)), { transport: 'ws', where: 'muxweb', secret: this.token, signal });
-    return new Client(crypto.randomUUID(), Promise.resolve({ open }), { redial: 'always', remote: true, onState });
+    return new Client(crypto.randomUUID(), Promise.resolve(open), { redial: 'always', remote: true, onState });
   }
 }

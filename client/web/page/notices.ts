@@ -1,4 +1,4 @@
-// What the page tells the user: passing notices, and a banner that stays while something is so. Both float over the
+// What the page tells the user: brief notices, and a banner that stays while its condition lasts. Both float over the
 // page, because taking room from the terminal would resize the session.
 import { find, make, sentence, setText } from './dom';
 

@@ -7,8 +7,7 @@ import type { TerminalReport } from '../../../protocol/screen';
 import { plural } from '../../../protocol/text';
 import { wholeRow } from '../../../terminal/paint/frame';
 import { TerminalWriter } from '../../../terminal/paint/writer';
-import type { Attachment, AttachmentEvents, AttachOptions } from '../../core/attachment';
-import { describeExit } from '../../core/ending';
+import { type Attachment, type AttachmentEvents, type AttachOptions, describeExit } from '../../core/attachment';
 import { BEHIND_BYTES } from '../limits';
 import type { SessionRef } from '../messages';
 import { notify } from './notices';
@@ -42,7 +41,7 @@ export class OpenSession {
   private hubBehind = false;
   private hurryTimer: number | undefined;
   private painted = false;
-  private interruptedAt = Number.NEGATIVE_INFINITY;
+  private interruptedAt = -Infinity;
   private left = false;
 
   constructor(

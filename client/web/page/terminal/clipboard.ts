@@ -1,6 +1,7 @@
 // Copy and paste.
 import type { Terminal } from '@xterm/xterm';
 import { toText } from '../../../../protocol/bytes';
+import { ignoringErrors } from '../../../../protocol/failure';
 import { notify } from '../notices';
 
 function write(text: string, done: string): void {
@@ -26,12 +27,9 @@ export function copy(xterm: Terminal): void {
 
 /** What a program wrote with OSC 52. */
 export function copyForSession(base64: string): void {
-  try {
-    const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
-    if (document.hasFocus()) write(toText(bytes), 'the session copied text to your clipboard');
-  } catch {
-    // What is not base64 is ignored, as a terminal does.
-  }
+  // What is not base64 is ignored, as a terminal does.
+  const bytes = ignoringErrors(() => Uint8Array.from(atob(base64), (character) => character.charCodeAt(0)));
+  if (bytes && document.hasFocus()) write(toText(bytes), 'the session copied text to your clipboard');
 }
 
 /** Without its escapes, pasted text cannot end a bracketed paste early and run as typed. */

@@ -1,4 +1,4 @@
-// The terminal in which the user works: keeps it fitted and coloured, and sorts what it sends.
+// The terminal of the open session: keeps its size and theme current, and passes on its input.
 import { FitAddon } from '@xterm/addon-fit';
 import type { Terminal } from '@xterm/xterm';
 import { toBytes } from '../../../../protocol/bytes';
@@ -13,7 +13,7 @@ import { KeyRow } from './key-row';
 import { Search } from './search';
 import { createXterm } from './xterm';
 
-/** Dragging a window's edge resizes the session once it rests, and not at every frame. */
+/** Dragging a window's edge resizes the session once the size stops changing, and not at every frame. */
 const SETTLE_MS = 60;
 
 /** xterm's full reset leaves the colours and the cursor as they were. It is written, to follow what is queued. */
@@ -118,7 +118,10 @@ export class TerminalView {
     fit();
   }
 
-  /** It is a choice because it slows a flood, and a page cannot tell whether a screen reader is running. */
+  /**
+   * Screen reader mode is a setting because it slows a flood, and a page cannot tell whether a screen reader is
+   * running.
+   */
   private followReaderChoice(): void {
     const box = find<HTMLInputElement>('#reader');
     const kept = store(() => localStorage, 'screen-reader');

@@ -1,0 +1,145 @@
+// The commands of `mux`.
+import { attach, showWall } from '../../client/mux/start';
+import { hostDefaults, loadSettings } from '../../machine/settings';
+import { usageFailure } from '../../protocol/failure';
+import { parseForward } from '../../protocol/forwarding';
+import { formatAddress, parseAddress, parseSpec, parseTarget } from '../../protocol/target';
+import { checkSessionName } from '../../protocol/text';
+import { command, SOCK_FLAG } from '../cli/command';
+import { print } from '../cli/main';
+import { DESTINATION_FLAGS, destinationOf, READ_ONLY_FLAG } from './destination';
+
+const attachCommand = command({
+  name: '',
+  usage: '[-A] [-s SESSION] [--sock VALUE] [--read-only] [-L SPEC]... [-R SPEC]... [TARGET] [-- COMMAND...]',
+  summary: 'attach to a session',
+  flags: {
+    agent: { short: 'A', help: 'offer your ssh agent to the session, for as long as you are attached' },
+    'no-agent': { short: 'a', help: 'offer no agent, even where the settings would' },
+    session: {
+      short: 's',
+      value: 'SESSION',
+      help: 'attach to this session, creating it if it is missing (default: the last one used)',
+      completes: 'session',
+    },
+    'read-only': READ_ONLY_FLAG,
+    local: { short: 'L', value: 'SPEC', multiple: true, help: 'forward a port from here to there, as ssh -L does' },
+    remote: { short: 'R', value: 'SPEC', multiple: true, help: 'forward a port from there to here, as ssh -R does' },
+    ...DESTINATION_FLAGS,
+  },
+  operands: [0, 1],
+  completes: 'target',
+  takesCommand: true,
+  run({ flags, operands, command }) {
+    const readOnly = flags['read-only'];
+    if (flags.agent && flags['no-agent']) throw usageFailure('-A and -a contradict each other', 'give one of them');
+    if (readOnly && command) throw usageFailure('a read-only client starts no command', 'leave out one or the other');
+    return attach({
+      destination: destinationOf(parseTarget(operands[0]), flags),
+      session: flags.session === undefined ? undefined : checkSessionName(flags.session),
+      command,
+      agent: flags['no-agent'] ? false : flags.agent || undefined,
+      readOnly,
+      forwards: [
+        ...flags.local.map((spec) => parseForward('L', spec)),
+        ...flags.remote.map((spec) => parseForward('R', spec)),
+      ],
+    });
+  },
+});
+
+const lsCommand = command({
+  name: 'ls',
+  usage: '[TARGET]',
+  summary: 'list sessions, their clients, and who would sign',
+  flags: DESTINATION_FLAGS,
+  operands: [0, 1],
+  completes: 'target',
+  async run({ flags, operands }) {
+    const destination = destinationOf(parseTarget(operands[0]), flags);
+    const { listSessions } = await import('../../client/mux/list');
+    return print(await listSessions(destination));
+  },
+});
+
+const wallCommand = command({
+  name: 'wall',
+  usage: '[TARGET[#SESSION]]...',
+  summary: 'show sessions side by side: those named, or all that you have attached to',
+  flags: {
+    'read-only': READ_ONLY_FLAG,
+    ...DESTINATION_FLAGS,
+    agent: { short: 'A', help: 'refused: keys are offered to one session at a time' },
+  },
+  operands: [0, Infinity],
+  completes: 'target',
+  run({ flags, operands }) {
+    if (flags.agent) {
+      throw usageFailure(
+        'the wall takes no -A, which would offer your keys to every host on it',
+        'use `mux -A TARGET` for the one that needs them',
+      );
+    }
+    const named = operands.map(parseSpec).map(({ target, name }) => ({ ...destinationOf(target, flags), name }));
+    return showWall(named, flags['read-only']);
+  },
+});
+
+const pairCommand = command({
+  name: 'pair',
+  usage: '[--forget] URL | --list',
+  summary: 'read a key on stdin and remember it for URL',
+  flags: {
+    list: { help: 'print the URLs that have a key' },
+    forget: { help: 'remove the key for URL' },
+  },
+  operands: [0, 1],
+  completes: 'target',
+  async run({ flags, operands: [url] }) {
+    if (flags.list ? flags.forget || url !== undefined : url === undefined) {
+      throw usageFailure('write `mux pair URL`, `mux pair --forget URL` or `mux pair --list`');
+    }
+    const paired = await import('../../client/hosts/paired');
+    if (url === undefined) return print(paired.pairedUrls().reduce((text, each) => `${text}${each}\n`, ''));
+    const address = parseAddress(url);
+    if (!flags.forget) {
+      const { readKey } = await import('../../client/hosts/read-key');
+      await paired.storeKey(address, await readKey(address));
+    } else if (!(await paired.forgetKey(address))) {
+      throw usageFailure(`no key is stored for ${formatAddress(address)}`, 'see `mux pair --list`');
+    }
+  },
+});
+
+const installCommand = command({
+  name: 'install',
+  usage: 'HOST',
+  summary: 'put this version of mux on HOST, over ssh and without root',
+  flags: {},
+  operands: [1, 1],
+  completes: 'target',
+  async run({ operands: [host] }) {
+    const target = parseTarget(host);
+    if (target.kind !== 'ssh') throw usageFailure(`"${host}" is not a host that ssh reaches`, 'write [user@]host');
+    const { install } = await import('../../client/hosts/install/send');
+    await install(target.destination);
+  },
+});
+
+const doctorCommand = command({
+  name: 'doctor',
+  usage: '[TARGET]',
+  summary: 'check the path that `git push` needs, and say how to fix the first fault',
+  flags: { sock: SOCK_FLAG, muxd: { value: 'PATH', help: 'the far muxd, where it is not found by itself' } },
+  operands: [0, 1],
+  completes: 'target',
+  async run({ flags, operands }) {
+    const target = parseTarget(operands[0]);
+    const defaults = hostDefaults(await loadSettings(), target);
+    const { doctor } = await import('../../client/mux/doctor/doctor');
+    const route = { target, sock: flags.sock ?? defaults.sock, muxd: flags.muxd ?? defaults.muxd };
+    return (await doctor({ ...route, firstPrompts: 'terminal' }, print)) ? 0 : 1;
+  },
+});
+
+export const COMMANDS = [attachCommand, lsCommand, wallCommand, pairCommand, installCommand, doctorCommand];
