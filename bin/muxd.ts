@@ -2,7 +2,7 @@
 import { socketPath } from '../machine/socket';
 import { command, SOCK_FLAG } from './cli/command';
 import { main } from './cli/main';
-import * as admin from './muxd/admin';
+import { ADMIN_COMMANDS } from './muxd/admin';
 import { unitCommand } from './muxd/unit';
 
 const serveCommand = command({
@@ -30,19 +30,7 @@ main({
   name: 'muxd',
   summary: 'the daemon that hosts mux sessions. Clients start it when they need it.',
   failureStatus: 1,
-  commands: [
-    serveCommand,
-    admin.statusCommand,
-    admin.listenCommand,
-    admin.unlistenCommand,
-    admin.keysCommand,
-    admin.revokeCommand,
-    admin.upgradeCommand,
-    admin.stopCommand,
-    admin.logCommand,
-    unitCommand,
-    proxyCommand,
-  ],
+  commands: [serveCommand, ...ADMIN_COMMANDS, unitCommand, proxyCommand],
   examples: [
     ['muxd status --json', 'describe the daemon to a script'],
     ['muxd listen wss://0.0.0.0:7000', 'accept direct links, and print the key'],

@@ -121,6 +121,32 @@ describe.each(RELAYED)('over %s', (transport) => {
   });
 });
 
+test('the last output of a session that ends during an outage is shown after it', async ({ world }) => {
+  const way = await wayBy(world, 'ws');
+  const term = await way.attach();
+  term.type(`echo ready-$?; until [ -e ${world.path('go')} ]; do sleep 0.05; done; echo last-$?; exit 3`);
+  await term.expect('ready-0');
+  way.relay.down = true;
+  way.relay.cut();
+  await term.expect(RECONNECTING);
+  world.write(world.path('go'), '');
+  await until(async () => (await way.far.status()).sessions.length === 0);
+  way.relay.down = false;
+  expect(await term.exited()).toBe(3);
+  expect(term.output).toContain('last-0');
+});
+
+test('keys for a new session wait for a slow daemon for as long as the link is up', async ({ world }) => {
+  const clock = await TestClock.start(world);
+  const term = await world.attach();
+  const { pid } = await world.status();
+  process.kill(pid, 'SIGSTOP');
+  term.send(`${PREFIX}cecho typed-$?\r`);
+  await clock.advance(INPUT_GAP_MS + 1000);
+  process.kill(pid, 'SIGCONT');
+  await term.expect('typed-0');
+});
+
 test('the prefix alone gives up, restores the terminal, and leaves the session', async ({ world }) => {
   const way = await wayBy(world, 'ws');
   const term = await way.attach();

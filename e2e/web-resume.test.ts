@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { expect } from 'vitest';
 import { TICK_MS } from '../protocol/heartbeat';
 import { INPUT_GAP_MS, OUTPUT_WINDOW } from '../protocol/limits';
-import { PATIENCE_MS, PROMPT, Relay, TestClock, until } from './rig';
+import { FakeAgent, PATIENCE_MS, PROMPT, Relay, TestClock, until } from './rig';
 import { WebHub } from './rig/browser';
 import { outputOf, startSessions, test } from './rig/browser-fixture';
 
@@ -50,6 +50,32 @@ test('a reload does not resize the session, and typing does', async ({ world, vi
   expect(await outputOf(tab, world, 'stty size')).toBe(`${ours.rows} ${ours.cols}`);
   await tab.page.getByText('sized for another window').waitFor({ state: 'hidden' });
   expect(numberedIn(await tab.everything())).toEqual(numbered(200));
+});
+
+test('the end of the last session reaches a page whose link was silent at that moment', async ({ world, visit }) => {
+  await world.ok(['muxa', 'new', '-s', 'one']);
+  const { relay, url } = await LINKS['the page to the hub'](world);
+  const tab = await visit(url);
+  await tab.work('one');
+  await tab.type(`echo ready-$?; until [ -e ${world.path('go')} ]; do sleep 0.05; done; echo last-$?; exit 3`);
+  await tab.expect('ready-0');
+  relay.freeze();
+  world.write(world.path('go'), '');
+  await until(() => !existsSync(world.socket));
+  relay.cut();
+  await tab.page.getByText('ended with status 3').waitFor();
+  await tab.expect('last-0');
+});
+
+test('a link that is read-only offers no keys', async ({ world, visit }) => {
+  await startSessions(world, 'one');
+  const agent = await FakeAgent.start(world);
+  for (const flags of [[], ['--read-only']]) {
+    const { url, env } = await world.listen('ws', flags);
+    const tab = await visit((await WebHub.start(world, ['-A', url], { env: { ...env, ...agent.env } })).url);
+    await tab.work('one');
+    expect(await tab.page.locator('#offer').isVisible()).toBe(flags.length === 0);
+  }
 });
 
 const LINKS = {

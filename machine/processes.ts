@@ -87,12 +87,8 @@ export function isRunning({ pid, start }: ProcessIdentity): boolean {
     // EPERM: the number now belongs to another user.
     if (codeOf(error) === 'ESRCH' || codeOf(error) === 'EPERM') return false;
   }
-  try {
-    const facts = processFacts(pid);
-    return !facts || (!facts.zombie && (!start || start === startOf(facts)));
-  } catch {
-    return true;
-  }
+  const facts = ignoringErrors(() => processFacts(pid));
+  return !facts || (!facts.zombie && (!start || (ignoringErrors(() => startOf(facts)) ?? start) === start));
 }
 
 /** Returns whether there was anything to signal. A negative number names a process group. */

@@ -1,9 +1,9 @@
 // Finds this user's daemons. Each keeps a record in the state folder, which outlasts a cleaned runtime folder.
-import { readdirSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { basename, join } from 'node:path';
 import * as v from 'valibot';
-import { codeOf, ignoringErrors } from '../protocol/failure';
+import { ignoringErrors } from '../protocol/failure';
 import { readText, writePrivate } from './files';
 import { checkPrivateFolder, runtimeFolder, stateFolder } from './folders';
 import { isRunning } from './processes';
@@ -65,12 +65,8 @@ export function removeRecord(socket: string, pid: number): void {
 function inRuntimeFolder(): string[] {
   const folder = runtimeFolder();
   checkPrivateFolder(folder);
-  try {
-    return readdirSync(folder).flatMap((name) => (name.endsWith('.sock') ? join(folder, name) : []));
-  } catch (error) {
-    if (codeOf(error) === 'ENOENT') return [];
-    throw error;
-  }
+  const names = existsSync(folder) ? readdirSync(folder) : [];
+  return names.flatMap((name) => (name.endsWith('.sock') ? join(folder, name) : []));
 }
 
 /** Every socket that may have a daemon. The runtime folder adds those whose records are in another state folder. */

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Heartbeat, SleepDetector, TICK_MS } from './heartbeat';
+import { Heartbeat, TICK_MS } from './heartbeat';
 
 /** The verdicts other than "fine", each with its time. */
 function verdicts(heartbeat, ticks, received) {
@@ -23,9 +23,4 @@ test('after a sleep a link has one second to answer', () => {
   expect([silent.tick(0, true), alive.tick(0, true)]).toEqual(['ping', 'ping']);
   expect(verdicts(silent, 2, () => 0)).toEqual([['dead', 1000]]);
   expect(verdicts(alive, 2, () => 9)).toEqual([]);
-});
-
-test('only a long gap between ticks is a sleep', () => {
-  const detector = new SleepDetector(0);
-  expect([500, 2500, 60_000, 60_500].map((now) => detector.slept(now))).toEqual([false, false, true, false]);
 });

@@ -4,20 +4,9 @@ import { CLIENT_SILENCE_MS, HEARTBEAT_MS } from './limits';
 export const TICK_MS = 500;
 
 /** A tick this late means that the machine slept, or the process was stopped. */
-const SLEEP_MS = 4000;
+export const SLEEP_MS = 4000;
 
 export type Verdict = 'fine' | 'ping' | 'dead';
-
-/** Detects that the machine slept. The wall clock goes on through a sleep, and timers do not. */
-export class SleepDetector {
-  constructor(private tickedAt: number) {}
-
-  slept(now: number): boolean {
-    const gap = now - this.tickedAt;
-    this.tickedAt = now;
-    return gap > SLEEP_MS;
-  }
-}
 
 export class Heartbeat {
   private received = 0;

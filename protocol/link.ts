@@ -239,7 +239,7 @@ export class Link {
     input.decoder.push(bytes);
     this.dispatch();
     if (this.received > this.bytesMax || input.decoder.buffered > PIPE_QUEUE_MAX) {
-      void this.close(malformed('more than it may before it is heard'));
+      void this.close(malformed('too much data before authentication'));
     }
   }
 

@@ -113,7 +113,7 @@ export const Endpoint = v.union([
 ]);
 export type Endpoint = v.InferOutput<typeof Endpoint>;
 
-/** A proxy's process, and the inodes of its stdin and stdout, for a daemon that can use them itself. */
+/** A proxy's pid and the inodes of its stdin and stdout, so that the daemon can open those pipes itself. */
 const LentPipes = v.object({ pid: count, input: count, output: count });
 export type LentPipes = v.InferOutput<typeof LentPipes>;
 
@@ -188,7 +188,7 @@ export const RAW = {
   snapshot_data: 0x8c,
   /** For an attachment that is not getting the program's own bytes. */
   bell: 0x8d,
-  /** To a proxy: the daemon has taken its pipes, and closes this link when it is done with them. */
+  /** To a proxy: the daemon has opened its pipes, and closes this link when it is done with them. */
   borrowed: 0x8e,
 } as const;
 

@@ -73,15 +73,16 @@ export interface Usage {
   newLinkAt: number;
 }
 
+/** `scriptsDue` is the stored name of `reconnecting.scripts`. */
 export const SavedLifecycle = v.object({ startedAt: count, absentSince: v.optional(count), scriptsDue: flag });
 type SavedLifecycle = v.InferOutput<typeof SavedLifecycle>;
 
 export class Lifecycle {
-  /** `change`: of the phase, or of who is due back. `idle`: no reason to stay is left. */
+  /** `change`: of the phase, or of `reconnecting`. `idle`: no reason to stay is left. */
   readonly events = new EventEmitter<{ change: []; idle: [] }>();
   readonly startedAt: number;
   /** Whose links an upgrade has closed lately. Clients keep their rank, and ended sessions are kept for scripts. */
-  readonly dueBack: Record<keyof typeof RETURN_MS, boolean>;
+  readonly reconnecting: Record<keyof typeof RETURN_MS, boolean>;
   /** Changed only by `enter`. */
   phase: Phase;
   private holds = 0;
@@ -94,11 +95,15 @@ export class Lifecycle {
   ) {
     this.phase = saved ? 'frozen' : 'serving';
     this.startedAt = saved?.startedAt ?? Date.now();
-    this.dueBack = { clients: saved !== undefined, scripts: saved?.scriptsDue ?? false };
+    this.reconnecting = { clients: saved !== undefined, scripts: saved?.scriptsDue ?? false };
   }
 
   save(): SavedLifecycle {
-    return { startedAt: this.startedAt, absentSince: this.absentSince || undefined, scriptsDue: this.dueBack.scripts };
+    return {
+      startedAt: this.startedAt,
+      absentSince: this.absentSince || undefined,
+      scriptsDue: this.reconnecting.scripts,
+    };
   }
 
   get rules(): Rules {
@@ -139,7 +144,8 @@ export class Lifecycle {
   /** How much longer the daemon is needed, if nothing changes. */
   private timeToStay(): number {
     const { permanent, sessions, hadSessions, links, hadLinks, newLinkAt } = this.usage();
-    const inUse = permanent || sessions > 0 || this.holds > 0 || this.dueBack.scripts || (!hadSessions && links > 0);
+    const inUse =
+      permanent || sessions > 0 || this.holds > 0 || this.reconnecting.scripts || (!hadSessions && links > 0);
     if (inUse) return Infinity;
     const firstClientBy = hadLinks || this.saved ? 0 : this.startedAt + FIRST_CLIENT_MS;
     return Math.max(firstClientBy, newLinkAt + NEW_LINK_MS, this.absentSince + ABSENT_CLIENT_MS) - Date.now();
@@ -147,14 +153,14 @@ export class Lifecycle {
 
   private expectReturns(): void {
     for (const timer of this.returnTimers) clearTimeout(timer);
-    this.dueBack.clients = true;
-    this.dueBack.scripts ||= this.holds > 0;
+    this.reconnecting.clients = true;
+    this.reconnecting.scripts ||= this.holds > 0;
   }
 
   private startReturnTimers(): void {
     this.returnTimers = (['clients', 'scripts'] as const).map((who) =>
       setTimeout(() => {
-        this.dueBack[who] = false;
+        this.reconnecting[who] = false;
         this.changed();
       }, RETURN_MS[who]).unref(),
     );

@@ -55,7 +55,7 @@ export class Scrollback {
 
   /** The terminal shows this screen, and has all the history above it. */
   synced({ resizeStamp, size }: ScreenVersion): void {
-    this.state = { resizeMark: resizeStamp, rows: size.rows };
+    this.state = { resizeMark: resizeStamp, rows: size.rows, pulledTo: undefined };
   }
 
   /**

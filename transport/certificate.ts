@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path';
 import { readText, writePrivate } from '../machine/files';
 import { stateFolder } from '../machine/folders';
 import { withLock } from '../machine/lock';
-import { Failure, messageOf } from '../protocol/failure';
+import { Failure, ignoringErrors, messageOf } from '../protocol/failure';
 import { type Address, formatAddress } from '../protocol/target';
 
 export interface Certificate {
@@ -32,18 +32,12 @@ async function generate(): Promise<string> {
 }
 
 function parse(pem: string, path: string): Certificate {
-  try {
-    const certificate = new X509Certificate(pem);
-    const key = createPrivateKey(pem);
-    if (certificate.checkPrivateKey(key)) {
-      return {
-        cert: certificate.toString(),
-        key: key.export({ type: 'pkcs8', format: 'pem' }).toString(),
-        fingerprint: fingerprintOf(certificate.raw),
-      };
-    }
-  } catch {
-    // OpenSSL's error message would not help.
+  // OpenSSL's error messages would not help.
+  const certificate = ignoringErrors(() => new X509Certificate(pem));
+  const key = ignoringErrors(() => createPrivateKey(pem));
+  if (key && certificate?.checkPrivateKey(key)) {
+    const keyPem = key.export({ type: 'pkcs8', format: 'pem' }).toString();
+    return { cert: certificate.toString(), key: keyPem, fingerprint: fingerprintOf(certificate.raw) };
   }
   throw new Failure(
     'certificate',

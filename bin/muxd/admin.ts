@@ -21,111 +21,106 @@ export async function ask<M extends methods.Method>(
   return withClient({ target: LOCAL, sock, start }, (client) => client.call(method, params));
 }
 
-export const statusCommand = command({
-  name: 'status',
-  usage: '[--json]',
-  summary: 'describe the daemon and its sessions; exit 1 where none runs',
-  flags: { sock: SOCK_FLAG, json: JSON_FLAG },
-  async run({ flags }) {
-    const status = await ask(flags.sock, methods.STATUS, {});
-    return print(flags.json ? `${JSON.stringify(status)}\n` : describeStatus(status));
-  },
-});
-
-export const stopCommand = command({
-  name: 'stop',
-  usage: '',
-  summary: 'end every session, and the daemon',
-  flags: { sock: SOCK_FLAG },
-  async run({ flags }) {
-    // When this runs inside one of the sessions, it is sent SIGHUP too.
-    process.on('SIGHUP', () => {});
-    const { sessions } = await ask(flags.sock, methods.STOP, {});
-    return print(`stopped the daemon, and ended ${plural(sessions, 'session')}\n`);
-  },
-});
-
-export const upgradeCommand = command({
-  name: 'upgrade',
-  usage: '',
-  summary: 'replace the daemon with this version, while every shell runs on',
-  flags: { sock: SOCK_FLAG },
-  async run({ flags }) {
-    const installation = { node: process.execPath, program: programPath('muxd') };
-    const { version, pid, sessions } = await ask(flags.sock, methods.UPGRADE, installation).catch((error) => {
-      if (!hasCode(error, 'unsupported')) throw error;
-      throw new Failure(
-        'unsupported',
-        'the daemon is too old to hand over, and goes on',
-        'when its work is done, run `muxd stop`',
-      );
-    });
-    return print(`muxd ${version} took over ${plural(sessions, 'session')}, as process ${pid}\n`);
-  },
-});
-
-export const listenCommand = command({
-  name: 'listen',
-  usage: '[--read-only [-s SESSION]] URL',
-  summary: 'listen at a ws://, wss:// or quic:// URL, and print a new key for it',
-  flags: {
-    sock: SOCK_FLAG,
-    'read-only': { help: 'the key is good for watching only' },
-    session: { short: 's', value: 'SESSION', help: 'the key is good for this session only', completes: 'session' },
-  },
-  operands: [1, 1],
-  async run({ flags, operands: [url = ''] }) {
-    const { port } = parseAddress(url);
-    const params = { url, readOnly: flags['read-only'], session: flags.session };
-    const reply = await ask(flags.sock, methods.LISTEN, params, { start: flags.session === undefined });
-    if (port === 0) process.stderr.write(`muxd: listening at ${reply.url}\n`);
-    return print(`${reply.key}\n`);
-  },
-});
-
-export const unlistenCommand = command({
-  name: 'unlisten',
-  usage: 'URL',
-  summary: 'stop listening at a URL; its keys stay good for the next time',
-  flags: { sock: SOCK_FLAG },
-  operands: [1, 1],
-  async run({ flags, operands: [url = ''] }) {
-    parseAddress(url);
-    await ask(flags.sock, methods.UNLISTEN, { url });
-  },
-});
-
-export const keysCommand = command({
-  name: 'keys',
-  usage: '[--json]',
-  summary: 'list the keys that `muxd listen` has issued',
-  flags: { sock: SOCK_FLAG, json: JSON_FLAG },
-  async run({ flags }) {
-    const reply = await ask(flags.sock, methods.KEYS, {}, { start: true });
-    return print(flags.json ? `${JSON.stringify(reply)}\n` : describeKeys(reply.keys));
-  },
-});
-
-export const revokeCommand = command({
-  name: 'revoke',
-  usage: 'ID',
-  summary: 'forget a key, and close the links that use it',
-  flags: { sock: SOCK_FLAG },
-  operands: [1, 1],
-  async run({ flags, operands: [id = ''] }) {
-    await ask(flags.sock, methods.REVOKE, { id }, { start: true });
-  },
-});
-
-export const logCommand = command({
-  name: 'log',
-  usage: '',
-  summary: "print the daemon's log, also after it has gone",
-  flags: { sock: SOCK_FLAG },
-  async run({ flags }) {
-    const socket = socketPath(flags.sock);
-    const text = (await import('../../server/log')).readLog(socket);
-    if (!text) throw new Failure('no_daemon', `no daemon has run at ${socket}, so there is no log`, 'check --sock');
-    return print(text);
-  },
-});
+export const ADMIN_COMMANDS = [
+  command({
+    name: 'status',
+    usage: '[--json]',
+    summary: 'describe the daemon and its sessions; exit 1 where none runs',
+    flags: { sock: SOCK_FLAG, json: JSON_FLAG },
+    async run({ flags }) {
+      const status = await ask(flags.sock, methods.STATUS, {});
+      return print(flags.json ? `${JSON.stringify(status)}\n` : describeStatus(status));
+    },
+  }),
+  command({
+    name: 'listen',
+    usage: '[--read-only [-s SESSION]] URL',
+    summary: 'listen at a ws://, wss:// or quic:// URL, and print a new key for it',
+    flags: {
+      sock: SOCK_FLAG,
+      'read-only': { help: 'the key is good for watching only' },
+      session: { short: 's', value: 'SESSION', help: 'the key is good for this session only', completes: 'session' },
+    },
+    operands: [1, 1],
+    async run({ flags, operands: [url = ''] }) {
+      const { port } = parseAddress(url);
+      const params = { url, readOnly: flags['read-only'], session: flags.session };
+      const reply = await ask(flags.sock, methods.LISTEN, params, { start: flags.session === undefined });
+      if (port === 0) process.stderr.write(`muxd: listening at ${reply.url}\n`);
+      return print(`${reply.key}\n`);
+    },
+  }),
+  command({
+    name: 'unlisten',
+    usage: 'URL',
+    summary: 'stop listening at a URL; its keys stay good for the next time',
+    flags: { sock: SOCK_FLAG },
+    operands: [1, 1],
+    async run({ flags, operands: [url = ''] }) {
+      parseAddress(url);
+      await ask(flags.sock, methods.UNLISTEN, { url });
+    },
+  }),
+  command({
+    name: 'keys',
+    usage: '[--json]',
+    summary: 'list the keys that `muxd listen` has issued',
+    flags: { sock: SOCK_FLAG, json: JSON_FLAG },
+    async run({ flags }) {
+      const reply = await ask(flags.sock, methods.KEYS, {}, { start: true });
+      return print(flags.json ? `${JSON.stringify(reply)}\n` : describeKeys(reply.keys));
+    },
+  }),
+  command({
+    name: 'revoke',
+    usage: 'ID',
+    summary: 'forget a key, and close the links that use it',
+    flags: { sock: SOCK_FLAG },
+    operands: [1, 1],
+    async run({ flags, operands: [id = ''] }) {
+      await ask(flags.sock, methods.REVOKE, { id }, { start: true });
+    },
+  }),
+  command({
+    name: 'upgrade',
+    usage: '',
+    summary: 'replace the daemon with this version, while every shell runs on',
+    flags: { sock: SOCK_FLAG },
+    async run({ flags }) {
+      const installation = { node: process.execPath, program: programPath('muxd') };
+      const { version, pid, sessions } = await ask(flags.sock, methods.UPGRADE, installation).catch((error) => {
+        if (!hasCode(error, 'unsupported')) throw error;
+        throw new Failure(
+          'unsupported',
+          'the daemon is too old to hand over, and goes on',
+          'when its work is done, run `muxd stop`',
+        );
+      });
+      return print(`muxd ${version} took over ${plural(sessions, 'session')}, as process ${pid}\n`);
+    },
+  }),
+  command({
+    name: 'stop',
+    usage: '',
+    summary: 'end every session, and the daemon',
+    flags: { sock: SOCK_FLAG },
+    async run({ flags }) {
+      // When this runs inside one of the sessions, it is sent SIGHUP too.
+      process.on('SIGHUP', () => {});
+      const { sessions } = await ask(flags.sock, methods.STOP, {});
+      return print(`stopped the daemon, and ended ${plural(sessions, 'session')}\n`);
+    },
+  }),
+  command({
+    name: 'log',
+    usage: '',
+    summary: "print the daemon's log, also after it has gone",
+    flags: { sock: SOCK_FLAG },
+    async run({ flags }) {
+      const socket = socketPath(flags.sock);
+      const text = (await import('../../server/log')).readLog(socket);
+      if (!text) throw new Failure('no_daemon', `no daemon has run at ${socket}, so there is no log`, 'check --sock');
+      return print(text);
+    },
+  }),
+];

@@ -54,7 +54,7 @@ export class Attachment {
   readOnly: boolean;
   agent: string | undefined;
   readonly viewer: Viewer;
-  private readonly input = new InputQueue();
+  readonly input = new InputQueue();
   private link: Link | undefined;
   private accepted = false;
   /** Since when input has had no link, by the wall clock: when the lost link was last heard, or else the first key. */
@@ -79,20 +79,10 @@ export class Attachment {
     return this.viewer.wanted;
   }
 
-  /** Input that waits for the program to read what came before it, or for a link. */
-  get unsent(): number {
-    return this.input.unsent;
-  }
-
-  /** Input that the daemon has not confirmed, sent or not. */
-  get unconfirmed(): number {
-    return this.input.size;
-  }
-
   /** Sends input, now or after the redial. `typed` is false for a report. Returns false when the caller should wait. */
   type(bytes: Uint8Array, typed = true): boolean {
     if (this.readOnly) return true;
-    if (typed && !this.accepted) this.cutOffAt ??= Date.now();
+    if (typed && !this.link) this.cutOffAt ??= Date.now();
     this.input.push(bytes, typed);
     this.sendInput();
     return this.input.size < INPUT_QUEUE_MAX;
@@ -165,6 +155,7 @@ export class Attachment {
   /** `heardAt` is when anything last arrived on the lost link, by the wall clock. */
   disconnect(heardAt: number): void {
     if (this.accepted) this.cutOffAt = heardAt;
+    else if (this.input.size > 0) this.cutOffAt ??= heardAt;
     this.link = undefined;
     this.accepted = false;
   }

@@ -2,7 +2,7 @@
 
 import type { CallOptions } from '../../protocol/caller';
 import { asFailure, Failure, SILENT } from '../../protocol/failure';
-import { Heartbeat, SleepDetector, TICK_MS } from '../../protocol/heartbeat';
+import { Heartbeat, SLEEP_MS, TICK_MS } from '../../protocol/heartbeat';
 import type { Draft, Hello } from '../../protocol/messages';
 import type { DraftParams, Method, Result } from '../../protocol/requests';
 import { Condition, untilAborted, within } from '../../protocol/wait';
@@ -191,10 +191,12 @@ export class Client {
   }
 
   private startTicking(): void {
-    const sleep = new SleepDetector(Date.now());
+    let tickedAt = Date.now();
     let received = 0;
     this.ticker = setInterval(() => {
-      const slept = sleep.slept(Date.now());
+      // The wall clock goes on while the machine sleeps, and timers do not.
+      const slept = Date.now() - tickedAt > SLEEP_MS;
+      tickedAt = Date.now();
       const link = this.state.kind === 'live' ? this.connection?.link : undefined;
       if (!link) return slept && this.retry();
       if (link.received !== received && !slept) this.heardAt = Date.now();

@@ -17,7 +17,7 @@ import { HelpOverlay } from './overlays/help';
 import { lineOverlay } from './overlays/overlay';
 import { plainBar } from './styles';
 import type { Tile } from './tile';
-import type { Tiles } from './tiles';
+import type { Tiles, TilesContext } from './tiles';
 import { write } from './tty';
 import type { UiState } from './ui-state';
 import { grid } from './wall/grid';
@@ -25,11 +25,8 @@ import { grid } from './wall/grid';
 /** How long later keys wait for a daemon that an action has asked something. A slower link is about to be replaced. */
 const ANSWER_MS = 2000;
 
-export interface CommandContext {
-  readonly ui: UiState;
+export interface CommandContext extends Pick<TilesContext, 'ui' | 'update' | 'notice'> {
   readonly tiles: Tiles;
-  update(): void;
-  notice(text: string): void;
   detach(): void;
 }
 
@@ -77,9 +74,9 @@ async function detach(context: CommandContext): Promise<void> {
   const linked = tiles.filter(({ host, attachment }) => host.live && attachment);
   await within(ANSWER_MS, Promise.all(linked.map((tile) => tile.sent())));
   for (const { attachment, ending, label } of tiles) {
-    if (ending || !attachment?.unsent) continue;
+    if (ending || !attachment?.input.unsent) continue;
     context.notice(
-      `dropped ${plural(attachment.unsent, 'byte')} that ${label} had not taken; attach and type them again`,
+      `dropped ${plural(attachment.input.unsent, 'byte')} that ${label} had not taken; attach and type them again`,
     );
   }
   context.detach();

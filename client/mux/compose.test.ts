@@ -1,6 +1,7 @@
 import { Terminal } from '@xterm/headless';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { SILENT } from '../../protocol/failure';
 import { seeded } from '../../protocol/testing/seeded';
 import { NO_INPUT_MODES } from '../../terminal/modes';
 import { paintFrame, UNPAINTED } from '../../terminal/paint/frame';
@@ -33,6 +34,14 @@ function uiWith(size, screens, { layout = grid, focus = 0, notice = '', help = f
   if (notice) ui.notices.add(notice, 0);
   return ui;
 }
+
+test("a notice has the session painted, and a lost link's status does not", () => {
+  const size = { cols: 80, rows: 24 };
+  const [noticed, lost] = ['hello', ''].map((notice) => uiWith(size, [[]], { layout: oneTile, notice }));
+  lost.focused.host.client.state = { kind: 'reconnecting', since: 0, reason: SILENT };
+  expect([noticed, lost].map((ui) => ui.overlays(NOW).length)).toEqual([1, 1]);
+  expect([noticed, lost].map((ui) => ui.views(NOW).get(ui.focused).kind)).toEqual(['screen', 'stream']);
+});
 
 /** What a terminal shows after these bytes. Its own table of widths is older than ours, unless `agrees`. */
 async function shown(size, painted, agrees = true) {

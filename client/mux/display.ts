@@ -68,7 +68,7 @@ export class Display {
   /** The focused tile has ended. In full screen, its last screen stays for the scrollback. */
   keepLastScreen(tile: Tile): void {
     this.paint();
-    if (this.visible && tile === this.ui.fullScreenTile && tile.current) this.writer.keep();
+    if (this.visible && tile === this.ui.fullScreenTile && tile.hasContent) this.writer.keep();
   }
 
   private needsPaint(): boolean {
@@ -83,7 +83,7 @@ export class Display {
     const { size, fullScreenTile: tile } = ui;
     const now = Date.now();
     const overlays = ui.overlays(now);
-    const showsSession = tile?.current && !ui.replacing(tile);
+    const showsSession = tile?.hasContent && !ui.replacing(tile);
     if (showsSession && !tile.screen && writer.isStreaming(tile)) {
       // The link is down, so there is no screen to compose with.
       const rows = joinPanels(overlays, size).lines.map((line) => wholeRow(line, size.cols));

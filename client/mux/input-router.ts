@@ -112,14 +112,14 @@ export class InputRouter {
     if (event.kind === 'paste' && event.part !== 'text' && screen && !screen.modes.paste) return;
     if (event.kind === 'focus' && screen && !screen.modes.focus) return;
     // A report that comes just after a switch was asked for by the session before.
-    if (typed || tile.current) this.send(tile, event.bytes, typed);
+    if (typed || tile.hasContent) this.send(tile, event.bytes, typed);
   }
 
   private send(tile: Tile, bytes: Uint8Array, typed: boolean): void {
     if (typed) tile.host.client.retry();
     if (typed && tile.readOnly) this.events.notice('this client is read-only; attach without --read-only to type');
     if (tile.ending) return;
-    if (tile.reached) {
+    if (tile.acceptsInput) {
       if (!tile.attachment?.type(bytes, typed)) this.events.full();
     } else if (typed) {
       tile.typeAhead ??= new TypeAhead(Date.now());
@@ -145,8 +145,8 @@ export class InputRouter {
     } else if (overlay) {
       overlay.scroll?.(wheel * WHEEL_ROWS);
       this.events.changed();
-    } else if (target?.current && !target.screen) this.send(target, event.bytes, isTyped(event));
-    else if (target?.current && target.screen) {
+    } else if (target?.hasContent && !target.screen) this.send(target, event.bytes, isTyped(event));
+    else if (target?.hasContent && target.screen) {
       const place = ui.places().get(target);
       const bytes = place && encodeMouse(inSession(mouse, place, target.screen), target.screen.modes, this.cell);
       if (bytes) this.send(target, bytes, isTyped(event));

@@ -18,7 +18,7 @@ export class Tile {
   /** The last screen that was painted of it. A snapshot outdates it. */
   screen: Screen | undefined;
   /** The daemon has sent a snapshot or a screen since the tile last went to or from full screen. */
-  current = false;
+  hasContent = false;
   ending: Ending | undefined;
   /** It rang while it did not have the focus. */
   bell = false;
@@ -56,11 +56,11 @@ export class Tile {
 
   /** The daemon is sending screens for it, and not the program's own bytes. */
   get painted(): boolean {
-    return this.current && this.screen !== undefined;
+    return this.hasContent && this.screen !== undefined;
   }
 
   /** Its attachment takes input: it has a link, or resumes one that it had. */
-  get reached(): boolean {
+  get acceptsInput(): boolean {
     return this.session !== undefined || (this.attachment !== undefined && this.host.live);
   }
 
@@ -71,20 +71,20 @@ export class Tile {
 
   /** A screen has arrived, or with undefined a snapshot. */
   received(screen: Screen | undefined): void {
-    this.current = true;
+    this.hasContent = true;
     this.screen = screen;
   }
 
   /** Resolves when all that was typed at it has left for the daemon, or the tile has ended. */
   sent(): Promise<void> {
-    return this.progress.until(() => this.ending || (this.session && !this.attachment?.unsent));
+    return this.progress.until(() => this.ending || (this.session && !this.attachment?.input.unsent));
   }
 
   /** Switching to a session counts as activity, and so does resizing it. Showing it on the wall never does. */
   setView(view: WantedView, resized: boolean): void {
     if (!this.attachment || this.ending) return;
     const turned = fillsScreen(view) !== fillsScreen(this.attachment.view);
-    if (turned) this.current = false;
+    if (turned) this.hasContent = false;
     this.attachment.setView(view, { active: fillsScreen(view) && (turned || resized) });
   }
 

@@ -131,9 +131,9 @@ export class Tiles {
    */
   private deliverTypeAhead(tile: Tile, now: number): void {
     const { typeAhead, host } = tile;
-    if (!typeAhead || !(tile.reached || host.question || host.client.state.kind === 'reconnecting')) return;
+    if (!typeAhead || !(tile.acceptsInput || host.question || host.client.state.kind === 'reconnecting')) return;
     tile.typeAhead = undefined;
-    const pieces = tile.reached && typeAhead.take(now);
+    const pieces = tile.acceptsInput && typeAhead.take(now);
     if (!pieces) this.context.notice(`dropped what was typed at ${tile.label}; type it again once it is live`);
     else for (const bytes of pieces) tile.attachment?.type(bytes);
   }
@@ -164,7 +164,7 @@ export class Tiles {
       },
       output: (bytes) => display.output(tile, bytes),
       screen: (screen) => {
-        const first = !tile.current;
+        const first = !tile.hasContent;
         display.screen(tile, screen);
         if (first) context.update();
       },

@@ -110,7 +110,10 @@ export class UiState {
       if (!place) return { ...(tile.attachment?.view ?? size), kind: 'none' };
       if (tile !== fullScreenTile) return { kind: 'tile', cols: place.cols, rows: place.rows };
       // The first snapshot comes before any panel, so that history reaches the scrollback without delay.
-      const painted = this.replacing(tile) || (tile.current && this.overlays(now).length > 0);
+      // A link's status is left out, since it is gone by the time that the daemon could paint anything.
+      const panels =
+        tile.host.question || this.opened.some((each) => !each.tile) || this.notices.showing(now).length > 0;
+      const painted = this.replacing(tile) || (tile.hasContent && panels);
       return { kind: painted ? 'screen' : 'stream', ...size };
     };
     return new Map(this.tiles.map((tile) => [tile, viewOf(tile)]));

@@ -29,10 +29,7 @@ function checkOwned(roster: Roster, row: Row): Row {
 
 /** Undefined where no daemon runs. */
 function rowsIfAny(daemon: DaemonClient): Promise<Row[] | undefined> {
-  return daemon.rows().catch((error) => {
-    if (!hasTrait(error, 'noDaemon')) throw error;
-    return undefined;
-  });
+  return daemon.rows().catch((error) => (hasTrait(error, 'noDaemon') ? undefined : Promise.reject(error)));
 }
 
 async function awaitRows(daemon: DaemonClient): Promise<Row[]> {

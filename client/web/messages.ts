@@ -7,6 +7,7 @@
 import * as v from 'valibot';
 import { count, flag, Size, shortText } from '../../protocol/fields';
 import { Nothing } from '../../protocol/requests';
+import type { SessionInfo } from '../../protocol/session';
 
 export function linkPath(host?: number): string {
   return host === undefined ? '/link' : `/link/${host}`;
@@ -20,10 +21,7 @@ export function keyOf({ host, id }: SessionRef): string {
   return `${host}:${id}`;
 }
 
-export interface SessionView extends Size {
-  id: string;
-  name: string;
-  title: string;
+export interface SessionView extends Pick<SessionInfo, 'id' | 'name' | 'title' | 'cols' | 'rows'> {
   /** The client that would answer an agent request now. */
   signer?: string;
 }

@@ -22,7 +22,7 @@ export interface ListenerContext {
 }
 
 export class Listener {
-  /** Where there is TLS, and once it has opened. */
+  /** The certificate's fingerprint. It is set by `open`, and only where there is TLS. */
   fingerprint: string | undefined;
   private socket: ListeningSocket | undefined;
 

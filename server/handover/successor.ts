@@ -2,6 +2,7 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import type { Duplex } from 'node:stream';
 import { messageOf } from '../../protocol/failure';
+import type { Params, UPGRADE } from '../../protocol/requests';
 import { within } from '../../protocol/wait';
 import { HandoverChannel, Ready, step } from './channel';
 import { HANDOVER_FORMAT } from './state';
@@ -12,10 +13,7 @@ export const HANDOVER_VARIABLE = 'MUX_HANDOVER_FD';
 /** How long a process that is dying takes to be gone, on a loaded machine. */
 const DEATH_MS = 2000;
 
-export interface Installation {
-  node: string;
-  program: string;
-}
+export type Installation = Params<typeof UPGRADE>;
 
 export class Successor {
   private readonly channel: HandoverChannel;

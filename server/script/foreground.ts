@@ -41,7 +41,7 @@ export function foregroundOf(sessionPid: number): Foreground | undefined {
 }
 
 /** Whether the process has since called exec, judged by this text being gone from its arguments and environment. */
-export function hasLost(pid: number, word: string): boolean {
+export function hasExeced(pid: number, marker: string): boolean {
   const commandLine = procFile(pid, 'cmdline');
-  return commandLine !== '' && !commandLine.includes(word) && !procFile(pid, 'environ').includes(word);
+  return commandLine !== '' && !commandLine.includes(marker) && !procFile(pid, 'environ').includes(marker);
 }

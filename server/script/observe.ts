@@ -7,7 +7,7 @@ import type { Lines } from '../../terminal/emulator/lines';
 import type { Session } from '../session/session';
 import type { Mark } from '../shell/marks';
 import type { Dialect } from '../shell/startup';
-import { foregroundOf, hasLost } from './foreground';
+import { foregroundOf, hasExeced } from './foreground';
 import { type IdleState, idleStateOf } from './idle';
 
 /** Neither a change of foreground process nor silence sends an event, so they are polled this often. */
@@ -23,7 +23,7 @@ export function inspectShell(session: Session): ShellState {
   const { marks, prompt } = shell;
   const now = performance.now();
   const foreground = foregroundOf(pid);
-  const marked = marks && !hasLost(pid, basename(marks.folder));
+  const marked = marks && !hasExeced(pid, basename(marks.folder));
   const idle = idleStateOf({
     phase: marked ? prompt.state.phase : undefined,
     foreground,

@@ -4,18 +4,7 @@ import { knownSockets } from '../../machine/registry';
 import { usageFailure } from '../../protocol/failure';
 import type { Link } from '../../protocol/link';
 import type { Request, Responder } from '../../protocol/responder';
-import {
-  CAPTURE,
-  FIND,
-  PRESS,
-  RESUME_RUN,
-  RUN,
-  SEND,
-  SOCKETS,
-  TAIL,
-  WAIT_EXIT,
-  WAIT_IDLE,
-} from '../../protocol/script';
+import * as methods from '../../protocol/script';
 import { encodeKey } from '../../terminal/input/encode';
 import type { Lifecycle } from '../lifecycle';
 import type { Session } from '../session/session';
@@ -24,7 +13,7 @@ import { endedFailure, inspectShell, linesOf, nextChange, type } from './observe
 import type { Runs } from './runs';
 import { tail } from './tail';
 
-async function waitIdle(session: Session, { emit, signal }: Request<typeof WAIT_IDLE>) {
+async function waitIdle(session: Session, { emit, signal }: Request<typeof methods.WAIT_IDLE>) {
   emit({ id: session.id });
   for (; !session.ended; await nextChange(session, signal)) {
     const { state, mechanism } = inspectShell(session);
@@ -33,7 +22,7 @@ async function waitIdle(session: Session, { emit, signal }: Request<typeof WAIT_
   throw endedFailure(session);
 }
 
-async function waitExit(session: Session, { emit, signal }: Request<typeof WAIT_EXIT>): Promise<number | null> {
+async function waitExit(session: Session, { emit, signal }: Request<typeof methods.WAIT_EXIT>): Promise<number | null> {
   emit({ id: session.id });
   return (await once(session.events, 'exit', { signal }))[0];
 }
@@ -59,23 +48,23 @@ export function serveScript(
     return { exitCode };
   };
 
-  responder.serve(FIND, ({ session }) => sessions.find(session).info());
-  responder.serve(SOCKETS, () => ({ sockets: knownSockets() }));
-  responder.serve(RUN, (params, request) => runs.start(params, request));
-  responder.serve(RESUME_RUN, ({ token }, { signal }) => runs.resume(token, signal));
-  responder.serve(SEND, ({ session, text, ...how }) => type(sessions.find(session), text, how));
-  responder.serve(PRESS, ({ session: handle, keys }) => {
+  responder.serve(methods.FIND, ({ session }) => sessions.find(session).info());
+  responder.serve(methods.SOCKETS, () => ({ sockets: knownSockets() }));
+  responder.serve(methods.RUN, (params, request) => runs.start(params, request));
+  responder.serve(methods.RESUME_RUN, ({ token }, { signal }) => runs.resume(token, signal));
+  responder.serve(methods.SEND, ({ session, text, ...how }) => type(sessions.find(session), text, how));
+  responder.serve(methods.PRESS, ({ session: handle, keys }) => {
     const session = sessions.find(handle);
     const { cursorKeys } = session.model.state.inputModes();
     type(session, keys.map((key) => keyText(key, cursorKeys)).join(''));
   });
-  responder.serve(CAPTURE, ({ session, ...how }) => linesOf(sessions.find(session), how));
-  responder.serve(WAIT_IDLE, ({ session }, request) => waitIdle(sessions.find(session), request));
-  responder.serve(WAIT_EXIT, ({ session }, request) => {
+  responder.serve(methods.CAPTURE, ({ session, ...how }) => linesOf(sessions.find(session), how));
+  responder.serve(methods.WAIT_IDLE, ({ session }, request) => waitIdle(sessions.find(session), request));
+  responder.serve(methods.WAIT_EXIT, ({ session }, request) => {
     const found = sessions.lookUp(session);
     return untilExit(session, found && waitExit(found, request));
   });
-  responder.serve(TAIL, ({ session, since }, request) => {
+  responder.serve(methods.TAIL, ({ session, since }, request) => {
     // Only a tail that is resuming may read a session that has ended.
     const found = since === undefined ? sessions.find(session) : sessions.kept().find(({ id }) => id === session);
     return untilExit(session, found && tail(found, since, link, request));

@@ -18,7 +18,7 @@ export const REPLACED = new Failure('replaced', 'the client has dialled again si
 /** What the clients need of their session. */
 export interface ClientTarget extends FeedSource {
   readonly status: number | null;
-  readonly inputQueued: number;
+  readonly pty: { queued: number };
   readonly warning: string | undefined;
   info(): SessionInfo;
   write(bytes: Uint8Array): void;
@@ -26,6 +26,7 @@ export interface ClientTarget extends FeedSource {
   clientsChanged(): void;
 }
 
+/** `seats` is the stored name of the resume states. */
 export const SavedClients = v.object({ seats: v.array(SavedResumeState), usedAt: count });
 type SavedClients = v.InferOutput<typeof SavedClients>;
 
@@ -77,7 +78,7 @@ export class SessionClients implements AttachmentOwner {
   }
 
   get inputBlocked(): boolean {
-    return this.session.inputQueued > INPUT_WINDOW;
+    return this.session.pty.queued > INPUT_WINDOW;
   }
 
   /** Whether an attachment with this token has been here, and may resume. */
@@ -139,9 +140,9 @@ export class SessionClients implements AttachmentOwner {
   }
 
   /** Clients return from an upgrade in any order. While they are due, one that is back does not overtake the rest. */
-  applyLifecycle({ rules, dueBack }: Lifecycle): void {
+  applyLifecycle({ rules, reconnecting }: Lifecycle): void {
     if (rules.frozen) for (const { resume, offers } of this.members) resume.expected = { offers };
-    if (!dueBack.clients) this.resumes.stopExpecting();
+    if (!reconnecting.clients) this.resumes.stopExpecting();
     this.update();
   }
 

@@ -16,6 +16,7 @@
 // is far behind. That is a skip: the output in between reaches the client only as history, and on a slow link only as
 // much of it as the link can carry in a moment.
 import { deflateRawSync } from 'node:zlib';
+import { PendingAlerts } from '../../protocol/alerts';
 import { type Size, sameSize } from '../../protocol/fields';
 import { encodeOffset } from '../../protocol/frame';
 import { OUTPUT_WINDOW } from '../../protocol/limits';
@@ -32,10 +33,10 @@ const FAR_BEHIND_MS = 250;
 const FAR_BEHIND_BYTES = 256 * 1024;
 
 /** After a keystroke has made it skip, a client skips again for this long: the flood takes a moment to stop. */
-const HURRY_MS = 500;
+const SKIP_AGAIN_MS = 500;
 
 /** The link time that a skip spends on history, when someone is waiting, and when a flood is still going on. */
-const HURRY_HISTORY_MS = 20;
+const TYPED_HISTORY_MS = 20;
 const FLOOD_HISTORY_MS = 250;
 
 /** A session that printed this recently is taken to be still flooding. */
@@ -74,9 +75,8 @@ export class Feed implements Source {
   private screens: ScreenSender | undefined;
   private sent = 0;
   private acknowledged = 0;
-  private hurryUntil = 0;
-  private clipboard: Uint8Array | undefined;
-  private bell = false;
+  private skipUntil = 0;
+  private readonly alerts = new PendingAlerts();
   private closed = false;
   /** How the session stood at the last `refresh`. */
   private seen: { size: Size; ended: boolean } | undefined;
@@ -134,20 +134,19 @@ export class Feed implements Source {
   typed(): void {
     const farBehind = Math.max(FAR_BEHIND_BYTES, this.link.window.bytesPerMs * FAR_BEHIND_MS);
     if (!this.intact || this.behind() <= farBehind) return;
-    this.hurryUntil = this.link.now() + HURRY_MS;
+    this.skipUntil = this.link.now() + SKIP_AGAIN_MS;
     if (this.transfer?.skip && this.transfer.bytes.length > this.link.window.size) this.transfer = undefined;
     this.wake();
   }
 
-  /** Only the latest write waits for a slow client. */
   copy(sequence: Uint8Array): void {
-    this.clipboard = sequence;
+    this.alerts.clipboard = sequence;
     this.wake();
   }
 
   ring(): void {
     if (this.intact || (this.view.kind === 'stream' && !this.screens)) return;
-    this.bell = true;
+    this.alerts.bell = true;
     this.wake();
   }
 
@@ -160,16 +159,16 @@ export class Feed implements Source {
   pull(budget: number): boolean {
     if (this.closed) return false;
     if (this.transfer) return this.sendTransfer(this.transfer, budget);
-    if (this.sendClipboardAndBell()) return true;
+    if (this.alerts.flush(this.link, this.id)) return true;
     if (this.screens) return this.sendScreen(this.screens);
     if (this.view.kind === 'none') return this.finish();
     const { log } = this.session;
     if (this.intact && this.offset === log.end) return this.finish();
     if (this.sent - this.acknowledged >= OUTPUT_WINDOW) return false;
 
-    const hurried = this.behind() > this.link.window.size && this.link.now() < this.hurryUntil;
-    if (!this.intact || this.offset === undefined || this.offset < log.start || hurried) {
-      this.beginSnapshot(hurried);
+    const afterKey = this.behind() > this.link.window.size && this.link.now() < this.skipUntil;
+    if (!this.intact || this.offset === undefined || this.offset < log.start || afterKey) {
+      this.beginSnapshot(afterKey);
     } else {
       const bytes = log.read(this.offset, budget);
       this.link.sendRaw('output', this.id, encodeOffset(this.offset), bytes);
@@ -209,11 +208,11 @@ export class Feed implements Source {
     this.screens = undefined;
   }
 
-  private beginSnapshot(hurried: boolean): void {
+  private beginSnapshot(afterKey: boolean): void {
     const { model, log, outputAt } = this.session;
     const skip = this.intact;
     const flooding = skip && this.link.now() - outputAt < FLOODING_MS;
-    const historyMs = hurried ? HURRY_HISTORY_MS : flooding ? FLOOD_HISTORY_MS : undefined;
+    const historyMs = afterKey ? TYPED_HISTORY_MS : flooding ? FLOOD_HISTORY_MS : undefined;
     const historyBytes = this.remote && historyMs ? Math.round(historyMs * this.link.window.bytesPerMs) : undefined;
     const plain = model.snapshot({ after: this.scrollback.position(this.offset), historyBytes });
     this.session.markUsed();
@@ -236,15 +235,6 @@ export class Feed implements Source {
       this.intact = !this.screens;
     }
     return true;
-  }
-
-  private sendClipboardAndBell(): boolean {
-    const { clipboard: sequence, bell } = this;
-    this.clipboard = undefined;
-    this.bell = false;
-    if (sequence) this.link.send('clipboard', this.id, { sequence });
-    if (bell) this.link.sendRaw('bell', this.id);
-    return bell || sequence !== undefined;
   }
 
   private sendScreen(screens: ScreenSender): boolean {

@@ -21,7 +21,7 @@ export class ScreenSender {
   private stale = true;
   private firstWantedAt: number | undefined;
   /** A token bucket: each frame moves this time forward, and frames wait while it is too far ahead of now. */
-  private paidAt = 0;
+  private nextFrameAt = 0;
   private timer: NodeJS.Timeout | undefined;
 
   /** `wake` asks for `next` to be called when the link has room. */
@@ -37,7 +37,7 @@ export class ScreenSender {
     if (!this.stale && !last) return undefined;
     this.firstWantedAt ??= now;
     if (!this.shown && model.backlog.length > 0 && now - this.firstWantedAt < FIRST_SCREEN_MS) return undefined;
-    const wait = this.paidAt - now - BURST_FRAMES * FRAME_MS;
+    const wait = this.nextFrameAt - now - BURST_FRAMES * FRAME_MS;
     if (wait > 0 && !last) {
       this.timer ??= setTimeout(() => {
         this.timer = undefined;
@@ -52,7 +52,7 @@ export class ScreenSender {
     if (shown && update.changed.length === 0 && factsOf(shown) === factsOf(screen)) return undefined;
     this.shown = screen;
     // A change of a line or two is typing, which is cheap to send and wanted at once.
-    this.paidAt = Math.max(this.paidAt, now) + (update.changed.length > 2 ? FRAME_MS : FRAME_MS / 8);
+    this.nextFrameAt = Math.max(this.nextFrameAt, now) + (update.changed.length > 2 ? FRAME_MS : FRAME_MS / 8);
     return update;
   }
 

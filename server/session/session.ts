@@ -161,10 +161,6 @@ export class Session implements ClientTarget, Emulated {
     return this.pty.handle.tty;
   }
 
-  get inputQueued(): number {
-    return this.pty.queued;
-  }
-
   get frozen(): boolean {
     return this.deps.lifecycle.rules.frozen === true;
   }

@@ -210,7 +210,7 @@ export class Sessions {
   private changed(): void {
     const { lifecycle } = this.deps;
     // A session that is being created may end before its client has attached.
-    const keepsAll = this.queued > 0 || lifecycle.dueBack.scripts;
+    const keepsAll = this.queued > 0 || lifecycle.reconnecting.scripts;
     for (const session of keepsAll ? [] : [...this.ended.keys()]) {
       if (session.clients.attachments.size === 0 && !session.clients.absentSince) this.discard(session);
     }

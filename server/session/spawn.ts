@@ -32,14 +32,6 @@ export interface SpawnContext {
   onExit(id: string, status: number): void;
 }
 
-async function agentFor(id: string, agents: AgentFolder): Promise<{ agent?: AgentSocket; warning?: string }> {
-  try {
-    return { agent: await agents.open(id) };
-  } catch (error) {
-    return { warning: `this session has no ssh agent socket: ${messageOf(error)}` };
-  }
-}
-
 export async function spawn(
   { name, launch, size, inherited }: SpawnRequest,
   context: SpawnContext,
@@ -50,7 +42,10 @@ export async function spawn(
   // A client reports a mistake in the settings. Here it must not keep a session from starting.
   const { history } = await loadSettings().catch(() => DEFAULT_SETTINGS);
   const id = randomId(8);
-  const { agent, warning } = await agentFor(id, context.agents);
+  const { agent, warning } = await context.agents.open(id).then(
+    (agent) => ({ agent, warning: undefined }),
+    (error) => ({ agent: undefined, warning: `this session has no ssh agent socket: ${messageOf(error)}` }),
+  );
 
   // The agent socket is the session's own, or none. An inherited one would go stale, or be someone else's.
   const { SSH_AUTH_SOCK: _, ...rest } = program.env;

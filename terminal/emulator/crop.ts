@@ -1,15 +1,12 @@
 // The part of the active screen that a client of another size is shown.
 import { toText } from '../../protocol/bytes';
 import type { Point, Size } from '../../protocol/fields';
+import type { Screen } from '../../protocol/screen';
 import { ByteQueue } from '../byte-queue';
 import type { Grid } from './grid';
 import { drawCells, isWide, pushText } from './row';
 
-export interface Crop {
-  lines: string[];
-  origin: Point;
-  cursor: Point;
-}
+type Crop = Pick<Screen, 'lines' | 'origin'> & { cursor: Point };
 
 /**
  * The crop nearest to the top left that has the cursor in it. A hidden cursor is not followed sideways: programs

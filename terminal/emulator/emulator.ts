@@ -6,6 +6,7 @@
 // Changing the working form discards the compact one, and `compact` discards the working one.
 import * as v from 'valibot';
 import { toBytes } from '../../protocol/bytes';
+import { ignoringErrors } from '../../protocol/failure';
 import type { Size } from '../../protocol/fields';
 import { MODE, type TerminalState } from '../state/state';
 import { BLANK, Drawing, drawGrid } from './drawing';
@@ -79,7 +80,7 @@ export class Emulator {
       action(grid);
     } catch (error) {
       // xterm.js does not recover from an exception, so a new grid starts from what can still be read of this one.
-      this.drawn = this.salvage(grid);
+      this.drawn = ignoringErrors(() => this.draw(grid)) ?? this.drawBlank(this.size);
       this.liveGrid = undefined;
       this.options.fault(error);
     }
@@ -147,14 +148,6 @@ export class Emulator {
     grid.write(active);
     if (joined) grid.continueHistory();
     return grid;
-  }
-
-  private salvage(grid: Grid): Drawing {
-    try {
-      return this.draw(grid);
-    } catch {
-      return this.drawBlank(this.size);
-    }
   }
 
   /** Unlike `BLANK`, this has its rows, which scroll history out of the screen. */

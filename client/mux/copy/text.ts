@@ -1,4 +1,6 @@
 // A session's history as copy mode moves through it: rows of cells, of which some continue the row above.
+
+import { ignoringErrors } from '../../../protocol/failure';
 import { type Cell, cellsOf, unstyled } from '../../../terminal/paint/line';
 
 /** A row of the history, and the index of a cell in it. */
@@ -25,11 +27,9 @@ function classOf(cell: Cell | undefined): number {
 export function searchPattern(typed: string): RegExp {
   const literal = typed.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
   const flags = typed === typed.toLowerCase() ? 'gi' : 'g';
-  try {
-    return new RegExp(`${literal}|${new RegExp(typed).source}`, flags);
-  } catch {
-    return new RegExp(literal, flags);
-  }
+  return (
+    ignoringErrors(() => new RegExp(`${literal}|${new RegExp(typed).source}`, flags)) ?? new RegExp(literal, flags)
+  );
 }
 
 export class HistoryText {

@@ -8,7 +8,7 @@ import type { LineEditor } from '../line-editor';
 import type { Style } from '../styles';
 import type { Tile } from '../tile';
 
-/** Of a notice or a prompt. A daemon's text has no bound of its own, and more would not fit on a screen. */
+/** The most characters of a notice or a prompt. A daemon's text has no bound of its own. */
 const TEXT_MAX = 4096;
 
 /** Whole rows, which are placed at the top or the foot of the area that they lie over. */

@@ -15,6 +15,7 @@ import type { Destination } from '../../core/destination';
 import { launchFor } from '../../core/environment';
 import type { HostView, SessionView } from '../messages';
 import { DaemonPoller } from './daemon-poller';
+import { RecentEndings } from './endings';
 import { Questions } from './questions';
 import { DaemonRelay } from './relay';
 
@@ -46,6 +47,7 @@ export class HubHost {
   /** Carries the pages' attachments over that client. */
   relay!: DaemonRelay;
   readonly questions = new Questions(() => this.events.emit('change'));
+  private readonly endings = new RecentEndings();
   private readonly label: string;
   private readonly poller: DaemonPoller;
   private state: HostView['state'] = 'dialling';
@@ -79,7 +81,7 @@ export class HubHost {
   }
 
   retry(): void {
-    if (this.idle) this.replaceClient({ redial: 'always' });
+    if (this.disconnected) this.replaceClient({ redial: 'always' });
     else this.client.retry();
   }
 
@@ -87,7 +89,7 @@ export class HubHost {
   async create(name: string | undefined, size: Size): Promise<string> {
     const checked = name === undefined ? undefined : checkSessionName(name);
     await this.stateChanged.until(() => this.state !== 'dialling');
-    if (this.idle) this.replaceClient({ redial: 'lost', start: true });
+    if (this.disconnected) this.replaceClient({ redial: 'lost', start: true });
     const launch = launchFor(this.options.target);
     launch.terminalEnv = { ...launch.terminalEnv, ...TERMINAL_ENV };
     return (await this.reachable().call(CREATE, { name: checked, launch, size })).id;
@@ -97,7 +99,7 @@ export class HubHost {
     await this.reachable().call(KILL, { session: id });
   }
 
-  private get idle(): boolean {
+  private get disconnected(): boolean {
     return this.state === 'empty' || this.state === 'failed';
   }
 
@@ -125,7 +127,7 @@ export class HubHost {
       onSshMessage: (line) => this.show(this.state, line),
     });
     this.client = client;
-    this.relay = client.use(new DaemonRelay(this.options.target, this.options.agent));
+    this.relay = client.use(new DaemonRelay(this.options.target, this.options.agent, this.endings));
   }
 
   private onState(state: ClientState): void {

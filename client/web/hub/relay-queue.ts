@@ -1,6 +1,7 @@
 // One attachment's output at the hub, waiting for room on its page's link. The daemon's own window bounds it, since
 // only the page acknowledges output.
 
+import { PendingAlerts } from '../../../protocol/alerts';
 import { malformed, OFFSET_SIZE } from '../../../protocol/frame';
 import type { Link } from '../../../protocol/link';
 import type { Message } from '../../../protocol/messages';
@@ -9,34 +10,34 @@ import type { Source } from '../../../protocol/send-scheduler';
 import { Condition } from '../../../protocol/wait';
 import { BEHIND_BYTES } from '../limits';
 
-type Entry =
+export type OutputFrame =
   | { name: 'output' | 'snapshot_data'; payload: Uint8Array }
   | { name: 'snapshot'; message: Message<'snapshot'> }
   | { name: 'screen'; message: ScreenUpdate };
 
 /** The bytes of it that an `output_ack` counts. */
-function sizeOf(entry: Entry): number {
+function sizeOf(entry: OutputFrame): number {
   return 'payload' in entry ? entry.payload.length - (entry.name === 'output' ? OFFSET_SIZE : 0) : 0;
 }
 
 export class RelayQueue implements Source {
   readonly lane = 'output';
-  private entries: Entry[] = [];
+  private entries: OutputFrame[] = [];
   private size = 0;
   private sent = 0;
-  /** The serial of the view that the last snapshot or screen was for. */
-  private serial: number | undefined;
+  /** Frames that were sent and not acknowledged, each with the total of bytes that had been sent after it. */
+  private inFlight: [OutputFrame, sent: number][] = [];
   /** Bytes that the page has acknowledged, and bytes that it will never get. The daemon is told their sum. */
   private acknowledged = 0;
   private dropped = 0;
-  /** Only the latest of each waits. */
-  private clipboard: Uint8Array | undefined;
-  private bell = false;
+  private readonly alerts = new PendingAlerts();
   private readonly emptied = new Condition();
 
   constructor(
     private readonly page: Link,
     private readonly id: number,
+    /** The serial of the view that the output belongs to. */
+    private serial: number,
     private readonly sendAck: (bytes: number) => void,
   ) {}
 
@@ -58,12 +59,12 @@ export class RelayQueue implements Source {
   }
 
   copy(sequence: Uint8Array): void {
-    this.clipboard = sequence;
+    this.alerts.clipboard = sequence;
     this.page.wake(this);
   }
 
   ring(): void {
-    this.bell = true;
+    this.alerts.bell = true;
     this.page.wake(this);
   }
 
@@ -76,7 +77,12 @@ export class RelayQueue implements Source {
   acknowledge(bytes: number): void {
     if (bytes > this.sent) throw malformed('an acknowledgement of output that it was not sent');
     this.acknowledged = bytes;
+    this.inFlight = this.inFlight.filter(([, sent]) => sent > bytes);
     this.sendAck(bytes + this.dropped);
+  }
+
+  get unacknowledged(): OutputFrame[] {
+    return [...this.inFlight.map(([frame]) => frame), ...this.entries];
   }
 
   /** Resolves when everything has been sent, or cleared. */
@@ -92,11 +98,8 @@ export class RelayQueue implements Source {
   }
 
   pull(): boolean {
-    const { page, id, clipboard, bell } = this;
-    this.clipboard = undefined;
-    this.bell = false;
-    if (clipboard) page.send('clipboard', id, { sequence: clipboard });
-    if (bell) page.sendRaw('bell', id);
+    const { page, id } = this;
+    this.alerts.flush(page, id);
     const entry = this.entries.shift();
     if (!entry) {
       this.clear();
@@ -105,11 +108,12 @@ export class RelayQueue implements Source {
     if ('payload' in entry) page.sendRaw(entry.name, id, entry.payload);
     else page.send(entry.name, id, entry.message);
     this.sent += sizeOf(entry);
+    if (entry.name !== 'screen') this.inFlight.push([entry, this.sent]);
     this.resize(this.size - sizeOf(entry));
     return true;
   }
 
-  private push(entry: Entry): void {
+  private push(entry: OutputFrame): void {
     this.entries.push(entry);
     this.resize(this.size + sizeOf(entry));
     this.page.wake(this);

@@ -7,6 +7,7 @@ import { encodeInputHead } from '../../../protocol/input';
 import { FEATURES, MESSAGES, RAW } from '../../../protocol/messages';
 import { LOCAL } from '../../../protocol/target';
 import { linkPair } from '../../../protocol/testing/pipes';
+import { RecentEndings } from './endings';
 import { DaemonRelay } from './relay';
 
 afterEach(() => vi.useRealTimers());
@@ -43,7 +44,7 @@ function record(link) {
 function setUp({ features = FEATURES, agent = undefined } = {}) {
   const far = linkPair();
   const near = linkPair();
-  const relay = new DaemonRelay(LOCAL, agent);
+  const relay = new DaemonRelay(LOCAL, agent, new RecentEndings());
   relay.connect({ link: far.a, daemon: { version: '1', features } });
   relay.serve(near.b);
   const toDaemon = record(far.b);
@@ -168,6 +169,15 @@ test('output that waits is dropped for a new view and acknowledged, and screens 
   expect(toDaemon.at(-1)).toEqual(['output_ack', 1, { bytes: 450_000 }]);
 });
 
+test('output that waits is kept for a first screen of the same view', () => {
+  const { daemon, toPage, settle, attach, print, named } = setUp();
+  attach(7);
+  for (let count = 0; count < 10; count++) print(1, 50_000);
+  daemon.send('screen', 1, screen(1, [[0, 'cropped']]));
+  settle();
+  expect(named(toPage, /^output/)).toHaveLength(10);
+});
+
 test('a slow page gets the last output and the exit status of a daemon that has gone, and hears of the silence', async () => {
   const { far, near, relay, page, daemon, toPage, attach, print, named } = setUp();
   attach(7);
@@ -178,5 +188,12 @@ test('a slow page gets the last output and the exit status of a daemon that has 
   await vi.waitUntil(() => near.settle() ?? page.closed);
   expect(named(toPage, /^(output|exit)/).map(([name]) => name)).toEqual(['output', 'output', 'output', 'exit']);
   expect(named(toPage, /^relay_lost/)[0][2].silentMs).toBeGreaterThanOrEqual(4000);
-  expect(() => relay.serve(linkPair().b)).toThrow('cannot be reached');
+  const again = linkPair();
+  const replayed = record(again.a);
+  relay.serve(again.b);
+  again.a.send('attach', 8, { token: 't7', id: 'id', create: 'never', view: { ...STREAM, serial: 2 } });
+  again.a.ping();
+  again.settle();
+  expect(replayed.map(([name]) => name)).toEqual(['hello', 'attached', 'output', 'output', 'output', 'exit']);
+  expect(again.a.closed).toBe(true);
 });

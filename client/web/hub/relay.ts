@@ -9,20 +9,23 @@
 // can end the link that other pages share. A page cannot create a session this way, and its agent and port frames have
 // no handler. The hub offers its own agent, to the one session that the page has open.
 
+import { VERSION } from '../../../machine/installation';
 import { Failure, hasTrait } from '../../../protocol/failure';
 import { malformed } from '../../../protocol/frame';
 import { decodeInput, encodeInputHead, newInput } from '../../../protocol/input';
 import type { Link } from '../../../protocol/link';
-import { type Draft, SUSPEND, type View } from '../../../protocol/messages';
+import { type Draft, FEATURES, SUSPEND, type View } from '../../../protocol/messages';
+import type { SessionInfo } from '../../../protocol/session';
 import { formatTarget, type Target } from '../../../protocol/target';
 import { AgentPump } from '../../core/agent/pump';
 import type { LinkUser } from '../../core/client';
 import type { Connection } from '../../core/handshake';
 import { PAGE_ATTACHMENTS_MAX } from '../limits';
+import type { RecentEndings } from './endings';
 import { RelayQueue } from './relay-queue';
 
 /** A daemon up to 0.3.0 forgets the input offset at a detach, so a lost page's attachment is left there this long. */
-const NO_SUSPEND_MS = 120_000;
+const LEGACY_DETACH_DELAY_MS = 120_000;
 
 interface Relayed {
   /** Its id on the daemon's link. */
@@ -30,11 +33,12 @@ interface Relayed {
   page: Link;
   /** Its id on the page's link. */
   pageId: number;
+  token: string;
   readOnly: boolean;
   offers: boolean;
   queue: RelayQueue;
-  /** The input offsets as the daemon has them, once it has accepted. */
-  input?: { expected: number; confirmed: number };
+  /** Once the daemon has accepted: the session, and the input offsets as the daemon has them. */
+  input?: { session: SessionInfo; expected: number; confirmed: number };
 }
 
 /** Makes frame handlers that act on the attachment which `find` gives for the frame's id, and skip any other frame. */
@@ -56,6 +60,7 @@ export class DaemonRelay implements LinkUser {
   constructor(
     private readonly target: Target,
     private readonly agent: string | undefined,
+    private readonly endings: RecentEndings,
   ) {}
 
   connect(connection: Connection): void {
@@ -68,7 +73,9 @@ export class DaemonRelay implements LinkUser {
     this.current = { ...connection, pump };
     link.handle({
       attached: toPage((relayed, message) => {
-        relayed.input = { expected: message.input, confirmed: message.input };
+        relayed.input = { session: message.session, expected: message.input, confirmed: message.input };
+        relayed.readOnly ||= message.readOnly;
+        if (relayed.readOnly) this.setOffer(relayed, false);
         relayed.page.send('attached', relayed.pageId, message);
       }),
       input_ack: toPage(({ page, pageId, input }, message) => {
@@ -82,7 +89,12 @@ export class DaemonRelay implements LinkUser {
       screen: toPage(({ queue }, update) => queue.pushScreen(update)),
       bell: toPage(({ queue }) => queue.ring()),
       clipboard: toPage(({ queue }, { sequence }) => queue.copy(sequence)),
-      exit: toPage((relayed, message) => this.finish(relayed, 'exit', message)),
+      exit: toPage((relayed, message) => {
+        const { token, input, readOnly, queue } = relayed;
+        const attached = input && !readOnly && { session: input.session, input: input.expected };
+        if (attached) this.endings.keep(token, { attached, frames: queue.unacknowledged, ...message });
+        this.finish(relayed, 'exit', message);
+      }),
       refused: toPage((relayed, message) => this.finish(relayed, 'refused', message)),
     });
   }
@@ -104,11 +116,21 @@ export class DaemonRelay implements LinkUser {
     this.failure = failure;
   }
 
-  /** Throws while there is no link to the daemon, and the page then decides whether to dial again. */
   serve(page: Link): void {
-    if (!this.current)
-      throw this.failure ?? new Failure('unreachable', `${formatTarget(this.target)} cannot be reached`);
-    const { link, daemon } = this.current;
+    if (this.current) this.relay(page, this.current);
+    else this.turnAway(page);
+  }
+
+  /** There is no link to the daemon. The page is told why, and decides whether to dial again. */
+  private turnAway(page: Link): void {
+    const failure = this.failure ?? new Failure('unreachable', `${formatTarget(this.target)} cannot be reached`);
+    if (!this.endings.any) throw failure;
+    // It may be owed the end of a session first. A client sends its attaches, and then a ping.
+    page.handle({ attach: (id, request) => this.endings.replay(page, id, request), ping: () => page.close(failure) });
+    page.send('hello', 0, { version: VERSION, features: [...FEATURES] });
+  }
+
+  private relay(page: Link, { link, daemon }: Connection): void {
     const own = () => [...this.byId.values()].filter((relayed) => relayed.page === page);
     const toDaemon = handlerFor((pageId) => own().find((each) => each.pageId === pageId));
     const offerFor = (relayed: Relayed, { kind }: View) => {
@@ -117,14 +139,15 @@ export class DaemonRelay implements LinkUser {
       this.setOffer(relayed, offers);
     };
     page.handle({
-      attach: (pageId, { token, id: session, view, readOnly, input }) => {
-        if (link.closed) return;
+      attach: (pageId, request) => {
+        if (link.closed || this.endings.replay(page, pageId, request)) return;
+        const { token, id: session, view, readOnly, input } = request;
         const full = own().length >= PAGE_ATTACHMENTS_MAX;
         if (session === undefined || full || own().some((each) => each.pageId === pageId))
           throw malformed('a bad attach');
         const id = this.nextId++;
-        const queue = new RelayQueue(page, pageId, (bytes) => link.send('output_ack', id, { bytes }));
-        const relayed = { id, page, pageId, readOnly, offers: false, queue };
+        const queue = new RelayQueue(page, pageId, view.serial, (bytes) => link.send('output_ack', id, { bytes }));
+        const relayed = { id, page, pageId, token, readOnly, offers: false, queue };
         this.byId.set(id, relayed);
         link.send('attach', id, { token, id: session, create: 'never', view, readOnly, input });
         offerFor(relayed, view);
@@ -153,9 +176,12 @@ export class DaemonRelay implements LinkUser {
       this.pages.delete(page);
       for (const relayed of own()) {
         const suspends = hasTrait(failure, 'resumable') && !relayed.readOnly;
-        const detach = () => link.sendRaw('detach', relayed.id, suspends ? SUSPEND : undefined);
-        this.forget(relayed);
-        if (suspends && !daemon.features.includes('suspend')) setTimeout(detach, NO_SUSPEND_MS);
+        const detach = () => {
+          this.forget(relayed);
+          link.sendRaw('detach', relayed.id, suspends ? SUSPEND : undefined);
+        };
+        this.setOffer(relayed, false);
+        if (suspends && !daemon.features.includes('suspend')) setTimeout(detach, LEGACY_DETACH_DELAY_MS);
         else detach();
       }
     });

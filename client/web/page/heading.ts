@@ -35,7 +35,7 @@ export function showHeading(status: PageStatus, actions: BannerActions): void {
   const { away, entries, open, host, entry } = status;
   const session = open && entry?.session;
   const about = open ? [host?.label, session?.title] : [plural(entries.length, 'session')];
-  const offers = !away && host?.offers && !open?.ended;
+  const offers = !away && host?.offers && !open?.ended && !open?.readOnly;
   document.title = session ? `${session.name} · mux` : 'mux';
   setText(find('#heading'), open ? (session?.name ?? 'Session') : 'Wall');
   setText(find('#subheading'), about.filter(Boolean).join(' · '));

@@ -14,7 +14,7 @@ import { notify } from './notices';
 import { copyForSession } from './terminal/clipboard';
 
 /** How long after the last keystroke a page that was behind is still painted. A flood stops well within it. */
-const HURRY_MS = 1000;
+const PAINT_AFTER_KEY_MS = 1000;
 
 const CTRL_C = 0x03;
 
@@ -24,7 +24,7 @@ export interface OpenSessionDeps {
   write(bytes: Uint8Array, done: () => void): void;
   /** The session's size, as the hub last listed it. */
   listedSize(): Size | undefined;
-  /** `ended` or `cropped` has changed. */
+  /** `ended`, `cropped` or `readOnly` has changed. */
   changed(): void;
 }
 
@@ -39,7 +39,7 @@ export class OpenSession {
   private unwritten: Uint8Array[] = [];
   private pendingBytes = 0;
   private hubBehind = false;
-  private hurryTimer: number | undefined;
+  private skipTimer: number | undefined;
   private painted = false;
   private interruptedAt = -Infinity;
   private left = false;
@@ -54,17 +54,21 @@ export class OpenSession {
     this.attachment = deps.attach({ view: { kind: claimed ? 'stream' : 'none', ...size } }, this.events());
   }
 
+  get readOnly(): boolean {
+    return this.attachment.readOnly;
+  }
+
   /** `typed` is false for a focus or motion report. */
   type(bytes: Uint8Array, typed: boolean): void {
     if (this.ended) return;
-    if (this.attachment.unconfirmed + bytes.length > INPUT_QUEUE_MAX) {
+    if (this.attachment.input.size + bytes.length > INPUT_QUEUE_MAX) {
       notify('that is more input than can wait for the session; paste less at a time');
       return;
     }
     if (typed && !this.claimed) this.resize(this.size, true);
     this.attachment.type(bytes, typed);
     if (typed && bytes.includes(CTRL_C)) this.interruptedAt = performance.now();
-    if (typed && (this.behind || this.hurryTimer)) this.hurry();
+    if (typed && (this.behind || this.skipTimer)) this.skipAhead();
   }
 
   resize(size: Size, active: boolean): void {
@@ -81,7 +85,7 @@ export class OpenSession {
   leave(): void {
     this.left = true;
     this.unwritten = [];
-    clearTimeout(this.hurryTimer);
+    clearTimeout(this.skipTimer);
     this.chooseView(false);
     this.detachIfDone();
   }
@@ -91,7 +95,7 @@ export class OpenSession {
   }
 
   private detachIfDone(): void {
-    if (this.left && this.attachment.unconfirmed === 0) this.attachment.detach();
+    if (this.left && this.attachment.input.size === 0) this.attachment.detach();
   }
 
   /** An unclaimed session of another size is shown as a tile, which cannot resize it. */
@@ -99,26 +103,27 @@ export class OpenSession {
     const { attachment, size, claimed, left } = this;
     if (!claimed && !attachment.session) return;
     const fits = attachment.session && sameSize(this.deps.listedSize() ?? attachment.session, size);
-    const full = this.hurryTimer ? 'screen' : 'stream';
+    const full = this.skipTimer ? 'screen' : 'stream';
     attachment.setView({ kind: left ? 'none' : claimed || fits ? full : 'tile', ...size }, { active });
   }
 
   /** What a key does should not wait behind a flood. So the present screen is painted, and the history follows later. */
-  private hurry(): void {
-    if (!this.hurryTimer) this.painted = false;
-    clearTimeout(this.hurryTimer);
-    this.hurryTimer = window.setTimeout(() => {
+  private skipAhead(): void {
+    if (!this.skipTimer) this.painted = false;
+    clearTimeout(this.skipTimer);
+    this.skipTimer = window.setTimeout(() => {
       // The history must not get ahead of a screen that has yet to arrive.
-      if (!this.painted) return this.hurry();
-      this.hurryTimer = undefined;
+      if (!this.painted) return this.skipAhead();
+      this.skipTimer = undefined;
       this.chooseView(false);
-    }, HURRY_MS);
+    }, PAINT_AFTER_KEY_MS);
     this.chooseView(false);
   }
 
   /** A flood comes in bursts, and Ctrl-C may have fallen between two. */
-  private hurryAfterInterrupt(): void {
-    if (this.behind && !this.hurryTimer && performance.now() - this.interruptedAt < HURRY_MS / 2) this.hurry();
+  private skipAfterInterrupt(): void {
+    if (this.behind && !this.skipTimer && performance.now() - this.interruptedAt < PAINT_AFTER_KEY_MS / 2)
+      this.skipAhead();
   }
 
   private write(output: Uint8Array | string): void {
@@ -129,7 +134,7 @@ export class OpenSession {
     this.pendingBytes += bytes.length;
     if (idle) this.flush();
     this.attachment.setPaused(this.pendingBytes > BEHIND_BYTES);
-    this.hurryAfterInterrupt();
+    this.skipAfterInterrupt();
   }
 
   /** One write at a time, because xterm.js throws when too much waits in it. */
@@ -154,6 +159,7 @@ export class OpenSession {
       attached: (_, resumed) => {
         this.hubBehind = false;
         if (!resumed) this.chooseView(false);
+        this.deps.changed();
       },
       snapshot: (bytes) => {
         writer.snapshot(bytes, this.size);
@@ -169,14 +175,14 @@ export class OpenSession {
       },
       backlog: ({ behind, typed }) => {
         this.hubBehind = behind;
-        if (typed && !this.left) this.hurry();
-        else this.hurryAfterInterrupt();
+        if (typed && !this.left) this.skipAhead();
+        else this.skipAfterInterrupt();
       },
       drained: () => this.detachIfDone(),
       notice: notify,
       clipboard: ({ base64 }) => copyForSession(base64),
       ended: (ending) => {
-        const { unsent } = this.attachment;
+        const { unsent } = this.attachment.input;
         if (this.left && unsent > 0) notify(`dropped ${plural(unsent, 'byte')} of typing that could not be sent`);
         this.ended = 'failure' in ending ? ending.failure.message : `the session ${describeExit(ending.status)}`;
         this.deps.changed();
