@@ -13,6 +13,8 @@ main({
     ['mux -A box', 'the same on box, where git and ssh can use your keys'],
     ['mux -s build -- make', 'run make in a session named build'],
     ['mux -L 8080:localhost:80 box', 'attach, and forward a port'],
+    ['mux -N -A --tag fleet=night --for 8h box', 'let the jobs with that tag push overnight, with no terminal'],
+    ['mux agent log', 'see what your keys have signed through mux'],
     ['mux ls box', "list box's sessions"],
     ['mux wall', 'show every session that you have attached to'],
     ["mux wall local 'box#build'", "show this machine's sessions beside one of box's"],

@@ -4,8 +4,8 @@ import { scriptFailure } from '../client/muxa/errors';
 import { ignoringErrors } from '../protocol/failure';
 import { stripControls } from '../protocol/text';
 import { main } from './cli/main';
+import { jsonLine } from './cli/values';
 import { COMMANDS } from './muxa/commands';
-import { jsonLine } from './muxa/flags';
 
 const EXIT_FAILED = 1;
 

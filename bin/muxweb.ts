@@ -27,9 +27,14 @@ function parseTargets(words: string[]): Target[] {
 
 /** Only -A itself offers keys: a host's `agent` setting was given for terminals, not for a browser. */
 async function hostOptions(target: Target, settings: Settings, flags: { agent: boolean; sock?: string }) {
-  const destination = resolveDestination({ target, sock: flags.sock }, settings);
-  const agent = flags.agent ? await findAgent(target).catch((error) => warn(messageOf(error))) : undefined;
-  return { ...destination, agent } satisfies HostOptions;
+  const options: HostOptions = resolveDestination({ target, sock: flags.sock }, settings);
+  try {
+    if (flags.agent) options.agent = await findAgent(target);
+  } catch (error) {
+    warn(messageOf(error));
+    options.whyNoAgent = `muxweb ${messageOf(error)}, and run muxweb again`;
+  }
+  return options;
 }
 
 const serve = command({

@@ -35,6 +35,7 @@ const ACTIONS = [
   { name: 'previous-page', keys: ['PageUp'], help: 'turn the page', only: 'terminal' },
   { name: 'next-page', keys: ['PageDown'], help: 'turn the page', only: 'terminal' },
   { name: 'toggle-agent', keys: ['A'], help: 'offer or withdraw keys', only: 'terminal' },
+  { name: 'forward', keys: ['F'], help: 'add or remove a port', only: 'terminal' },
   { name: 'help', keys: ['?'], help: 'this help' },
 ] as const satisfies readonly ActionEntry[];
 

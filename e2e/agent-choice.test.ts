@@ -1,4 +1,5 @@
 // Which agent a client offers, and what it tells that agent.
+import { existsSync } from 'node:fs';
 import { expect } from 'vitest';
 import {
   AGENT,
@@ -10,6 +11,7 @@ import {
   signerAt,
   splitStrings,
   sshString,
+  TestClock,
   until,
   wayBy,
 } from './rig';
@@ -99,3 +101,42 @@ test.for([undefined, '/nonexistent'])(
     await until(() => term.output.includes('-A offers no keys'));
   },
 );
+
+test('the agent that ForwardAgent names is the one offered, and a faulty configuration offers none', async ({
+  world,
+}) => {
+  const [host, main, narrow] = await Promise.all([
+    Host.start(world),
+    FakeAgent.start(world, 'main'),
+    FakeAgent.start(world, 'narrow'),
+  ]);
+  const signerOf = async (name, env = {}) => {
+    const term = await world.attach(['-A', '-s', name, '--transport', 'ssh', 'box'], { env: { ...main.env, ...env } });
+    return { term, signer: await signerAt((await host.session(name)).agentSocket) };
+  };
+  host.configure(`ForwardAgent ${narrow.socket}`);
+  expect((await signerOf('named')).signer).toBe('narrow');
+  const MUX_SSH = world.write('mute-ssh', `#!/bin/sh\n[ "$1" != -G ] && exec ssh "$@"\n`, 0o755);
+  const { term, signer } = await signerOf('unknown', { MUX_SSH });
+  expect(signer).toBeNull();
+  await term.expect('offers no keys');
+});
+
+test('a `Match exec` that takes its time is waited for', async ({ world }) => {
+  const clock = await TestClock.start(world);
+  const [host, main, narrow] = await Promise.all([
+    Host.start(world),
+    FakeAgent.start(world, 'main'),
+    FakeAgent.start(world, 'narrow'),
+  ]);
+  const [began, go] = [world.path('began'), world.path('go')];
+  host.configure(
+    `Match originalhost box exec "touch ${began}; until [ -e ${go} ]; do sleep 0.02; done"`,
+    `IdentityAgent ${narrow.socket}`,
+  );
+  const attaching = world.attach(['-A', '--transport', 'ssh', 'box'], main);
+  await until(() => existsSync(began));
+  await clock.jump(20_000);
+  world.write(go, '');
+  expect(await signerAt(await (await attaching).variable('SSH_AUTH_SOCK'))).toBe('narrow');
+});

@@ -6,6 +6,9 @@ import { Duplex } from 'node:stream';
 import { gunzipSync, inflateRawSync } from 'node:zlib';
 import * as v from 'valibot';
 import { afterEach, describe, expect, vi } from 'vitest';
+import { storedBinds } from '../client/core/agent/binds';
+import { readEntries } from '../client/core/agent/log';
+import { hostKeyOf } from '../client/core/agent/session-bind';
 import { pairedKey, pairedUrls } from '../client/hosts/paired';
 import { formatWall, parseWall } from '../client/mux/wall/file';
 import { readRoster } from '../client/muxa/roster-file';
@@ -22,6 +25,7 @@ import { Keyring } from '../server/access/keyring';
 import { HandoverChannel } from '../server/handover/channel';
 import { SavedDaemon, SavedSessionAndRun } from '../server/handover/state';
 import { TerminalModel } from '../terminal/model';
+import { SshReader } from '../transport/ssh/keys';
 import { CHECKOUT } from './rig';
 import { test } from './rig/fixture';
 
@@ -33,7 +37,7 @@ const expectWhole = (schema, value) => expect(v.parse(schema, value)).toMatchObj
 
 afterEach(() => vi.unstubAllEnvs());
 
-describe.each(readdirSync(FIXTURES))('from %s', (release) => {
+describe.each(readdirSync(FIXTURES).filter((name) => /^\d/.test(name)))('from %s', (release) => {
   const path = (name) => join(FIXTURES, release, name);
   const text = (name) => readFileSync(path(name), 'utf8');
   const unzipped = (name) => gunzipSync(readFileSync(path(name)));
@@ -144,5 +148,26 @@ describe.each(readdirSync(FIXTURES))('from %s', (release) => {
         { name: 'logs', command: ['/bin/sh', '-c', 'tail -f log'] },
       ],
     });
+  });
+});
+
+describe('a format that no recorded release has', () => {
+  function install(world, fixture, place) {
+    vi.stubEnv('XDG_STATE_HOME', world.home);
+    world.write(`mux/${place}`, readFileSync(join(FIXTURES, 'formats', fixture)));
+  }
+
+  test('the agent log, format 1', ({ world }) => {
+    install(world, 'agent-log-1', 'agent.log');
+    expect(readEntries()).toMatchObject([
+      { host: 'box', session: 'work', signed: true, kind: 'login', user: 'git', destination: 'forge' },
+      { signed: true, kind: 'signature', namespace: 'git', key: expect.stringMatching(/^SHA256:/) },
+      { signed: false, kind: 'other', key: null },
+    ]);
+  });
+
+  test('session-binds, format 1', ({ world }) => {
+    install(world, 'binds-1.json', 'binds.json');
+    expect(storedBinds().map((bind) => new SshReader(hostKeyOf(bind)).text())).toEqual(['ssh-ed25519']);
   });
 });

@@ -6,7 +6,6 @@ import { afterEach, describe, expect, onTestFinished, vi } from 'vitest';
 import { signal } from '../machine/processes';
 import { movableTimers } from '../protocol/testing/timers';
 import { sshArguments } from '../transport/ssh/arguments';
-import { sshConfig } from '../transport/ssh/config';
 import { dialSsh } from '../transport/ssh/login';
 import { PROXY_MAGIC } from '../transport/ssh/magic-line';
 import { collect, roundTrip } from '../transport/testing/pipes';

@@ -49,6 +49,12 @@ function listenEndpointOf(fields: string[]): Endpoint | undefined {
   return endpointOf(isPath(first) ? [first] : [LOOPBACK, first]);
 }
 
+/** Undefined unless the text is only a place to listen, such as 8080 or 127.0.0.1:8080. */
+export function parseListenEndpoint(spec: string): Endpoint | undefined {
+  const fields = splitFields(spec);
+  return fields && listenEndpointOf(fields);
+}
+
 export function parseForward(flag: 'L' | 'R', spec: string): Forward {
   const wrong = (what: string, advice: string) => usageFailure(`-${flag} "${spec.slice(0, 120)}" ${what}`, advice);
   const advice = 'write [BIND:]PORT:HOST:PORT, with IPv6 in brackets, or a socket path for either side';

@@ -42,6 +42,9 @@ export const LINK_WINDOW_MAX = 4 * MIB;
 /** Output that a client has not yet drawn, per attachment. A terminal draws this much in about 0.1 s. */
 export const OUTPUT_WINDOW = 1 * MIB;
 
+/** A keystroke skips to the present where more output than this is yet to be drawn. Less is quicker than a snapshot. */
+export const FAR_BEHIND_BYTES = 256 * KIB;
+
 /** A snapshot, once inflated. Holds the longest history at the largest size in ordinary colours. */
 export const SNAPSHOT_MAX = 256 * MIB;
 
@@ -57,10 +60,13 @@ export const INPUT_GAP_MS = 10_000;
 /** Small enough that a burst of agent traffic never delays a repaint. */
 export const AGENT_DATA_MAX = 4096;
 
-/** Live agent channels per session. An agent answers one request at a time, so more would only wait there. */
+/** Agent channels per session that await an answer. An agent answers one request at a time, so more would only wait. */
 export const AGENT_CHANNELS_MAX = 8;
 
-/** Dials that wait for a live channel, per session. Above any parallel fetch. */
+/** Open agent channels per session, idle ones included. Some libraries hold one for each host that they log in to. */
+export const AGENT_OPEN_MAX = 256;
+
+/** Dials that wait for a channel, per session. Above any parallel fetch. */
 export const AGENT_QUEUE_MAX = 256;
 
 /** Bytes that one agent channel may hold in either direction: four of the largest agent messages. */

@@ -1,7 +1,7 @@
 // Every frame type, and the shape of each control message. Add to this; never rename or remove.
 import * as v from 'valibot';
 import { bytes, choice, count, dictionary, flag, Size, shortText } from './fields';
-import { NESTING_MAX } from './limits';
+import { AGENT_CHANNELS_MAX, AGENT_OPEN_MAX, NESTING_MAX } from './limits';
 import { ScreenUpdate, TerminalReport } from './screen';
 import { exitStatus, Launch, SessionInfo } from './session';
 
@@ -9,6 +9,7 @@ import { exitStatus, Launch, SessionInfo } from './session';
  * What this version can do. A peer that lacks a feature is told so by name.
  * `undone`: a request that an upgrade cuts off before its first event or its reply has had no effect.
  * `suspend`: a `detach` may say that its client will be back.
+ * `idleAgent`: an agent channel that awaits no answer does not count towards AGENT_CHANNELS_MAX.
  */
 export const FEATURES = [
   'attach',
@@ -20,6 +21,7 @@ export const FEATURES = [
   'upgrade',
   'undone',
   'suspend',
+  'idleAgent',
 ] as const;
 export type Feature = (typeof FEATURES)[number];
 
@@ -53,6 +55,11 @@ const Hello = v.object({
   readOnly: flag,
 });
 export type Hello = v.InferOutput<typeof Hello>;
+
+/** How many agent channels may be open for one attachment, with the peer that sent this hello. */
+export function agentOpenMax({ features }: Pick<Hello, 'features'>): number {
+  return features.includes('idleAgent') ? AGENT_OPEN_MAX : AGENT_CHANNELS_MAX;
+}
 
 /**
  * How an attachment shows its session. `stream` is the program's own bytes while the sizes agree, and a painted crop
@@ -98,6 +105,8 @@ const Attach = v.object({
   /** The client's terminal device, and the set of ptys that it is one of: every machine has a /dev/pts/0. */
   tty: v.optional(shortText),
   ptys: v.optional(shortText),
+  /** No person is at this client, as with `mux -N`. It signs only where no other client can. */
+  unattended: flag,
   /** A `terminal` message is on its way. */
   probing: flag,
 });
@@ -148,7 +157,8 @@ export const MESSAGES = {
   screen: { type: 0x86, schema: ScreenUpdate },
   /** A whole OSC 52 write. */
   clipboard: { type: 0x87, schema: v.object({ sequence: bytes }) },
-  notice: { type: 0x88, schema: v.object({ text: v.string() }) },
+  /** `needsOffer`: an agent request was refused, and an offer from this client would have answered it. */
+  notice: { type: 0x88, schema: v.object({ text: v.string(), needsOffer: flag }) },
   reply: { type: 0x89, schema: v.object({ result: v.optional(v.unknown()), error: v.optional(Problem) }) },
   event: { type: 0x8a, schema: v.object({ event: v.unknown() }) },
   exit: { type: 0x8b, schema: v.object({ status: exitStatus }) },

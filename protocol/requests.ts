@@ -42,6 +42,12 @@ export const WATCH = {
   event: v.object({ sessions: v.array(SessionInfo) }),
 } as const;
 
+/**
+ * Keeps the daemon alive until it is cancelled. With `tags`, the caller is about to offer an agent to each new session
+ * that has them all, so that session's first agent requests wait for it.
+ */
+export const HOLD = { name: 'hold', params: v.object({ tags: v.optional(dictionary) }), result: Nothing } as const;
+
 /** Starts a session without attaching to it, and replies once its program is running. */
 export const CREATE = {
   name: 'create',

@@ -9,6 +9,8 @@ export const ClientInfo = v.object({
   rttMs: v.nullish(v.number(), null),
   offers: flag,
   readOnly: flag,
+  /** It is `mux -N`. */
+  unattended: v.optional(v.boolean()),
 });
 export type ClientInfo = v.InferOutput<typeof ClientInfo>;
 
@@ -32,6 +34,10 @@ export const SessionInfo = v.object({
   signer: v.nullable(ClientInfo),
 });
 export type SessionInfo = v.InferOutput<typeof SessionInfo>;
+
+export function hasTags(session: Pick<SessionInfo, 'tags'>, tags: Record<string, string>): boolean {
+  return Object.entries(tags).every(([key, value]) => Object.hasOwn(session.tags, key) && session.tags[key] === value);
+}
 
 /** What to run in a new session. */
 export const Launch = v.object({

@@ -20,7 +20,7 @@ import { Lifecycle, STOPPING, UPGRADING } from './lifecycle';
 import type { Log } from './log';
 import type { Peer } from './peer';
 import { servePorts } from './ports';
-import { responderFor, serveAdministration, serveDirect, serveQueries, serveSessions } from './requests';
+import { responderFor, serveAdministration, serveDirect, serveHold, serveQueries, serveSessions } from './requests';
 import { Runs } from './script/runs';
 import { serveScript } from './script/serve';
 import { Sessions } from './session/sessions';
@@ -114,6 +114,7 @@ export class Daemon {
     if (peer.transport === 'ssh') serveDirect(responder, peer, network.direct);
     if (peer.readOnly) return;
     serveSessions(responder, peer, sessions);
+    serveHold(responder, sessions, lifecycle);
     servePorts(peer.link, responder);
     serveScript(responder, peer.link, { sessions, runs, lifecycle });
     if (peer.remote) return;

@@ -1,8 +1,6 @@
 // The daemon's log file. It is bounded, and a failure to write it stops nothing.
-import { appendFileSync, mkdirSync, renameSync, statSync } from 'node:fs';
-import { dirname } from 'node:path';
-import { readText } from '../machine/files';
 import { daemonFile } from '../machine/registry';
+import { appendRotating, readRotating } from '../machine/rotating-file';
 import { ignoringErrors } from '../protocol/failure';
 import { stripControls } from '../protocol/text';
 
@@ -22,11 +20,8 @@ export function fileLog(path: string): Log {
   // A full disk must not cost a shell, so errors are ignored.
   const note = (text: string) =>
     ignoringErrors(() => {
-      const size = statSync(path, { throwIfNoEntry: false })?.size;
-      if (size === undefined) mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-      else if (size >= LOG_FILE_MAX) renameSync(path, `${path}.old`);
       const line = `${new Date().toISOString()} [${process.pid}] ${stripControls(text.slice(0, LINE_MAX))}\n`;
-      appendFileSync(path, line, { mode: 0o600 });
+      appendRotating(path, line, LOG_FILE_MAX);
     });
   return { note, fault: (where, error) => note(`fault in ${where}: ${error instanceof Error ? error.stack : error}`) };
 }
@@ -46,5 +41,5 @@ export function logFile(socket: string): string {
 
 /** All that is kept, oldest first. */
 export function readLog(socket: string): string {
-  return (readText(`${logFile(socket)}.old`) ?? '') + (readText(logFile(socket)) ?? '');
+  return readRotating(logFile(socket));
 }

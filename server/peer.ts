@@ -4,7 +4,7 @@ import { malformed } from '../protocol/frame';
 import { decodeInput } from '../protocol/input';
 import { ATTACHMENTS_MAX, DAEMON_SILENCE_MS } from '../protocol/limits';
 import type { Link } from '../protocol/link';
-import { type Attach, type Hello, SUSPEND } from '../protocol/messages';
+import { type Attach, agentOpenMax, type Hello, SUSPEND } from '../protocol/messages';
 import { stripControls } from '../protocol/text';
 import type { Grant } from './access/grant';
 import { AgentChannels } from './agent/channels';
@@ -20,6 +20,7 @@ export class Peer implements AttachmentLink {
   /** Its client's id, which is the same on all of that client's links. */
   readonly client: string | undefined;
   readonly dial: number;
+  readonly agentOpenMax: number;
   /** It has asked for a session, so a daemon whose last session has ended need not wait for it to. */
   askedForSession = false;
   private readonly attachments = new Map<number, PeerAttachment>();
@@ -34,6 +35,7 @@ export class Peer implements AttachmentLink {
   ) {
     this.client = hello.client;
     this.dial = hello.dial ?? 0;
+    this.agentOpenMax = agentOpenMax(hello);
     this.label = stripControls(hello.label ?? 'unknown').slice(0, 128);
     this.remote = transport !== 'unix';
     this.agentChannels = new AgentChannels(link);

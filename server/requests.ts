@@ -4,11 +4,13 @@ import { Failure, usageFailure } from '../protocol/failure';
 import { DEFAULT_SIZE } from '../protocol/fields';
 import * as methods from '../protocol/requests';
 import { latestOnly, type Request, Responder } from '../protocol/responder';
+import { hasTags } from '../protocol/session';
 import { parseAddress } from '../protocol/target';
 import { untilAborted } from '../protocol/wait';
 import type { LinkAcceptor } from './acceptor';
 import type { DirectAccess } from './access/direct';
 import type { PublicListeners } from './access/public-listeners';
+import type { Lifecycle } from './lifecycle';
 import type { Log } from './log';
 import type { Peer } from './peer';
 import { linesOf } from './script/observe';
@@ -106,6 +108,17 @@ export function serveSessions(responder: Responder, peer: Peer, sessions: Sessio
     });
     await killing;
     return { id: session.id, status: session.status };
+  });
+}
+
+/** For `mux -N`. */
+export function serveHold(responder: Responder, sessions: Sessions, lifecycle: Lifecycle): void {
+  responder.serve(methods.HOLD, async ({ tags }, { signal }) => {
+    const onCreate = ({ facts, clients }: Session) => tags && hasTags(facts, tags) && clients.expectOffer();
+    sessions.events.on('create', onCreate);
+
+    await untilAborted(signal).finally(lifecycle.hold());
+    sessions.events.off('create', onCreate);
   });
 }
 

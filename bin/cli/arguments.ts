@@ -28,10 +28,11 @@ export function tokenize(args: string[], flags: Flags) {
 
 /** The command is the first word that is not a flag or a flag's value, so flags may come before it. */
 export function findCommand(program: Program, args: string[]): { command: Command | undefined; args: string[] } {
-  const first = tokenize(args, allFlags(program)).find(({ kind }) => kind !== 'option');
+  const [first, second] = tokenize(args, allFlags(program)).filter(({ kind }) => kind !== 'option');
   const word = first?.kind === 'positional' ? first.value : undefined;
   const named = word ? program.commands.find(({ name }) => name === word) : undefined;
-  if (named) return { command: named, args: args.filter((_, index) => index !== first?.index) };
+  const complete = !named?.needsOperand || second?.kind === 'positional' || args.includes('--help');
+  if (named && complete) return { command: named, args: args.filter((_, index) => index !== first?.index) };
   const unnamed = program.commands.find(({ name }) => name === '');
   if (word !== undefined && !unnamed?.operands) {
     throw usageFailure(`"${word}" is not a command`, `see \`${program.name} --help\``);

@@ -40,6 +40,8 @@ export interface Command<F extends Flags = Flags> {
   /** What a shell should offer for an operand. */
   completes?: 'target' | 'file' | readonly string[];
   takesCommand?: boolean;
+  /** Without an operand, its name is an operand of the unnamed command, as it was before this command was added. */
+  needsOperand?: boolean;
   /** Resolves to the exit status, or to nothing for 0. */
   run(invocation: Invocation<F>): Promise<number | undefined> | Promise<void>;
 }

@@ -27,7 +27,9 @@ interface Context {
 }
 
 function contextOf(program: Program, words: string[]): Context {
-  const { command, args } = ignoringErrors(() => findCommand(program, words)) ?? { command: undefined, args: words };
+  // An operand may be on its way, so every command's name counts as that command.
+  const commands = program.commands.map((each) => ({ ...each, needsOperand: false }));
+  const { command, args = words } = ignoringErrors(() => findCommand({ ...program, commands }, words)) ?? {};
   const flags = command?.name ? command.flags : allFlags(program);
   const context: Context = { command, operands: [], values: new Map(), afterDashes: false };
   for (const token of tokenize(args, flags)) {

@@ -1,4 +1,6 @@
 // The commands of `mux`.
+
+import { readEntries } from '../../client/core/agent/log';
 import { attach, showWall } from '../../client/mux/start';
 import { hostDefaults, loadSettings } from '../../machine/settings';
 import { usageFailure } from '../../protocol/failure';
@@ -7,6 +9,7 @@ import { formatAddress, parseAddress, parseSpec, parseTarget } from '../../proto
 import { checkSessionName } from '../../protocol/text';
 import { command, SOCK_FLAG } from '../cli/command';
 import { print } from '../cli/main';
+import { durationOf, jsonLine, pairsOf } from '../cli/values';
 import { DESTINATION_FLAGS, destinationOf, READ_ONLY_FLAG } from './destination';
 
 const attachCommand = command({
@@ -19,32 +22,44 @@ const attachCommand = command({
     session: {
       short: 's',
       value: 'SESSION',
+      multiple: true,
       help: 'attach to this session, creating it if it is missing (default: the last one used)',
       completes: 'session',
     },
     'read-only': READ_ONLY_FLAG,
     local: { short: 'L', value: 'SPEC', multiple: true, help: 'forward a port from here to there, as ssh -L does' },
     remote: { short: 'R', value: 'SPEC', multiple: true, help: 'forward a port from there to here, as ssh -R does' },
+    'no-terminal': { short: 'N', help: 'attach no terminal and start no session: only hold the offer and the ports' },
+    tag: { value: 'K=V', multiple: true, help: 'with -N: offer to every session that has this tag, now or later' },
+    for: { value: 'DURATION', help: 'with -N: end after this long, such as 90s, 20m or 8h' },
     ...DESTINATION_FLAGS,
   },
   operands: [0, 1],
   completes: 'target',
   takesCommand: true,
-  run({ flags, operands, command }) {
+  async run({ flags, operands, command }) {
     const readOnly = flags['read-only'];
     if (flags.agent && flags['no-agent']) throw usageFailure('-A and -a contradict each other', 'give one of them');
     if (readOnly && command) throw usageFailure('a read-only client starts no command', 'leave out one or the other');
-    return attach({
+    const sessions = flags.session.map(checkSessionName);
+    const choices = {
       destination: destinationOf(parseTarget(operands[0]), flags),
-      session: flags.session === undefined ? undefined : checkSessionName(flags.session),
-      command,
       agent: flags['no-agent'] ? false : flags.agent || undefined,
-      readOnly,
       forwards: [
         ...flags.local.map((spec) => parseForward('L', spec)),
         ...flags.remote.map((spec) => parseForward('R', spec)),
       ],
-    });
+    };
+    const tags = flags.tag.length > 0 ? pairsOf('--tag', flags.tag) : undefined;
+    if (!flags['no-terminal']) {
+      if (tags || flags.for !== undefined)
+        throw usageFailure('--tag and --for go with -N', 'add it, or leave them out');
+      return attach({ ...choices, session: sessions.at(-1), command, readOnly });
+    }
+    if (readOnly || command) throw usageFailure('-N takes no command and no --read-only', 'leave out one or the other');
+    const forMs = flags.for === undefined ? Infinity : durationOf('--for', flags.for);
+    await (await import('../../client/mux/unattended')).runUnattended({ ...choices, sessions, tags, forMs });
+    return 0;
   },
 });
 
@@ -142,4 +157,27 @@ const doctorCommand = command({
   },
 });
 
-export const COMMANDS = [attachCommand, lsCommand, wallCommand, pairCommand, installCommand, doctorCommand];
+const agentLogCommand = command({
+  name: 'agent',
+  usage: 'log [--json]',
+  summary: "print what this machine's agents were asked to sign through mux",
+  flags: { json: { help: 'print one JSON object a line' } },
+  operands: [1, 1],
+  needsOperand: true,
+  completes: ['log'],
+  async run({ flags, operands: [word] }) {
+    if (word !== 'log') throw usageFailure(`"agent ${word}" is not a command`, 'write `mux agent log`');
+    const { formatEntries } = await import('../../client/mux/agent-log');
+    return print(flags.json ? readEntries().map(jsonLine).join('') : formatEntries(readEntries()));
+  },
+});
+
+export const COMMANDS = [
+  attachCommand,
+  lsCommand,
+  agentLogCommand,
+  wallCommand,
+  pairCommand,
+  installCommand,
+  doctorCommand,
+];

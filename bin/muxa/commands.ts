@@ -1,6 +1,7 @@
 // muxa's commands. Each is one call of the library.
 import type { Patience } from '../../client/muxa/api';
-import { ANSI_FLAG, pairsOf, SESSION_FLAG, sessionOf, TIMEOUT_FLAG, tagFlag, timeoutOf, verb } from './flags';
+import { pairsOf } from '../cli/values';
+import { ANSI_FLAG, SESSION_FLAG, sessionOf, TIMEOUT_FLAG, tagFlag, timeoutOf, verb } from './flags';
 
 function sizeOf(text: string | undefined) {
   if (text === undefined) return undefined;

@@ -4,6 +4,7 @@ import type { Mux } from '../../client/muxa/api';
 import { usageFailure } from '../../protocol/failure';
 import { type Command, command, type Flags, type Invocation, SOCK_FLAG } from '../cli/command';
 import { print } from '../cli/main';
+import { jsonLine } from '../cli/values';
 
 const DAEMON_FLAGS = {
   sock: SOCK_FLAG,
@@ -23,11 +24,6 @@ export function tagFlag(help: string) {
   return { tag: { value: 'K=V', multiple: true, help } } as const;
 }
 
-/** JSON leaves DEL and the C1 controls as they are, and a terminal would obey them. */
-export function jsonLine(value: unknown): string {
-  return `${JSON.stringify(value).replace(/[\x7f-\x9f]/g, (each) => `\\u00${each.charCodeAt(0).toString(16)}`)}\n`;
-}
-
 export function sessionOf({ session }: { session: string | undefined }): string {
   if (!session) throw usageFailure('no session was named', 'give its name or id with -s');
   return session;
@@ -37,17 +33,6 @@ export function timeoutOf({ timeout }: { timeout: string | undefined }): number 
   if (timeout === undefined) return undefined;
   if (/^(\d+\.?\d*|\.\d+)$/.test(timeout)) return Number(timeout);
   throw usageFailure(`--timeout ${timeout} is not a number of seconds`, 'write one such as 30 or 0.5');
-}
-
-export function pairsOf(flag: string, words: string[]): Record<string, string> {
-  const pairs = new Map<string, string>();
-  for (const word of words) {
-    const [, key, value = ''] = /^([^=]+)=(.*)$/s.exec(word) ?? [];
-    if (!key) throw usageFailure(`${flag} ${word} is not a pair`, 'write KEY=VALUE');
-    if ((pairs.get(key) ?? value) !== value) throw usageFailure(`${flag} gives ${key} two values`, 'keep one');
-    pairs.set(key, value);
-  }
-  return Object.fromEntries(pairs);
 }
 
 interface Verb<F extends Flags> extends Omit<Command<F>, 'run'> {

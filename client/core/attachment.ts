@@ -3,16 +3,18 @@ import { type Failure, hasTrait } from '../../protocol/failure';
 import { sameSize } from '../../protocol/fields';
 import { decodeOffset, OFFSET_SIZE } from '../../protocol/frame';
 import { encodeInputHead, InputQueue } from '../../protocol/input';
-import { INPUT_GAP_MS, INPUT_QUEUE_MAX, OUTPUT_WINDOW } from '../../protocol/limits';
+import { FAR_BEHIND_BYTES, INPUT_GAP_MS, INPUT_QUEUE_MAX, OUTPUT_WINDOW } from '../../protocol/limits';
 import type { Link } from '../../protocol/link';
 import { type Attach, fillsScreen, type Message, type Place } from '../../protocol/messages';
 import type { TerminalReport } from '../../protocol/screen';
 import type { SessionInfo } from '../../protocol/session';
 import { plural, stripControls } from '../../protocol/text';
 import type { ClipboardWrite } from '../../terminal/clipboard';
+import type { SignatureEntry } from './agent/entry';
 import { Viewer, type ViewerEvents, type WantedView } from './viewer';
 
-export interface AttachOptions extends Partial<Pick<Attach, 'id' | 'name' | 'create' | 'launch' | 'readOnly'>> {
+export interface AttachOptions
+  extends Partial<Pick<Attach, 'id' | 'name' | 'create' | 'launch' | 'readOnly' | 'unattended'>> {
   view: WantedView;
   /** The socket of the agent to offer. */
   agent?: string;
@@ -30,7 +32,9 @@ export interface AttachmentEvents extends ViewerEvents {
   attached?(session: SessionInfo, resumed: boolean): void;
   clipboard?(write: ClipboardWrite): void;
   bell?(): void;
-  notice?(text: string): void;
+  /** `needsOffer`: it is about an agent request that an offer from this client would have answered. */
+  notice?(text: string, needsOffer: boolean): void;
+  signed?(entry: SignatureEntry): void;
   backlog?(backlog: Message<'relay_backlog'>): void;
   /** The daemon has confirmed input, and `type` has room. */
   drained?(): void;
@@ -62,7 +66,6 @@ export class Attachment {
   private terminal: TerminalReport | undefined;
   private consumed = 0;
   private acknowledged = 0;
-  private paused = false;
 
   constructor(
     readonly id: number,
@@ -73,6 +76,11 @@ export class Attachment {
     this.viewer = new Viewer(options.view, events, context.inflate);
     this.readOnly = options.readOnly ?? false;
     this.agent = this.readOnly ? undefined : options.agent;
+  }
+
+  /** The daemon may ask for a signature just before it says which session this is. */
+  get name(): string {
+    return this.session?.name ?? this.options.name ?? '';
   }
 
   get view(): WantedView {
@@ -95,12 +103,14 @@ export class Attachment {
     this.viewer.wanted = view;
     if (!resizedStream) this.viewer.restart({ overwritten: true });
     this.link?.send('view', this.id, this.viewer.message(active));
+    this.consume(0);
   }
 
   /** Something else was drawn on the terminal, so the session must be drawn anew. */
   redraw(): void {
     this.viewer.restart({ overwritten: true });
     this.link?.send('view', this.id, this.viewer.message(false));
+    this.consume(0);
   }
 
   report(terminal: TerminalReport): void {
@@ -118,8 +128,13 @@ export class Attachment {
 
   /** While paused, at most OUTPUT_WINDOW more bytes, or one snapshot, arrive. The session is not slowed. */
   setPaused(paused: boolean): void {
-    this.paused = paused;
+    this.viewer.setPaused(paused);
     this.consume(0);
+  }
+
+  /** Someone has typed. If much output waits for the terminal, a snapshot takes its place. */
+  skipIfFarBehind(): void {
+    if (this.viewer.waiting > FAR_BEHIND_BYTES) this.redraw();
   }
 
   detach(): void {
@@ -132,7 +147,7 @@ export class Attachment {
 
   /** The one place that attaches, so a redial cannot forget the offer. */
   connect(link: Link): void {
-    const { id, name, create = 'never', launch, place, probing } = this.options;
+    const { id, name, create = 'never', launch, place, probing, unattended } = this.options;
     this.link = link;
     this.accepted = false;
     this.consumed = this.acknowledged = 0;
@@ -144,6 +159,7 @@ export class Attachment {
         token: this.context.token,
         view: this.viewer.message(!this.session && fillsScreen(this.view)),
         readOnly: this.readOnly,
+        unattended,
         input: this.input.confirmed,
         probing: probing && !this.terminal,
       });
@@ -193,8 +209,8 @@ export class Attachment {
     this.consume(bytes.length);
   }
 
-  notify(text: string): void {
-    this.events.notice?.(stripControls(text));
+  notify(text: string, needsOffer = false): void {
+    this.events.notice?.(stripControls(text), needsOffer);
   }
 
   end(ending: Ending): void {
@@ -213,9 +229,10 @@ export class Attachment {
 
   private consume(bytes: number): void {
     this.consumed += bytes;
-    if (this.paused || this.consumed - this.acknowledged < OUTPUT_WINDOW / 4) return;
-    this.acknowledged = this.consumed;
-    this.link?.send('output_ack', this.id, { bytes: this.consumed });
+    const drawn = this.consumed - this.viewer.waiting;
+    if (this.viewer.paused || drawn - this.acknowledged < OUTPUT_WINDOW / 4) return;
+    this.acknowledged = drawn;
+    this.link?.send('output_ack', this.id, { bytes: drawn });
   }
 }
 

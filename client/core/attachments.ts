@@ -2,9 +2,9 @@
 
 import { failureOf } from '../../protocol/codec';
 import type { Failure } from '../../protocol/failure';
-import type { Link } from '../../protocol/link';
 import type { Target } from '../../protocol/target';
 import { findClipboardWrite } from '../../terminal/clipboard';
+import type { SignatureEntry } from './agent/entry';
 import { Attachment, type AttachmentEvents, type AttachOptions } from './attachment';
 import { CLOSED, type LinkUser } from './client';
 import { type Ability, missingFeature } from './compatibility';
@@ -14,7 +14,10 @@ import type { Connection } from './handshake';
 export interface Consent {
   /** The agent's socket, if this client offers one to that attachment. */
   agentFor(attachment: number): string | undefined;
+  sessionName(attachment: number): string;
   notify(attachment: number, text: string): void;
+  /** The agent has answered a sign request, with a signature or not. */
+  signed?(attachment: number, entry: SignatureEntry): void;
 }
 
 /** What differs between Node and a browser. */
@@ -25,7 +28,7 @@ export interface AttachmentsOptions {
   target: Target;
   inflate(bytes: Uint8Array): Uint8Array;
   /** Starts to answer a new link's agent channels. A browser has no agent. */
-  pumpAgent?(link: Link, consent: Consent): { withdraw(attachment: number): void };
+  pumpAgent?(connection: Connection, consent: Consent): { withdraw(attachment: number): void };
 }
 
 export class Attachments implements LinkUser {
@@ -57,7 +60,9 @@ export class Attachments implements LinkUser {
   connect(connection: Connection): void {
     const find = (id: number) => this.byId.get(id);
     this.connection = connection;
-    this.pump = this.options.pumpAgent?.(connection.link, {
+    this.pump = this.options.pumpAgent?.(connection, {
+      sessionName: (id) => find(id)?.name ?? '',
+      signed: (id, entry) => find(id)?.events.signed?.(entry),
       agentFor: (id) => find(id)?.agent,
       notify: (id, text) => find(id)?.notify(text),
     });
@@ -75,7 +80,7 @@ export class Attachments implements LinkUser {
         if (write) find(id)?.events.clipboard?.(write);
       },
       bell: (id) => find(id)?.events.bell?.(),
-      notice: (id, { text }) => find(id)?.notify(text),
+      notice: (id, { text, needsOffer }) => find(id)?.notify(text, needsOffer),
       relay_backlog: (id, backlog) => find(id)?.events.backlog?.(backlog),
     });
     for (const attachment of this.byId.values()) this.begin(attachment);

@@ -89,9 +89,10 @@ export class Client {
     return this.connection?.link.window.rttMs;
   }
 
-  /** Call it before the first link is up. */
+  /** If a link is up, the user gets it at once. */
   use<User extends LinkUser>(user: User): User {
     this.users.push(user);
+    if (this.state.kind === 'live' && this.connection) user.connect(this.connection);
     return user;
   }
 

@@ -15,6 +15,8 @@ export interface RouteOptions extends Destination {
   /** The first dial may start a daemon. A redial never does. */
   start?: boolean;
 
+  /** This client may offer an agent, so each login's session-bind is kept for that. */
+  keepBind?: boolean;
   /** How ssh asks for a password on the first dial, and on later ones. Without them it does not ask. */
   firstPrompts?: SshOptions['prompts'];
   prompts?: SshOptions['prompts'];

@@ -1,13 +1,18 @@
 // Reaches a host by ssh, moves the link to a direct one where it can, and prefers that for a redial.
+
 import { lookup } from 'node:dns/promises';
+import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { asFailure, Failure, hasCode } from '../../protocol/failure';
 import { parseKey } from '../../protocol/key';
 import type { Pipe } from '../../protocol/pipe';
 import { DIRECT, RELEASE_DIRECT } from '../../protocol/requests';
 import { untilAborted, within } from '../../protocol/wait';
-import { sshConfig } from '../../transport/ssh/config';
+import { forwardedAgent, loginAgent } from '../../transport/ssh/agent-choice';
+import { directHostname, hostOf, knownReport, loginSettings, type SshSettings } from '../../transport/ssh/config';
 import { dialSsh } from '../../transport/ssh/login';
+import { noteLogin } from './agent/binds';
+import { openTap, type Tap } from './agent/tap';
 import type { Dial } from './client';
 import { dialListener, type ListenerAccess, openLink, openListenerLink, type RouteOptions } from './dial';
 import type { Connection } from './handshake';
@@ -65,18 +70,28 @@ export class SshRoute {
   }
 
   private async dialSsh({ after }: Dial, signal: AbortSignal): Promise<{ pipe: Pipe; overSsh: boolean }> {
+    const { destination } = this;
     const { muxd, sock, start = false, firstPrompts, prompts, onSshMessage } = this.options;
+    const settings = await loginSettings(destination);
+    const tap = await this.tapLogin(settings);
     const pipe = await dialSsh({
-      destination: this.destination,
-      muxd,
-      sock,
+      ...{ destination, settings, muxd, sock, signal },
       start: start && !after,
       prompts: (after ? prompts : (firstPrompts ?? prompts)) ?? 'none',
       onMessage: onSshMessage,
       fresh: after?.code === 'silent',
-      signal,
-    });
+      identityAgent: tap?.path,
+    }).finally(tap?.close);
+    if (tap) noteLogin(destination, tap.binds);
     return { pipe, overSsh: true };
+  }
+
+  /** Not where there is no agent to offer, nor with an ssh too old to report SessionType, which sends no bind. */
+  private async tapLogin(settings: SshSettings): Promise<Tap | undefined> {
+    const agents = [loginAgent, forwardedAgent].map((choose) => choose(this.destination, settings));
+    const useful =
+      this.options.keepBind && settings.has('sessiontype') && agents.some((path) => path && existsSync(path));
+    return useful ? openTap(agents[0]).catch(() => undefined) : undefined;
   }
 
   /**
@@ -113,8 +128,8 @@ export class SshRoute {
   private async tryToMove(connection: Connection, dial: Dial): Promise<void> {
     try {
       await sleep(MOVE_DELAY_MS);
-      const { hostname, proxied } = await sshConfig(this.destination);
-      if (!proxied && !connection.link.closed) await this.move(connection, 'wss', hostname, dial);
+      const hostname = await directHostname(this.destination);
+      if (hostname && !connection.link.closed) await this.move(connection, 'wss', hostname, dial);
     } catch {
       connection.caller.call(RELEASE_DIRECT, {}).catch(() => {});
     }
@@ -122,7 +137,8 @@ export class SshRoute {
 
   private async insistOnMove(connection: Connection, scheme: 'wss' | 'quic', dial: Dial): Promise<void> {
     try {
-      await this.move(connection, scheme, (await sshConfig(this.destination)).hostname, dial);
+      const { settings } = await knownReport(this.destination);
+      await this.move(connection, scheme, settings.get('hostname') ?? hostOf(this.destination), dial);
     } catch (error) {
       const interrupted = connection.link.closed;
       await connection.link.close();

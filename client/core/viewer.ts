@@ -20,15 +20,20 @@ export interface ViewerEvents {
   screen?(screen: Screen): void;
 }
 
+/** Output that has waited is handed on in pieces of this size, so that the terminal can ask for a pause between them. */
+const PIECE_MAX = 32 * 1024;
+
 export class Viewer {
+  /** The terminal is behind, so output waits here. */
+  paused = false;
   private serial = 0;
   /** The output offset that the terminal has been shown. */
   private offset: number | undefined;
   /** The terminal shows exactly the output up to `offset`. */
   private intact = false;
   /**
-   * Output that continues from `offset` but arrived after a new view was asked for. It is drawn if the session ends
-   * first.
+   * Output that continues from `offset`. It waits for a paused terminal, or else it arrived after a new view was asked
+   * for, and is drawn only if the session ends first.
    */
   private undrawn = new ByteQueue();
   private screen: Screen | undefined;
@@ -40,12 +45,24 @@ export class Viewer {
     private readonly inflate: (bytes: Uint8Array) => Uint8Array,
   ) {}
 
+  /** Bytes that will be drawn when the pause is over. */
+  get waiting(): number {
+    return this.intact ? this.undrawn.length : 0;
+  }
+
+  setPaused(paused: boolean): void {
+    this.paused = paused;
+    while (!this.paused && this.waiting > 0) this.draw(Math.min(this.waiting, PIECE_MAX));
+  }
+
   /**
    * Starts a new view, so that frames in flight are ignored. `overwritten`: the terminal no longer shows the session.
    */
   restart({ overwritten }: { overwritten: boolean }): void {
     this.serial++;
     if (overwritten) this.intact = false;
+    // The daemon goes on from `offset`, and so sends all of this again.
+    else this.undrawn = new ByteQueue();
     this.snapshot = this.screen = undefined;
   }
 
@@ -58,7 +75,7 @@ export class Viewer {
   onOutput(offset: number, bytes: Uint8Array): void {
     // Anything else was sent for a view that has since been left.
     if (offset - this.undrawn.length !== this.offset || this.screen) return;
-    if (this.intact) {
+    if (this.intact && !this.paused && this.undrawn.length === 0) {
       this.offset += bytes.length;
       this.events.output?.(bytes);
     } else if (this.undrawn.length < 2 * OUTPUT_WINDOW) {
@@ -84,6 +101,8 @@ export class Viewer {
     if (bytes.length > 0) snapshot.parts.push(bytes);
     snapshot.missing -= bytes.length;
     if (snapshot.missing > 0) return;
+    // The daemon leaves what it has already sent out of the snapshot's history.
+    this.draw(this.waiting);
     this.snapshot = this.screen = undefined;
     this.undrawn = new ByteQueue();
     this.offset = snapshot.offset;
@@ -94,9 +113,18 @@ export class Viewer {
 
   onScreen(update: ScreenUpdate): void {
     if (update.serial !== this.serial) return;
+    this.draw(this.waiting);
     this.intact = false;
     this.undrawn = new ByteQueue();
     this.screen = applyScreenUpdate(this.screen, update);
     this.events.screen?.({ ...this.screen, lines: this.screen.lines.slice(0, this.wanted.rows) });
+  }
+
+  private draw(length: number): void {
+    if (length === 0 || this.offset === undefined) return;
+    const bytes = this.undrawn.view(0, length).slice();
+    this.undrawn.drop(length);
+    this.offset += length;
+    this.events.output?.(bytes);
   }
 }

@@ -8,27 +8,17 @@ import { plural } from '../../protocol/text';
 import { within } from '../../protocol/wait';
 import type { Action } from '../actions';
 import type { Chord } from '../chords';
-import { findAgent } from '../core/agent/find';
 import { launchFor } from '../core/environment';
+import { ANSWER_MS, type CommandContext } from './command-context';
 import { CopyMode } from './copy/mode';
+import { askForForward } from './forward-prompt';
 import { type Direction, neighbour, oneTile } from './layout';
-import { LineEditor } from './line-editor';
+import { toggleOffer } from './offer';
 import { HelpOverlay } from './overlays/help';
-import { lineOverlay } from './overlays/overlay';
-import { plainBar } from './styles';
+import { askLine } from './overlays/questions';
 import type { Tile } from './tile';
-import type { Tiles, TilesContext } from './tiles';
-import { write } from './tty';
 import type { UiState } from './ui-state';
 import { grid } from './wall/grid';
-
-/** How long later keys wait for a daemon that an action has asked something. A slower link is about to be replaced. */
-const ANSWER_MS = 2000;
-
-export interface CommandContext extends Pick<TilesContext, 'ui' | 'update' | 'notice'> {
-  readonly tiles: Tiles;
-  detach(): void;
-}
 
 /** `tile` is the focused one. A command that takes a while returns a promise. */
 type Command = (context: CommandContext, tile: Tile, key: string) => unknown;
@@ -50,6 +40,7 @@ const COMMANDS: Record<Action<'terminal'>, Command> = {
   'previous-page': ({ ui }) => turnPage(ui, -1),
   'next-page': ({ ui }) => turnPage(ui, 1),
   'toggle-agent': toggleOffer,
+  forward: askForForward,
   help: showHelp,
 };
 
@@ -138,27 +129,14 @@ function showHelp(context: CommandContext, { host }: Tile): void {
 
 function askForTile(context: CommandContext): void {
   const { ui, tiles } = context;
-  const editor = new LineEditor('add TARGET[#SESSION]: ', (line) => {
-    ui.close(({ transient }) => transient);
-    if (!line?.trim()) return;
+  askLine(ui, 'add TARGET[#SESSION]: ', (line) => {
     try {
-      const { target, name } = parseSpec(line.trim());
+      const { target, name } = parseSpec(line);
       ui.focus(tiles.open({ target }, name));
     } catch (error) {
       context.notice(messageOf(error));
     }
   });
-  ui.open({ ...lineOverlay(editor, plainBar), transient: true });
-}
-
-async function toggleOffer(context: CommandContext, tile: Tile): Promise<void> {
-  const { attachment, host, label } = tile;
-  if (tile.readOnly) throw usageFailure('a read-only client offers no keys', 'attach without --read-only');
-  if (tile.restored)
-    throw usageFailure('a tile from the wall file is never offered keys', 'attach to it with `mux -A`');
-  if (!attachment || tile.ending) return;
-  attachment.offer(attachment.agent ? undefined : await findAgent(host.target));
-  context.notice(attachment.agent ? `offering your keys to ${label}` : `no longer offering your keys to ${label}`);
 }
 
 async function enterCopyMode(context: CommandContext, tile: Tile): Promise<void> {
@@ -168,7 +146,7 @@ async function enterCopyMode(context: CommandContext, tile: Tile): Promise<void>
   if (!session || tile.ending) throw new Error(`${tile.label} has no history to show, since it is not attached`);
   const close = (text?: string) => {
     ui.close((overlay) => overlay === copy);
-    if (text) write(`\x1b]52;c;${Buffer.from(text).toString('base64')}\x07`);
+    if (text) context.terminal.alert('clipboard', `\x1b]52;c;${Buffer.from(text).toString('base64')}\x07`);
   };
   let loading: Promise<void> = Promise.resolve();
   const fetch = () => {

@@ -6,8 +6,9 @@
 import { sameSize } from '../../protocol/fields';
 import type { Screen } from '../../protocol/screen';
 import { wholeRow } from '../../terminal/paint/frame';
-import type { TerminalWriter } from '../../terminal/paint/writer';
+import { TerminalWriter } from '../../terminal/paint/writer';
 import { compose, joinPanels } from './compose';
+import type { TerminalOutput } from './output';
 import type { Tile } from './tile';
 import type { UiState } from './ui-state';
 
@@ -19,10 +20,14 @@ export class Display {
   private scheduled = false;
   private paintedAt = 0;
 
+  private readonly writer: TerminalWriter;
+
   constructor(
     private readonly ui: UiState,
-    private readonly writer: TerminalWriter,
-  ) {}
+    private readonly terminal: TerminalOutput,
+  ) {
+    this.writer = new TerminalWriter(terminal.write);
+  }
 
   /** Takes the terminal, at first or after a suspension, and assumes nothing of what it shows. */
   show(): void {
@@ -53,7 +58,7 @@ export class Display {
 
   /** Something has changed that a frame may show. */
   invalidate(): void {
-    if (this.scheduled || !this.needsPaint()) return;
+    if (this.scheduled || this.terminal.behind || !this.needsPaint()) return;
     this.scheduled = true;
     const paint = () => {
       this.scheduled = false;

@@ -1,14 +1,13 @@
 // The daemons that tiles come from. All tiles of one share its client, and so its link and its login.
 import type { Settings } from '../../machine/settings';
-import { SNAPSHOT_MAX } from '../../protocol/limits';
-import type { Link } from '../../protocol/link';
 import { formatTarget, type Target } from '../../protocol/target';
 import { stripControls } from '../../protocol/text';
-import { AgentPump } from '../core/agent/pump';
-import { Attachments, type Consent } from '../core/attachments';
+import type { Attachments } from '../core/attachments';
 import type { Client } from '../core/client';
 import { type OpenOptions, openClient } from '../core/connect';
 import { type Destination, resolveDestination } from '../core/destination';
+import { useAttachments } from '../core/node-attachments';
+import type { Ports } from '../core/ports';
 import { LineEditor } from './line-editor';
 
 export interface HostEvents {
@@ -17,16 +16,7 @@ export interface HostEvents {
 }
 
 /** How the first link is made, where that is not as for the wall. */
-export type DialOptions = Pick<
-  OpenOptions,
-  'start' | 'readOnly' | 'redial' | 'forwards' | 'firstPrompts' | 'onSshMessage'
->;
-
-/** zlib is loaded here, and not at the top, because a local client never needs it. */
-function inflate(bytes: Uint8Array): Uint8Array {
-  const zlib: typeof import('node:zlib') = require('node:zlib');
-  return zlib.inflateRawSync(bytes, { maxOutputLength: SNAPSHOT_MAX });
-}
+export type DialOptions = Pick<OpenOptions, 'start' | 'readOnly' | 'redial' | 'firstPrompts' | 'onSshMessage'>;
 
 export class TileHost {
   readonly client: Client;
@@ -37,6 +27,8 @@ export class TileHost {
   question: LineEditor | undefined;
   /** What ssh has said during this dial. */
   sshMessages: string[] = [];
+  /** Undefined until a port is forwarded. */
+  ports: Ports | undefined;
 
   constructor(
     /** As the user gave it, so that the wall file does not freeze today's settings. */
@@ -51,6 +43,7 @@ export class TileHost {
     this.client = openClient({
       ...resolved,
       redial: 'always',
+      keepBind: !options.readOnly,
       ...options,
       prompts: (prompt, { secret, signal }) => this.ask(prompt, secret, signal),
       onSshMessage: (line) => {
@@ -60,12 +53,17 @@ export class TileHost {
       onNotice: (text) => events.notice(text),
       onState: () => this.showMessages([]),
     });
-    const pumpAgent = (link: Link, consent: Consent) => new AgentPump(link, target.kind !== 'local', consent);
-    this.attachments = this.client.use(new Attachments({ clientId: this.client.id, target, inflate, pumpAgent }));
+    this.attachments = useAttachments(this.client, target);
   }
 
   get live(): boolean {
     return this.client.state.kind === 'live';
+  }
+
+  async openPorts(): Promise<Ports> {
+    const { Ports } = await import('../core/ports');
+    this.ports ??= this.client.use(new Ports(this.target, this.events.notice));
+    return this.ports;
   }
 
   private showMessages(lines: string[]): void {

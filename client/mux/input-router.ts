@@ -121,6 +121,7 @@ export class InputRouter {
     if (tile.ending) return;
     if (tile.acceptsInput) {
       if (!tile.attachment?.type(bytes, typed)) this.events.full();
+      if (typed) tile.attachment?.skipIfFarBehind();
     } else if (typed) {
       tile.typeAhead ??= new TypeAhead(Date.now());
       tile.typeAhead.add(bytes);

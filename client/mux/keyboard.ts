@@ -5,7 +5,6 @@ import { Condition, within } from '../../protocol/wait';
 import { InputDecoder, type Unfinished } from '../../terminal/input/decoder';
 import { isComplete, probeQueries, withReply } from '../../terminal/input/probe';
 import type { InputEvent } from '../../terminal/input/sequence';
-import { write } from './tty';
 
 /** How long the rest of each unfinished input may take. Even a paste times out, or the prefix would stay unusable. */
 const TIMEOUT_MS: Record<Unfinished, number> = {
@@ -40,7 +39,7 @@ export class Keyboard {
 
   start(): void {
     process.stdin.on('data', (chunk: Buffer) => this.read(chunk));
-    write(probeQueries(process.env.TERM ?? ''));
+    process.stdout.write(probeQueries(process.env.TERM ?? ''));
     this.probed = this.awaitReplies();
   }
 

@@ -16,8 +16,9 @@ const COMMAND_MAX = 24;
 
 const HEADINGS = ['SESSION', 'COMMAND', 'SIZE', 'USED', 'SIGNER', 'CLIENTS'];
 
-function describeClient({ label, transport, rttMs, offers, readOnly }: ClientInfo): string {
-  return `${label} (${describeLink(transport, rttMs)}${offers ? ', -A' : ''}${readOnly ? ', read-only' : ''})`;
+function describeClient({ label, transport, rttMs, offers, readOnly, unattended }: ClientInfo): string {
+  const flags = [unattended && '-N', offers && '-A', readOnly && 'read-only'].filter(Boolean);
+  return `${label} (${[describeLink(transport, rttMs), ...flags].join(', ')})`;
 }
 
 /** One row for a session, and one more for each further client. */

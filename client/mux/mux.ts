@@ -3,17 +3,18 @@ import { constants } from 'node:os';
 import type { Settings } from '../../machine/settings';
 import { EXIT_UNREACHABLE, Failure } from '../../protocol/failure';
 import { stripControls } from '../../protocol/text';
-import { Condition, within } from '../../protocol/wait';
-import { TerminalWriter } from '../../terminal/paint/writer';
+import { Condition, pause, untilAborted, within } from '../../protocol/wait';
 import { type AttachOptions, describeExit, isGone } from '../core/attachment';
-import { type CommandContext, runChord } from './commands';
+import type { CommandContext } from './command-context';
+import { runChord } from './commands';
 import { Display } from './display';
 import { TileHosts } from './host';
 import { InputRouter } from './input-router';
 import { Keyboard } from './keyboard';
+import { TerminalOutput } from './output';
 import type { Tile } from './tile';
 import { Tiles, type TilesContext } from './tiles';
-import { enterRawMode, leaveRawMode, terminalSize, write } from './tty';
+import { enterRawMode, leaveRawMode, terminalSize } from './tty';
 import { UiState } from './ui-state';
 
 /** How often a reconnect notice is refreshed, to count its seconds. */
@@ -21,6 +22,9 @@ const PROBLEM_TICK_MS = 250;
 
 /** How long an exit waits to tell daemons that it has left. One that does not hear finds out by itself. */
 const CLOSE_MS = 500;
+
+/** After a signal, how long the terminal gets to take what resets it. */
+const FLUSH_MS = 500;
 
 const FATAL_SIGNALS = ['SIGHUP', 'SIGINT', 'SIGQUIT', 'SIGTERM'] as const;
 
@@ -32,12 +36,15 @@ export class Mux implements TilesContext, CommandContext {
   readonly hosts: TileHosts;
   readonly display: Display;
   readonly tiles = new Tiles(this);
+  readonly terminal = new TerminalOutput(() => this.applyBackpressure());
   private readonly router: InputRouter;
   private readonly keyboard: Keyboard;
   private outcome: Outcome = { status: 0 };
   private readonly finished = new Condition();
   private phase: 'dialling' | 'open' | 'over' = 'dialling';
   private raw = false;
+  /** Aborts at a fatal signal. From then on a stalled terminal is not waited for. */
+  private readonly killed = new AbortController();
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -46,7 +53,7 @@ export class Mux implements TilesContext, CommandContext {
     readonly readOnly: boolean,
   ) {
     this.ui = new UiState(terminalSize(), settings.prefix);
-    this.display = new Display(this.ui, new TerminalWriter(write));
+    this.display = new Display(this.ui, this.terminal);
     this.hosts = new TileHosts(settings, {
       changed: ({ live }) => (live && this.phase === 'dialling' && this.ui.focused ? this.open() : this.update()),
       notice: (text) => this.notice(text),
@@ -80,13 +87,16 @@ export class Mux implements TilesContext, CommandContext {
     await this.finished.until(() => this.phase === 'over');
     const { outcome } = this;
     const closed = within(CLOSE_MS, this.hosts.keepOnly(new Set()));
-    await Promise.all([closed, this.keyboard.probeFinished(), this.tiles.store.written()]);
+    await Promise.all([closed, this.keyboard.probeFinished(), this.tiles.store.written(), this.flushed()]);
     this.release();
+    // stderr is the same terminal, and a write to it would block.
+    if (process.stdout.writableLength > 0) return outcome.status ?? EXIT_UNREACHABLE;
     for (const text of ui.notices.unread(Date.now())) {
       if (!(outcome instanceof Failure) || text !== outcome.message) process.stderr.write(`mux: ${text}\n`);
     }
     if (outcome instanceof Failure) throw outcome;
-    if (outcome.lastLine) write(`[${outcome.lastLine}]\x1b[K\n`);
+    if (outcome.lastLine) this.terminal.write(`[${outcome.lastLine}]\x1b[K\n`);
+    await this.flushed();
     return outcome.status;
   }
 
@@ -105,10 +115,10 @@ export class Mux implements TilesContext, CommandContext {
     if (this.router.prefixPending && ui.prefixGivesUp(now)) this.giveUp();
   }
 
-  notice(text: string): void {
+  readonly notice = (text: string): void => {
     this.ui.notices.add(stripControls(text), Date.now());
     if (this.phase === 'open') this.update();
-  }
+  };
 
   drained(): void {
     if (this.phase === 'open') this.keyboard.setPaused(false);
@@ -135,6 +145,20 @@ export class Mux implements TilesContext, CommandContext {
     }
   }
 
+  private applyBackpressure(): void {
+    for (const { attachment } of [...this.ui.tiles]) attachment?.setPaused(this.terminal.behind);
+    this.display.invalidate();
+  }
+
+  private flushed(): Promise<unknown> {
+    return Promise.race([this.terminal.flushed(), untilAborted(this.killed.signal).then(() => pause(FLUSH_MS))]);
+  }
+
+  private onFatalSignal(name: (typeof FATAL_SIGNALS)[number]): void {
+    this.killed.abort();
+    this.finish({ status: 128 + constants.signals[name] });
+  }
+
   private giveUp(): void {
     const where = this.ui.focused?.host.label;
     this.finish(new Failure('unreachable', `gave up on the link to ${where}`, 'attach again when it can be reached'));
@@ -153,10 +177,10 @@ export class Mux implements TilesContext, CommandContext {
   private open(): void {
     this.phase = 'open';
     const release = () => this.release();
-    const hangUp = () => this.finish({ status: 128 + constants.signals.SIGHUP });
+    const hangUp = () => this.onFatalSignal('SIGHUP');
     // The monitor runs before an error is printed, which could not be read on the alternate screen.
     process.on('exit', release).on('uncaughtExceptionMonitor', release);
-    for (const name of FATAL_SIGNALS) process.on(name, () => this.finish({ status: 128 + constants.signals[name] }));
+    for (const name of FATAL_SIGNALS) process.on(name, () => this.onFatalSignal(name));
     process.on('SIGTSTP', () => this.suspend()).on('SIGCONT', () => this.resume());
     process.stdin.on('error', hangUp).on('end', hangUp);
     process.stdout.on('error', hangUp);
@@ -169,6 +193,7 @@ export class Mux implements TilesContext, CommandContext {
   private take(): void {
     this.raw = true;
     enterRawMode();
+    this.terminal.stopBlocking();
     this.display.show();
   }
 
@@ -184,7 +209,9 @@ export class Mux implements TilesContext, CommandContext {
     this.update(true);
   }
 
-  private suspend(): void {
+  private async suspend(): Promise<void> {
+    this.display.hide();
+    await within(FLUSH_MS, this.terminal.flushed());
     this.release();
     process.kill(process.pid, 'SIGSTOP');
   }

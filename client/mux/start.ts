@@ -44,10 +44,11 @@ export async function attach(choices: AttachChoices): Promise<number> {
     start: !readOnly,
     readOnly,
     redial: 'lost',
-    forwards: readOnly ? [] : forwards,
+
     firstPrompts: 'terminal',
     onSshMessage: (line) => process.stderr.write(`${stripControls(line)}\n`),
   });
+  for (const forward of readOnly ? [] : forwards) (await host.openPorts()).add(forward);
   const create = command && !session ? 'always' : 'missing';
   const creation = readOnly ? {} : ({ create, launch: launchFor(target, command) } as const);
   mux.tiles.add(host, { name: session, ...creation, agent: await finding });

@@ -3,12 +3,14 @@ import { asFailure, Failure } from '../../protocol/failure';
 import { STATUS } from '../../protocol/requests';
 import type { TerminalReport } from '../../protocol/screen';
 import type { SessionInfo } from '../../protocol/session';
+import { controlLabel } from '../../terminal/input/keys';
+import { describeEntry } from '../core/agent/entry';
 import { type AttachmentEvents, type AttachOptions, describeExit, type Ending, isGone } from '../core/attachment';
 import type { Destination } from '../core/destination';
 import type { Display } from './display';
 import type { TileHost, TileHosts } from './host';
+import type { TerminalOutput } from './output';
 import { Tile, type TileRequest } from './tile';
-import { write } from './tty';
 import type { UiState } from './ui-state';
 import { WallStore } from './wall/store';
 
@@ -17,6 +19,7 @@ export interface TilesContext {
   readonly ui: UiState;
   readonly hosts: TileHosts;
   readonly display: Display;
+  readonly terminal: TerminalOutput;
   readonly place: AttachOptions['place'];
   /** Every tile is read-only. */
   readonly readOnly: boolean;
@@ -54,7 +57,7 @@ export class Tiles {
     return placeholder;
   }
 
-  /** Adds the sessions of the wall file, the first time that it is called. They never get an agent. */
+  /** Adds the sessions of the wall file, the first time that it is called. That offers none of them an agent. */
   restore(): void {
     const { ui, hosts, readOnly } = this.context;
     if (this.restoredOnce) return;
@@ -88,6 +91,7 @@ export class Tiles {
       else {
         const options = { ...tile.request, view, place: this.context.place, probing: true };
         tile.attachment = tile.host.attachments.add(options, this.eventsOf(tile));
+        tile.attachment.setPaused(this.context.terminal.behind);
         if (this.terminal) tile.attachment.report(this.terminal);
       }
       this.deliverTypeAhead(tile, now);
@@ -155,7 +159,7 @@ export class Tiles {
 
   private eventsOf(tile: Tile): AttachmentEvents {
     const { context } = this;
-    const { ui, display } = context;
+    const { ui, display, terminal } = context;
     return {
       attached: (session, resumed) => (resumed ? context.update() : this.accepted(tile, session)),
       snapshot: (bytes) => {
@@ -168,13 +172,19 @@ export class Tiles {
         display.screen(tile, screen);
         if (first) context.update();
       },
-      clipboard: ({ sequence }) => tile === ui.focused && write(sequence),
+      clipboard: ({ sequence }) => tile === ui.focused && terminal.alert('clipboard', sequence),
       bell: () => {
-        if (tile === ui.focused) write('\x07');
+        if (tile === ui.focused) terminal.alert('bell', '\x07');
         else tile.bell = true;
         display.invalidate();
       },
-      notice: (text) => context.notice(tile === ui.fullScreenTile ? text : `${tile.label}: ${text}`),
+      notice: (fromDaemon, needsOffer) => {
+        const refused = `a program asked for your ssh keys; ${controlLabel(ui.prefix)} A offers them, as -A does`;
+        const text = needsOffer ? refused : fromDaemon;
+        context.notice(tile === ui.fullScreenTile ? text : `${tile.label}: ${text}`);
+      },
+      signed: (entry) =>
+        entry.signed && !ui.places().has(tile) && context.notice(`${tile.label} ${describeEntry(entry)}`),
 
       drained: () => {
         tile.progress.notify();

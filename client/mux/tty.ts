@@ -1,4 +1,4 @@
-// The user's terminal device: its size, its raw mode, and writing to it.
+// The user's terminal device: its size and its raw mode.
 import { DEFAULT_SIZE, type Size } from '../../protocol/fields';
 import { SIZE_MAX } from '../../protocol/limits';
 
@@ -8,11 +8,6 @@ export function terminalSize(): Size {
     cols: Math.min(columns || DEFAULT_SIZE.cols, SIZE_MAX),
     rows: Math.min(rows || DEFAULT_SIZE.rows, SIZE_MAX),
   };
-}
-
-/** Blocks while the terminal is behind, which is what keeps output from piling up here. */
-export function write(output: Uint8Array | string): void {
-  if (output.length > 0) process.stdout.write(output);
 }
 
 export function enterRawMode(): void {

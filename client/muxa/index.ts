@@ -3,8 +3,9 @@ import { randomId } from '../../machine/random';
 import { hasCode, usageFailure } from '../../protocol/failure';
 import { type DraftParams, KILL } from '../../protocol/requests';
 import { CAPTURE, PRESS, RESUME_RUN, RUN, SEND, WAIT_EXIT, WAIT_IDLE } from '../../protocol/script';
+import { hasTags } from '../../protocol/session';
 import { parseTarget } from '../../protocol/target';
-import type { Connect, ConnectOptions, Exit, Idle, Match, Mux, Patience, Row, RunResult, Tags } from './api';
+import type { Connect, ConnectOptions, Exit, Idle, Match, Mux, Patience, RunResult } from './api';
 import { create } from './create';
 import { type DaemonAddress, DaemonClient } from './daemon';
 import { scriptFailure } from './errors';
@@ -25,10 +26,6 @@ function handle(session: string): string {
 function checkText(text: string): string {
   if (typeof text === 'string' && text.length <= TEXT_MAX) return text;
   throw usageFailure(`that is not a text of at most ${TEXT_MAX} characters`, 'put it in a file');
-}
-
-function hasTags(row: Row, tags: Tags): boolean {
-  return Object.entries(tags).every(([key, value]) => Object.hasOwn(row.tags, key) && row.tags[key] === value);
 }
 
 /** What a caller's own signal aborted with is passed on as it is. */

@@ -35,12 +35,14 @@ export class Host extends Machine {
   port = 0;
   relay!: Relay;
   loginKey!: KeyPair;
+  hostKey!: KeyPair;
   private readonly folder = this.site.freshPath('sshd');
 
   static async start(world: World, options: HostOptions = {}): Promise<Host> {
     const host = new Host(world.site, options.name ?? 'box', options);
     const [hostKey, loginKey] = await Promise.all([makeKey(host, 'host'), makeKey(host, 'login')]);
     host.loginKey = loginKey;
+    host.hostKey = hostKey;
     host.port = await freePort();
     host.relay = await Relay.start(world, host.port, options);
     await host.startSshd(hostKey, options);

@@ -16,20 +16,29 @@ export function hangUp(socket: Socket): void {
 }
 
 export interface Signer {
+  /** How many channels its client takes at once for one session. */
+  readonly agentOpenMax: number;
   openAgentChannel(end: ChannelEnd): Channel;
 }
 
 export interface ConnectionEvents {
-  /** Its signer went away before answering anything. It needs another, or to be ended. */
-  orphaned(): void;
+  /** It needs a signer or a slot, or has freed a slot. */
+  changed(): void;
   ended(): void;
 }
 
+/** A request is whatever the program sends until some answer comes. From its start to that answer it holds a slot. */
 export class ProgramConnection implements ChannelEnd {
+  /** Undefined where its signer went away before answering anything. It then needs another, or to be ended. */
+  signer: Signer | undefined;
+  /** It holds one of the session's slots. */
+  busy = false;
   private channel: Channel | undefined;
-  /** Everything that the program has sent, until the first answer pins the connection to its signer. */
-  private unanswered: Uint8Array[] | undefined = [];
-  private askedBytes = 0;
+  /** What the program has sent since the last answer. */
+  private request: Uint8Array[] = [];
+  private requestBytes = 0;
+  /** An answer has come, so it cannot move to another signer. */
+  private pinned = false;
   private finished = false;
   private over = false;
 
@@ -42,20 +51,34 @@ export class ProgramConnection implements ChannelEnd {
   }
 
   get waiting(): boolean {
-    return this.askedBytes > 0 || this.finished;
+    return this.requestBytes > 0 || this.finished;
+  }
+
+  get needsSlot(): boolean {
+    return !this.busy && this.requestBytes > 0;
   }
 
   connect(signer: Signer): void {
+    this.signer = signer;
     this.channel = signer.openAgentChannel(this);
-    for (const bytes of this.unanswered ?? []) this.channel.send(bytes);
-    if (this.finished) this.channel.finish();
+    if (this.finished && !this.needsSlot) this.channel.finish();
+  }
+
+  takeSlot(): void {
+    this.busy = true;
+    for (const bytes of this.request) this.channel?.send(bytes);
+    if (this.finished) this.channel?.finish();
   }
 
   answer(bytes: Uint8Array): void {
-    this.unanswered = undefined;
-    this.askedBytes = 0;
+    this.pinned = true;
     if (this.socket.writableLength > AGENT_BUFFER_MAX) this.end();
     else this.socket.write(bytes);
+    if (!this.busy) return;
+    this.busy = false;
+    this.request = [];
+    this.requestBytes = 0;
+    this.events.changed();
   }
 
   closed(): void {
@@ -63,9 +86,10 @@ export class ProgramConnection implements ChannelEnd {
   }
 
   abandoned(): void {
-    this.channel = undefined;
-    if (this.unanswered) this.events.orphaned();
-    else this.end();
+    this.signer = this.channel = undefined;
+    this.busy = false;
+    if (this.pinned) this.end();
+    else this.events.changed();
   }
 
   end(): void {
@@ -77,13 +101,11 @@ export class ProgramConnection implements ChannelEnd {
   }
 
   private ask(bytes: Uint8Array): void {
-    this.askedBytes += bytes.length;
-    if (this.askedBytes > AGENT_BUFFER_MAX) {
-      this.end();
-    } else {
-      this.unanswered?.push(bytes);
-      this.channel?.send(bytes);
-    }
+    this.request.push(bytes);
+    this.requestBytes += bytes.length;
+    if (this.requestBytes > AGENT_BUFFER_MAX) this.end();
+    else if (this.busy) this.channel?.send(bytes);
+    else this.events.changed();
   }
 
   /** An empty write fails only if the program has gone. If it has merely half-closed, it still wants its answers. */
@@ -92,7 +114,7 @@ export class ProgramConnection implements ChannelEnd {
     this.socket.write(NO_BYTES, (error) => {
       if (error || this.over) return this.end();
       this.finished = true;
-      this.channel?.finish();
+      if (!this.needsSlot) this.channel?.finish();
     });
   }
 }

@@ -96,7 +96,8 @@ export class AgentFolder {
     const sockets = [...this.sockets];
     const began = performance.now();
     const limitMs = () => (sockets.some(({ asking }) => asking) ? DRAIN_ASKING_MS : DRAIN_MS);
-    while (sockets.some(({ open }) => open > 0) && performance.now() - began < limitMs()) await sleep(10);
+    while (sockets.some(({ open, asking }) => open > 0 || asking) && performance.now() - began < limitMs())
+      await sleep(10);
   }
 
   /** See `AgentSocket.forwardWaiting`. */

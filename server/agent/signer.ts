@@ -6,13 +6,19 @@ export interface Offerer {
   offers: boolean;
   /** Higher for a later attach, keystroke or resize. Reports from a terminal, redials and scripts do not count. */
   rank: number;
+  /** No person is at it, as with `mux -N`. */
+  unattended: boolean;
   /** Its link has not answered a ping, and has sent nothing since. */
   silent: boolean;
 }
 
-/** Chooses the client that answers a new agent connection: of those that offer and respond, the latest active. */
+/**
+ * Chooses the client that answers a new agent connection: of those that offer and respond, the latest active. An
+ * unattended one answers only where no person's does.
+ */
 export function chooseSigner<Item extends Offerer>(attachments: Iterable<Item>): Item | undefined {
-  return latest(attachments, ({ offers, silent }) => offers && !silent);
+  const able = [...attachments].filter(({ offers, silent }) => offers && !silent);
+  return latest(able, ({ unattended }) => !unattended) ?? able.at(-1);
 }
 
 export interface SignerChoice<Signer> {

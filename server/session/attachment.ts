@@ -11,6 +11,7 @@ import type { TerminalReport } from '../../protocol/screen';
 import type { ClientInfo, SessionInfo } from '../../protocol/session';
 import { Scrollback } from '../../terminal/scrollback';
 import type { AgentChannels, Channel, ChannelEnd } from '../agent/channels';
+import { REFUSAL_NOTICES, type RefusalReason } from '../agent/signer';
 import type { Feed } from './feed';
 import { placeOf } from './nesting';
 import type { Departure, ResumeState } from './resume';
@@ -25,6 +26,7 @@ const REFUSAL_NOTICE_MS = 20_000;
 export interface AttachmentLink {
   readonly link: Link;
   readonly agentChannels: AgentChannels;
+  readonly agentOpenMax: number;
   readonly label: string;
   readonly transport: string;
   readonly remote: boolean;
@@ -81,10 +83,23 @@ export class PeerAttachment {
     return this.peer.agentChannels.silent;
   }
 
+  get label(): string {
+    return this.peer.label;
+  }
+
+  get unattended(): boolean {
+    return this.request.unattended;
+  }
+
+  get agentOpenMax(): number {
+    return this.peer.agentOpenMax;
+  }
+
   info(): ClientInfo {
-    const { label, transport, link } = this.peer;
+    const { label, offers, readOnly, unattended } = this;
+    const { transport, link } = this.peer;
     const rttMs = link.window.rttMs === undefined ? null : Math.round(link.window.rttMs * 10) / 10;
-    return { label, transport, rttMs, offers: this.offers, readOnly: this.readOnly };
+    return { label, transport, rttMs, offers, readOnly, ...(unattended && { unattended }) };
   }
 
   /** Tells the client that it is attached, and starts its output. */
@@ -145,18 +160,18 @@ export class PeerAttachment {
     return this.peer.agentChannels.open(this.id, end);
   }
 
-  notify(text: string): void {
-    this.peer.link.send('notice', this.id, { text });
+  notify(text: string, needsOffer = false): void {
+    this.peer.link.send('notice', this.id, { text, needsOffer });
   }
 
   /** Not again until the user has typed, so that a background job which keeps asking does not keep interrupting. */
-  notifyOfRefusal(text: string): void {
+  notifyOfRefusal(reason: RefusalReason): void {
     const now = this.peer.link.now();
     const last = this.refusalNoticeAt;
     if (last !== undefined && (now - last < REFUSAL_NOTICE_MS || this.typedAt < last)) return;
     if (this.readOnly || this.view.kind === 'none') return;
     this.refusalNoticeAt = now;
-    this.notify(text);
+    this.notify(REFUSAL_NOTICES[reason], reason !== 'tableFull');
   }
 
   /** Its session has ended with this status. */

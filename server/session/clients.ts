@@ -6,18 +6,23 @@ import { count, type Size } from '../../protocol/fields';
 import { INPUT_WINDOW } from '../../protocol/limits';
 import { fillsScreen } from '../../protocol/messages';
 import type { SessionInfo } from '../../protocol/session';
-import { chooseSigner, REFUSAL_NOTICES, type RefusalReason, type SignerChoice } from '../agent/signer';
+import { chooseSigner, type RefusalReason, type SignerChoice } from '../agent/signer';
 import type { Lifecycle } from '../lifecycle';
 import type { AttachmentOwner, PeerAttachment } from './attachment';
 import { chooseDriver, chooseSizer } from './driver';
 import { Feed, type FeedSource } from './feed';
 import { type Departure, ResumeStates, SavedResumeState } from './resume';
+import { SignerNotices } from './signer-notices';
+
+/** How long a new session's agent requests wait for an offer that is on its way. Several round trips of a bad link. */
+const OFFER_WAIT_MS = 5000;
 
 export const REPLACED = new Failure('replaced', 'the client has dialled again since');
 
 /** What the clients need of their session. */
 export interface ClientTarget extends FeedSource {
   readonly status: number | null;
+  readonly frozen: boolean;
   readonly pty: { queued: number };
   readonly warning: string | undefined;
   info(): SessionInfo;
@@ -35,6 +40,9 @@ export class SessionClients implements AttachmentOwner {
   usedAt: number;
   private readonly members = new Set<PeerAttachment>();
   private readonly resumes: ResumeStates;
+  private readonly signerNotices = new SignerNotices();
+  /** Runs while an unattended client is about to offer its agent. */
+  private offerTimer: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly session: ClientTarget,
@@ -65,11 +73,20 @@ export class SessionClients implements AttachmentOwner {
 
   pickSigner(): SignerChoice<PeerAttachment> {
     const signer = chooseSigner(this.members);
+    const returning = this.resumes.expectedAbove(signer?.rank).some(({ expected }) => expected?.offers);
     return {
       signer,
       anyOfferer: [...this.members].some(({ offers }) => offers),
-      wait: this.resumes.expectedAbove(signer?.rank).some(({ expected }) => expected?.offers),
+      wait: returning || (!signer && this.offerTimer !== undefined),
     };
+  }
+
+  /** A client will offer its agent in a moment. Until then, agent requests wait instead of being refused. */
+  expectOffer(): void {
+    this.offerTimer ??= setTimeout(() => {
+      this.offerTimer = undefined;
+      this.update();
+    }, OFFER_WAIT_MS).unref();
   }
 
   /** When a client that is likely to be back last lost its link, by the wall clock. 0 where there is none. */
@@ -106,7 +123,9 @@ export class SessionClients implements AttachmentOwner {
     this.members.add(attachment);
     if (view.active && !readOnly) this.usedAt = Date.now();
     this.resizeScrollback(attachment);
+    if (!resumed) this.announce(attachment);
     this.update();
+    if (!resumed) this.signerNotices.refresh();
     peer.link.batch(() => {
       const onFinished = () => attachment.finish(session.status);
       attachment.accept(this, session.info(), new Feed(id, peer, session, resume.scrollback, view, onFinished));
@@ -137,6 +156,7 @@ export class SessionClients implements AttachmentOwner {
     if (attachment.view.kind === 'stream' && !attachment.readOnly) this.usedAt = Date.now();
     this.session.markUsed();
     this.update();
+    if (departure === 'left' && !attachment.readOnly) this.signerNotices.refresh();
   }
 
   /** Clients return from an upgrade in any order. While they are due, one that is back does not overtake the rest. */
@@ -150,6 +170,12 @@ export class SessionClients implements AttachmentOwner {
   update(): void {
     this.session.clientsChanged();
     for (const { feed, view } of [...this.members]) feed?.refresh(view);
+    const { signer, wait } = this.pickSigner();
+    const settled = !wait && !this.session.ended && !this.session.frozen;
+    this.signerNotices.update(
+      settled ? signer : undefined,
+      settled ? this.people().filter(({ offers }) => offers) : [],
+    );
   }
 
   *feeds(): Generator<Feed> {
@@ -164,13 +190,24 @@ export class SessionClients implements AttachmentOwner {
   /** Those who offer an agent are told only of a refusal that `-A` would not have prevented. */
   notifyOfRefusal(reason: RefusalReason): void {
     for (const attachment of this.members) {
-      if (reason === 'tableFull' || !attachment.offers) attachment.notifyOfRefusal(REFUSAL_NOTICES[reason]);
+      if (reason === 'tableFull' || !attachment.offers) attachment.notifyOfRefusal(reason);
     }
   }
 
   /** Sends the exit status now, without waiting for the rest of the output to be read. */
   finishAll(): void {
     for (const attachment of [...this.members]) attachment.finish(this.session.status);
+  }
+
+  private people(): PeerAttachment[] {
+    return [...this.members].filter(({ unattended }) => !unattended);
+  }
+
+  /** Whoever can type in a session can use the keys that are offered to it, so those who offer are told who joins. */
+  private announce(joiner: PeerAttachment): void {
+    if (joiner.readOnly || joiner.unattended) return;
+    for (const other of this.people())
+      if (other.offers && other.peer !== joiner.peer) other.notify(`${joiner.label} has joined`);
   }
 
   /** This comes before the session is resized, while its history still matches the terminal's scrollback. */

@@ -19,7 +19,7 @@ import { deflateRawSync } from 'node:zlib';
 import { PendingAlerts } from '../../protocol/alerts';
 import { type Size, sameSize } from '../../protocol/fields';
 import { encodeOffset } from '../../protocol/frame';
-import { OUTPUT_WINDOW } from '../../protocol/limits';
+import { FAR_BEHIND_BYTES, OUTPUT_WINDOW } from '../../protocol/limits';
 import type { Link } from '../../protocol/link';
 import type { View } from '../../protocol/messages';
 import type { Source } from '../../protocol/send-scheduler';
@@ -28,9 +28,8 @@ import type { ScreenVersion, Scrollback } from '../../terminal/scrollback';
 import type { OutputLog } from './output-log';
 import { ScreenSender } from './screen-sender';
 
-/** A client is far behind when catching up would take this long, and it lacks at least this much. */
+/** A client is far behind when catching up would take this long, and it lacks at least FAR_BEHIND_BYTES. */
 const FAR_BEHIND_MS = 250;
-const FAR_BEHIND_BYTES = 256 * 1024;
 
 /** After a keystroke has made it skip, a client skips again for this long: the flood takes a moment to stop. */
 const SKIP_AGAIN_MS = 500;

@@ -39,8 +39,8 @@ type SavedSessions = v.InferOutput<typeof SavedSessions>;
 type Exit = [id: string, status: number | null];
 
 export class Sessions {
-  /** `change`: of something that a listing shows. */
-  readonly events = new EventEmitter<{ change: [] }>().setMaxListeners(0);
+  /** `change`: of something that a listing shows. `create`: a new session, before any of its output or agent requests. */
+  readonly events = new EventEmitter<{ change: []; create: [Session] }>().setMaxListeners(0);
   private readonly live = new Map<string, Session>();
   private readonly ended = new Map<Session, NodeJS.Timeout>();
   private readonly scheduler: EmulatorScheduler;
@@ -137,7 +137,7 @@ export class Sessions {
       throw new Failure('spawn_failed', `the daemon has ${SESSIONS_MAX} sessions`, 'end some, or use another --sock');
     }
     const { init, agent } = await spawn({ ...request, name }, { socket, agents, onExit: this.exited.bind(this) });
-    const session = this.add(init, agent);
+    const session = this.add(init, agent, true);
     if (request.probing) session.expectReport();
     await confirmStart(session);
     if (request.name === undefined) this.nextNumber = number + 1;
@@ -180,7 +180,7 @@ export class Sessions {
     this.retryHeldExits();
   }
 
-  private add(init: SessionInit, agent: AgentSocket | undefined): Session {
+  private add(init: SessionInit, agent: AgentSocket | undefined, isNew = false): Session {
     const session = new Session(init, agent, {
       ...this.deps,
       scheduler: this.scheduler,
@@ -188,6 +188,7 @@ export class Sessions {
     });
     this.live.set(session.id, session);
     this.hadSessions = true;
+    if (isNew) this.events.emit('create', session);
     session.applyLifecycle();
     return session;
   }

@@ -15,6 +15,7 @@ export interface SshMode {
   batch: boolean;
   /** Neither use nor become a ControlMaster. */
   fresh: boolean;
+  identityAgent?: string;
 }
 
 /** A master started with -a and -x would deny the user's other sessions the forwarding that they are set up for. */
@@ -30,6 +31,7 @@ export function sshArguments(settings: SshSettings, mode: SshMode): string[] {
     if (settings.has(name.toLowerCase())) options.push(`${name}=${value}`);
   }
   if (mode.batch) options.push('BatchMode=yes');
+  if (mode.identityAgent) options.push(`IdentityAgent=${mode.identityAgent}`);
   if (mode.fresh) options.push('ControlPath=none');
   if (!mayBecomeMaster(settings, mode)) {
     options.push('ControlMaster=no');

@@ -1,14 +1,10 @@
 // Both ends of SSH_ASKPASS: ssh runs a helper, which passes the question to the mux that owns the terminal.
-import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
-import { createServer, type Socket } from 'node:net';
-import { tmpdir } from 'node:os';
-import { delimiter, dirname, join } from 'node:path';
+import type { Socket } from 'node:net';
+import { delimiter, dirname } from 'node:path';
 import { programPath } from '../../machine/installation';
-import { fitsSocket } from '../../machine/socket';
-import { ignoringErrors } from '../../protocol/failure';
 import { stripControls } from '../../protocol/text';
 import { dialUnix } from '../unix';
+import { openPrivateSocket } from './private-socket';
 
 /** Resolves to the answer, or to nothing to cancel. The prompt may have several lines. The signal withdraws it. */
 export type Ask = (prompt: string, options: { secret: boolean; signal: AbortSignal }) => Promise<string | undefined>;
@@ -64,33 +60,9 @@ async function serve(socket: Socket, { ask, notice }: PromptHandler): Promise<vo
   socket.end(answer === undefined ? '' : `${answer}\0`);
 }
 
-function makeFolder(): string {
-  const prefix = 'mux-ask-';
-  const fits = fitsSocket(join(tmpdir(), `${prefix}XXXXXX`, 'sock'));
-  // TMPDIR may name a folder that is gone, as after a logout.
-  return (fits && ignoringErrors(() => mkdtempSync(join(tmpdir(), prefix)))) || mkdtempSync(join('/tmp', prefix));
-}
-
 /** Listens in a private folder until it is closed. */
 export async function openAskpass(handler: PromptHandler): Promise<Askpass> {
-  const folder = makeFolder();
-  const path = join(folder, 'sock');
-  const sockets = new Set<Socket>();
-  const server = createServer((socket) => {
-    sockets.add(socket.on('close', () => sockets.delete(socket)));
-    serve(socket, handler).catch(() => socket.destroy());
-  });
-  const close = () => {
-    server.close();
-    for (const socket of sockets) socket.destroy();
-    rmSync(folder, { recursive: true, force: true });
-  };
-  try {
-    await once(server.on('error', () => {}).listen(path), 'listening');
-  } catch (error) {
-    close();
-    throw error;
-  }
+  const { path, close } = await openPrivateSocket('mux-ask-', (socket) => serve(socket, handler));
   const env = {
     MUX_ASKPASS: path,
     SSH_ASKPASS: programPath('askpass'),

@@ -1,28 +1,15 @@
-import { homedir } from 'node:os';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { sshArguments } from './arguments';
-import { configFrom, parseSettings, sshConfig } from './config';
+import { directHostname, freshReport, parseSettings } from './config';
 
-const env = { SSH_AUTH_SOCK: '/usual', OTHER: '/other' };
-
-test.each([
-  ['', '/usual'],
-  ['identityagent none', undefined],
-  ['identityagent SSH_AUTH_SOCK', '/usual'],
-  ['identityagent $OTHER', '/other'],
-  ['identityagent $UNSET', undefined],
-  ['identityagent ${OTHER}/agent', '/other/agent'],
-  ['identityagent ~/Group Containers/agent', `${homedir()}/Group Containers/agent`],
-  ['identityagent %d/%r@%h:%p-%n-100%%', `${homedir()}/ann@box.example:22-box-100%`],
-])('the agent for %j', (line, agent) => {
-  const settings = parseSettings(`user ann\nhostname box.example\nport 22\n${line}\n`);
-  expect(configFrom('ann@box', settings, env)).toEqual({ hostname: 'box.example', proxied: false, agent });
-});
-
-test.each(['/bin/false', '/nonexistent'])('an ssh like %s gives the defaults', async (program) => {
-  vi.stubEnv('MUX_SSH', program).stubEnv('SSH_AUTH_SOCK', '/usual');
+test.each(['/bin/false', '/nonexistent'])('an ssh like %s gives no settings, and says so', async (program) => {
+  vi.stubEnv('MUX_SSH', program);
   onTestFinished(() => void vi.unstubAllEnvs());
-  expect(await sshConfig('ann@box')).toEqual({ hostname: 'box', proxied: false, agent: '/usual' });
+  expect(await freshReport('ann@box')).toMatchObject({
+    settings: new Map(),
+    problem: expect.stringContaining('failed'),
+  });
+  expect(await directHostname('ann@box')).toBe('box');
 });
 
 const argumentsFor = (report) => sshArguments(parseSettings(report), { batch: false, fresh: false }).join(' ');

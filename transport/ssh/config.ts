@@ -1,24 +1,26 @@
 // What the user's ssh configuration says about a destination, as `ssh -G` reports it.
-
 import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { homedir, hostname, userInfo } from 'node:os';
+import { within } from '../../protocol/wait';
 
-/** `Match exec` and CanonicalizeHostname can wait on a dead network. */
-const ASK_MAX_MS = 5000;
-
-/** A report is about 4 KB. */
-const REPORT_MAX = 1024 * 1024;
+/** `Match exec` may wait for a person or a network. The login has to wait for the same, and is given as long. */
+const ASK_MAX_MS = 60_000;
+/** A redial waits this long for a new report, and then uses the one before. */
+const ASK_AGAIN_MS = 5000;
+/** A report is about 4 KB, and the debug output has a line or two for each block of the configuration. */
+const REPORT_MAX = 16 * 1024 * 1024;
 
 /** By lower-case keyword. Of a repeated keyword, the last value. */
 export type SshSettings = ReadonlyMap<string, string>;
 
-export interface SshConfig {
-  hostname: string;
-  /** Whether a ProxyJump or a ProxyCommand is in the way. */
-  proxied: boolean;
-  /** The socket of the agent that ssh would use. */
-  agent: string | undefined;
+export interface SshReport {
+  /** Empty where there is a problem. A missing ssh or a faulty configuration is then reported by the dial. */
+  settings: SshSettings;
+  problem?: string;
+  /** The configuration files that ssh read. */
+  files: string[];
+  /** A `Match` block looks at the session's type or its command, as OpenSSH 10 allows. */
+  matchesSession: boolean;
 }
 
 export function parseSettings(report: string): SshSettings {
@@ -27,14 +29,49 @@ export function parseSettings(report: string): SshSettings {
   );
 }
 
-/** Empty where ssh cannot tell. A missing ssh or a faulty configuration is then reported by the dial. */
-export function sshSettings(destination: string): Promise<SshSettings> {
+/** `args` are as for a login. */
+export function askSsh(args: string[]): Promise<SshReport> {
   return new Promise((resolve) => {
-    // Without -N, ForkAfterAuthentication makes ssh insist on a command, which RemoteCommand in turn forbids.
     const limits = { timeout: ASK_MAX_MS, maxBuffer: REPORT_MAX, killSignal: 'SIGKILL' } as const;
-    const finish = (error: unknown, report: string) => resolve(parseSettings(error ? '' : report));
-    execFile(...sshCommand(['-G', '-N', destination]), limits, finish).stdin?.end();
+    execFile(...sshCommand(['-G', '-vv', ...args]), limits, (error, report, debug) => {
+      const complaint = debug.split(/\r?\n/).findLast((line) => line && !/^(debug\d|OpenSSH_)/.test(line));
+      const problem = error?.killed ? `took over ${ASK_MAX_MS / 1000} s` : `failed (${complaint ?? error?.code})`;
+      const settings = parseSettings(error ? '' : report);
+      resolve({
+        settings,
+        problem: settings.has('hostname') ? undefined : error ? problem : 'printed no settings',
+        files: Array.from(debug.matchAll(/Reading configuration data ([^\r\n]+)/g), ([, file = '']) => file),
+        matchesSession: /checking match for '.*\b(sessiontype|command)\b/i.test(debug),
+      });
+    }).stdin?.end();
   });
+}
+
+const pending = new Map<string, Promise<SshReport>>();
+const latest = new Map<string, SshReport>();
+
+/** For a login that runs a command, as mux's does. Callers that ask at the same time share one run of ssh. */
+export function freshReport(destination: string): Promise<SshReport> {
+  const ask = async () => {
+    // ssh refuses a command beside a configured RemoteCommand.
+    const report = await askSsh(['-o', 'RemoteCommand=none', destination, 'muxd']);
+    pending.delete(destination);
+    if (!report.problem) latest.set(destination, report);
+    return report;
+  };
+  const report = pending.get(destination) ?? ask();
+  pending.set(destination, report);
+  return report;
+}
+
+/** The report that the last login used, or else a fresh one. */
+export async function knownReport(destination: string): Promise<SshReport> {
+  return latest.get(destination) ?? freshReport(destination);
+}
+
+export async function loginSettings(destination: string): Promise<SshSettings> {
+  const report = await within(latest.has(destination) ? ASK_AGAIN_MS : Infinity, freshReport(destination));
+  return (report ?? (await knownReport(destination))).settings;
 }
 
 /** Whether a keyword is set to something other than one of ssh's ways to say "off". */
@@ -46,49 +83,14 @@ export function isProxied(settings: SshSettings): boolean {
   return isOn(settings, 'proxyjump') || isOn(settings, 'proxycommand');
 }
 
-function hostOf(destination: string): string {
+export function hostOf(destination: string): string {
   return destination.slice(destination.lastIndexOf('@') + 1);
 }
 
-/** The TOKENS of ssh_config(5). Recent versions of ssh expand them in the report; older ones do not. */
-function expandToken(letter: string, destination: string, settings: SshSettings): string | undefined {
-  const tokens: Record<string, () => string | undefined> = {
-    '%': () => '%',
-    d: homedir,
-    h: () => settings.get('hostname'),
-    i: () => String(userInfo().uid),
-    k: () => settings.get('hostkeyalias') ?? hostOf(destination),
-    L: () => hostname().split('.')[0],
-    l: hostname,
-    n: () => hostOf(destination),
-    p: () => settings.get('port'),
-    r: () => settings.get('user'),
-    u: () => userInfo().username,
-  };
-  return tokens[letter]?.();
-}
-
-function agentOf(destination: string, settings: SshSettings, env: NodeJS.ProcessEnv): string | undefined {
-  const value = settings.get('identityagent') ?? 'SSH_AUTH_SOCK';
-  if (value === 'none') return undefined;
-  const variable = value === 'SSH_AUTH_SOCK' ? value : /^\$(\w+)$/.exec(value)?.[1];
-  if (variable) return env[variable] || undefined;
-  const path = value.replace(/^~(?=\/)|\$\{(\w+)\}|%(.)/g, (whole, name?: string, letter?: string) =>
-    name ? (env[name] ?? '') : (expandToken(letter ?? 'd', destination, settings) ?? whole),
-  );
-  return path || undefined;
-}
-
-export function configFrom(destination: string, settings: SshSettings, env = process.env): SshConfig {
-  return {
-    hostname: settings.get('hostname') ?? hostOf(destination),
-    proxied: isProxied(settings),
-    agent: agentOf(destination, settings, env),
-  };
-}
-
-export async function sshConfig(destination: string): Promise<SshConfig> {
-  return configFrom(destination, await sshSettings(destination));
+/** Where a direct link would be dialled. Undefined where a ProxyJump or a ProxyCommand is in the way. */
+export async function directHostname(destination: string): Promise<string | undefined> {
+  const { settings } = await knownReport(destination);
+  return isProxied(settings) ? undefined : (settings.get('hostname') ?? hostOf(destination));
 }
 
 /** MUX_SSH is a program, or a line for the shell such as `ssh -F ~/other`. */

@@ -14,9 +14,9 @@ const HOST_KEY = /Host key verification failed/;
 const KEY_CHANGED = /IDENTIFICATION HAS CHANGED|REVOKED HOST KEY/;
 const MISCONFIGURED =
   /Bad configuration option|Bad owner or permissions|Can't open user config|line \d+: |Unable to negotiate|invalid characters/;
-/** What follows the real cause, or has nothing to do with it. */
+/** What follows the real cause, or has nothing to do with it, such as OpenSSH 10's `** ` warning about key exchange. */
 const IRRELEVANT =
-  /^(Warning: Permanently added|debug\d|@@@|Connection (closed|reset) by UNKNOWN|stdio forwarding failed|Node\.js v|at |[{}^]$)/;
+  /^(Warning: Permanently added|debug\d|@@@|\*\* |Connection (closed|reset) by UNKNOWN|stdio forwarding failed|Node\.js v|at |[{}^]$)/;
 const HANDSHAKE = /^(kex|ssh)_exchange_identification/;
 
 export interface SshExit {

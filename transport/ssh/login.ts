@@ -4,7 +4,7 @@ import type { Pipe } from '../../protocol/pipe';
 import { isListening } from '../unix';
 import { mayBecomeMaster, sshArguments } from './arguments';
 import { type Ask, type Askpass, openAskpass } from './askpass';
-import { isOn, type SshSettings, sshSettings } from './config';
+import { isOn, loginSettings, type SshSettings } from './config';
 import { endingFailure } from './failures';
 import { muxdCommand } from './far-shell';
 import { MagicLineScanner, NOISE_MAX } from './magic-line';
@@ -32,6 +32,10 @@ export interface LoginOptions {
   onMessage?(line: string): void;
   /** The last link went silent, so a ControlMaster may be dead too and is not used. */
   fresh?: boolean;
+  /** The socket to log in with, in place of the configured agent's. */
+  identityAgent?: string;
+  /** From `loginSettings`, where the caller has them already. */
+  settings?: SshSettings;
   signal?: AbortSignal;
 }
 
@@ -67,10 +71,7 @@ class Attempt {
   async run(command: string): Promise<Login> {
     const { prompts, signal } = this.options;
     const abort = () => this.fail(signal?.reason);
-    const abandon = () => {
-      this.ssh?.abandon();
-      this.askpass?.close();
-    };
+    const abandon = () => this.ssh?.abandon();
     signal?.addEventListener('abort', abort);
     process.on('exit', abandon);
     try {
@@ -95,8 +96,8 @@ class Attempt {
   }
 
   private start(command: string): SshProcess {
-    const { destination, prompts, fresh = false } = this.options;
-    const mode = { batch: prompts === 'none', fresh };
+    const { destination, prompts, fresh = false, identityAgent } = this.options;
+    const mode = { batch: prompts === 'none', fresh, identityAgent };
     // An ssh too old to report SessionType may also be too old to run its askpass without a DISPLAY.
     const display = this.askpass && !this.settings.has('sessiontype') ? { DISPLAY: 'none' } : {};
     const ssh = new SshProcess({
@@ -194,7 +195,7 @@ class Attempt {
   }
 }
 
-async function hasMaster(settings: SshSettings): Promise<boolean> {
+export async function hasMaster(settings: SshSettings): Promise<boolean> {
   // A master that asks before it shares its connection is waiting for a person.
   if (!isOn(settings, 'controlpath') || settings.get('controlmaster')?.endsWith('ask')) return false;
   return isListening(settings.get('controlpath') ?? '');
@@ -202,7 +203,7 @@ async function hasMaster(settings: SshSettings): Promise<boolean> {
 
 /** `command` is for the login shell, and must print PROXY_MAGIC before it reads its stdin. */
 export async function logIn(options: LoginOptions, command: string): Promise<Login> {
-  const settings = await sshSettings(options.destination);
+  const settings = options.settings ?? (await loginSettings(options.destination));
   const limitMs = options.prompts === 'terminal' ? undefined : LOGIN_MAX_MS;
   if (options.fresh || !(await hasMaster(settings))) return new Attempt(options, settings, limitMs).run(command);
   try {

@@ -1,10 +1,14 @@
 // The client's end of one agent channel: passes a program's requests to the agent, one at a time.
 import { AGENT_BUFFER_MAX } from '../../../protocol/limits';
 import { AgentConnection } from './connection';
-import { AgentMessages } from './messages';
-import { isSuccess, sessionBind } from './session-bind';
+import { AgentMessages, SUCCESS } from './messages';
+
+/** Puts one request to the agent. Resolves to nothing where there is no answer, and never rejects. */
+export type AskAgent = () => Promise<Uint8Array | undefined>;
 
 export interface ChannelEvents {
+  /** Calls `ask` when the request may go to the agent, and resolves with its answer. */
+  run(request: Uint8Array, ask: AskAgent): ReturnType<AskAgent>;
   answer(bytes: Uint8Array): void;
   /** The agent could not be dialled. */
   unreachable(error: unknown): void;
@@ -19,8 +23,8 @@ export class AgentChannel {
 
   constructor(
     private readonly path: string,
-    /** The agent has yet to be told that this connection is forwarded. */
-    private unbound: boolean,
+    /** Gives the session-bind that says this connection is forwarded. Undefined once the agent has taken it. */
+    private bind: (() => Promise<Uint8Array>) | undefined,
     private readonly events: ChannelEvents,
   ) {}
 
@@ -53,8 +57,8 @@ export class AgentChannel {
     if (this.serving) return;
     this.serving = true;
     try {
-      for (let request = this.requests.next(); request; request = this.requests.next()) {
-        const answer = await (await this.prepare()).ask(request);
+      for (const request of this.requests.whole()) {
+        const answer = await this.events.run(request, () => this.ask(request).catch(() => undefined));
         if (!answer || this.closed) return this.close();
         this.events.answer(answer);
       }
@@ -66,12 +70,16 @@ export class AgentChannel {
     }
   }
 
+  private async ask(request: Uint8Array): ReturnType<AskAgent> {
+    return this.closed ? undefined : (await this.prepare()).ask(request);
+  }
+
   /** A locked agent fails the bind, and the next request may unlock it. So the bind is repeated until it succeeds. */
   private async prepare(): Promise<AgentConnection> {
     const agent = this.agent ?? (await this.dial());
-    if (!this.unbound) return agent;
-    const reply = await agent.ask(await sessionBind());
-    this.unbound = reply !== undefined && !isSuccess(reply);
+    if (!this.bind) return agent;
+    const reply = await agent.ask(await this.bind());
+    if (!reply || reply[4] === SUCCESS) this.bind = undefined;
     // An agent that hangs up on the extension does not support it, so dial again and go without.
     return reply || this.closed ? agent : this.dial();
   }

@@ -2,7 +2,7 @@
 import type { Socket } from 'node:net';
 import { within } from '../../../protocol/wait';
 import { dialUnix } from '../../../transport/unix';
-import { AgentMessages, lengthPrefixed } from './messages';
+import { AgentMessages } from './messages';
 
 export class AgentConnection {
   private readonly answers = new AgentMessages();
@@ -35,7 +35,7 @@ export class AgentConnection {
     try {
       if (!this.waiting) throw new Error('the agent spoke unasked');
       this.answers.push(bytes);
-      const answer = this.answers.next();
+      const [answer] = this.answers.whole();
       if (answer) this.deliver(answer);
     } catch {
       this.close();
@@ -57,7 +57,7 @@ const ANSWER_MS = 8000;
 /** Undefined where nothing listens at the socket, or it refuses, or it does not answer. */
 export async function countKeys(path: string): Promise<number | undefined> {
   const agent = await AgentConnection.dial(path).catch(() => undefined);
-  const answer = agent && (await within(ANSWER_MS, agent.ask(lengthPrefixed(Uint8Array.of(REQUEST_IDENTITIES)))));
+  const answer = agent && (await within(ANSWER_MS, agent.ask(Uint8Array.of(0, 0, 0, 1, REQUEST_IDENTITIES))));
   agent?.close();
   return answer?.[4] === IDENTITIES_ANSWER && answer.length >= 9 ? Buffer.from(answer).readUInt32BE(5) : undefined;
 }

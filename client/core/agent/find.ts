@@ -3,11 +3,11 @@ import { statSync } from 'node:fs';
 import { Failure, ignoringErrors } from '../../../protocol/failure';
 import type { Target } from '../../../protocol/target';
 
-/** The agent that ssh would use for that host, or else SSH_AUTH_SOCK. Rejects with a warning where there is none. */
+/** The agent that `ssh -A` would forward to that host, or else SSH_AUTH_SOCK. Rejects with a warning where there is none. */
 export async function findAgent(target: Target): Promise<string> {
   const path =
     target.kind === 'ssh'
-      ? (await (await import('../../../transport/ssh/config')).sshConfig(target.destination)).agent
+      ? await (await import('../../../transport/ssh/agent-choice')).agentToForward(target.destination)
       : process.env.SSH_AUTH_SOCK;
   if (path && ignoringErrors(() => statSync(path).isSocket())) return path;
   const cause = path ? `there is no ssh agent at ${path}` : 'there is no ssh agent here';

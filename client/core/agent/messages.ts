@@ -4,22 +4,22 @@ import { ByteQueue } from '../../../terminal/byte-queue';
 /** OpenSSH's own limit. */
 const AGENT_MESSAGE_MAX = 256 * 1024;
 
-export function lengthPrefixed(...parts: Uint8Array[]): Buffer {
-  const whole = Buffer.concat([Buffer.alloc(4), ...parts]);
-  whole.writeUInt32BE(whole.length - 4);
-  return whole;
-}
+/** Message types, which are the byte after the length. */
+export const SUCCESS = 6;
+export const SIGN_REQUEST = 13;
+export const SIGN_RESPONSE = 14;
 
 /** Cuts a stream into whole messages, each with its length in front. */
 export class AgentMessages extends ByteQueue {
-  /** Throws on a length that no agent accepts. */
-  next(): Uint8Array | undefined {
-    if (this.length < 4) return undefined;
-    const size = 4 + Buffer.from(this.view(0, 4)).readUInt32BE();
-    if (size > 4 + AGENT_MESSAGE_MAX) throw new RangeError(`an agent message of ${size} bytes`);
-    if (this.length < size) return undefined;
-    const message = Buffer.from(this.view(0, size));
-    this.drop(size);
-    return message;
+  /** Takes out each message that is whole, those that arrive meanwhile too. Throws on a length that no agent accepts. */
+  *whole(): Generator<Buffer> {
+    while (this.length >= 4) {
+      const size = 4 + Buffer.from(this.view(0, 4)).readUInt32BE();
+      if (size > 4 + AGENT_MESSAGE_MAX) throw new RangeError(`an agent message of ${size} bytes`);
+      if (this.length < size) return;
+      const message = Buffer.from(this.view(0, size));
+      this.drop(size);
+      yield message;
+    }
   }
 }

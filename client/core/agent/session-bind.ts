@@ -1,36 +1,41 @@
-// The message that tells an agent that a connection is forwarded (OpenSSH's PROTOCOL.agent, session-bind).
-// Without it the agent takes the far host for this machine: it shows it restricted keys and loads libraries for it.
-import { lengthPrefixed } from './messages';
+// The message that ties an agent connection to a hop (OpenSSH's PROTOCOL.agent, session-bind): a host key, a session
+// id, that key's signature over the id, and a flag that says whether the connection is forwarded. Without it the agent
+// takes the far host for this machine: it shows it restricted keys and loads libraries for it.
+import { generateKeyPairSync, randomBytes, sign } from 'node:crypto';
+import { toBytes } from '../../../protocol/bytes';
+import { ignoringErrors } from '../../../protocol/failure';
+import { SshReader, sshString } from '../../../transport/ssh/keys';
 
 const EXTENSION = 27;
-const SUCCESS = 6;
+const NAME = 'session-bind@openssh.com';
 const FORWARDING = 1;
 
-let made: Promise<Uint8Array> | undefined;
+/** Undefined for a message that is not a session-bind. */
+export function hostKeyOf(message: Uint8Array): Buffer | undefined {
+  return ignoringErrors(() => {
+    const reader = new SshReader(new SshReader(message).string());
+    if (reader.byte() !== EXTENSION || reader.text() !== NAME) return undefined;
+    const [hostKey, _sessionId, _signature, _flag] = [reader.string(), reader.string(), reader.string(), reader.byte()];
+    return reader.done ? hostKey : undefined;
+  });
+}
 
-const text = (value: string) => lengthPrefixed(Buffer.from(value));
+/** The flag is not signed, so a login's bind serves for forwarding too, as it does in ssh. */
+export function asForwarded(bind: Buffer): Buffer {
+  return Buffer.concat([bind.subarray(0, -1), Uint8Array.of(FORWARDING)]);
+}
 
-/** The host key is a throwaway, so a key that is restricted to a path of hops matches none, and fails closed. */
-async function make(): Promise<Uint8Array> {
-  const { generateKeyPairSync, randomBytes, sign } = await import('node:crypto');
+/** Its host key is made up, so a key that is limited to a path of hops matches none, and fails closed. */
+export function throwawayBind(): Buffer {
   const { publicKey, privateKey } = generateKeyPairSync('ed25519');
   const sessionId = randomBytes(32);
-  const typed = (blob: Uint8Array) => lengthPrefixed(text('ssh-ed25519'), lengthPrefixed(blob));
-  return lengthPrefixed(
+  const typed = (blob: Uint8Array) => sshString(sshString(toBytes('ssh-ed25519')), sshString(blob));
+  return sshString(
     Uint8Array.of(EXTENSION),
-    text('session-bind@openssh.com'),
+    sshString(toBytes(NAME)),
     typed(publicKey.export({ type: 'spki', format: 'der' }).subarray(-32)),
-    lengthPrefixed(sessionId),
+    sshString(sessionId),
     typed(sign(null, sessionId, privateKey)),
     Uint8Array.of(FORWARDING),
   );
-}
-
-export function sessionBind(): Promise<Uint8Array> {
-  made ??= make();
-  return made;
-}
-
-export function isSuccess(reply: Uint8Array): boolean {
-  return reply[4] === SUCCESS;
 }

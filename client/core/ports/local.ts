@@ -24,8 +24,8 @@ export class LocalForward {
   ) {}
 
   /** A port that was taken is tried again with each link. */
-  connect(link: Link, table: PortTable): void {
-    this.current = { link, table };
+  connect(current: { link: Link; table: PortTable }): void {
+    this.current = current;
     if (this.state === 'unbound') void this.bind();
     for (const socket of [...this.waiting.keys()]) this.carry(this.stopWaiting(socket));
   }
@@ -40,8 +40,9 @@ export class LocalForward {
     this.state = 'binding';
     try {
       this.listener = await listenAtEndpoint(this.forward.listen, (socket) => this.carry(socket));
+      if (this.state === 'binding') this.reporter.listening(this.forward.listen);
     } catch (error) {
-      this.reporter.listener(messageOf(error));
+      this.reporter.listenFailed(messageOf(error));
     }
     if (this.state === 'binding') this.state = this.listener ? 'bound' : 'unbound';
     else this.listener?.close();

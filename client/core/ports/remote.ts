@@ -1,7 +1,7 @@
 // One `-R`: a listener on the daemon's machine, asked for again on each link.
 import type { Caller } from '../../../protocol/caller';
 import { hasCode, messageOf } from '../../../protocol/failure';
-import { type Forward, formatEndpoint } from '../../../protocol/forwarding';
+import type { Forward } from '../../../protocol/forwarding';
 import type { Link } from '../../../protocol/link';
 import type { Endpoint } from '../../../protocol/messages';
 import { FORWARD } from '../../../protocol/requests';
@@ -20,7 +20,6 @@ interface Attempt {
 }
 
 export class RemoteForward {
-  readonly route: PortRoute;
   /** The request under which the daemon listens now. */
   private id: number | undefined;
   /** Where the daemon last listened. For port 0, that has the port it chose. */
@@ -30,15 +29,15 @@ export class RemoteForward {
   constructor(
     private readonly forward: Forward,
     private readonly reporter: Reporter,
-  ) {
-    this.route = { to: forward.to, onFailure: (reason) => reporter.connectionFailed(reason) };
+  ) {}
+
+  /** Undefined unless the daemon listens for this forward under that request. */
+  routeFor(id: number | undefined): PortRoute | undefined {
+    if (id === undefined || id !== this.id) return undefined;
+    return { to: this.forward.to, onFailure: (reason) => this.reporter.connectionFailed(reason) };
   }
 
-  hasId(id: number | undefined): boolean {
-    return id !== undefined && id === this.id;
-  }
-
-  connect(link: Link, caller: Caller): void {
+  connect({ link, caller }: Omit<Attempt, 'signal'>): void {
     this.close();
     this.asking = new AbortController();
     void this.ask({ link, caller, signal: this.asking.signal }, this.held ? RETAKE_TRIES : 0);
@@ -67,7 +66,7 @@ export class RemoteForward {
         this.held = undefined;
         await this.ask(attempt, 0);
       } else {
-        this.reporter.listener(messageOf(error));
+        this.reporter.listenFailed(messageOf(error));
       }
     }
   }
@@ -75,6 +74,6 @@ export class RemoteForward {
   private listening(id: number, at: Endpoint, port: number | undefined): void {
     this.id = id;
     this.held = 'port' in at && this.anyPort && port && port <= 65535 ? { ...at, port } : at;
-    if (this.anyPort) this.reporter.listener(`listening on ${formatEndpoint(this.held)}`);
+    this.reporter.listening(this.held, this.anyPort);
   }
 }

@@ -5,7 +5,9 @@ import { asFailure, Failure, hasCode, hasTrait } from '../../../protocol/failure
 import { STATUS } from '../../../protocol/requests';
 import { formatAddress, formatTarget, type Target } from '../../../protocol/target';
 import { plural } from '../../../protocol/text';
-import { sshConfig } from '../../../transport/ssh/config';
+import { directHostname, knownReport } from '../../../transport/ssh/config';
+import { hasMaster } from '../../../transport/ssh/login';
+import { realBind } from '../../core/agent/binds';
 import { countKeys } from '../../core/agent/connection';
 import { findAgent } from '../../core/agent/find';
 import { upgradeHint } from '../../core/compatibility';
@@ -34,8 +36,8 @@ export function agentSteps(target: Target): Step[] {
 }
 
 async function checkDirect(connection: Connection, destination: string, signal: AbortSignal): Promise<string> {
-  const { hostname, proxied } = await sshConfig(destination);
-  if (proxied)
+  const hostname = await directHostname(destination);
+  if (!hostname)
     throw new Failure('no_direct', 'a jump host is in the way', 'mux stays on ssh, and logs in again for each redial');
   try {
     const { address, key } = await requestDirect(connection, 'wss', hostname);
@@ -46,6 +48,22 @@ async function checkDirect(connection: Connection, destination: string, signal: 
     const fix = 'mux stays on ssh; to redial without a login, open a range of ports there and name it in `direct`';
     throw new Failure('no_direct', asFailure(error).summary, fix);
   }
+}
+
+/** Whether keys from `ssh-add -h` can be used there. */
+async function checkBind(target: Target): Promise<string> {
+  if (await realBind(target))
+    return "keys that `ssh-add -h` limits to a path of hops work, by the login's session-bind";
+  const unusable = (why: string, advice: string) =>
+    new Failure('no_agent', `keys that \`ssh-add -h\` limits to a path of hops cannot be used: ${why}`, advice);
+  if (target.kind !== 'ssh') throw unusable('a listener has no ssh login to bind them to', 'reach the host by ssh');
+  const { destination } = target;
+  if (await hasMaster((await knownReport(destination)).settings)) {
+    const advice = `run \`ssh -O stop ${destination}\`, and then \`mux doctor ${destination}\` once`;
+    throw unusable('a running ControlMaster made the login, so mux saw no session-bind', advice);
+  }
+  const why = 'ssh sent no session-bind for a key that known_hosts lists for this host';
+  throw unusable(why, 'that takes OpenSSH 8.9 or later, a login by key, and a line in known_hosts');
 }
 
 async function describeSigners({ caller }: Connection, target: Target): Promise<string> {
@@ -63,7 +81,7 @@ export function daemonSteps(options: RouteOptions): { steps: Step[]; close(): Pr
   let dialled: Promise<Connection> | undefined;
   const dial = () => {
     const first = { self: { client: randomId(16) }, after: undefined, signal };
-    dialled ??= routeTo({ ...options, transport: 'ssh', start: true }).then((route) => route(first));
+    dialled ??= routeTo({ ...options, transport: 'ssh', start: true, keepBind: true }).then((route) => route(first));
     return dialled;
   };
   const checkSsh = async () => {
@@ -86,6 +104,7 @@ export function daemonSteps(options: RouteOptions): { steps: Step[]; close(): Pr
       { name: 'muxd', check: checkDaemon },
       { name: 'version', check: checkVersion, optional: true },
       ...overSsh((to) => ({ name: 'direct link', check: () => checkDirect(connection, to, signal), optional: true })),
+      ...(target.kind === 'local' ? [] : [{ name: 'limited keys', check: () => checkBind(target), optional: true }]),
       { name: 'who signs', check: () => describeSigners(connection, target) },
     ],
     close: async () => connection?.link.close(),

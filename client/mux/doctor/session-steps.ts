@@ -34,8 +34,12 @@ function checkSigner({ signer, attached, name }: SessionInfo): string {
 function checkAnswer(keys: number | undefined, { signer }: SessionInfo, { agent }: Status): string {
   const there = `on ${signer?.label}`;
   if (keys) return `${plural(keys, 'key')}, through the session's socket`;
-  if (keys === 0) throw wrong("the signer's agent shows this session no keys", `run \`ssh-add\` ${there}`);
-  if (agent.open >= AGENT_CHANNELS_MAX) {
+  if (keys === 0)
+    throw wrong(
+      "the signer's agent shows this session no keys",
+      `run \`ssh-add\` ${there}, or \`mux doctor HOST\` if its keys are limited to a path of hops`,
+    );
+  if (agent.open >= AGENT_CHANNELS_MAX && agent.waiting > 0) {
     throw wrong(`all ${AGENT_CHANNELS_MAX} agent channels may be in use`, 'end the programs that hold them');
   }
   throw wrong("the signer's agent does not answer", `check \`ssh-add -l\` ${there}, and attach again with -A`);

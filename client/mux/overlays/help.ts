@@ -1,11 +1,15 @@
-// The help overlay: the chords, then the focused session, its host, its link, and who signs.
+// The help overlay: the chords, then the focused session, its host, its link, who signs, and its ports.
 
+import { ignoringErrors } from '../../../protocol/failure';
 import type { SessionInfo } from '../../../protocol/session';
 import { stripControls } from '../../../protocol/text';
 import { controlLabel } from '../../../terminal/input/keys';
 import { pad } from '../../../terminal/paint/line';
 import { helpRows } from '../../actions';
-import { describeLink } from '../describe';
+import { describeEntry } from '../../core/agent/entry';
+import { readEntries } from '../../core/agent/log';
+import { describeLink, duration } from '../describe';
+import { describeForward } from '../forward-prompt';
 import { accent, faint, focusBar } from '../styles';
 import type { Tile } from '../tile';
 import type { UiState } from '../ui-state';
@@ -18,6 +22,8 @@ export class HelpOverlay implements Overlay {
   readonly transient = true;
   /** As the daemon has described them since this opened. It tells nobody when the signer changes. */
   sessions: SessionInfo[] = [];
+
+  private readonly lastSignature = ignoringErrors(() => readEntries(1)[0]);
 
   constructor(private readonly ui: UiState) {}
 
@@ -34,13 +40,15 @@ export class HelpOverlay implements Overlay {
     const height = Math.ceil(entries.length / Math.max(1, Math.floor(width / COLUMN_WIDTH)));
     const chords = Array.from({ length: height }, (_, row) => entries.filter((_, at) => at % height === row).join(''));
     const facts = (focused ? this.facts(focused) : []).map(
-      ([name, text]) => faint(pad(name, KEYS_WIDTH)) + stripControls(text),
+      ([name = '', text = '']) => faint(pad(name, KEYS_WIDTH)) + stripControls(text),
     );
     const title = focusBar(pad(` mux: press ${label}, then a key below; any other key closes this`, width));
     return { lines: [title, ...[...chords, '', ...facts].map((line) => ` ${line}`), faint('─'.repeat(width))] };
   }
 
-  private facts({ host, name, readOnly, session, attachment }: Tile): [string, string][] {
+  private facts({ host, name, readOnly, session, attachment }: Tile): string[][] {
+    const last = this.lastSignature;
+    const age = duration(Date.now() - (last?.at ?? 0));
     const { daemon, transport = '', rttMs } = host.client;
     const latest = host.live ? this.sessions.find(({ id }) => id === session?.id) : undefined;
     const offer = attachment?.agent ? 'this client offers its keys' : 'this client offers no keys';
@@ -49,6 +57,8 @@ export class HelpOverlay implements Overlay {
       ['host', daemon ? `${host.label} (muxd ${daemon.version})` : host.label],
       ['link', host.live ? describeLink(transport, rttMs) : 'down'],
       ['agent', latest ? `${latest.signer?.label ?? 'nobody'} signs; ${offer}` : offer],
+      ...(last ? [['agent log', `${last.host}#${last.session} ${describeEntry(last)}, ${age} ago`]] : []),
+      ...(host.ports?.list() ?? []).map((each) => ['port', describeForward(each)]),
     ];
   }
 }

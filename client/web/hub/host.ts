@@ -17,7 +17,7 @@ import type { HostView, SessionView } from '../messages';
 import { DaemonPoller } from './daemon-poller';
 import { RecentEndings } from './endings';
 import { Questions } from './questions';
-import { DaemonRelay } from './relay';
+import { DaemonRelay, type RelayOptions } from './relay';
 
 /** A session made here runs in the page's terminal, and not in the one that runs the hub. */
 const TERMINAL_ENV = {
@@ -30,10 +30,7 @@ const TERMINAL_ENV = {
 /** More of a title than a wide window shows. */
 const TITLE_MAX = 256;
 
-export interface HostOptions extends Destination {
-  /** The agent to offer to sessions that are opened to work in. */
-  agent?: string;
-}
+export interface HostOptions extends Destination, RelayOptions {}
 
 export type HostEvents = EventEmitter<{ change: []; notice: [text: string] }>;
 
@@ -121,13 +118,14 @@ export class HubHost {
     const client: Client = openClient({
       ...this.options,
       prompts: this.questions.ask,
+      keepBind: this.options.agent !== undefined,
       ...how,
       onState: (state) => client === this.client && this.onState(state),
       onNotice: (text) => this.events.emit('notice', `${this.label}: ${text}`),
       onSshMessage: (line) => this.show(this.state, line),
     });
     this.client = client;
-    this.relay = client.use(new DaemonRelay(this.options.target, this.options.agent, this.endings));
+    this.relay = client.use(new DaemonRelay(this.options, this.endings));
   }
 
   private onState(state: ClientState): void {

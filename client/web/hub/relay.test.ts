@@ -44,7 +44,7 @@ function record(link) {
 function setUp({ features = FEATURES, agent = undefined } = {}) {
   const far = linkPair();
   const near = linkPair();
-  const relay = new DaemonRelay(LOCAL, agent, new RecentEndings());
+  const relay = new DaemonRelay({ target: LOCAL, agent }, new RecentEndings());
   relay.connect({ link: far.a, daemon: { version: '1', features } });
   relay.serve(near.b);
   const toDaemon = record(far.b);

@@ -27,6 +27,14 @@ import { RelayQueue } from './relay-queue';
 /** A daemon up to 0.3.0 forgets the input offset at a detach, so a lost page's attachment is left there this long. */
 const LEGACY_DETACH_DELAY_MS = 120_000;
 
+export interface RelayOptions {
+  target: Target;
+  /** The agent to offer to sessions that are opened to work in. */
+  agent?: string;
+  /** Where -A was given and found no agent. */
+  whyNoAgent?: string;
+}
+
 interface Relayed {
   /** Its id on the daemon's link. */
   id: number;
@@ -58,16 +66,16 @@ export class DaemonRelay implements LinkUser {
   private failure: Failure | undefined;
 
   constructor(
-    private readonly target: Target,
-    private readonly agent: string | undefined,
+    private readonly options: RelayOptions,
     private readonly endings: RecentEndings,
   ) {}
 
   connect(connection: Connection): void {
     const { link } = connection;
     const toPage = handlerFor((id) => this.byId.get(id));
-    const pump = new AgentPump(link, this.target.kind !== 'local', {
-      agentFor: (id) => (this.byId.get(id)?.offers ? this.agent : undefined),
+    const pump = new AgentPump(connection, this.options.target, {
+      sessionName: (id) => this.byId.get(id)?.input?.session.name ?? '',
+      agentFor: (id) => (this.byId.get(id)?.offers ? this.options.agent : undefined),
       notify: toPage(({ page, pageId }, text: string) => page.send('notice', pageId, { text })),
     });
     this.current = { ...connection, pump };
@@ -82,7 +90,10 @@ export class DaemonRelay implements LinkUser {
         if (input) input.confirmed = message.offset;
         page.send('input_ack', pageId, message);
       }),
-      notice: toPage(({ page, pageId }, message) => page.send('notice', pageId, message)),
+      notice: toPage(({ page, pageId }, { text, needsOffer }) => {
+        const why = this.options.whyNoAgent ?? 'start muxweb with -A to offer them';
+        page.send('notice', pageId, { text: needsOffer ? `a program asked for your ssh keys; ${why}` : text });
+      }),
       output: toPage(({ queue }, payload) => queue.pushBytes('output', payload)),
       snapshot_data: toPage(({ queue }, payload) => queue.pushBytes('snapshot_data', payload)),
       snapshot: toPage(({ queue }, header) => queue.pushSnapshot(header)),
@@ -123,7 +134,8 @@ export class DaemonRelay implements LinkUser {
 
   /** There is no link to the daemon. The page is told why, and decides whether to dial again. */
   private turnAway(page: Link): void {
-    const failure = this.failure ?? new Failure('unreachable', `${formatTarget(this.target)} cannot be reached`);
+    const failure =
+      this.failure ?? new Failure('unreachable', `${formatTarget(this.options.target)} cannot be reached`);
     if (!this.endings.any) throw failure;
     // It may be owed the end of a session first. A client sends its attaches, and then a ping.
     page.handle({ attach: (id, request) => this.endings.replay(page, id, request), ping: () => page.close(failure) });
@@ -189,7 +201,7 @@ export class DaemonRelay implements LinkUser {
   }
 
   private setOffer(relayed: Relayed, offers: boolean): void {
-    if (!this.agent || offers === relayed.offers) return;
+    if (!this.options.agent || offers === relayed.offers) return;
     relayed.offers = offers;
     this.current?.link.sendRaw(offers ? 'agent_offer' : 'agent_withdraw', relayed.id);
     if (!offers) this.current?.pump.withdraw(relayed.id);

@@ -1,0 +1,51 @@
+// Stands between the login's ssh and its agent, to copy the session-bind that ssh sends. It changes nothing.
+import type { Socket } from 'node:net';
+import { sshString } from '../../../transport/ssh/keys';
+import { openPrivateSocket, type PrivateSocket } from '../../../transport/ssh/private-socket';
+import { AgentConnection } from './connection';
+import { AgentMessages } from './messages';
+import { hostKeyOf } from './session-bind';
+
+/** One for the host, and one for each jump host that inherits the tap. */
+const BINDS_MAX = 16;
+const FAILURE = sshString(Uint8Array.of(5));
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+export interface Tap extends PrivateSocket {
+  binds: Buffer[];
+}
+
+/** Without an agent to relay to, it answers as one that has no keys, and ssh still sends its bind. */
+async function relay(ssh: Socket, path: string | undefined, binds: Buffer[]): Promise<void> {
+  const agent = path === undefined ? undefined : await AgentConnection.dial(path).catch(() => undefined);
+  const requests = new AgentMessages();
+  ssh.on('close', () => agent?.close());
+  try {
+    for await (const bytes of ssh) {
+      requests.push(bytes);
+      for (const request of requests.whole()) {
+        if (hostKeyOf(request) && binds.length < BINDS_MAX) binds.push(request);
+        ssh.write((await agent?.ask(request)) ?? FAILURE);
+      }
+    }
+  } finally {
+    agent?.close();
+  }
+}
+
+/** `agent` is the one that ssh would have logged in with. */
+export async function openTap(agent: string | undefined): Promise<Tap> {
+  const binds: Buffer[] = [];
+  const socket = await openPrivateSocket('mux-tap-', (ssh) => relay(ssh, agent, binds));
+  // Ctrl-C at a password prompt ends this process with no exit event, which would leave the folder behind.
+  const onSignal = (name: NodeJS.Signals) => {
+    close();
+    if (process.listenerCount(name) === 0) process.kill(process.pid, name);
+  };
+  const close = () => {
+    for (const name of SIGNALS) process.off(name, onSignal);
+    socket.close();
+  };
+  for (const name of SIGNALS) process.prependListener(name, onSignal);
+  return { path: socket.path, binds, close };
+}

@@ -1,0 +1,35 @@
+// `Ctrl-\ A`: offers this machine's agent to the focused session, or withdraws it.
+
+import { messageOf, usageFailure } from '../../protocol/failure';
+import { within } from '../../protocol/wait';
+import { findAgent } from '../core/agent/find';
+import { ANSWER_MS, type CommandContext } from './command-context';
+import { askYesOrNo } from './overlays/questions';
+import type { Tile } from './tile';
+
+function offer(context: CommandContext, tile: Tile): Promise<unknown> {
+  const finding = findAgent(tile.host.target).then(
+    (agent) => {
+      tile.attachment?.offer(agent);
+      context.notice(`offering your keys to ${tile.label}`);
+    },
+    (error) => context.notice(messageOf(error)),
+  );
+  return within(ANSWER_MS, finding);
+}
+
+export function toggleOffer(context: CommandContext, tile: Tile): Promise<unknown> | undefined {
+  const { attachment, label } = tile;
+  if (tile.readOnly) throw usageFailure('a read-only client offers no keys', 'attach without --read-only');
+  if (!attachment || tile.ending) return undefined;
+  if (!attachment.agent && !tile.restored) return offer(context, tile);
+  if (attachment.agent) {
+    attachment.offer(undefined);
+    context.notice(`no longer offering your keys to ${label}`);
+  } else {
+    // The user never named this host in this run: it is on the wall only because of the wall file.
+    const question = `offer your keys to ${label}? Its host, ${tile.host.label}, can then sign with them. (y/n)`;
+    askYesOrNo(context.ui, question, () => offer(context, tile));
+  }
+  return undefined;
+}
