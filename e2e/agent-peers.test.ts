@@ -85,10 +85,10 @@ describe('a daemon', () => {
 });
 
 describe('a client', () => {
-  async function dialled(world, flags) {
+  async function dialled(world, flags, hello) {
     const [daemon, agent] = [await FakeDaemon.start(world), await FakeAgent.start(world, 'alice')];
     world.term(['mux', '--sock', daemon.socket, ...flags], { env: agent.env });
-    const { peer, id } = await daemon.attached();
+    const { peer, id } = await daemon.attached(hello);
     if (flags.includes('-A')) await peer.next('agent_offer', id);
     const ask = (channel, bytes = LIST, attachment = id) => {
       peer.link.send('agent_open', channel, { attachment });
@@ -124,8 +124,8 @@ describe('a client', () => {
     expect(agent.connections.flat()).toHaveLength(1);
   });
 
-  test('keeps its own count of live channels', async ({ world }) => {
-    const { peer, ask, answer } = await dialled(world, ['-A']);
+  test('keeps its own count of channels with a released daemon', async ({ world }) => {
+    const { peer, ask, answer } = await dialled(world, ['-A'], { features: ['attach', 'agent'] });
     for (let channel = 1; channel <= AGENT_CHANNELS_MAX + 1; channel++) ask(channel);
     expect((await peer.next('agent_close')).id).toBe(AGENT_CHANNELS_MAX + 1);
     await answer(AGENT_CHANNELS_MAX);

@@ -2,7 +2,7 @@
 import { existsSync, rmSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { describe, expect } from 'vitest';
-import { AGENT_CHANNELS_MAX, AGENT_QUEUE_MAX, AGENT_SILENCE_MS } from '../protocol/limits';
+import { AGENT_OPEN_MAX, AGENT_QUEUE_MAX, AGENT_SILENCE_MS } from '../protocol/limits';
 import {
   AGENT,
   Agent,
@@ -127,7 +127,7 @@ describe('a refusal', () => {
     await world.attach(['-A'], { env: (await FakeAgent.start(world, 'alice')).env });
     const { agentSocket } = await world.session();
     const held = [];
-    while (held.length < AGENT_CHANNELS_MAX + AGENT_QUEUE_MAX) held.push(await AgentClient.open(agentSocket));
+    while (held.length < AGENT_OPEN_MAX + AGENT_QUEUE_MAX) held.push(await AgentClient.open(agentSocket));
     for (let count = 0; count < 3; count++) expect(await signerAt(agentSocket)).toBeNull();
     expect((await world.status()).agent.refused).toMatchObject({ noOfferer: 0, tableFull: 3 });
     expect((await world.ok(['muxd', 'log'])).match(/agent table .* is full/g)).toHaveLength(1);

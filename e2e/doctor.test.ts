@@ -29,7 +29,7 @@ test('a sound path passes every step in order, and leaves no daemon', async ({ w
   const [agent] = await Promise.all([Agent.start(world, 'alice'), Host.start(world)]);
   const before = world.processes().length;
   const { status, output } = await doctor(world, ['box'], agent.env);
-  const steps = ['local agent', 'keys', 'ssh', 'muxd', 'version', 'direct link', 'who signs'];
+  const steps = ['local agent', 'keys', 'ssh', 'muxd', 'version', 'direct link', 'limited keys', 'who signs'];
   expect([status, verdicts(output)]).toEqual([0, steps.map((step) => `ok ${step}`)]);
   await until(() => world.processes().length === before);
 });

@@ -17,7 +17,7 @@ test.for(['unix', 'ssh moved to wss'])('over %s, signing, ports and SIGTERM go o
     freePort(),
     serveEcho(world),
   ]);
-  const term = await way.attach(['-A', '-L', `${near}:127.0.0.1:${far}`], agent);
+  const term = await way.attach(['-A', '-L', `${near}:127.0.0.1:${far.port}`], agent);
   await stall(world, term, 500_000);
   expect(await signerAt((await way.far.session()).agentSocket)).toBe('alice');
   expect(String(await exchange(near, 'hello'))).toBe('hello');

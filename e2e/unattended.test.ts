@@ -77,7 +77,7 @@ test('the offer goes on after an upgrade, and --for ends it by the wall clock', 
 });
 
 test('ports need no session, and the daemon goes when they do', async ({ world }) => {
-  const [near, far] = [await freePort(), await serveEcho(world)];
+  const [near, far] = [await freePort(), (await serveEcho(world)).port];
   const holder = world.start(['mux', '-N', '-L', `${near}:127.0.0.1:${far}`]);
   await until(() => accepts(near));
   expect(String(await exchange(near, 'hello'))).toBe('hello');

@@ -41,7 +41,7 @@ describe('tiles', () => {
     const logins = host.logins();
     const term = wall(world, [], { env });
     await term.screen.waitFor(/1 local#near[\s\S]*near-42[\s\S]*farther-42/);
-    term.send(`${PREFIX}2${PREFIX}A`);
+    term.send(`${PREFIX}2${PREFIX}An`);
     expect(await term.ok('echo $HOME')).toBe(host.home);
     expect(host.logins()).toBe(logins + 1);
     const sessions = [await world.session('near'), await host.session('far')];

@@ -12,7 +12,7 @@ test('without -A no keys are offered, whatever the settings say', async ({ world
   const tab = await visit((await WebHub.start(world, [], { env: agent.env })).url);
   await tab.work('one');
   expect(await outputOf(tab, world, 'ssh-add -l')).not.toContain('laptop');
-  await tab.page.getByText('a program asked for your ssh keys').waitFor();
+  await tab.page.getByText('a program asked for your ssh keys; start muxweb with -A').waitFor();
   expect(await tab.page.getByText('Keys offered').isVisible()).toBe(false);
 });
 
@@ -57,6 +57,8 @@ test('-A with no agent warns, and the page claims no keys', async ({ world, visi
   const tab = await visit(hub.url);
   await tab.work('one');
   expect(hub.stderr).toMatch(/^muxweb: -A offers no keys.*\n$/);
+  await tab.type('ssh-add -l');
+  await tab.page.getByText(/asked for your ssh keys.*there is no ssh agent here/).waitFor();
   expect(await tab.page.getByText('Keys offered').isVisible()).toBe(false);
 });
 

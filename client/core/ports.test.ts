@@ -12,6 +12,7 @@ import { Failure } from '../../protocol/failure';
 import { parseForward } from '../../protocol/forwarding';
 import { PORT_LISTENERS_MAX, PORT_WINDOW } from '../../protocol/limits';
 import { Responder } from '../../protocol/responder';
+import { LOCAL } from '../../protocol/target';
 import { linkPair } from '../../protocol/testing/pipes';
 import { servePorts } from '../../server/ports';
 import { Ports } from './ports';
@@ -23,7 +24,8 @@ import { QUIET_MS, Reporter } from './ports/reporter';
 function start(world, ...forwards) {
   const notices = [];
   const parsed = forwards.map((each) => parseForward(each[0], each.slice(2)));
-  const ports = new Ports(parsed, (text) => notices.push(text));
+  const ports = new Ports(LOCAL, (text) => notices.push(text));
+  for (const forward of parsed) ports.add(forward);
   let links = [];
   const cut = () => {
     for (const link of links) link.destroy(new Failure('lost', 'cut'));
@@ -189,7 +191,8 @@ describe('between links', () => {
 test('the client dials what its -R named, and nothing that the daemon names', async ({ world }) => {
   const [named, secret] = [await serveEcho(world), await serveEcho(world)];
   const { a, b } = linkPair({ flowing: true });
-  const ports = new Ports([parseForward('R', `1:127.0.0.1:${named.port}`)], () => {});
+  const ports = new Ports(LOCAL, () => {});
+  ports.add(parseForward('R', `1:127.0.0.1:${named.port}`));
   world.defer(() => ports.close());
   const daemon = new RawPeer(b);
   ports.connect({ link: a, caller: new Caller(a), daemon: { features: ['ports'] } });

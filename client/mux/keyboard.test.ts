@@ -2,7 +2,6 @@ import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { toText } from '../../protocol/bytes';
 import { Keyboard } from './keyboard';
 
-vi.mock('./tty', () => ({ write() {} }));
 beforeEach(() => vi.useFakeTimers());
 afterEach(() => {
   vi.useRealTimers();
@@ -13,7 +12,7 @@ afterEach(() => {
 function typed(reads, pauseMs) {
   const on = vi.spyOn(process.stdin, 'on').mockReturnThis();
   const events = [];
-  new Keyboard({ input: (more) => events.push(...more), report() {} }).start();
+  new Keyboard({ input: (more) => events.push(...more), report() {} }).start(() => {});
   const [, read] = on.mock.lastCall;
   for (const text of reads) {
     read(Buffer.from(text));

@@ -37,9 +37,9 @@ export class Keyboard {
 
   constructor(private readonly events: KeyboardEvents) {}
 
-  start(): void {
+  start(write: (queries: string) => void): void {
     process.stdin.on('data', (chunk: Buffer) => this.read(chunk));
-    process.stdout.write(probeQueries(process.env.TERM ?? ''));
+    write(probeQueries(process.env.TERM ?? ''));
     this.probed = this.awaitReplies();
   }
 

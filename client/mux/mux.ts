@@ -185,7 +185,7 @@ export class Mux implements TilesContext, CommandContext {
     process.stdin.on('error', hangUp).on('end', hangUp);
     process.stdout.on('error', hangUp);
     this.take();
-    this.keyboard.start();
+    this.keyboard.start(this.terminal.write);
     this.ui.notices.begin(Date.now());
     this.update();
   }

@@ -179,7 +179,7 @@ export class Tiles {
         display.invalidate();
       },
       notice: (fromDaemon, needsOffer) => {
-        const refused = `a program asked for your ssh keys; ${controlLabel(ui.prefix)} A offers them, as -A does`;
+        const refused = `a program asked for your ssh keys; attach with -A, or press ${controlLabel(ui.prefix)} A`;
         const text = needsOffer ? refused : fromDaemon;
         context.notice(tile === ui.fullScreenTile ? text : `${tile.label}: ${text}`);
       },
