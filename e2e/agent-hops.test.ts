@@ -1,5 +1,5 @@
 // Keys that `ssh-add -h` limits to a path of hops, which need the login's real session-bind.
-import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { expect } from 'vitest';
 import { Agent, Host, makeKey, PROMPT, until } from './rig';
 import { test } from './rig/fixture';
@@ -63,10 +63,10 @@ test.for([
 ])("behind a jump host, the bind is the host's own: a key for %s gives %j", async ([via, expected], { world }) => {
   const { box, attach } = await setUp(world, via);
   // This jump host's ssh finds the tap and logs in through it, as one that inherits SSH_AUTH_SOCK does.
-  world.env.TMPDIR = world.write('tmp/keep', '').replace('/keep', '');
-  box.configure(`ProxyCommand sh -c 'SSH_AUTH_SOCK=$(echo $TMPDIR/mux-tap-*/sock) exec ssh -W %h:%p jump'`);
+
+  box.configure(`ProxyCommand sh -c 'SSH_AUTH_SOCK=$(echo $MUX_RUNTIME_DIR/mux-ssh-*/sock) exec ssh -W %h:%p jump'`);
   expect(await reach(await attach())).toEqual(expected);
-  expect(readdirSync(world.env.TMPDIR)).toEqual(['keep']);
+  expect(readdirSync(world.runtime)).toEqual([]);
 });
 
 test('it works through ProxyJump', async ({ world }) => {
@@ -110,12 +110,14 @@ test('a login by a key in the agent still works through the tap', async ({ world
   expect(box.logins()).toBe(1);
 });
 
-test('Ctrl-C during a login leaves no tap behind', async ({ world }) => {
+test('the tap of a login that Ctrl-C ended is removed by the next', async ({ world }) => {
   const [box, agent] = await Promise.all([Host.start(world), Agent.start(world, 'alice')]);
-  const TMPDIR = world.write('tmp/keep', '').replace('/keep', '');
   box.relay.hold();
-  const term = world.term(['mux', 'box'], { env: { ...agent.env, TMPDIR } });
-  await until(() => readdirSync(TMPDIR).length > 1);
+  const term = world.term(['mux', 'box'], agent);
+  await until(() => existsSync(world.runtime) && readdirSync(world.runtime).length > 0);
   term.send('\x03');
-  expect([await term.exited(), readdirSync(TMPDIR)]).toEqual([130, ['keep']]);
+  expect(await term.exited()).toBe(130);
+  box.relay.release();
+  await world.attach(OVER_SSH, agent);
+  expect(readdirSync(world.runtime)).toEqual([]);
 });

@@ -5,7 +5,9 @@ import { join } from 'node:path';
 import { afterEach, describe, expect, onTestFinished, vi } from 'vitest';
 import { signal } from '../machine/processes';
 import { movableTimers } from '../protocol/testing/timers';
+import { agentToForward } from '../transport/ssh/agent-choice';
 import { sshArguments } from '../transport/ssh/arguments';
+import { directHostname } from '../transport/ssh/config';
 import { dialSsh } from '../transport/ssh/login';
 import { PROXY_MAGIC } from '../transport/ssh/magic-line';
 import { collect, roundTrip } from '../transport/testing/pipes';
@@ -27,7 +29,6 @@ async function startHost(world, options = {}) {
   host.write(join(host.bin, 'muxd'), STAND_IN, 0o755);
   for (const [name, value] of Object.entries(world.env)) vi.stubEnv(name, value);
   for (const name of ['SSH_AUTH_SOCK', 'MUX_SSH']) vi.stubEnv(name, undefined);
-  vi.stubEnv('TMPDIR', world.home);
   return host;
 }
 
@@ -125,7 +126,7 @@ describe("the user's ssh config", () => {
     await expect(dial()).rejects.toMatchObject(failure('denied', /cannot ask/));
     await dial({ prompts: async () => 'open sesame' });
     expect(jump.logins()).toBe(1);
-    expect(await sshConfig('box')).toEqual({ hostname: '127.0.0.1', proxied: true, agent: undefined });
+    expect(await directHostname('box')).toBeUndefined();
   });
 
   test('may be faulty', async ({ world }) => {
@@ -135,7 +136,7 @@ describe("the user's ssh config", () => {
 
   test('names the agent', async ({ world }) => {
     (await startHost(world)).configure('IdentityAgent ${HOME}/agent-%h.sock');
-    expect((await sshConfig('box')).agent).toBe(`${world.home}/agent-127.0.0.1.sock`);
+    expect(await agentToForward('box')).toBe(`${world.home}/agent-127.0.0.1.sock`);
   });
 });
 
@@ -148,7 +149,7 @@ describe("ssh's questions", () => {
     await dial({ prompts });
     expect(prompts.mock.calls.map(([, { secret }]) => secret)).toEqual([true, true]);
     expect(prompts.mock.calls[0][0]).toMatch(/^Enter passphrase for key/);
-    expect(readdirSync(world.home)).toEqual(['.profile']);
+    expect(readdirSync(world.runtime)).toEqual(['.profile']);
   });
 
   test('a script is told that it cannot be asked', async ({ world }) => {

@@ -8,7 +8,7 @@ const CONNECT_TIMEOUT_S = 10;
 const SERVER_ALIVE_S = 10;
 
 /** Keywords that an older ssh would refuse, so they are set only where its report has them. */
-const PLAIN_SESSION = { RemoteCommand: 'none', SessionType: 'default', StdinNull: 'no', ForkAfterAuthentication: 'no' };
+const PLAIN_SESSION = { SessionType: 'default', StdinNull: 'no', ForkAfterAuthentication: 'no' };
 
 export interface SshMode {
   /** Fail rather than ask. */
@@ -27,6 +27,8 @@ export function mayBecomeMaster(settings: SshSettings, { fresh }: SshMode): bool
 export function sshArguments(settings: SshSettings, mode: SshMode): string[] {
   // A LocalCommand would write into the link, and a forwarded port that is taken could end the dial.
   const options = ['PermitLocalCommand=no', 'ClearAllForwardings=yes'];
+  // The report was made with this option, so an ssh that gave one knows it.
+  if (settings.size > 0) options.push('RemoteCommand=none');
   for (const [name, value] of Object.entries(PLAIN_SESSION)) {
     if (settings.has(name.toLowerCase())) options.push(`${name}=${value}`);
   }

@@ -62,7 +62,7 @@ async function serve(socket: Socket, { ask, notice }: PromptHandler): Promise<vo
 
 /** Listens in a private folder until it is closed. */
 export async function openAskpass(handler: PromptHandler): Promise<Askpass> {
-  const { path, close } = await openPrivateSocket('mux-ask-', (socket) => serve(socket, handler));
+  const { path, close } = await openPrivateSocket((socket) => serve(socket, handler));
   const env = {
     MUX_ASKPASS: path,
     SSH_ASKPASS: programPath('askpass'),

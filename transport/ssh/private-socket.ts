@@ -1,9 +1,10 @@
 // A unix socket for one ssh to call back on, in a folder that only this user can enter.
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { ensurePrivateFolder, runtimeFolder } from '../../machine/folders';
+import { isRunning } from '../../machine/processes';
 import { fitsSocket } from '../../machine/socket';
 import { ignoringErrors } from '../../protocol/failure';
 
@@ -14,18 +15,31 @@ export interface PrivateSocket {
   close(): void;
 }
 
-function makeFolder(prefix: string): string {
-  const usable = /^[\w/.+-]+$/.test(tmpdir()) && fitsSocket(join(tmpdir(), `${prefix}XXXXXX`, 'sock'));
-  // TMPDIR may name a folder that is gone, as after a logout.
-  return (usable && ignoringErrors(() => mkdtempSync(join(tmpdir(), prefix)))) || mkdtempSync(join('/tmp', prefix));
+const FOLDER_NAME = /^mux-ssh-(\d+)-\w{6}$/;
+
+/** Ctrl-C at a password prompt ends a client with no exit event, and its folder stays. */
+function sweep(parent: string): void {
+  for (const name of readdirSync(parent)) {
+    const pid = Number(FOLDER_NAME.exec(name)?.[1]);
+    if (pid && !isRunning({ pid, start: '' })) rmSync(join(parent, name), { recursive: true, force: true });
+  }
+}
+
+function makeFolder(): string {
+  const prefix = `mux-ssh-${process.pid}-`;
+  const makeIn = (parent: string) => {
+    ensurePrivateFolder(parent);
+    sweep(parent);
+    return mkdtempSync(join(parent, prefix));
+  };
+  const usual = runtimeFolder();
+  const usable = /^[\w/.+-]+$/.test(usual) && fitsSocket(join(usual, `${prefix}XXXXXX`, 'sock'));
+  return (usable && ignoringErrors(() => makeIn(usual))) || mkdtempSync(join('/tmp', prefix));
 }
 
 /** A connection is destroyed if `serve` rejects. */
-export async function openPrivateSocket(
-  prefix: string,
-  serve: (socket: Socket) => Promise<void>,
-): Promise<PrivateSocket> {
-  const folder = makeFolder(prefix);
+export async function openPrivateSocket(serve: (socket: Socket) => Promise<void>): Promise<PrivateSocket> {
+  const folder = makeFolder();
   const path = join(folder, 'sock');
   const sockets = new Set<Socket>();
   const server = createServer((socket) => {

@@ -9,7 +9,6 @@ import { hostKeyOf } from './session-bind';
 /** One for the host, and one for each jump host that inherits the tap. */
 const BINDS_MAX = 16;
 const FAILURE = sshString(Uint8Array.of(5));
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 export interface Tap extends PrivateSocket {
   binds: Buffer[];
@@ -36,16 +35,5 @@ async function relay(ssh: Socket, path: string | undefined, binds: Buffer[]): Pr
 /** `agent` is the one that ssh would have logged in with. */
 export async function openTap(agent: string | undefined): Promise<Tap> {
   const binds: Buffer[] = [];
-  const socket = await openPrivateSocket('mux-tap-', (ssh) => relay(ssh, agent, binds));
-  // Ctrl-C at a password prompt ends this process with no exit event, which would leave the folder behind.
-  const onSignal = (name: NodeJS.Signals) => {
-    close();
-    if (process.listenerCount(name) === 0) process.kill(process.pid, name);
-  };
-  const close = () => {
-    for (const name of SIGNALS) process.off(name, onSignal);
-    socket.close();
-  };
-  for (const name of SIGNALS) process.prependListener(name, onSignal);
-  return { path: socket.path, binds, close };
+  return { binds, ...(await openPrivateSocket((ssh) => relay(ssh, agent, binds))) };
 }
