@@ -122,7 +122,10 @@ test('the agent that ForwardAgent names is the one offered, and a faulty configu
   await term.expect('offers no keys');
 });
 
-test('a `Match exec` that takes its time is waited for', async ({ world }) => {
+test.for([
+  [55, 'narrow'],
+  [61, null],
+])('with a `Match exec` that takes %i s, the signer is %s', async ([seconds, signer], { world }) => {
   const clock = await TestClock.start(world);
   const [host, main, narrow] = await Promise.all([
     Host.start(world),
@@ -136,7 +139,7 @@ test('a `Match exec` that takes its time is waited for', async ({ world }) => {
   );
   const attaching = world.attach(['-A', '--transport', 'ssh', 'box'], main);
   await until(() => existsSync(began));
-  await clock.jump(20_000);
+  await clock.jump(seconds * 1000);
   world.write(go, '');
-  expect(await signerAt(await (await attaching).variable('SSH_AUTH_SOCK'))).toBe('narrow');
+  expect(await signerAt(await (await attaching).variable('SSH_AUTH_SOCK'))).toBe(signer);
 });

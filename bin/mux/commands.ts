@@ -14,7 +14,7 @@ import { DESTINATION_FLAGS, destinationOf, READ_ONLY_FLAG } from './destination'
 
 const attachCommand = command({
   name: '',
-  usage: '[-A] [-s SESSION] [--sock VALUE] [--read-only] [-L SPEC]... [-R SPEC]... [TARGET] [-- COMMAND...]',
+  usage: '[-A] [-N] [-s SESSION] [--sock VALUE] [--read-only] [-L SPEC]... [-R SPEC]... [TARGET] [-- COMMAND...]',
   summary: 'attach to a session',
   flags: {
     agent: { short: 'A', help: 'offer your ssh agent to the session, for as long as you are attached' },

@@ -1,7 +1,7 @@
 // What the user's ssh configuration says about a destination, as `ssh -G` reports it.
 import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { within } from '../../protocol/wait';
+import { timeLimit, within } from '../../protocol/wait';
 
 /** `Match exec` may wait for a person or a network. The login has to wait for the same, and is given as long. */
 const ASK_MAX_MS = 60_000;
@@ -32,10 +32,15 @@ export function parseSettings(report: string): SshSettings {
 /** `args` are as for a login. */
 export function askSsh(args: string[]): Promise<SshReport> {
   return new Promise((resolve) => {
-    const limits = { timeout: ASK_MAX_MS, maxBuffer: REPORT_MAX, killSignal: 'SIGKILL' } as const;
+    const overdue = new AbortController();
+    const cancel = timeLimit(ASK_MAX_MS, undefined, () => overdue.abort());
+    const limits = { signal: overdue.signal, maxBuffer: REPORT_MAX, killSignal: 'SIGKILL' } as const;
     execFile(...sshCommand(['-G', '-vv', ...args]), limits, (error, report, debug) => {
+      cancel();
       const complaint = debug.split(/\r?\n/).findLast((line) => line && !/^(debug\d|OpenSSH_)/.test(line));
-      const problem = error?.killed ? `took over ${ASK_MAX_MS / 1000} s` : `failed (${complaint ?? error?.code})`;
+      const problem = overdue.signal.aborted
+        ? `took over ${ASK_MAX_MS / 1000} s`
+        : `failed (${complaint ?? error?.code})`;
       const settings = parseSettings(error ? '' : report);
       resolve({
         settings,
