@@ -71,7 +71,7 @@ class SimulatedClient {
     this.attachments.disconnect(Infinity);
     const pair = linkPair();
     const sessions = { all: () => [this.far.session], kept: () => [this.far.session], serially: (action) => action() };
-    new Peer(pair.b, {}, this.transport, fullGrant({}), sessions, LOG);
+    new Peer(pair.b, { features: FEATURES }, this.transport, fullGrant({}), sessions, LOG);
     this.links.push(pair);
     this.attachments.connect({ link: pair.a, daemon: { features: FEATURES } });
   }

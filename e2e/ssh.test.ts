@@ -149,7 +149,7 @@ describe("ssh's questions", () => {
     await dial({ prompts });
     expect(prompts.mock.calls.map(([, { secret }]) => secret)).toEqual([true, true]);
     expect(prompts.mock.calls[0][0]).toMatch(/^Enter passphrase for key/);
-    expect(readdirSync(world.runtime)).toEqual(['.profile']);
+    expect(readdirSync(world.runtime)).toEqual([]);
   });
 
   test('a script is told that it cannot be asked', async ({ world }) => {

@@ -25,14 +25,14 @@ describe('what a later version may send', () => {
     aPipe.write(encodeFrame(0x7f, 1, Uint8Array.of(0xc1)));
     a.send('notice', 2, { text: 'after' });
     settle();
-    expect(heard).toEqual([{ id: 2, text: 'after' }]);
+    expect(heard).toEqual([{ id: 2, text: 'after', needsOffer: false }]);
   });
 
   test('an unknown field is left out', () => {
     const { a, settle, heard } = listening();
     a.send('notice', 1, { text: 'hi', colour: { deep: [1] } });
     settle();
-    expect(heard).toEqual([{ id: 1, text: 'hi' }]);
+    expect(heard).toEqual([{ id: 1, text: 'hi', needsOffer: false }]);
   });
 
   test('an unknown word of a choice reads as the harmless one', () => {
