@@ -1,9 +1,10 @@
 // What each released version sent and stored must open whole today. e2e/recorder/ makes the fixtures.
+
 import { readdirSync, readFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { Duplex } from 'node:stream';
-import { gunzipSync, inflateRawSync } from 'node:zlib';
+import { gunzipSync } from 'node:zlib';
 import * as v from 'valibot';
 import { afterEach, describe, expect, vi } from 'vitest';
 import { storedBinds } from '../client/core/agent/binds';
@@ -25,6 +26,7 @@ import { Keyring } from '../server/access/keyring';
 import { HandoverChannel } from '../server/handover/channel';
 import { SavedDaemon, SavedSessionAndRun } from '../server/handover/state';
 import { TerminalModel } from '../terminal/model';
+import { linesOf, packer } from '../terminal/testing/models';
 import { SshReader } from '../transport/ssh/keys';
 import { CHECKOUT } from './rig';
 import { test } from './rig/fixture';
@@ -98,9 +100,9 @@ describe.each(readdirSync(FIXTURES).filter((name) => /^\d/.test(name)))('from %s
     expect(daemon).toMatchObject({ sessions: 1, nextNumber: 1, listeners: [{ scheme: 'ws' }] });
 
     const { facts, size, model: saved } = v.parse(SavedSessionAndRun, session);
-    const packer = { unpack: inflateRawSync, pack: (bytes) => bytes };
+
     const model = new TerminalModel({ size, history: facts.history, saved, packer }, { fault: expect.unreachable });
-    const shown = () => model.lines({ history: true, ansi: false }).lines.join('\n');
+    const shown = () => linesOf(model, { history: true, ansi: false }).lines.join('\n');
     expect([facts.tags, model.title, model.pasteMode]).toEqual([{ role: 'sample' }, 'sample', true]);
     expect(shown()).toContain('full screen');
     // The recording ends inside a sequence, of which this is the rest.

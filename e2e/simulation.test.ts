@@ -1,4 +1,5 @@
 // A client's attachment and a daemon's session over a simulated link: no sockets, no pty and no clock.
+
 import { inflateRawSync } from 'node:zlib';
 import fc from 'fast-check';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
@@ -19,7 +20,7 @@ import { Pty } from '../server/session/pty';
 import { Session } from '../server/session/session';
 import { wholeRow } from '../terminal/paint/frame';
 import { TerminalWriter } from '../terminal/paint/writer';
-import { createModel } from '../terminal/testing/models';
+import { createModel, linesOf } from '../terminal/testing/models';
 
 vi.mock('../server/session/pty');
 
@@ -247,9 +248,9 @@ test("through resizes, other clients' sizes and skips, the terminal ends with th
     play(client, steps, actions);
     finish();
     const { model } = far.session;
-    const screenOf = (each) => each.lines({ history: false, ansi: true });
+    const screenOf = (each) => linesOf(each, { history: false, ansi: true });
     expect([terminal.size, screenOf(terminal)]).toEqual([model.size, screenOf(model)]);
-    expect(model.lines({ history: true, ansi: false }).lines.filter(Boolean)).toEqual(expected());
+    expect(linesOf(model, { history: true, ansi: false }).lines.filter(Boolean)).toEqual(expected());
     expect(far.program.read).toBe(client.typed);
     client.close();
     runs.push(seen);

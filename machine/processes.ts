@@ -1,94 +1,74 @@
-// Processes on this machine: identifying one despite pid reuse, reading /proc, signalling, and finding programs.
-
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+// Processes on this machine: identifying one despite pid reuse, listing them, signalling, and finding programs.
+import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { codeOf, ignoringErrors } from '../protocol/failure';
+import { ignoringErrors } from '../protocol/failure';
+import { hasProc, procFacts, procFile, procPids, thisBoot } from './proc';
+import { PS_START, psOf, psTable } from './ps';
 
-const PF_FORKNOEXEC = 0x40;
+/** Files of /proc that are read in one turn of the event loop: about 4 ms. */
+const READ_PER_TURN = 200;
 
 export interface ProcessIdentity {
   pid: number;
-  /** The boot and the moment at which it started. Empty where the system has no /proc. */
+  /** When it started, and on Linux in which boot. Empty where that could not be learnt. */
   start: string;
 }
 
-export interface ProcessFacts {
+export interface ProcessFacts extends ProcessIdentity {
   zombie: boolean;
-  /** It has forked, and has not yet called exec. */
-  forkedOnly: boolean;
   parent: number;
   group: number;
+  /** The pid of its session's leader, or 0 where that is not known. */
   session: number;
-  /** The device number of its terminal, or 0. */
-  terminal: number;
-  /** The foreground process group of its terminal. */
-  foreground: number;
-  startTicks: string;
 }
 
-/** Undefined where there is no such process, or no /proc. Other errors, such as no descriptors left, are thrown. */
-export function processFacts(pid: number): ProcessFacts | undefined {
-  let stat: string;
-  try {
-    stat = readFileSync(`/proc/${pid}/stat`, 'latin1');
-  } catch (error) {
-    if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ESRCH') return undefined;
-    throw error;
+function factsOf(pid: number): ProcessFacts | undefined {
+  return hasProc() ? procFacts(pid) : psOf(pid);
+}
+
+/** Every process that still runs. */
+export async function listProcesses(): Promise<ProcessFacts[]> {
+  const all: (ProcessFacts | undefined)[] = hasProc() ? [] : await psTable();
+  for (const pid of hasProc() ? procPids() : []) {
+    if (all.push(ignoringErrors(() => procFacts(pid))) % READ_PER_TURN === 0) await new Promise(setImmediate);
   }
-  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-  return {
-    zombie: fields[0] === 'Z' || fields[0] === 'X',
-    forkedOnly: (Number(fields[6]) & PF_FORKNOEXEC) !== 0,
-    parent: Number(fields[1]),
-    group: Number(fields[2]),
-    session: Number(fields[3]),
-    terminal: Number(fields[4]),
-    foreground: Number(fields[5]),
-    startTicks: fields[19] ?? '',
-  };
+  return all.flatMap((facts) => (facts && !facts.zombie ? facts : []));
 }
 
-/** Empty where there is no /proc. */
-export function allPids(): number[] {
-  return (ignoringErrors(() => readdirSync('/proc')) ?? []).map(Number).filter(Number.isInteger);
-}
-
-/** One of a process's files in /proc. Empty for a process that has just gone, or that belongs to another user. */
-export function procFile(pid: number, name: string): string {
-  return ignoringErrors(() => readFileSync(`/proc/${pid}/${name}`, 'utf8')) ?? '';
-}
-
-let bootId: string | undefined;
-
-function thisBoot(): string {
-  bootId ??= readFileSync('/proc/sys/kernel/random/boot_id', 'latin1').slice(0, 8);
-  return bootId;
-}
-
-function startOf(facts: ProcessFacts): string {
-  return `${thisBoot()}-${facts.startTicks}`;
+/** Its arguments, with spaces between. Empty where they cannot be learnt. */
+export function commandLineOf(pid: number): string {
+  return hasProc() ? procFile(pid, 'cmdline').replaceAll('\0', ' ') : (psOf(pid)?.args ?? '');
 }
 
 /** Distinguishes this process's /dev/pts from that of another machine or container. Undefined without /proc. */
 export function ptySet(): string | undefined {
-  return ignoringErrors(() => `${thisBoot()}-${statSync('/dev/pts').dev}`);
+  return ignoringErrors(() => (hasProc() ? `${thisBoot()}-${statSync('/dev/pts').dev}` : undefined));
 }
 
+let self: ProcessIdentity | undefined;
+
 export function identify(pid = process.pid): ProcessIdentity {
-  const facts = processFacts(pid);
-  return { pid, start: facts ? startOf(facts) : '' };
+  const identity = (pid === process.pid && self) || { pid, start: factsOf(pid)?.start ?? '' };
+  if (pid === process.pid) self = identity;
+  return identity;
+}
+
+/** Whether some process of this user has the number. */
+export function pidExists(pid: number): boolean {
+  return signal(pid, 0);
 }
 
 /** False only where the process is certainly gone. */
 export function isRunning({ pid, start }: ProcessIdentity): boolean {
-  try {
-    process.kill(pid, 0);
-  } catch (error) {
-    // EPERM: the number now belongs to another user.
-    if (codeOf(error) === 'ESRCH' || codeOf(error) === 'EPERM') return false;
-  }
-  const facts = ignoringErrors(() => processFacts(pid));
-  return !facts || (!facts.zombie && (!start || (ignoringErrors(() => startOf(facts)) ?? start) === start));
+  if (!pidExists(pid)) return false;
+  const facts = ignoringErrors(() => (pid === process.pid ? { ...identify(), zombie: false } : factsOf(pid)));
+  const comparable = start !== '' && start.startsWith(PS_START) === facts?.start.startsWith(PS_START);
+  return !facts || (!facts.zombie && (!comparable || start === facts.start));
+}
+
+/** As `isRunning`, for a caller that asks often. Without /proc it does not wait for `ps`, and goes by the number. */
+export function seemsRunning(identity: ProcessIdentity): boolean {
+  return hasProc() ? isRunning(identity) : pidExists(identity.pid);
 }
 
 /** Returns whether there was anything to signal. A negative number names a process group. */

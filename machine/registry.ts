@@ -6,11 +6,11 @@ import * as v from 'valibot';
 import { ignoringErrors } from '../protocol/failure';
 import { readText, writePrivate } from './files';
 import { checkPrivateFolder, runtimeFolder, stateFolder } from './folders';
-import { isRunning } from './processes';
+import { commandLineOf, identify, isRunning, pidExists } from './processes';
 
 const DaemonRecord = v.object({
   format: v.number(),
-  /** A home folder may be shared between machines. */
+  /** A home folder may be shared between machines. A machine's name may also change, as a Mac's does with its network. */
   host: v.string(),
   socket: v.string(),
   pid: v.pipe(v.number(), v.integer(), v.minValue(1)),
@@ -36,30 +36,52 @@ function recordFile(socket: string): string {
   return daemonFile(socket, `${shortHash(hostname())}.daemon`);
 }
 
-function parseRecord(path: string): DaemonRecord | undefined {
-  const record = ignoringErrors(() => v.parse(DaemonRecord, JSON.parse(readText(path) ?? '')));
-  return record?.host === hostname() ? record : undefined;
+/** Whether its daemon runs on this machine. Without a start time, the process must at least be a muxd. */
+export function isLive(record: DaemonRecord): boolean {
+  return isRunning(record) && (record.start !== '' || /muxd|^$/.test(commandLineOf(record.pid)));
 }
 
+/** A record is this machine's if it has its name, or else if its pid and start time match a process here. */
+function ownRecords(prefix = ''): { path: string; record: DaemonRecord }[] {
+  const folder = join(stateFolder(), 'daemons');
+  const names = ignoringErrors(() => readdirSync(folder)) ?? [];
+  return names.flatMap((name) => {
+    const path = join(folder, name);
+    const parse = () => v.parse(DaemonRecord, JSON.parse(readText(path) ?? ''));
+    const record = name.startsWith(prefix) && name.endsWith('.daemon') && ignoringErrors(parse);
+    if (!record) return [];
+    const renamed = () =>
+      record.start !== '' && ignoringErrors(() => pidExists(record.pid) && identify(record.pid).start) === record.start;
+    return record.host === hostname() || renamed() ? { path, record } : [];
+  });
+}
+
+function recordsOf(socket: string) {
+  return ownRecords(basename(daemonFile(socket, '')));
+}
+
+/** That of the daemon which runs, if one does. */
 export function readRecord(socket: string): DaemonRecord | undefined {
-  return parseRecord(recordFile(socket));
+  const records = recordsOf(socket).map(({ record }) => record);
+  return (records.length > 1 && records.find(isLive)) || records[0];
 }
 
 /** The records of this machine's daemons, dead ones included. */
 export function allRecords(): DaemonRecord[] {
-  const folder = join(stateFolder(), 'daemons');
-  const names = ignoringErrors(() => readdirSync(folder)) ?? [];
-  return names.filter((name) => name.endsWith('.daemon')).flatMap((name) => parseRecord(join(folder, name)) ?? []);
+  return ownRecords().map(({ record }) => record);
 }
 
 export function writeRecord(record: Omit<DaemonRecord, 'format' | 'host'>): void {
   const text = `${JSON.stringify({ format: 1, host: hostname(), ...record })}\n`;
-  writePrivate(recordFile(record.socket), text, { durable: false });
+  const own = recordFile(record.socket);
+  writePrivate(own, text, { durable: false });
+  // A predecessor's, from when the machine had another name.
+  for (const { path } of recordsOf(record.socket)) if (path !== own) rmSync(path, { force: true });
 }
 
 /** Removes the record only if it is still that process's. */
 export function removeRecord(socket: string, pid: number): void {
-  if (readRecord(socket)?.pid === pid) rmSync(recordFile(socket), { force: true });
+  for (const { path, record } of recordsOf(socket)) if (record.pid === pid) rmSync(path, { force: true });
 }
 
 function inRuntimeFolder(): string[] {
@@ -71,6 +93,6 @@ function inRuntimeFolder(): string[] {
 
 /** Every socket that may have a daemon. The runtime folder adds those whose records are in another state folder. */
 export function knownSockets(): string[] {
-  const recorded = allRecords().flatMap((record) => (isRunning(record) ? record.socket : []));
+  const recorded = allRecords().flatMap((record) => (isLive(record) ? record.socket : []));
   return [...new Set([...recorded, ...inRuntimeFolder()])].sort();
 }

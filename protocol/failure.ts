@@ -68,7 +68,7 @@ const TRAITS = {
   nested: [],
   read_only: [],
   refused: [],
-  too_large: [],
+  too_large: ['script'],
   unsupported: [],
   // The user's input and this machine.
   usage: ['afterLogin', 'script'],

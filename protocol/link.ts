@@ -23,9 +23,14 @@ const BUDGET_MAX = FRAME_PAYLOAD_MAX - OFFSET_SIZE;
 /** A frame this large leaves by itself, rather than be copied into a batch. */
 const BATCHED_MAX = 2048;
 
+/** How long frames are handled in one step. Those that came together mostly stay together. */
+const DISPATCH_STEP_MS = 2;
+
 interface PipeInput {
   pipe: Pipe;
   decoder: FrameDecoder;
+  /** The pipe has closed. That takes effect when its frames have been handled. */
+  lost?: Failure;
 }
 
 export class Link {
@@ -36,6 +41,10 @@ export class Link {
   received = 0;
   /** Called when both ends have left the old pipe. */
   onMoved: (() => void) | undefined;
+  /** Runs a job until it returns false. The daemon replaces it, to spread long work over turns of its event loop. */
+  schedule = (job: () => boolean): void => {
+    while (job());
+  };
   private output: Pipe;
   /** Frames are read from the first. There is a second while the link is about to move. */
   private inputs: PipeInput[] = [];
@@ -46,6 +55,7 @@ export class Link {
   /** Frames that leave in one write when the current batch ends. */
   private batched: Uint8Array[] | undefined;
   private pumping = false;
+  private dispatching = false;
   private failure: Failure | undefined;
   private bytesMax = Infinity;
   /** The link that has taken over this one's pipe. */
@@ -215,17 +225,22 @@ export class Link {
   private pump(): void {
     if (this.pumping) return;
     this.pumping = true;
+    this.schedule(this.pullOne);
+  }
+
+  private readonly pullOne = (): boolean => {
+    const source = this.window.room > 0 ? this.scheduler.take() : undefined;
+    const budget = Math.min(Math.max(Math.floor(this.window.size / 4), BUDGET_MIN), BUDGET_MAX);
+    this.closeOnError(() => source?.pull(budget) && !this.failure && this.scheduler.add(source));
+    this.pumping = source !== undefined;
+    return this.pumping;
+  };
+
+  private closeOnError(action: () => unknown): void {
     try {
-      while (this.window.room > 0) {
-        const source = this.scheduler.take();
-        if (!source) break;
-        const budget = Math.min(Math.max(Math.floor(this.window.size / 4), BUDGET_MIN), BUDGET_MAX);
-        if (source.pull(budget) && !this.failure) this.scheduler.add(source);
-      }
+      action();
     } catch (error) {
       void this.close(asFailure(error, 'fault'));
-    } finally {
-      this.pumping = false;
     }
   }
 
@@ -244,15 +259,27 @@ export class Link {
   }
 
   private dispatch(): void {
-    try {
-      this.batch(() => {
-        const next = () => this.inputs[0]?.decoder.next();
-        for (let frame = next(); frame; frame = next()) this.deliver(frame);
-      });
-    } catch (error) {
-      void this.close(asFailure(error, 'fault'));
-    }
+    if (this.dispatching) return;
+    this.dispatching = true;
+    this.schedule(this.deliverSome);
   }
+
+  private readonly deliverSome = (): boolean => {
+    const deadline = this.now() + DISPATCH_STEP_MS;
+    let frame: Frame | undefined;
+    this.closeOnError(() =>
+      this.batch(() => {
+        do {
+          frame = this.inputs[0]?.decoder.next();
+          if (frame) this.deliver(frame);
+        } while (frame && this.now() < deadline);
+      }),
+    );
+    this.dispatching = frame !== undefined;
+    const lost = this.dispatching ? undefined : this.inputs.find((input) => input.lost)?.lost;
+    if (lost) this.destroy(lost);
+    return this.dispatching;
+  };
 
   private deliver(frame: Frame): void {
     const payload = this.parts.join(frame);
@@ -262,6 +289,7 @@ export class Link {
   private lose(input: PipeInput, error?: Error): void {
     const index = this.inputs.indexOf(input);
     if (index > 0 && input.pipe !== this.output) this.inputs.splice(index, 1);
-    else if (index >= 0) this.destroy(new Failure('lost', error?.message ?? 'the other end hung up'));
+    input.lost = new Failure('lost', error?.message ?? 'the other end hung up');
+    this.dispatch();
   }
 }

@@ -1,6 +1,6 @@
 // What a client can ask of a daemon outside an attachment. Add to this; never rename or remove.
 import * as v from 'valibot';
-import { count, dictionary, flag, Point, Size, shortText } from './fields';
+import { count, dictionary, extent, flag, Point, Size, shortText } from './fields';
 import { Endpoint } from './messages';
 import { exitStatus, Launch, SessionInfo } from './session';
 
@@ -62,15 +62,26 @@ export const KILL = {
   result: v.object({ id: shortText, status: exitStatus }),
 } as const;
 
-/** A session's history and screen, a row each, with SGR sequences. `wrapped` lists rows that continue the one above. */
+/**
+ * A session's history and screen, a row each, with SGR sequences. `wrapped` lists rows that continue the one above.
+ * With `maxBytes` it is the newest page, and `older` says how to ask for the page before it, which has no screen. A
+ * daemon up to 0.3.0 sends everything at once.
+ */
 export const HISTORY = {
   name: 'history',
-  params: v.object({ session: shortText }),
+  params: v.object({
+    session: shortText,
+    maxBytes: v.optional(count),
+    before: v.optional(count),
+    cols: v.optional(extent),
+  }),
   result: v.object({
     size: Size,
     lines: v.array(v.string()),
     wrapped: v.array(count),
     cursor: Point,
+    /** `rows` is approximate, since they are not wrapped again until they are read. */
+    older: v.optional(v.object({ before: count, rows: count })),
   }),
 } as const;
 

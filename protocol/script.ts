@@ -56,7 +56,8 @@ export const PRESS = {
 /** A line for each row. `wrapped` lists the rows that continue the one above, and `cursor.y` is a row too. */
 export const CAPTURE = {
   name: 'capture',
-  params: v.object({ session, history: flag, ansi: flag }),
+  /** `lines`: only that much history is needed. The reply may have more. */
+  params: v.object({ session, history: flag, ansi: flag, lines: v.optional(v.pipe(count, v.minValue(1))) }),
   result: v.object({ lines: v.array(v.string()), wrapped: v.array(count), cursor: Point }),
 } as const;
 

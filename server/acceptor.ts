@@ -18,6 +18,7 @@ import { Peer } from './peer';
 import { REPLACED } from './session/clients';
 import type { Environment } from './session/program';
 import type { Sessions } from './session/sessions';
+import { runSliced } from './time-slicer';
 
 /** How long a hello may take on the unix socket, where it may have to come through ssh first. */
 const LOCAL_HELLO_MS = 30_000;
@@ -68,6 +69,7 @@ export class LinkAcceptor {
       return void (this.held.length < LINKS_MAX ? this.held.push([pipe, authenticator]) : pipe.destroy());
     }
     const link = new Link(pipe);
+    link.schedule = runSliced;
     const full =
       this.links.size >= LINKS_MAX && new Failure('busy', `the daemon has ${LINKS_MAX} links`, 'end some clients');
     const refusal = refusesLinks ?? (full || descriptorShortage(SPARE_FOR_LINK));

@@ -17,7 +17,7 @@ import type { Predecessor } from './handover/predecessor';
 import { HANDOVER_FORMAT, type SavedDaemon, type SavedSessionAndRun } from './handover/state';
 import { type Installation, Successor } from './handover/successor';
 import { Lifecycle, STOPPING, UPGRADING } from './lifecycle';
-import type { Log } from './log';
+import { type Log, logFaults } from './log';
 import type { Peer } from './peer';
 import { servePorts } from './ports';
 import { responderFor, serveAdministration, serveDirect, serveHold, serveQueries, serveSessions } from './requests';
@@ -54,7 +54,7 @@ export class Daemon {
     const { socket, foreground } = options;
     const lifecycle = new Lifecycle(
       () => ({
-        permanent: foreground || this.network.public.listeners.size > 0,
+        permanent: foreground || this.network.needsDaemon,
         ...this.sessions.usage(),
         ...this.acceptor.usage(),
       }),
@@ -65,7 +65,8 @@ export class Daemon {
     this.sessions = new Sessions({ socket, agents: this.agents, lifecycle, log }, saved);
     this.runs = new Runs(this.sessions, lifecycle);
     this.acceptor = new LinkAcceptor(socket, this.sessions, lifecycle, log);
-    this.network = new NetworkAccess(socket, { log, accept: (pipe, key) => this.acceptor.accept(pipe, key) }, saved);
+    const accept = this.acceptor.accept.bind(this.acceptor);
+    this.network = new NetworkAccess(socket, { log, accept }, () => lifecycle.review(), saved);
     this.files = new DaemonFiles(socket, this.agents, log, (dial) => this.acceptor.accept(streamPipe(dial, dial)));
     this.acceptor.events.on('peer', (peer) => this.serveRequests(peer));
     this.acceptor.events.on('left', (client, failure) => this.network.direct.linkEnded(client, failure));
@@ -151,6 +152,7 @@ export class Daemon {
     this.lifecycle.enter('exiting');
     this.files.release();
     this.agents.remove();
+    logFaults(this.log, 'storing a revocation, so the key will work again', () => this.network.public.keyring.store());
     // Closing a QUIC listener would end its links too soon.
     for (const listener of this.network.listeners) if (listener.address.scheme !== 'quic') void listener.close();
     this.log.note('the daemon exits');
@@ -218,6 +220,7 @@ export class Daemon {
   private retire(): void {
     const relay = new ExitStatusRelay(this.options.socket, this.sessions);
     this.files.release();
+    this.network.public.keyring.stopTrying();
     relay.stayFor(this.agents.forwardWaiting());
     relay.stayFor(this.acceptor.closeLinks(UPGRADING));
     this.events.emit('done', relay);

@@ -4,8 +4,8 @@ import type { Socket } from 'node:net';
 import { dirname } from 'node:path';
 import { ensurePrivateFolder, runtimeFolder } from '../machine/folders';
 import { type Lock, tryLock } from '../machine/lock';
-import { identify, isRunning } from '../machine/processes';
-import { allRecords, readRecord, removeRecord, writeRecord } from '../machine/registry';
+import { identify } from '../machine/processes';
+import { allRecords, isLive, readRecord, removeRecord, writeRecord } from '../machine/registry';
 import { Failure, messageOf } from '../protocol/failure';
 import { tryDial } from '../transport/local';
 import { UnixListener } from '../transport/unix';
@@ -36,7 +36,7 @@ export class DaemonFiles {
   async claim(predecessor?: number): Promise<boolean> {
     try {
       const record = readRecord(this.socket);
-      if (record && record.pid !== predecessor && isRunning(record)) return false;
+      if (record && record.pid !== predecessor && isLive(record)) return false;
       if (!(await this.bind(predecessor))) return false;
     } catch (error) {
       this.lock?.release();
@@ -78,7 +78,7 @@ export class DaemonFiles {
   /** Removes what dead daemons have left. */
   async sweep(): Promise<void> {
     const records = allRecords();
-    const dead = records.filter((record) => !isRunning(record));
+    const dead = records.filter((record) => !isLive(record));
     const inUse = records.flatMap((record) => (dead.includes(record) ? [] : (record.agentFolder ?? [])));
     const folders = [this.agents.path, ...dead.flatMap(({ agentFolder }) => agentFolder ?? [])];
     for (const parent of new Set(folders.map(dirname))) await sweepAgentFolders(parent, inUse, this.log);

@@ -60,7 +60,7 @@ const ABSENT_CLIENT_MS = 60_000;
 
 /** What the daemon is in use for. Times are by the wall clock, and 0 where there is no such event. */
 export interface Usage {
-  /** It runs in the foreground, or has a listener from `muxd listen`. */
+  /** It runs in the foreground, has a listener from `muxd listen`, or has a revocation to store. */
   permanent: boolean;
   /** Sessions that run, are being created, or whose last output is still on its way to a client. */
   sessions: number;

@@ -12,9 +12,11 @@ import type { Log } from './log';
 import { attach } from './session/attach';
 import { type AttachmentLink, PeerAttachment } from './session/attachment';
 import type { Sessions } from './session/sessions';
+import { SnapshotSlots } from './session/snapshot-transfer';
 
 export class Peer implements AttachmentLink {
   readonly agentChannels: AgentChannels;
+  readonly snapshotSlots = new SnapshotSlots();
   readonly label: string;
   readonly remote: boolean;
   /** Its client's id, which is the same on all of that client's links. */

@@ -1,5 +1,4 @@
 // The requests that a peer may make, by what its grant allows.
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Failure, usageFailure } from '../protocol/failure';
 import { DEFAULT_SIZE } from '../protocol/fields';
 import * as methods from '../protocol/requests';
@@ -13,9 +12,9 @@ import type { PublicListeners } from './access/public-listeners';
 import type { Lifecycle } from './lifecycle';
 import type { Log } from './log';
 import type { Peer } from './peer';
-import { linesOf } from './script/observe';
 import { SerialQueue } from './serial-queue';
 import { enclosingSessions } from './session/nesting';
+import { historyPage } from './session/read-lines';
 import type { Session } from './session/session';
 import { noSuchSession, type Sessions } from './session/sessions';
 
@@ -74,14 +73,10 @@ export function serveQueries(
     clearTimeout(timer);
   });
 
-  // A long history takes tens of milliseconds, so a burst of these is spread out and other clients get in between.
+  // One at a time, so that a link holds at most one history in memory.
   const histories = new SerialQueue();
-  responder.serve(methods.HISTORY, ({ session: idOrName }, { signal }) =>
-    histories.run(async () => {
-      await nextTurn(undefined, { signal });
-      const session = find(idOrName);
-      return { size: session.model.size, ...linesOf(session, { history: true, ansi: true }) };
-    }),
+  responder.serve(methods.HISTORY, (params, { signal }) =>
+    histories.run(() => historyPage(find(params.session), params, signal)),
   );
 
   responder.serve(methods.ENCLOSING, ({ session }) => ({
@@ -164,6 +159,7 @@ export function serveAdministration(
   responder.serve(methods.REVOKE, async ({ id }) => {
     const revoked = listeners.keyring.revoke(id);
     const failure = new Failure('bad_key', 'the key was revoked', 'get a new one from `muxd listen`');
-    await acceptor.closeLinks(failure, (_, peer) => peer?.grant.keyId === revoked);
+    await acceptor.closeLinks(failure, (_, peer) => peer?.grant.keyId === revoked.id);
+    if (revoked.failure) throw revoked.failure;
   });
 }

@@ -38,6 +38,9 @@ export const WORK_SLICE_MS = 2;
 
 // The backlog is weighed by cost: one unit is the time that the emulator takes over one byte of text, about 50 ns.
 
+/** Backlog past which whoever needs the screen waits for it to be worked off in slices. About 5 ms. */
+export const BACKLOG_SLOW = 96 * KIB;
+
 /** Backlog that cannot be pruned, past which it is worked off. About 15 ms. */
 export const UNPRUNABLE_HIGH = 256 * KIB;
 

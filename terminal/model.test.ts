@@ -1,8 +1,9 @@
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { toText } from '../protocol/bytes';
+import { CHUNK_BYTES } from './emulator/chunk';
 import { Grid } from './emulator/grid';
 import { CELL_TEXT_MAX, HISTORY_ROW_BYTES } from './limits';
-import { createModel, describeModel } from './testing/models';
+import { compact, createModel, describeModel, linesOf, snapshotOf } from './testing/models';
 import { cellWidth, textWidth } from './width';
 
 afterEach(() => vi.restoreAllMocks());
@@ -46,18 +47,18 @@ describe('laziness', () => {
   test('a prompt, a resize and a snapshot leave no emulator behind', () => {
     const model = createModel();
     model.resize({ cols: 30, rows: 6 });
-    expect(model.snapshot()).toHaveLength(0);
+    expect(snapshotOf(model)).toHaveLength(0);
     model.print('$ ');
-    expect(toText(model.snapshot())).toContain('$ ');
+    expect(toText(snapshotOf(model))).toContain('$ ');
     expect(model.expanded).toBe(false);
   });
 
   test('a resting model gives its snapshot, and takes output, without waking', () => {
     const model = printed('a line of history\r\n'.repeat(2000), { history: 2000 });
-    const before = toText(model.snapshot());
+    const before = toText(snapshotOf(model));
     expect(model.expanded).toBe(true);
-    model.compact();
-    expect(toText(model.snapshot())).toBe(before);
+    compact(model);
+    expect(toText(snapshotOf(model))).toBe(before);
     model.print('more');
     expect(model.expanded).toBe(false);
   });
@@ -95,12 +96,13 @@ describe('where xterm.js alone would go wrong', () => {
 
   test('history is bounded in bytes as well as rows', () => {
     const model = printed(`\x1b]8;;${'u'.repeat(8000)}\x07${'link\r\n'.repeat(200)}`);
-    expect(model.snapshot().length).toBeLessThan(130 * HISTORY_ROW_BYTES);
+    // History is dropped a block at a time, and has a block that is still being filled.
+    expect(snapshotOf(model).length).toBeLessThan(130 * HISTORY_ROW_BYTES + 2 * CHUNK_BYTES);
   });
 
   test('a saved cursor keeps its row on the screen while text scrolls', () => {
     const model = printed(`\x1b[3;3H\x1b7${'\n'.repeat(9)}\x1b8`);
-    expect(model.lines({ history: false, ansi: false }).cursor).toEqual({ x: 2, y: 2 });
+    expect(linesOf(model, { history: false, ansi: false }).cursor).toEqual({ x: 2, y: 2 });
   });
 
   test('the scroll region and tab stops carry over to the alternate screen', () => {
@@ -116,13 +118,13 @@ describe('a resize', () => {
     const [old, prompt] = ['0123456789'.repeat(3), '$ a command being typed'];
     const model = printed(`${old}\r\n${'.\r\n'.repeat(20)}${prompt}\x1b[5n\x1b[2D`);
     model.resize({ cols: 10, rows: 3 });
-    expect(model.lines(plain)).toEqual({
+    expect(linesOf(model, plain)).toEqual({
       lines: [...old.match(/.{10}/g), ...Array(20).fill('.'), '$ a comman', 'd being ty', 'ped'],
       wrapped: [1, 2, 24, 25],
       cursor: { x: 1, y: 25 },
     });
     model.resize({ cols: 40, rows: 8 });
-    expect(model.lines(plain)).toEqual({
+    expect(linesOf(model, plain)).toEqual({
       lines: [old, ...Array(20).fill('.'), prompt],
       wrapped: [],
       cursor: { x: 21, y: 21 },
@@ -177,7 +179,7 @@ test('a crop follows the cursor, pads, and blanks a wide character at its edge',
 test('widths agree with the emulator', () => {
   const text = 'a語🚀e\u0301';
   expect([textWidth(text), cellWidth(0x301)]).toEqual([6, 0]);
-  expect(printed(text).lines({ history: false, ansi: false }).cursor.x).toBe(6);
+  expect(linesOf(printed(text), { history: false, ansi: false }).cursor.x).toBe(6);
 });
 
 test('emoji that are newer than Unicode 11 are wide, as in terminals', () => {

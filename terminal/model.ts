@@ -11,14 +11,15 @@
 //   cursor's position, or a backlog that has grown too large.
 //
 // The result is always what emulating every byte would give, and the property tests check that.
-import { concat, NO_BYTES, toBytes } from '../protocol/bytes';
+import { concat, NO_BYTES, slices, toBytes } from '../protocol/bytes';
 import { type Size, sameSize } from '../protocol/fields';
 import type { Screen, TerminalReport } from '../protocol/screen';
 import { Backlog } from './emulator/backlog';
+import { CHUNK_BYTES, Chunk, type Packer } from './emulator/chunk';
 import { cropScreen } from './emulator/crop';
 import { Emulator } from './emulator/emulator';
-import { NEWLINE, type Packer } from './emulator/history';
-import { type Lines, readLines } from './emulator/lines';
+import { type History, NEWLINE, withoutNewline } from './emulator/history';
+import { type Lines, type LinesOptions, readLines } from './emulator/lines';
 import { WORK_SLICE_MS } from './limits';
 import { restoreState, type SavedModel, saveState } from './saved';
 import { type ScanEvents, Scanner } from './scan/scanner';
@@ -48,7 +49,7 @@ export interface SnapshotOptions {
   historyBytes?: number;
 }
 
-const NO_PACKER: Packer = { pack: (bytes) => bytes, unpack: (bytes) => bytes };
+const NO_PACKER: Packer = { pack: (bytes) => bytes, unpack: (bytes) => bytes, end: NO_BYTES };
 
 export class TerminalModel {
   /** What the driving client's terminal said of itself. */
@@ -61,11 +62,13 @@ export class TerminalModel {
   /** Output that the emulator has yet to take. It says when `work` is due. */
   readonly backlog: Backlog;
   private readonly scanner: Scanner;
+  private readonly packer: Packer;
 
   constructor({ size, history, packer = NO_PACKER, saved }: ModelOptions, events: ModelEvents) {
     const first = saved?.size ?? size;
     const state = new TerminalState(first.rows);
     this.state = state;
+    this.packer = packer;
     this.emulator = new Emulator({ size: first, history, packer, state, saved, fault: (error) => events.fault(error) });
     this.backlog = new Backlog(this.emulator, history, (text) => events.answer(toBytes(text)));
     this.scanner = new Scanner(this, this.backlog, events, saved?.offset ?? 0);
@@ -129,28 +132,31 @@ export class TerminalModel {
     this.state.region = undefined;
   }
 
-  /** See `History.stampBefore`. */
-  stampBefore(stamp: number, rows: number): number | undefined {
+  /** For reading, once the emulator has caught up. */
+  history(): History {
     this.catchUp();
-    return this.emulator.history.stampBefore(stamp, rows);
+    return this.emulator.history;
   }
 
   /** The bytes that bring a blank terminal of this size, in its default modes, to the state of this one. */
-  snapshot({ after, historyBytes }: SnapshotOptions = {}): Uint8Array {
+  snapshot({ after, historyBytes }: SnapshotOptions = {}): Chunk[] {
     const { emulator, state } = this;
     const { hasGrid } = emulator;
     this.catchUp();
     const { normal, active, joined } = emulator.drawing;
     if (!hasGrid) emulator.releaseGrid();
-    const history = emulator.history.draw(after, historyBytes);
-    return concat([
-      toBytes(state.replay()),
-      history ?? NO_BYTES,
-      history && !joined ? toBytes(NEWLINE) : NO_BYTES,
-      normal,
-      toBytes(state.replayOnAlternate()),
-      active,
-    ]);
+    const { history } = emulator;
+    const from = Math.max(
+      history.rowAfter(after ?? -1),
+      historyBytes === undefined ? 0 : history.rowWithin(history.end, historyBytes),
+    );
+    const [first, ...shared] = history.text(from);
+    const newline = first && (!joined || history.uneven) ? NEWLINE : '';
+    const head = [toBytes(state.replay()), withoutNewline(first?.bytes() ?? NO_BYTES)];
+    const screens = [toBytes(newline), normal, toBytes(state.replayOnAlternate()), active];
+    const chunksOf = (parts: Uint8Array[]) =>
+      Array.from(slices(concat(parts), CHUNK_BYTES), (bytes) => Chunk.of(this.packer, bytes));
+    return shared.length === 0 ? chunksOf([...head, ...screens]) : [...chunksOf(head), ...shared, ...chunksOf(screens)];
   }
 
   /** A crop of the active screen, as far as the emulator has got. */
@@ -161,13 +167,13 @@ export class TerminalModel {
     return { size, origin, cursor: { ...cursor, ...look }, modes: state.inputModes(), title, lines };
   }
 
-  /** The active screen, below its history if that is asked for and it has one. `cursor.y` is an index into `lines`. */
-  lines(options: { history: boolean; ansi: boolean }): Lines {
+  /** The active screen, below any history that is asked for. `cursor.y` is an index into `lines`. */
+  readLines(options: LinesOptions): Generator<void, Lines | undefined> {
     this.catchUp();
     return readLines(this.emulator, options);
   }
 
-  /** Keeps the state in its compact form only, until something needs more. */
+  /** Does one step towards keeping the state in its compact form only. Call it until `expanded` is false. */
   compact(): void {
     this.catchUp();
     this.emulator.compact();

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { concat, toBytes, toText } from '../protocol/bytes';
 import { seeded } from '../protocol/testing/seeded';
 import { SavedModel } from './saved';
-import { createModel, describeHistory, describeModel, shown } from './testing/models';
+import { compact, createModel, describeHistory, describeModel, shown, snapshotOf } from './testing/models';
 import { cuts, flood, junk, program, size, split } from './testing/programs';
 
 function check(runs, ...parts) {
@@ -50,7 +50,7 @@ function expectSame(lazy, eager, back) {
   expect(describeModel(lazy)).toEqual(describeModel(eager));
   expect(lazy.seen).toEqual(eager.seen);
   const [resumed, expected] = [lazy, eager].map((model) =>
-    shown(model.snapshot({ after: model.offset - back }), model.size),
+    shown(snapshotOf(model, { after: model.offset - back }), model.size),
   );
   expect(describeHistory(resumed)).toEqual(describeHistory(expected));
 }
@@ -128,7 +128,7 @@ test('a snapshot at any byte, and then the rest, equals the uninterrupted run', 
     const output = toBytes(text);
     const at = cut % (output.length + 1);
     const session = shown(output.subarray(0, at), dimensions);
-    const client = shown(session.snapshot(), dimensions);
+    const client = shown(snapshotOf(session), dimensions);
     expect(describeModel(client)).toEqual(describeModel(session));
     client.write(session.write(output.subarray(at)));
     expect(describeModel(client)).toEqual(describeModel(shown(output, dimensions)));
@@ -141,9 +141,9 @@ test('resting, and being saved and restored, change nothing', () => {
     const log = [];
     for (const [index, chunk] of split(text, lengths).entries()) {
       log.push(model.write(chunk));
-      if (index % 2) model.compact();
+      if (index % 2) compact(model);
       else model = upgraded(model, dimensions);
-      expect(model.expanded).toBe(false);
+      expect(model.emulator.hasGrid).toBe(false);
     }
     const plain = createModel(dimensions);
     expect(toText(concat(log))).toBe(plain.print(text));
@@ -160,14 +160,14 @@ test('a snapshot since an offset has exactly the rows that the client lacks', ()
     let session = createModel(options);
     const writes = split(text, lengths).map((chunk) => session.write(chunk));
     const log = concat(writes);
-    if (how === 'rest') session.compact();
+    if (how === 'rest') compact(session);
     if (how === 'upgrade') session = upgraded(session, options);
 
     const writeEnd = concat(writes.slice(0, pick % writes.length)).length;
     const lineEnd = log.indexOf(0x0a, writeEnd) + 1;
     for (const since of [writeEnd, lineEnd]) {
       const had = describeHistory(shown(log.subarray(0, since), options));
-      const sent = describeHistory(shown(session.snapshot({ after: since }), options));
+      const sent = describeHistory(shown(snapshotOf(session, { after: since }), options));
       expect([...had, ...sent]).toEqual(describeHistory(session));
     }
   });
@@ -196,7 +196,7 @@ test('junk and resizes never fault the emulator, and a reset makes it usable aga
       expect(painted.rowsOf().map((row) => row.at(-1))).toEqual(Array(crop.rows).fill('|'));
       expect(painted.emulator.grid.cursor.x).toBe(crop.cols + 1);
     }
-    const client = shown(model.snapshot(), { ...model.size, history: 10 });
+    const client = shown(snapshotOf(model), { ...model.size, history: 10 });
     expect(describeModel(client).cells).toEqual(describeModel(model).cells);
     model.print('\x18\x1bcok');
     expect(model.rowsOf({ history: false })[0]).toBe('ok');

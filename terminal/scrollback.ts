@@ -65,12 +65,12 @@ export class Scrollback {
   resized(
     rows: number,
     since: number,
-    history: { stampBefore(stamp: number, rows: number): number | undefined },
+    history: () => { stampBefore(stamp: number, rows: number): number | undefined },
   ): void {
     const grown = rows - (this.state.rows ?? rows);
     if (grown <= 0) return;
     const position = this.position(since);
-    const oldestPulled = history.stampBefore(position, grown);
+    const oldestPulled = history().stampBefore(position, grown);
     const pulledTo = oldestPulled === undefined ? position : oldestPulled - RESIZE_STEP / 2;
     this.state = { ...this.state, rows, pulledTo };
   }

@@ -1,7 +1,7 @@
 import { afterAll, describe, expect, test } from 'vitest';
 import { concat, toBytes, toText } from '../protocol/bytes';
 import { ModeTracker } from './modes';
-import { createModel, shown } from './testing/models';
+import { createModel, shown, snapshotOf } from './testing/models';
 import { Tmux } from './testing/tmux';
 
 const SIZE = { cols: 80, rows: 24 };
@@ -40,14 +40,14 @@ describe('in tmux', () => {
 
   test.each(Object.entries(STATES))('a snapshot keeps %s', (_, [before, after]) => {
     const session = shown(toBytes(before), SIZE);
-    const attached = concat([session.snapshot(), session.write(toBytes(after))]);
+    const attached = concat([snapshotOf(session), session.write(toBytes(after))]);
     expect(tmux.play(attached, SIZE)).toEqual(tmux.play(toBytes(before + after), SIZE));
   });
 
   test('undoing a snapshot leaves the default modes, and the cursor where it was', () => {
     const modes =
       '\x1b[3g\x1b[2;20r\x1b[3;6H\x1b[?1049h\x1b[?6h\x1b[?7l\x1b[4h\x1b[?25l\x1b[?1h\x1b=\x1b[?1003h\x1b[?1006h';
-    const snapshot = shown(toBytes(`${modes}\x1b(0\x1b[31mq`), SIZE).snapshot();
+    const snapshot = snapshotOf(shown(toBytes(`${modes}\x1b(0\x1b[31mq`), SIZE));
     const tracker = new ModeTracker();
     tracker.feed(snapshot);
     const left = tmux.play(concat([snapshot, tracker.undo(), toBytes('q')]), SIZE);
@@ -67,19 +67,19 @@ test('a snapshot restores what only the terminal acts on', () => {
   ];
   const link = '\x1b]8;id=1;https://a.example/\x1b\\here\x1b]8;;\x1b\\';
   const model = shown(toBytes(`${sets.join('')}${link}\x1b[>1u\x1b[?1049h\x1b[>5u\x1b[>7u`));
-  const snapshot = toText(model.snapshot());
+  const snapshot = toText(snapshotOf(model));
   for (const sequence of [...sets, link]) expect(snapshot).toContain(sequence);
   expect(snapshot).toMatch(/\x1b\[>1u.*\x1b\[\?1049h.*\x1b\[>5u\x1b\[>7u/s);
 });
 
 test('a snapshot neither clears the terminal nor leaves it waiting for the end of a frame', () => {
   const model = shown(toBytes(`${LINES}\x1b[2J\x1b[3J\x1bc${LINES}\x1b[?3h\x1b[?2026h`));
-  expect(toText(model.snapshot())).not.toMatch(/\x1bc|\x1b\[\d?J|\x1b\[\?(3|2026)h/);
+  expect(toText(snapshotOf(model))).not.toMatch(/\x1bc|\x1b\[\d?J|\x1b\[\?(3|2026)h/);
 });
 
 test('a cap on history keeps the newest rows', () => {
   const model = shown(toBytes(numbered(50)));
-  expect(shown(model.snapshot({ historyBytes: 20 })).rowsOf()).toEqual(model.rowsOf().slice(-7));
+  expect(shown(snapshotOf(model, { historyBytes: 20 })).rowsOf()).toEqual(model.rowsOf().slice(-7));
 });
 
 test('across a resize, each line still lands in the scrollback once', () => {
@@ -88,6 +88,6 @@ test('across a resize, each line still lands in the scrollback once', () => {
   const since = model.offset;
   model.print(numbered(10, 11));
   model.resize({ cols: 12, rows: 8 });
-  const client = shown(model.snapshot({ after: since }), model.size);
+  const client = shown(snapshotOf(model, { after: since }), model.size);
   expect(client.rowsOf().join('\r\n')).toBe(numbered(14, 7));
 });

@@ -3,8 +3,8 @@ import { lstatSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { runtimeFolder, userId } from '../machine/folders';
 import { programPath } from '../machine/installation';
-import { isRunning, signal } from '../machine/processes';
-import { readRecord } from '../machine/registry';
+import { seemsRunning, signal } from '../machine/processes';
+import { isLive, readRecord } from '../machine/registry';
 import { Failure, failureFromLine, messageOf } from '../protocol/failure';
 import { pause } from '../protocol/wait';
 import { dialUnix, hasListener, isNobodyThere } from './unix';
@@ -51,12 +51,11 @@ export async function findDaemon(path: string): Promise<Socket | undefined> {
   if (socket) return socket;
   const record = readRecord(path);
   // Its record may have been deleted too. A listener that never appears is in another mount namespace.
-  if (!record || !isRunning(record))
-    return awaitSocket(path, REBIND_MS, () => hasListener(path)).catch(() => undefined);
+  if (!record || !isLive(record)) return awaitSocket(path, REBIND_MS, () => hasListener(path)).catch(() => undefined);
   // Without a start time the pid may be another program's by now, so no signal is sent. The daemon rebinds by itself a
   // little later.
   if (record.start) signal(record.pid, REBIND_SIGNAL);
-  return awaitSocket(path, REBIND_MS, () => isRunning(record));
+  return awaitSocket(path, REBIND_MS, () => seemsRunning(record));
 }
 
 /** Undefined where another daemon took the lock first, and is not listening yet. */

@@ -1,8 +1,9 @@
 // Unix sockets: dialling one, and listening on one without ever unlinking another process's.
 import { once } from 'node:events';
-import { chmodSync, lstatSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import { chmodSync, lstatSync, renameSync, rmSync } from 'node:fs';
 import { connect, createServer, type Server, type ServerOpts, type Socket } from 'node:net';
 import { basename, dirname, join } from 'node:path';
+import { procFile } from '../machine/proc';
 import { randomId } from '../machine/random';
 import { fitsSocket, SOCKET_PATH_MAX } from '../machine/socket';
 import { codeOf, Failure, ignoringErrors } from '../protocol/failure';
@@ -49,7 +50,7 @@ function temporaryNameFor(path: string): string {
 
 /** Whether some process listens for `path`, though the path itself may have been deleted. Only Linux can say. */
 export function hasListener(path: string): boolean {
-  const rows = ignoringErrors(() => readFileSync('/proc/net/unix', 'utf8').split('\n')) ?? [];
+  const rows = procFile('net', 'unix').split('\n');
   const stem = ` ${temporaryStem(path)}`;
   return rows.some((row) => row.includes(stem) && row.split(' ')[3] === LISTENING);
 }

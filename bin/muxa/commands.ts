@@ -67,10 +67,16 @@ export const COMMANDS = [
   }),
   verb({
     name: 'capture',
-    usage: '-s S [--history] [--ansi]',
+    usage: '-s S [--history] [--lines N] [--ansi]',
     summary: 'reply with the screen as text',
-    flags: { ...SESSION_FLAG, history: { help: 'begin with what has scrolled off' }, ...ANSI_FLAG },
-    act: (mux, { flags }) => mux.capture(sessionOf(flags), flags),
+    flags: {
+      ...SESSION_FLAG,
+      history: { help: 'begin with what has scrolled off' },
+      lines: { value: 'N', help: 'only the last N lines, of the history and the screen' },
+      ...ANSI_FLAG,
+    },
+    act: (mux, { flags }) =>
+      mux.capture(sessionOf(flags), { ...flags, lines: flags.lines === undefined ? undefined : Number(flags.lines) }),
   }),
   verb({
     name: 'wait',

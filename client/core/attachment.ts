@@ -2,7 +2,7 @@
 import { type Failure, hasTrait } from '../../protocol/failure';
 import { sameSize } from '../../protocol/fields';
 import { decodeOffset, OFFSET_SIZE } from '../../protocol/frame';
-import { encodeInputHead, InputQueue } from '../../protocol/input';
+import { encodeInputHead } from '../../protocol/input';
 import { FAR_BEHIND_BYTES, INPUT_GAP_MS, INPUT_QUEUE_MAX, OUTPUT_WINDOW } from '../../protocol/limits';
 import type { Link } from '../../protocol/link';
 import { type Attach, fillsScreen, type Message, type Place } from '../../protocol/messages';
@@ -11,6 +11,7 @@ import type { SessionInfo } from '../../protocol/session';
 import { plural, stripControls } from '../../protocol/text';
 import type { ClipboardWrite } from '../../terminal/clipboard';
 import type { SignatureEntry } from './agent/entry';
+import { InputQueue } from './input-queue';
 import { Viewer, type ViewerEvents, type WantedView } from './viewer';
 
 export interface AttachOptions

@@ -1,6 +1,7 @@
 // What a client tells the daemon about its own environment: where it runs, and what a new session should inherit.
-import { accessSync, constants, readlinkSync } from 'node:fs';
-import { processFacts, ptySet } from '../../machine/processes';
+import { accessSync, constants } from 'node:fs';
+import { openFileOf, procFacts } from '../../machine/proc';
+import { ptySet } from '../../machine/processes';
 import { ignoringErrors } from '../../protocol/failure';
 import { NESTING_MAX } from '../../protocol/limits';
 import type { Place } from '../../protocol/messages';
@@ -16,9 +17,9 @@ const ASK_MS = 1000;
 const PTS_MAJOR = 136;
 
 function terminalDevice(): string | undefined {
-  const path = readlinkSync('/proc/self/fd/1');
-  if (path !== '/dev/tty') return path;
-  const device = processFacts(process.pid)?.terminal ?? 0;
+  const path = openFileOf(process.pid, 1);
+  if (path !== '/dev/tty') return path || undefined;
+  const device = procFacts(process.pid)?.terminal ?? 0;
   const minor = (device & 0xff) | ((device >> 12) & 0xfff00);
   return ((device >> 8) & 0xfff) === PTS_MAJOR ? `/dev/pts/${minor}` : undefined;
 }

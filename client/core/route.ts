@@ -1,6 +1,5 @@
 // How a client gets a link to its target, the first time and every time after.
-import { isRunning } from '../../machine/processes';
-import { readRecord } from '../../machine/registry';
+import { isLive, readRecord } from '../../machine/registry';
 import { socketPath } from '../../machine/socket';
 import { Failure, hasCode, hasTrait } from '../../protocol/failure';
 import { type Key, parseKey } from '../../protocol/key';
@@ -40,7 +39,7 @@ async function keyFor(address: Address): Promise<Key> {
 /** Over a network, a dead daemon looks like a dead link. One on this machine can be checked by its record. */
 function hasDied({ host, socket = '', pid }: Hello): boolean {
   const record = readRecord(socket);
-  return record !== undefined && record.host === host && record.pid === pid && !isRunning(record);
+  return record !== undefined && record.host === host && record.pid === pid && !isLive(record);
 }
 
 function listenerRoute(address: Address, key: Key): Route {

@@ -1,7 +1,6 @@
 // What each action of the table in client/actions.ts does in `mux`.
 
 import { messageOf, usageFailure } from '../../protocol/failure';
-import { HISTORY } from '../../protocol/requests';
 import type { SessionInfo } from '../../protocol/session';
 import { parseSpec } from '../../protocol/target';
 import { plural } from '../../protocol/text';
@@ -10,7 +9,7 @@ import type { Action } from '../actions';
 import type { Chord } from '../chords';
 import { launchFor } from '../core/environment';
 import { ANSWER_MS, type CommandContext } from './command-context';
-import { CopyMode } from './copy/mode';
+import { enterCopyMode } from './copy/enter';
 import { askForForward } from './forward-prompt';
 import { type Direction, neighbour, oneTile } from './layout';
 import { toggleOffer } from './offer';
@@ -137,31 +136,4 @@ function askForTile(context: CommandContext): void {
       context.notice(messageOf(error));
     }
   });
-}
-
-async function enterCopyMode(context: CommandContext, tile: Tile): Promise<void> {
-  const { ui } = context;
-  if (tile.host.live) await within(ANSWER_MS, tile.answered());
-  const { session, host } = tile;
-  if (!session || tile.ending) throw new Error(`${tile.label} has no history to show, since it is not attached`);
-  const close = (text?: string) => {
-    ui.close((overlay) => overlay === copy);
-    if (text) context.terminal.alert('clipboard', `\x1b]52;c;${Buffer.from(text).toString('base64')}\x07`);
-  };
-  let loading: Promise<void> = Promise.resolve();
-  const fetch = () => {
-    loading = host.client
-      .call(HISTORY, { session: session.id })
-      .then((history) => ui.replacing(tile) === copy && copy.load(history))
-      .catch((error) => {
-        close();
-        context.notice(`the history did not arrive: ${messageOf(error)}`);
-      })
-      .then(() => context.update());
-  };
-  const copy = Object.assign(new CopyMode(ui.places().get(tile)?.rows ?? 1, { fetch, close }), { tile });
-  ui.open(copy);
-  context.update();
-  // Later keys wait for the history, since only then is it known which of them leaves copy mode.
-  if (host.live) await within(ANSWER_MS, loading);
 }

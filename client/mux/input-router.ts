@@ -34,6 +34,8 @@ export class InputRouter {
   private waiting = false;
   /** The press of the button that is down went to mux, so its drag and release are not the program's either. */
   private ownClick = false;
+  /** Where the paste that is arriving began: at a tile, with the type-ahead that held its start, or else in an overlay. */
+  private paste: { tile?: Tile; typeAhead?: TypeAhead } | undefined;
 
   constructor(
     private readonly ui: UiState,
@@ -77,9 +79,20 @@ export class InputRouter {
     const tile = ui.focused;
     if (!tile) return;
     if (event.kind === 'mouse') this.mouse(event, tile);
+    else if (event.kind === 'paste') this.routePaste(event, tile);
     else if (ui.keyTarget(Date.now())) this.toOverlays(event);
     else this.toSession(event, tile);
     if (isTyped(event) && ui.notices.dismiss(Date.now())) this.events.changed();
+  }
+
+  /** All of a paste goes where its start went, or nowhere. Without its start, the rest would run as if typed. */
+  private routePaste(event: InputEvent & { kind: 'paste' }, focused: Tile): void {
+    const starts = event.part === 'start';
+    if (starts) this.paste = { tile: this.ui.keyTarget(Date.now()) ? undefined : focused };
+    const { tile, typeAhead } = this.paste ?? {};
+    if (!tile) this.toOverlays(event);
+    else if (!typeAhead?.dropped) this.toSession(event, tile);
+    if (starts && this.paste) this.paste.typeAhead = tile?.typeAhead;
   }
 
   /** A paste only ever adds text to a line. */

@@ -138,6 +138,7 @@ export class Tiles {
     if (!typeAhead || !(tile.acceptsInput || host.question || host.client.state.kind === 'reconnecting')) return;
     tile.typeAhead = undefined;
     const pieces = tile.acceptsInput && typeAhead.take(now);
+    typeAhead.dropped = !pieces;
     if (!pieces) this.context.notice(`dropped what was typed at ${tile.label}; type it again once it is live`);
     else for (const bytes of pieces) tile.attachment?.type(bytes);
   }

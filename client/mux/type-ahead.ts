@@ -2,6 +2,7 @@
 import { INPUT_GAP_MS, INPUT_QUEUE_MAX } from '../../protocol/limits';
 
 export class TypeAhead {
+  dropped = false;
   private readonly pieces: Uint8Array[] = [];
   private size = 0;
 

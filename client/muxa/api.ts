@@ -12,6 +12,7 @@ export type ErrorCode =
   | 'tag_mismatch'
   | 'unknown_sender'
   | 'bad_roster'
+  | 'too_large'
   | 'usage';
 
 /** What every method rejects with, but for the reason of a signal that aborts. */
@@ -157,7 +158,8 @@ export interface Mux {
   send(session: string, text: string, options?: { enter?: boolean }): Promise<void>;
   /** Keys are spelled as in tmux: `C-c`, `Enter`, `Up`. */
   keys(session: string, ...keys: string[]): Promise<void>;
-  capture(session: string, options?: { history?: boolean; ansi?: boolean }): Promise<Capture>;
+  /** `lines`: only the last so many, of the history and the screen. All of a history past 32 MB is `too_large`. */
+  capture(session: string, options?: { history?: boolean; lines?: number; ansi?: boolean }): Promise<Capture>;
   /** Matches the screen and all later output. In a string, `^` and `$` match at each line. */
   wait(session: string, options: Patience & { for: string | RegExp }): Promise<Match>;
   wait(session: string, options: Patience & { idle: true }): Promise<Idle>;

@@ -1,6 +1,6 @@
 // Identifies the caller's session. MUX_SESSION is only a claim, which is checked with a daemon and the process tree.
 import { hostname } from 'node:os';
-import { processFacts } from '../../machine/processes';
+import { listProcesses } from '../../machine/processes';
 import { Failure, usageFailure } from '../../protocol/failure';
 import { SEND } from '../../protocol/script';
 import { LOCAL } from '../../protocol/target';
@@ -14,8 +14,9 @@ function unknown(why: string): Failure {
 }
 
 /** Whether this process descends from `leader`, or from a process on its terminal whose parent has since gone. */
-function runsUnder(leader: number): boolean {
-  for (let facts = processFacts(process.pid); facts; facts = processFacts(facts.parent)) {
+async function runsUnder(leader: number): Promise<boolean> {
+  const byPid = new Map((await listProcesses()).map((facts) => [facts.pid, facts]));
+  for (let facts = byPid.get(process.pid); facts?.pid; facts = byPid.get(facts.parent)) {
     if (facts.session === leader) return true;
   }
   return false;
@@ -33,7 +34,8 @@ export async function whoami(): Promise<Row> {
   if (!id) throw unknown('MUX_SESSION is not set');
   const row = await rowOf(id);
   if (!row) throw unknown('no daemon that answers has the session that MUX_SESSION names');
-  if (!runsUnder(row.pid)) throw unknown(`MUX_SESSION names session ${row.name}, but this process does not run in it`);
+  if (!(await runsUnder(row.pid)))
+    throw unknown(`MUX_SESSION names session ${row.name}, but this process does not run in it`);
   return row;
 }
 

@@ -5,7 +5,7 @@ import { type DraftParams, KILL } from '../../protocol/requests';
 import { CAPTURE, PRESS, RESUME_RUN, RUN, SEND, WAIT_EXIT, WAIT_IDLE } from '../../protocol/script';
 import { hasTags } from '../../protocol/session';
 import { parseTarget } from '../../protocol/target';
-import type { Connect, ConnectOptions, Exit, Idle, Match, Mux, Patience, RunResult } from './api';
+import type { Capture, Connect, ConnectOptions, Exit, Idle, Match, Mux, Patience, RunResult } from './api';
 import { create } from './create';
 import { type DaemonAddress, DaemonClient } from './daemon';
 import { scriptFailure } from './errors';
@@ -81,6 +81,18 @@ async function run(
   return { ...result, truncated: cutBytes > 0, cutBytes };
 }
 
+async function capture(daemon: DaemonClient, ...[session, options = {}]: Parameters<Mux['capture']>): Promise<Capture> {
+  const { history, lines: wanted, ansi } = options;
+  if (wanted !== undefined && !(Number.isSafeInteger(wanted) && wanted >= 1)) {
+    throw usageFailure('that is not a number of lines', 'give a whole number from 1');
+  }
+  const params = { session: handle(session), history: history || wanted !== undefined, lines: wanted, ansi };
+  const { lines, cursor } = await daemon.ask(CAPTURE, () => params);
+  const end = lines.findLastIndex(Boolean) + 1;
+  const start = Math.max(end - (wanted ?? end), 0);
+  return { text: lines.slice(start, end).join('\n'), cursor: { x: cursor.x, y: cursor.y - start } };
+}
+
 /** The settings may name a far host's program and socket. They have no say in which local daemon is meant. */
 async function withHostDefaults(chosen: DaemonAddress): Promise<DaemonAddress> {
   if (chosen.target.kind !== 'ssh') return chosen;
@@ -110,11 +122,7 @@ async function open({ host, sock, muxd }: ConnectOptions): Promise<Mux> {
       guarded(async () => void (await daemon.call(SEND, { session: handle(session), text: checkText(text), enter }))),
     keys: (session, ...keys) =>
       guarded(async () => void (await daemon.call(PRESS, { session: handle(session), keys }))),
-    capture: (session, { history, ansi } = {}) =>
-      guarded(async () => {
-        const { lines, cursor } = await daemon.ask(CAPTURE, () => ({ session: handle(session), history, ansi }));
-        return { text: lines.slice(0, lines.findLastIndex(Boolean) + 1).join('\n'), cursor };
-      }),
+    capture: (session, options) => guarded(() => capture(daemon, session, options)),
     wait: ((session: string, options: WaitOptions) =>
       guarded(async () => wait(daemon, handle(session), options), options?.signal)) as Mux['wait'],
     async *tail(session, options) {

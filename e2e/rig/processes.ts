@@ -1,6 +1,6 @@
 // What /proc says about the processes of a test.
 import { readdirSync, readFileSync } from 'node:fs';
-import { processFacts } from '../../machine/processes';
+import { procFacts } from '../../machine/proc';
 
 function procFile(pid: number, name: string): string {
   try {
@@ -11,7 +11,7 @@ function procFile(pid: number, name: string): string {
 }
 
 export function isAlive(pid: number): boolean {
-  return processFacts(pid)?.zombie === false;
+  return procFacts(pid)?.zombie === false;
 }
 
 export function commandLine(pid: number): string[] {
@@ -30,7 +30,7 @@ export function memoryMb(pid: number): number {
 export function processTree(isRoot: (pid: number) => boolean): number[] {
   const parents = new Map<number, number>();
   for (const pid of readdirSync('/proc').map(Number).filter(Boolean)) {
-    const facts = processFacts(pid);
+    const facts = procFacts(pid);
     if (facts && !facts.zombie) parents.set(pid, facts.parent);
   }
   const tree = new Set([...parents.keys()].filter(isRoot));

@@ -2,7 +2,7 @@
 import * as v from 'valibot';
 import { readText, writePrivate } from '../../machine/files';
 import { randomId } from '../../machine/random';
-import { Failure, failingWith } from '../../protocol/failure';
+import { asFailure, Failure, failingWith, ignoringErrors } from '../../protocol/failure';
 import { parseKey } from '../../protocol/key';
 import type { KeyInfo } from '../../protocol/requests';
 import { digestOf, keyWithSecret } from './grant';
@@ -25,9 +25,24 @@ type StoredKey = v.InferOutput<typeof StoredKey>;
 
 const KeyFile = v.object({ format: v.literal(FORMAT), keys: v.array(StoredKey) });
 
+/** How often a revocation that could not be stored is tried again. */
+export const STORE_RETRY_MS = 2000;
+
 /** The file is read at each use. It is small, and deleting it then revokes every key at once. */
 export class Keyring {
-  constructor(private readonly path: string) {}
+  /** The ids of keys that are revoked, and still in the file. */
+  readonly unstored = new Set<string>();
+  private retry: NodeJS.Timeout | undefined;
+
+  /** `onStored` is called when `unstored` has become empty. */
+  constructor(
+    private readonly path: string,
+    unstored: string[] = [],
+    private readonly onStored = () => {},
+  ) {
+    for (const id of unstored) this.unstored.add(id);
+    this.keepTrying();
+  }
 
   list(): KeyInfo[] {
     return this.load().map(({ id, url, createdAt, readOnly, session }) => ({ id, url, createdAt, readOnly, session }));
@@ -50,22 +65,46 @@ export class Keyring {
     return key?.url === url ? key : undefined;
   }
 
-  /** Takes a key's id, or the key itself. Returns the id. */
-  revoke(idOrKey: string): string {
+  /** Takes a key's id, or the key itself. The key stops working at once, even where there is a `failure` to store that. */
+  revoke(idOrKey: string): { id: string; failure?: Failure } {
     const keys = this.load();
     const key = idOrKey.includes('.')
       ? keyWithSecret(keys, parseKey(idOrKey).secret)
       : keys.find(({ id }) => id === idOrKey);
     if (!key) throw new Failure('bad_key', 'this daemon has no such key', '`muxd keys` lists their ids');
-    this.save(keys.filter((each) => each !== key));
-    return key.id;
+    this.unstored.add(key.id);
+    try {
+      this.store();
+      return { id: key.id };
+    } catch (error) {
+      this.keepTrying();
+      const summary = `the key no longer works, but that could not be stored: ${asFailure(error).summary}`;
+      const advice = 'make room there before the daemon stops, and it stores it by itself';
+      return { id: key.id, failure: new Failure('failed', summary, advice) };
+    }
+  }
+
+  /** Writes the file without the keys that have been revoked. */
+  store(): void {
+    if (this.unstored.size > 0) this.save(this.load());
+  }
+
+  private keepTrying(): void {
+    if (this.unstored.size > 0)
+      this.retry ??= setInterval(() => ignoringErrors(() => this.store()), STORE_RETRY_MS).unref();
+  }
+
+  /** After an upgrade the file is the new daemon's to write. */
+  stopTrying(): void {
+    clearInterval(this.retry);
+    this.retry = undefined;
   }
 
   private load(): StoredKey[] {
     const advice = 'repair it, or remove it to revoke them all';
     return failingWith('failed', `cannot read the keys in ${this.path}`, advice, () => {
       const text = readText(this.path);
-      return text?.trim() ? v.parse(KeyFile, JSON.parse(text)).keys : [];
+      return text?.trim() ? v.parse(KeyFile, JSON.parse(text)).keys.filter(({ id }) => !this.unstored.has(id)) : [];
     });
   }
 
@@ -73,5 +112,9 @@ export class Keyring {
     failingWith('failed', `cannot store the keys in ${this.path}`, 'make room there, and try again', () =>
       writePrivate(this.path, `${JSON.stringify({ format: FORMAT, keys }, null, 2)}\n`),
     );
+    if (this.unstored.size === 0) return;
+    this.unstored.clear();
+    this.stopTrying();
+    this.onStored();
   }
 }

@@ -11,7 +11,12 @@ import { PublicListeners } from './public-listeners';
 /** How often a listener tries to get its port back, if another program took it during a failed upgrade. */
 const REOPEN_MS = 1000;
 
-export const SavedNetwork = v.object({ listeners: v.array(SavedAddress), directKeys: v.array(DirectKey) });
+export const SavedNetwork = v.object({
+  listeners: v.array(SavedAddress),
+  directKeys: v.array(DirectKey),
+  /** The ids of keys whose revocation is yet to be stored. */
+  revoked: v.optional(v.array(v.string())),
+});
 type SavedNetwork = v.InferOutput<typeof SavedNetwork>;
 
 export class NetworkAccess {
@@ -22,14 +27,25 @@ export class NetworkAccess {
   constructor(
     socket: string,
     private readonly context: ListenerContext,
+    onStored: () => void,
     saved?: SavedNetwork,
   ) {
-    this.public = new PublicListeners(new Keyring(daemonFile(socket, 'keys')), context, saved?.listeners);
+    const keyring = new Keyring(daemonFile(socket, 'keys'), saved?.revoked, onStored);
+    this.public = new PublicListeners(keyring, context, saved?.listeners);
     this.direct = new DirectAccess(context, saved?.directKeys);
   }
 
   save(): SavedNetwork {
-    return { listeners: this.public.save(), directKeys: this.direct.save() };
+    return {
+      listeners: this.public.save(),
+      directKeys: this.direct.save(),
+      revoked: [...this.public.keyring.unstored],
+    };
+  }
+
+  /** The daemon must stay, to listen or because only it knows that a key is revoked. */
+  get needsDaemon(): boolean {
+    return this.public.listeners.size > 0 || this.public.keyring.unstored.size > 0;
   }
 
   get listeners(): Listener[] {

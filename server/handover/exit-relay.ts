@@ -3,7 +3,7 @@
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { VERSION } from '../../machine/installation';
-import { isRunning } from '../../machine/processes';
+import { seemsRunning } from '../../machine/processes';
 import { readRecord } from '../../machine/registry';
 import { Caller } from '../../protocol/caller';
 import { asFailure, type FailureCode, hasTrait } from '../../protocol/failure';
@@ -93,10 +93,10 @@ export function watchOrphans(sessions: Sessions): void {
   const timer = setInterval(() => {
     const inherited = sessions.all().filter(({ id }) => missed.has(id));
     if (inherited.length === 0) clearInterval(timer);
-    for (const { id, facts } of inherited.filter((session) => !isRunning(session.facts.leader))) {
+    for (const { id, facts } of inherited.filter((session) => !seemsRunning(session.facts.leader))) {
       const polls = (missed.get(id) ?? 0) + 1;
       missed.set(id, polls);
-      if (polls > RELAY_POLLS || !isRunning(facts.parent)) sessions.exited(id, null);
+      if (polls > RELAY_POLLS || !seemsRunning(facts.parent)) sessions.exited(id, null);
     }
   }, POLL_MS).unref();
 }

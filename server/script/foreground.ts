@@ -1,7 +1,9 @@
-// What /proc says about the foreground process of a session's terminal.
-import { readlinkSync } from 'node:fs';
-import { processFacts, procFile } from '../../machine/processes';
-import { ignoringErrors } from '../../protocol/failure';
+// What the system says about the foreground process of a session's terminal.
+import { basename } from 'node:path';
+import { hasProc, openFileOf, procFacts, procFile } from '../../machine/proc';
+import { type PsRow, psTable } from '../../machine/ps';
+import type { PtyHandle } from '../session/pty';
+import type { Shell } from '../shell/shell';
 import { type Dialect, dialectOf } from '../shell/startup';
 
 /** The kernel wait channels of a process that waits for a child or its output, and so not for the terminal. */
@@ -14,10 +16,8 @@ export interface Foreground {
   asleep: boolean;
   /** Set for an interactive shell. */
   shell: Dialect | undefined;
-}
-
-function readsTerminal(pid: number): boolean {
-  return /^\/dev\/(pts\/|tty)/.test(ignoringErrors(() => readlinkSync(`/proc/${pid}/fd/0`)) ?? '');
+  /** The shell that was started with marks has since been replaced, by `exec`. */
+  replaced: boolean;
 }
 
 /** The dialect of a command line that starts a shell with no script and no `-c`. */
@@ -27,21 +27,41 @@ function interactiveShell([program = '', ...args]: string[]): Dialect | undefine
   return args.every((arg, index) => isValue(index) || isFlag(arg)) ? dialectOf(program) : undefined;
 }
 
-/** Undefined where the system has no /proc. */
-export function foregroundOf(sessionPid: number): Foreground | undefined {
-  const pid = processFacts(sessionPid)?.foreground;
+function byProc(sessionPid: number, marker: string | undefined): Foreground | undefined {
+  const pid = procFacts(sessionPid)?.foreground;
   if (pid === undefined) return undefined;
+  const facts = procFacts(pid);
   // A subshell has its parent's command line. It differs from a shell in never having called exec.
-  const reads = processFacts(pid)?.forkedOnly === false && readsTerminal(pid);
+  const reads = facts?.forkedOnly === false && /^\/dev\/(pts\/|tty)/.test(openFileOf(pid, 0));
+  const commandLine = procFile(sessionPid, 'cmdline');
   return {
     own: pid === sessionPid,
-    asleep: /\) S [^)]*$/.test(procFile(pid, 'stat')) && !AWAITING_CHILD.test(procFile(pid, 'wchan')),
+    asleep: !!facts?.asleep && !AWAITING_CHILD.test(procFile(pid, 'wchan')),
     shell: reads ? interactiveShell(procFile(pid, 'cmdline').split('\0').slice(0, -1)) : undefined,
+    replaced:
+      !!marker &&
+      commandLine !== '' &&
+      !commandLine.includes(marker) &&
+      !procFile(sessionPid, 'environ').includes(marker),
   };
 }
 
-/** Whether the process has since called exec, judged by this text being gone from its arguments and environment. */
-export function hasExeced(pid: number, marker: string): boolean {
-  const commandLine = procFile(pid, 'cmdline');
-  return commandLine !== '' && !commandLine.includes(marker) && !procFile(pid, 'environ').includes(marker);
+/** `ps` shows less. A process that has a child in its own group is taken to wait for it. */
+function byPs(sessionPid: number, rows: PsRow[], dialect: Dialect | undefined): Foreground | undefined {
+  const leader = rows.find(({ pid }) => pid === sessionPid);
+  if (!leader) return undefined;
+  const [first, ...others] = rows.filter(({ group, zombie }) => group === leader.foreground && !zombie);
+  const shell = first && others.length === 0 ? interactiveShell(first.args.split(' ')) : undefined;
+  return {
+    own: leader.foreground === sessionPid,
+    asleep: !!first?.asleep && others.length === 0,
+    shell,
+    replaced: dialectOf(leader.args.split(' ')[0] ?? '') !== dialect,
+  };
+}
+
+/** Undefined where the system cannot say. */
+export async function foregroundOf({ pid, tty }: PtyHandle, marks: Shell['marks']): Promise<Foreground | undefined> {
+  if (hasProc()) return byProc(pid, marks && basename(marks.folder));
+  return byPs(pid, await psTable(tty).catch(() => []), marks?.dialect);
 }

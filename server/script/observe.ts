@@ -1,13 +1,11 @@
 // What scripts use of a live session: its idle state, its lines, its output and marks in order, and typing into it.
-import { basename } from 'node:path';
 import { toBytes } from '../../protocol/bytes';
 import { Failure } from '../../protocol/failure';
 import { Condition, timeLimit } from '../../protocol/wait';
-import type { Lines } from '../../terminal/emulator/lines';
 import type { Session } from '../session/session';
 import type { Mark } from '../shell/marks';
 import type { Dialect } from '../shell/startup';
-import { foregroundOf, hasExeced } from './foreground';
+import { foregroundOf } from './foreground';
 import { type IdleState, idleStateOf } from './idle';
 
 /** Neither a change of foreground process nor silence sends an event, so they are polled this often. */
@@ -18,12 +16,13 @@ export interface ShellState extends IdleState {
   dialect: Dialect | undefined;
 }
 
-export function inspectShell(session: Session): ShellState {
-  const { shell, pid, model, outputAt } = session;
+export async function inspectShell(session: Session): Promise<ShellState> {
+  const { shell, model } = session;
   const { marks, prompt } = shell;
+  // Times are taken from before the system is asked, so that whatever happens meanwhile counts as recent.
   const now = performance.now();
-  const foreground = foregroundOf(pid);
-  const marked = marks && !hasExeced(pid, basename(marks.folder));
+  const foreground = await foregroundOf(session.pty.handle, marks);
+  const marked = marks && !foreground?.replaced;
   const idle = idleStateOf({
     phase: marked ? prompt.state.phase : undefined,
     foreground,
@@ -32,7 +31,7 @@ export function inspectShell(session: Session): ShellState {
     editing: model.pasteMode,
     cursorRow: () => cursorRow(session),
     sinceInput: now - prompt.typedAt,
-    sinceOutput: now - outputAt,
+    sinceOutput: now - session.outputAt,
     sinceMark: now - prompt.markedAt,
   });
   if (idle.state === 'idle' && idle.mechanism !== 'marks' && !session.pty.isQuiet()) idle.state = 'unsure';
@@ -40,15 +39,10 @@ export function inspectShell(session: Session): ShellState {
 }
 
 /** Reading builds the emulator, so this also restarts the idle timer that frees it. */
-export function linesOf(session: Session, options: { history: boolean; ansi: boolean }): Lines {
-  const lines = session.model.lines(options);
-  session.markUsed();
-  return lines;
-}
-
 export function cursorRow(session: Session): string {
-  const { lines, cursor } = linesOf(session, { history: false, ansi: false });
-  return lines[cursor.y]?.trimEnd() ?? '';
+  const screen = session.model.readLines({ ansi: false }).next().value;
+  session.markUsed();
+  return screen?.lines[screen.cursor.y]?.trimEnd() ?? '';
 }
 
 /** Resolves when the idle state may have changed. Throws once the request is aborted. */
@@ -110,5 +104,6 @@ export function observe({ shell, events, model }: Session, observer: SessionObse
 /** In one write, so that nothing else can come between the text and its Enter. */
 export function type(session: Session, text: string, { paste = false, enter = false } = {}): void {
   const body = paste && session.model.pasteMode ? `\x1b[200~${text}\x1b[201~` : text;
+  session.clients.closePaste();
   session.write(toBytes(enter ? `${body}\r` : body));
 }

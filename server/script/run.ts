@@ -47,7 +47,8 @@ export function busy({ name }: Session, why: string): Failure {
 async function awaitEmptyPrompt(session: Session, signal: AbortSignal): Promise<ShellState> {
   const { prompt } = session.shell;
   for (const began = performance.now(); !session.ended; await nextChange(session, signal)) {
-    const seen = inspectShell(session);
+    const seen = await inspectShell(session);
+    signal.throwIfAborted();
     if (seen.state === 'busy') throw busy(session, 'is running a command');
     const limitMs = seen.mechanism === 'settle' ? QUIET_WAIT_MS : PROMPT_WAIT_MS;
     if (performance.now() - began > limitMs) throw busy(session, 'shows no prompt');
@@ -104,7 +105,9 @@ export class Run {
     const progress = this.progress ?? (await this.enter(signal));
     while (!progress.ending) {
       await nextChange(this.session, signal);
-      progress.ending ??= this.endingWithoutMark(progress);
+      const state = progress.ending ? undefined : await inspectShell(this.session);
+      signal.throwIfAborted();
+      if (state) progress.ending ??= this.endingWithoutMark(progress, state);
     }
     const { text, cutBytes } = progress.printed();
     const { exitCode, mechanism } = progress.ending;
@@ -147,9 +150,8 @@ export class Run {
     this.stopObserving = observe(this.session, progress);
   }
 
-  private endingWithoutMark({ typed }: RunOutput): RunOutput['ending'] {
+  private endingWithoutMark({ typed }: RunOutput, { state, mechanism }: ShellState): RunOutput['ending'] {
     const { session } = this;
-    const { state, mechanism } = inspectShell(session);
     if (state !== 'idle') return undefined;
     if (!typed.marked || mechanism !== 'marks') {
       return { exitCode: null, mechanism: mechanism === 'marks' ? 'pgid' : mechanism, trailer: 'prompt' };

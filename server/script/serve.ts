@@ -7,16 +7,18 @@ import type { Request, Responder } from '../../protocol/responder';
 import * as methods from '../../protocol/script';
 import { encodeKey } from '../../terminal/input/encode';
 import type { Lifecycle } from '../lifecycle';
+import { SerialQueue } from '../serial-queue';
+import { capture } from '../session/read-lines';
 import type { Session } from '../session/session';
 import { noSuchSession, type Sessions } from '../session/sessions';
-import { endedFailure, inspectShell, linesOf, nextChange, type } from './observe';
+import { endedFailure, inspectShell, nextChange, type } from './observe';
 import type { Runs } from './runs';
 import { tail } from './tail';
 
 async function waitIdle(session: Session, { emit, signal }: Request<typeof methods.WAIT_IDLE>) {
   emit({ id: session.id });
   for (; !session.ended; await nextChange(session, signal)) {
-    const { state, mechanism } = inspectShell(session);
+    const { state, mechanism } = await inspectShell(session);
     if (state === 'idle') return { mechanism };
   }
   throw endedFailure(session);
@@ -48,6 +50,8 @@ export function serveScript(
     return { exitCode };
   };
 
+  // One at a time, so that a link holds at most one history in memory.
+  const captures = new SerialQueue();
   responder.serve(methods.FIND, ({ session }) => sessions.find(session).info());
   responder.serve(methods.SOCKETS, () => ({ sockets: knownSockets() }));
   responder.serve(methods.RUN, (params, request) => runs.start(params, request));
@@ -58,7 +62,9 @@ export function serveScript(
     const { cursorKeys } = session.model.state.inputModes();
     type(session, keys.map((key) => keyText(key, cursorKeys)).join(''));
   });
-  responder.serve(methods.CAPTURE, ({ session, ...how }) => linesOf(sessions.find(session), how));
+  responder.serve(methods.CAPTURE, (params, { signal }) =>
+    captures.run(() => capture(sessions.find(params.session), params, signal)),
+  );
   responder.serve(methods.WAIT_IDLE, ({ session }, request) => waitIdle(sessions.find(session), request));
   responder.serve(methods.WAIT_EXIT, ({ session }, request) => {
     const found = sessions.lookUp(session);

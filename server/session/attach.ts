@@ -2,6 +2,7 @@
 import { EXIT_USAGE, Failure } from '../../protocol/failure';
 import type { Attach } from '../../protocol/messages';
 import type { Grant } from '../access/grant';
+import { runInTurn } from '../time-slicer';
 import type { PeerAttachment } from './attachment';
 import { enclosingSessions } from './nesting';
 import type { Session } from './session';
@@ -55,6 +56,7 @@ export function attach(attachment: PeerAttachment, sessions: Sessions, grant: Gr
     });
     checkNesting(attachment, session, sessions);
     if (request.probing && !readOnly) session.expectReport();
-    session.clients.add(attachment);
+    const { clients } = session;
+    await runInTurn(() => clients.add(attachment));
   });
 }

@@ -3,6 +3,7 @@
 import { ptySet } from '../../machine/processes';
 import { problemOf } from '../../protocol/codec';
 import type { Failure } from '../../protocol/failure';
+import { sameSize } from '../../protocol/fields';
 import { type Input, newInput } from '../../protocol/input';
 import { INPUT_WINDOW } from '../../protocol/limits';
 import type { Link } from '../../protocol/link';
@@ -12,9 +13,11 @@ import type { ClientInfo, SessionInfo } from '../../protocol/session';
 import { Scrollback } from '../../terminal/scrollback';
 import type { AgentChannels, Channel, ChannelEnd } from '../agent/channels';
 import { REFUSAL_NOTICES, type RefusalReason } from '../agent/signer';
+import type { EmulatorAccess } from './emulator-access';
 import type { Feed } from './feed';
 import { placeOf } from './nesting';
 import type { Departure, ResumeState } from './resume';
+import type { SnapshotSlots } from './snapshot-transfer';
 
 /** Input is confirmed when a quarter of its window has come, or after this long, so that an echo travels alone. */
 const ACK_DELAY_MS = 250;
@@ -26,6 +29,7 @@ const REFUSAL_NOTICE_MS = 20_000;
 export interface AttachmentLink {
   readonly link: Link;
   readonly agentChannels: AgentChannels;
+  readonly snapshotSlots: SnapshotSlots;
   readonly agentOpenMax: number;
   readonly label: string;
   readonly transport: string;
@@ -37,6 +41,7 @@ export interface AttachmentLink {
 export interface AttachmentOwner {
   input(attachment: PeerAttachment, bytes: Uint8Array, typed: boolean): void;
   viewChanged(attachment: PeerAttachment): void;
+  readonly access: EmulatorAccess;
   /** Its offer or its terminal has changed. */
   update(): void;
   remove(attachment: PeerAttachment, departure: Departure): void;
@@ -58,6 +63,8 @@ export class PeerAttachment {
   feed: Feed | undefined;
   departure: Departure | undefined;
   private owner: AttachmentOwner | undefined;
+  /** A view of another size, which waits until the session can be resized cheaply. A later one replaces it. */
+  private nextView: View | undefined;
   private confirmed = 0;
   private ackTimer: NodeJS.Timeout | undefined;
   private typedAt = 0;
@@ -115,6 +122,8 @@ export class PeerAttachment {
     if (!this.owner || this.readOnly) return;
     const bytes = newInput(input, this.resume.input, this.confirmed);
     if (bytes.length === 0) return;
+    // The program should read a key at the size of the terminal that sent it.
+    if (this.nextView && input.typed && this.owner.access.ready(this.tryNextView)) this.applyNextView();
     this.owner.input(this, bytes, input.typed);
     this.resume.input += bytes.length;
     if (input.typed) {
@@ -140,8 +149,21 @@ export class PeerAttachment {
   }
 
   setView(view: View): void {
+    this.nextView = { ...view, active: view.active || !!this.nextView?.active };
+    this.tryNextView();
+  }
+
+  private readonly tryNextView = (): void => {
+    const { nextView, owner } = this;
+    if (nextView && (!owner || sameSize(nextView, this.view) || owner.access.readyToResize(this.tryNextView)))
+      this.applyNextView();
+  };
+
+  private applyNextView(): void {
+    const { nextView: view = this.view } = this;
     if (view.kind !== this.view.kind) this.typedInView = false;
     this.view = view;
+    this.nextView = undefined;
     this.owner?.viewChanged(this);
   }
 

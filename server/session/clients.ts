@@ -1,17 +1,19 @@
 // The one owner of a session's clients: their attachments, their resume state and their ranks. It answers who drives,
 // whose size the session takes, and who signs. Every change goes through `update`, so no caller has steps to remember.
 import * as v from 'valibot';
-import { Failure } from '../../protocol/failure';
+import { Failure, ignoringErrors } from '../../protocol/failure';
 import { count, type Size } from '../../protocol/fields';
 import { INPUT_WINDOW } from '../../protocol/limits';
 import { fillsScreen } from '../../protocol/messages';
 import type { SessionInfo } from '../../protocol/session';
+import { PASTE_END, PASTE_START, pastingAfter } from '../../terminal/input/paste';
 import { chooseSigner, type RefusalReason, type SignerChoice } from '../agent/signer';
 import type { Lifecycle } from '../lifecycle';
 import type { AttachmentOwner, PeerAttachment } from './attachment';
 import { chooseDriver, chooseSizer } from './driver';
+import type { EmulatorAccess } from './emulator-access';
 import { Feed, type FeedSource } from './feed';
-import { type Departure, ResumeStates, SavedResumeState } from './resume';
+import { type Departure, type ResumeState, ResumeStates, SavedResumeState } from './resume';
 import { SignerNotices } from './signer-notices';
 
 /** How long a new session's agent requests wait for an offer that is on its way. Several round trips of a bad link. */
@@ -40,6 +42,9 @@ export class SessionClients implements AttachmentOwner {
   usedAt: number;
   private readonly members = new Set<PeerAttachment>();
   private readonly resumes: ResumeStates;
+  /** Whose bracketed paste is open in the program, and all who are in the middle of sending one. */
+  private openPaste: ResumeState | undefined;
+  private readonly pasting = new WeakSet<ResumeState>();
   private readonly signerNotices = new SignerNotices();
   /** Runs while an unattended client is about to offer its agent. */
   private offerTimer: NodeJS.Timeout | undefined;
@@ -92,6 +97,10 @@ export class SessionClients implements AttachmentOwner {
   /** When a client that is likely to be back last lost its link, by the wall clock. 0 where there is none. */
   get absentSince(): number {
     return this.resumes.absentSince;
+  }
+
+  get access(): EmulatorAccess {
+    return this.session.access;
   }
 
   get inputBlocked(): boolean {
@@ -147,11 +156,27 @@ export class SessionClients implements AttachmentOwner {
       // The size goes first, so that the program reads the key at the size of the terminal that sent it.
       if (this.resumes.promote(attachment.resume) || first) this.update();
     }
+    const { resume } = attachment;
+    // Otherwise a client that vanished in mid-paste would have the program take all later keys for pasted text.
+    if (this.openPaste !== resume) {
+      this.closePaste();
+      if (this.pasting.has(resume)) this.session.write(PASTE_START);
+    }
     this.session.write(bytes);
+    const pasting = pastingAfter(bytes, this.pasting.has(resume));
+    this.pasting[pasting ? 'add' : 'delete'](resume);
+    this.openPaste = pasting ? resume : undefined;
+  }
+
+  /** If its client comes back, the paste is opened again for the rest. */
+  closePaste(): void {
+    if (this.openPaste) this.session.write(PASTE_END);
+    this.openPaste = undefined;
   }
 
   remove(attachment: PeerAttachment, departure: Departure): void {
     this.members.delete(attachment);
+    if (departure === 'left' && this.openPaste === attachment.resume) ignoringErrors(() => this.closePaste());
     this.resumes.release(attachment.resume, departure);
     if (attachment.view.kind === 'stream' && !attachment.readOnly) this.usedAt = Date.now();
     this.session.markUsed();
@@ -213,6 +238,6 @@ export class SessionClients implements AttachmentOwner {
   /** This comes before the session is resized, while its history still matches the terminal's scrollback. */
   private resizeScrollback({ view, resume }: PeerAttachment): void {
     if (fillsScreen(view) && view.since !== undefined)
-      resume.scrollback.resized(view.rows, view.since, this.session.model);
+      resume.scrollback.resized(view.rows, view.since, () => this.session.model.history());
   }
 }

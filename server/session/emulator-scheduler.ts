@@ -1,6 +1,7 @@
 // Decides when each session's emulator runs, a slice at a time after clients are served, and when it is freed.
 // terminal/model.ts explains why it may lag.
 import type { TerminalModel } from '../../terminal/model';
+import { runSliced } from '../time-slicer';
 
 /** A session that has been quiet this long is caught up, so that the next attach finds its screen ready. */
 const QUIET_MS = 1000;
@@ -16,13 +17,15 @@ const EXPANDED_MAX = 4;
 
 export interface Emulated {
   readonly model: TerminalModel;
+  readonly access: { wanted: boolean };
   /** A client is sent painted screens, so the emulator must keep up. */
   readonly painted: boolean;
   /** It is being handed over, so its model must not change. */
   readonly frozen: boolean;
   /** Called after each slice of emulation. */
   emulatorAdvanced(): void;
-  compact(): void;
+  /** Does one step towards freeing its memory, and returns whether there are more. */
+  compact(): boolean;
 }
 
 export class EmulatorScheduler {
@@ -55,7 +58,12 @@ export class EmulatorScheduler {
     const { backlog } = session.model;
     if (backlog.full) return true;
     if (session.frozen) return false;
-    return backlog.asked || backlog.high || (backlog.length > 0 && (session.painted || session === this.catchingUp));
+    return (
+      session.access.wanted ||
+      backlog.asked ||
+      backlog.high ||
+      (backlog.length > 0 && (session.painted || session === this.catchingUp))
+    );
   }
 
   private schedule(session: Emulated): void {
@@ -84,16 +92,15 @@ export class EmulatorScheduler {
     const quiet = [...this.used].filter(([session, at]) => now - at >= QUIET_MS && !session.painted);
     quiet.sort(([, a], [, b]) => b - a);
     let expanded = 0;
-    const behind = quiet
-      .map(([session]) => session)
-      .filter(({ model }) => model.backlog.length > (model.expanded ? 0 : CATCH_UP_BYTES));
+    const isBehind = ({ model }: Emulated) => model.backlog.length > (model.expanded ? 0 : CATCH_UP_BYTES);
+    const behind = new Set(quiet.map(([session]) => session).filter(isBehind));
     for (const [session, at] of quiet) {
-      if (behind.includes(session)) continue;
+      if (behind.has(session)) continue;
       if (now - at < IDLE_MS && (!session.model.expanded || ++expanded <= EXPANDED_MAX)) continue;
       this.forget(session);
-      session.compact();
+      runSliced(() => !this.used.has(session) && session.compact());
     }
-    if (!this.catchingUp || !behind.includes(this.catchingUp)) this.catchingUp = behind[0];
+    if (!this.catchingUp || !behind.has(this.catchingUp)) [this.catchingUp] = behind;
     if (this.catchingUp) this.schedule(this.catchingUp);
     if ([...this.used.keys()].every(({ painted }) => painted)) {
       clearInterval(this.sweeper);

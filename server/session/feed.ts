@@ -12,10 +12,12 @@
 //                 ^             |
 //                 +- painted <--+
 //
+// A snapshot is drawn only when it is whole. While a slow one is on its way, screens are sent too, so that the user
+// can see and type; the history then arrives behind them.
+//
 // Streaming goes back to a snapshot when the client has fallen off the end of the log, or when someone types while it
 // is far behind. That is a skip: the output in between reaches the client only as history, and on a slow link only as
 // much of it as the link can carry in a moment.
-import { deflateRawSync } from 'node:zlib';
 import { PendingAlerts } from '../../protocol/alerts';
 import { type Size, sameSize } from '../../protocol/fields';
 import { encodeOffset } from '../../protocol/frame';
@@ -25,8 +27,10 @@ import type { View } from '../../protocol/messages';
 import type { Source } from '../../protocol/send-scheduler';
 import type { TerminalModel } from '../../terminal/model';
 import type { ScreenVersion, Scrollback } from '../../terminal/scrollback';
+import type { EmulatorAccess } from './emulator-access';
 import type { OutputLog } from './output-log';
 import { ScreenSender } from './screen-sender';
+import { type SnapshotSlots, SnapshotTransfer } from './snapshot-transfer';
 
 /** A client is far behind when catching up would take this long, and it lacks at least FAR_BEHIND_BYTES. */
 const FAR_BEHIND_MS = 250;
@@ -41,12 +45,13 @@ const FLOOD_HISTORY_MS = 250;
 /** A session that printed this recently is taken to be still flooding. */
 const FLOODING_MS = 20;
 
-/** A smaller snapshot is not worth compressing. */
-const DEFLATE_MIN = 4096;
+/** A snapshot that is far from done after this long is slow. */
+const SLOW_SNAPSHOT_MS = 200;
 
 /** What a feed needs of its session. */
 export interface FeedSource {
   readonly model: TerminalModel;
+  readonly access: EmulatorAccess;
   readonly log: OutputLog;
   /** The output offset at which its size last changed. */
   readonly resizedAt: number;
@@ -57,7 +62,8 @@ export interface FeedSource {
 }
 
 interface Transfer {
-  bytes: Uint8Array;
+  data: SnapshotTransfer;
+  beganAt: number;
   offset: number;
   /** The screen that it draws. */
   version: ScreenVersion;
@@ -72,6 +78,8 @@ export class Feed implements Source {
   private intact = false;
   private transfer: Transfer | undefined;
   private screens: ScreenSender | undefined;
+  /** The view gets the program's own bytes, once any snapshot is through. */
+  private streams = false;
   private sent = 0;
   private acknowledged = 0;
   private skipUntil = 0;
@@ -81,10 +89,11 @@ export class Feed implements Source {
   private seen: { size: Size; ended: boolean } | undefined;
   private readonly link: Link;
   private readonly remote: boolean;
+  private readonly slots: SnapshotSlots;
 
   constructor(
     private readonly id: number,
-    peer: { link: Link; remote: boolean },
+    peer: { link: Link; remote: boolean; snapshotSlots: SnapshotSlots },
     private readonly session: FeedSource,
     private readonly scrollback: Scrollback,
     private view: View,
@@ -93,6 +102,7 @@ export class Feed implements Source {
   ) {
     this.link = peer.link;
     this.remote = peer.remote;
+    this.slots = peer.snapshotSlots;
     this.restart();
   }
 
@@ -109,19 +119,20 @@ export class Feed implements Source {
     const { kind } = view;
     // At the end, a client that was painted because of a notice gets the real output, with the history that it missed.
     const streams = sameSize(view, model.size) && (kind === 'stream' || (kind === 'screen' && ended));
+    this.streams = streams;
     if (!streams) this.intact = false;
     // A terminal that is resized while it streams moves rows to and from its scrollback as the emulator does.
     if (this.intact) this.scrollback.synced(model);
     if (streams || kind === 'none') this.stopPainting();
-    else this.screens ??= new ScreenSender(() => this.wake());
+    else this.screens ??= new ScreenSender(this.wake);
     this.session.markUsed();
     this.update();
   }
 
   /** There is new output, or the model has changed. */
   update(): void {
-    if (this.screens) this.screens.invalidate();
-    else this.wake();
+    this.screens?.invalidate();
+    if (!this.screens || this.transfer) this.wake();
   }
 
   acknowledge(bytes: number): void {
@@ -134,7 +145,7 @@ export class Feed implements Source {
     const farBehind = Math.max(FAR_BEHIND_BYTES, this.link.window.bytesPerMs * FAR_BEHIND_MS);
     if (!this.intact || this.behind() <= farBehind) return;
     this.skipUntil = this.link.now() + SKIP_AGAIN_MS;
-    if (this.transfer?.skip && this.transfer.bytes.length > this.link.window.size) this.transfer = undefined;
+    if (this.transfer?.skip && this.transfer.data.remaining > this.link.window.size) this.endTransfer();
     this.wake();
   }
 
@@ -151,7 +162,7 @@ export class Feed implements Source {
 
   close(): void {
     this.closed = true;
-    this.transfer = undefined;
+    this.endTransfer();
     this.stopPainting();
   }
 
@@ -159,7 +170,8 @@ export class Feed implements Source {
     if (this.closed) return false;
     if (this.transfer) return this.sendTransfer(this.transfer, budget);
     if (this.alerts.flush(this.link, this.id)) return true;
-    if (this.screens) return this.sendScreen(this.screens);
+    if (this.screens && this.session.ended && !this.session.access.ready(this.wake)) return false;
+    if (this.screens) return this.sendScreen(this.screens) || this.finish();
     if (this.view.kind === 'none') return this.finish();
     const { log } = this.session;
     if (this.intact && this.offset === log.end) return this.finish();
@@ -167,6 +179,7 @@ export class Feed implements Source {
 
     const afterKey = this.behind() > this.link.window.size && this.link.now() < this.skipUntil;
     if (!this.intact || this.offset === undefined || this.offset < log.start || afterKey) {
+      if (!this.session.access.ready(this.wake) || !this.slots.take(this.wake)) return false;
       this.beginSnapshot(afterKey);
     } else {
       const bytes = log.read(this.offset, budget);
@@ -177,13 +190,16 @@ export class Feed implements Source {
     return true;
   }
 
-  private wake(): void {
+  private readonly wake = (): void => {
     if (!this.closed) this.link.wake(this);
-  }
+  };
 
   /** A view with the same serial changes only the size, and the stream goes on. */
   private setView(view: View): void {
     const restarted = view.serial !== this.view.serial;
+    // A snapshot that is under way was made for the old size.
+    if (this.transfer && !sameSize(view, this.view)) this.intact = false;
+    if (!sameSize(view, this.view)) this.endTransfer();
     this.view = view;
     this.stopPainting();
     if (restarted) this.restart();
@@ -195,7 +211,13 @@ export class Feed implements Source {
     this.offset = since !== undefined && since <= log.end ? since : undefined;
     // Output from before a resize was meant for a terminal of another size.
     this.intact = intact && this.offset !== undefined && this.offset >= resizedAt;
+    this.endTransfer();
+  }
+
+  private endTransfer(): void {
+    if (this.transfer && this.streams) this.stopPainting();
     this.transfer = undefined;
+    this.slots.release(this.wake);
   }
 
   private behind(): number {
@@ -213,35 +235,41 @@ export class Feed implements Source {
     const flooding = skip && this.link.now() - outputAt < FLOODING_MS;
     const historyMs = afterKey ? TYPED_HISTORY_MS : flooding ? FLOOD_HISTORY_MS : undefined;
     const historyBytes = this.remote && historyMs ? Math.round(historyMs * this.link.window.bytesPerMs) : undefined;
-    const plain = model.snapshot({ after: this.scrollback.position(this.offset), historyBytes });
+    const chunks = model.snapshot({ after: this.scrollback.position(this.offset), historyBytes });
     this.session.markUsed();
-    const deflated = this.remote && plain.length >= DEFLATE_MIN;
-    const bytes = deflated ? deflateRawSync(plain, { level: 1 }) : plain;
-    this.link.send('snapshot', this.id, { serial: this.view.serial, offset: log.end, length: bytes.length, deflated });
-    this.transfer = { bytes, offset: log.end, version: { resizeStamp: model.resizeStamp, size: model.size }, skip };
+    const data = new SnapshotTransfer(chunks, { serial: this.view.serial, offset: log.end }, this.remote);
+    const version = { resizeStamp: model.resizeStamp, size: model.size };
+    this.transfer = { data, beganAt: this.link.now(), offset: log.end, version, skip };
   }
 
-  private sendTransfer(transfer: Transfer, budget: number): boolean {
-    const piece = transfer.bytes.subarray(0, budget);
-    if (piece.length > 0) this.link.sendRaw('snapshot_data', this.id, piece);
-    this.sent += piece.length;
-    transfer.bytes = transfer.bytes.subarray(piece.length);
-    if (transfer.bytes.length === 0) {
-      this.transfer = undefined;
-      this.offset = transfer.offset;
-      this.scrollback.synced(transfer.version);
-      // The session may have been resized, and be painted, since this began.
-      this.intact = !this.screens;
+  private sendTransfer({ data, beganAt, offset, version, skip }: Transfer, budget: number): boolean {
+    const { link } = this;
+    const slow = link.now() - beganAt > SLOW_SNAPSHOT_MS && data.remaining > link.window.size;
+    if (slow && this.remote && !skip && !this.screens) {
+      this.screens = new ScreenSender(this.wake);
+      this.session.markUsed();
+    }
+    if (this.screens && this.sendScreen(this.screens)) return true;
+    this.sent += data.advance(link, this.id, budget);
+    if (data.done) {
+      this.offset = offset;
+      this.scrollback.synced(version);
+      // The session may have been resized since this began, and may even be back at its old size.
+      this.intact = this.streams && offset >= this.session.resizedAt;
+      this.endTransfer();
+      // The snapshot has been drawn over any screens that went with it.
+      this.screens?.forget();
     }
     return true;
   }
 
   private sendScreen(screens: ScreenSender): boolean {
     const { model, ended } = this.session;
-    if (ended) model.catchUp();
-    const update = screens.next(model, this.view, { now: this.link.now(), last: ended });
+    const last = ended && !this.transfer;
+    if (last) model.catchUp();
+    const update = screens.next(model, this.view, { now: this.link.now(), last });
     if (update) this.link.send('screen', this.id, update);
-    return update !== undefined || this.finish();
+    return update !== undefined;
   }
 
   private finish(): false {

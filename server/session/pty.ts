@@ -138,6 +138,7 @@ export class Pty {
   /** Whether nothing waits in either direction. It reads to find out, since a busy daemon may not have looked lately. */
   isQuiet(): boolean {
     if (this.paused || this.closed || this.queued > 0) return false;
+    this.keepNonBlocking();
     const length = this.tryRead(0);
     this.deliver(length);
     return length === 0;
@@ -145,6 +146,7 @@ export class Pty {
 
   /** Reads, at once, all that a program which has ended left behind. */
   drain(): void {
+    this.keepNonBlocking();
     for (let total = 0, length = 1; length > 0 && total < DRAIN_MAX && !this.closed; total += length) {
       length = this.tryRead(0);
       this.deliver(length);
@@ -165,8 +167,17 @@ export class Pty {
   /** A full read means that more is waiting. Taking it now spares a turn of the event loop for every 4 KB of a flood. */
   private readMore(first: number): number {
     let total = first;
+    if (first >= FULL_READ) this.keepNonBlocking();
     for (let length = first; length >= FULL_READ && total < BATCH_MAX; total += length) length = this.tryRead(total);
     return total;
+  }
+
+  /**
+   * The flag is shared with every process that has the master, and libuv's posix_spawn path, which macOS uses, clears
+   * it on each descriptor that it passes on. So it is set again before anything that could block.
+   */
+  private keepNonBlocking(): void {
+    (this.reader as unknown as { _handle?: { setBlocking(on: boolean): void } })._handle?.setBlocking(false);
   }
 
   private tryRead(at: number): number {
@@ -183,6 +194,7 @@ export class Pty {
     this.retry = undefined;
     if (this.frozen) return;
     const before = this.queued;
+    if (before > 0) this.keepNonBlocking();
     for (let bytes = this.queue[0]; bytes; bytes = this.queue[0]) {
       const written = this.tryWrite(bytes);
       this.queued -= written;

@@ -32,6 +32,12 @@ export class ScreenSender {
     if (!this.timer) this.wake();
   }
 
+  /** The client no longer has the last screen, so the next is sent whole. */
+  forget(): void {
+    this.shown = undefined;
+    this.stale = true;
+  }
+
   /** What to send now, if anything. `last` is for the final screen, which waits for nothing. */
   next(model: TerminalModel, view: View, { now, last }: { now: number; last: boolean }): ScreenUpdate | undefined {
     if (!this.stale && !last) return undefined;

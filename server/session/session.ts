@@ -1,7 +1,7 @@
 // A session: a program on a pty, with its output, its agent socket and its clients.
 import { EventEmitter } from 'node:events';
-import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import * as v from 'valibot';
+import { DEFLATE } from '../../machine/packer';
 import { concat } from '../../protocol/bytes';
 import { Failure } from '../../protocol/failure';
 import { bytes, count, dictionary, Size, sameSize } from '../../protocol/fields';
@@ -14,6 +14,7 @@ import type { Lifecycle } from '../lifecycle';
 import { type Log, logFaults } from '../log';
 import { SavedShell, Shell } from '../shell/shell';
 import { type ClientTarget, SavedClients, SessionClients } from './clients';
+import { EmulatorAccess } from './emulator-access';
 import type { Emulated, EmulatorScheduler } from './emulator-scheduler';
 import { OutputBatcher } from './output-batcher';
 import { OutputLog } from './output-log';
@@ -29,7 +30,8 @@ const ANSWER_BACKLOG_MAX = 1024 * 1024;
 /** What an idle session keeps of its log, so that a short redial still resumes without a snapshot. */
 const IDLE_LOG_BYTES = 64 * 1024;
 
-const packer = { pack: (bytes: Uint8Array) => deflateRawSync(bytes, { level: 1 }), unpack: inflateRawSync };
+/** Clients that a listing describes. A demo may have hundreds of watchers, and each of them is sent the listing. */
+export const LISTED_CLIENTS_MAX = 64;
 
 const Identity = v.object({ pid: count, start: v.string() });
 
@@ -86,6 +88,7 @@ export class Session implements ClientTarget, Emulated {
   readonly warning: string | undefined;
   readonly shell: Shell;
   readonly model: TerminalModel;
+  readonly access: EmulatorAccess;
   readonly log: OutputLog;
   readonly clients: SessionClients;
   readonly pty: Pty;
@@ -114,7 +117,7 @@ export class Session implements ClientTarget, Emulated {
     this.log = OutputLog.restore(init.log);
     this.clients = new SessionClients(this, { seats, usedAt });
     this.model = new TerminalModel(
-      { size, history: facts.history, saved: init.model, packer },
+      { size, history: facts.history, saved: init.model, packer: DEFLATE },
       {
         answer: (bytes) => this.pty.queued < ANSWER_BACKLOG_MAX && this.pty.write(bytes),
         clipboard: (sequence) => this.clients.driver?.feed?.copy(sequence),
@@ -123,6 +126,10 @@ export class Session implements ClientTarget, Emulated {
         fault: (error) => deps.log.fault(`the emulator of session ${facts.name}`, error),
       },
     );
+    this.access = new EmulatorAccess(this.model.backlog, () => {
+      this.updatePtyPause();
+      this.markUsed();
+    });
     this.pty = new Pty(init.handle, {
       data: (bytes) => this.receive(bytes),
       drained: () => this.clients.confirmInput(),
@@ -177,7 +184,10 @@ export class Session implements ClientTarget, Emulated {
       ...{ id, name, pid: this.pid, command, tags, title: this.model.title, ...this.model.size, createdAt, usedAt },
       agentSocket: this.agent?.path ?? '',
       clients: attachments.size,
-      attached: [...attachments].map((attachment) => attachment.info()),
+      attached: [...attachments]
+        .sort((a, b) => Number(a.readOnly) - Number(b.readOnly))
+        .slice(0, LISTED_CLIENTS_MAX)
+        .map((attachment) => attachment.info()),
       signer: this.clients.pickSigner().signer?.info() ?? null,
     };
   }
@@ -216,14 +226,17 @@ export class Session implements ClientTarget, Emulated {
   }
 
   emulatorAdvanced(): void {
+    this.access.advanced();
     this.updatePtyPause();
     for (const feed of this.clients.feeds()) if (feed.painted) feed.update();
   }
 
-  compact(): void {
+  compact(): boolean {
     if (this.model.expanded) this.model.compact();
+    if (this.model.expanded) return true;
     const readers = [...this.clients.attachments].filter(({ view }) => view.kind === 'stream');
     this.log.trim(Math.min(this.log.end - IDLE_LOG_BYTES, ...readers.map(({ feed }) => feed?.offset ?? this.log.end)));
+    return false;
   }
 
   /** The program has ended. Attachments are sent the rest of its output, and then its status. */
@@ -243,8 +256,9 @@ export class Session implements ClientTarget, Emulated {
   /** Frees its memory and its pty. If another daemon has the master too, the program is not hung up on. */
   dispose(): void {
     this.pty.close();
-    this.deps.scheduler.forget(this);
     this.model.dispose();
+    this.access.advanced();
+    this.deps.scheduler.forget(this);
     this.log.trim(this.log.end);
   }
 
@@ -260,6 +274,8 @@ export class Session implements ClientTarget, Emulated {
       });
   }
 
+  private readonly updateClients = () => this.clients.update();
+
   private applySizeAndDriver(): void {
     const { model, clients } = this;
     const report = clients.driver?.terminal;
@@ -269,10 +285,10 @@ export class Session implements ClientTarget, Emulated {
       this.reportWait.end();
     }
     const size = clients.size ?? model.size;
-    const resized = !sameSize(size, model.size);
-    if (resized || reported) this.pty.resize(size, model.report.cell);
+    const resized = !sameSize(size, model.size) && this.access.ready(this.updateClients);
+    if (resized || reported) this.pty.resize(resized ? size : model.size, model.report.cell);
     if (!resized) return;
-    model.resize(size);
+    this.access.timeResize(() => model.resize(size));
     this.resizedAt = this.log.end;
     this.markUsed();
     this.events.emit('resize', size);
@@ -303,7 +319,7 @@ export class Session implements ClientTarget, Emulated {
   }
 
   private updatePtyPause(): void {
-    this.pty.setPaused(this.frozen || this.model.backlog.full || this.reportWait.holding);
+    this.pty.setPaused(this.frozen || this.model.backlog.full || this.access.wanted || this.reportWait.holding);
   }
 
   private guard(action: () => void): void {

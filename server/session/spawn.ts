@@ -1,6 +1,7 @@
 // Starts a session's program, and finds out whether it really started.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { identify, processFacts } from '../../machine/processes';
+import { hasProc, procFacts } from '../../machine/proc';
+import { identify } from '../../machine/processes';
 import { randomId } from '../../machine/random';
 import { DEFAULT_SETTINGS, loadSettings } from '../../machine/settings';
 import { toText } from '../../protocol/bytes';
@@ -75,8 +76,7 @@ export async function spawn(
 export async function confirmStart(session: Session): Promise<void> {
   const deadline = Date.now() + EXEC_WAIT_MS;
   while (!session.ended && Date.now() < deadline) {
-    const facts = processFacts(session.pid);
-    if (facts ? !facts.forkedOnly : !session.facts.leader.start) return;
+    if (!hasProc() || procFacts(session.pid)?.forkedOnly === false) return;
     await sleep(1);
   }
   if (session.status !== 1 || session.log.start > 0) return;

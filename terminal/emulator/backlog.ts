@@ -2,7 +2,7 @@
 // of history anyway is pruned without being emulated; terminal/model.ts explains the whole scheme.
 import { ByteQueue } from '../byte-queue';
 import { isContinuation, LF } from '../codes';
-import { BACKLOG_FULL, BACKLOG_HIGH, UNPRUNABLE_FULL, UNPRUNABLE_HIGH } from '../limits';
+import { BACKLOG_FULL, BACKLOG_HIGH, BACKLOG_SLOW, UNPRUNABLE_FULL, UNPRUNABLE_HIGH } from '../limits';
 import type { Emulator } from './emulator';
 import type { Grid } from './grid';
 import { PenChange } from './pen-change';
@@ -75,6 +75,11 @@ export class Backlog {
   /** A query waits for the emulator. Call `work` until none does. */
   get asked(): boolean {
     return this.answers > 0;
+  }
+
+  /** Catching up would take more than a few milliseconds, and should be left to `work`. */
+  get slow(): boolean {
+    return this.cost > BACKLOG_SLOW;
   }
 
   /** Call `work` soon. A flood of plain or coloured text never gets here. */

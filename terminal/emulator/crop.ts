@@ -20,9 +20,14 @@ export function cropScreen(grid: Grid, crop: Size, cursorVisible: boolean): Crop
   const origin = { x: Math.max(0, cursorEnd - crop.cols), y: Math.max(0, y + 1 - crop.rows) };
   const width = Math.min(crop.cols, cols - origin.x);
   const out = new ByteQueue();
-  for (let line = origin.y; line < origin.y + crop.rows; line++) {
-    if (line < rows) drawCells(out, grid.row(line), origin.x, origin.x + width, 'styled');
-    pushText(out, `${' '.repeat(line < rows ? crop.cols - width : crop.cols)}\n`);
+  const shown = Math.min(crop.rows, rows - origin.y);
+  for (let line = origin.y; line < origin.y + shown; line++) {
+    drawCells(out, grid.row(line), origin.x, origin.x + width, 'styled');
+    pushText(out, '\n');
   }
-  return { lines: toText(out.view()).split('\n', crop.rows), origin, cursor: { x: x - origin.x, y: y - origin.y } };
+  // The padding is shared, so that a view far larger than the session costs no more memory than the session.
+  const [padding, blank] = [' '.repeat(crop.cols - width), ' '.repeat(crop.cols)];
+  const drawn = toText(out.view()).split('\n', shown);
+  const lines = Array.from({ length: crop.rows }, (_, line) => (line < shown ? drawn[line] + padding : blank));
+  return { lines, origin, cursor: { x: x - origin.x, y: y - origin.y } };
 }

@@ -1,25 +1,23 @@
-// A session's screens and history. Each has a working form and a compact form, and either is built on demand:
+// A session's screens and history. The screens have a working form and a compact form, and either is built on demand:
 //
-//      screens    Grid (xterm.js, up to 20 MB)   <->   Drawing (the bytes that redraw it)
-//      history    History (rows as bytes)        <->   PackedHistory (compressed)
+//     Grid (xterm.js, up to 20 MB)   <->   Drawing (the bytes that redraw it)
 //
-// Changing the working form discards the compact one, and `compact` discards the working one.
+// Changing the grid discards the drawing, and `compact` discards the grid.
 import * as v from 'valibot';
 import { toBytes } from '../../protocol/bytes';
 import { ignoringErrors } from '../../protocol/failure';
 import type { Size } from '../../protocol/fields';
 import { MODE, type TerminalState } from '../state/state';
+import type { Packer } from './chunk';
 import { BLANK, Drawing, drawGrid } from './drawing';
 import { fastScroll } from './fast-scroll';
 import { Grid } from './grid';
-import { History, NEWLINE, NO_HISTORY, PackedHistory, type Packer, withoutNewline } from './history';
+import { History, NEWLINE, PackedHistory, withoutNewline } from './history';
 import { reflow } from './reflow';
+import { isBlank } from './row';
 
 export const SavedEmulator = v.object({ drawing: Drawing, history: PackedHistory });
 export type SavedEmulator = v.InferOutput<typeof SavedEmulator>;
-
-/** History below this size takes less memory than packing it takes time. */
-const WORTH_PACKING = 16 * 1024;
 
 export interface EmulatorOptions {
   size: Size;
@@ -35,15 +33,14 @@ export class Emulator {
   size: Size;
   private liveGrid: Grid | undefined;
   private drawn: Drawing | undefined;
-  private liveHistory: History | undefined;
-  private packed: PackedHistory | undefined;
+  readonly history: History;
   /** The log offset at which the bytes being written end. */
   private stamp = 0;
 
   constructor(private readonly options: EmulatorOptions) {
     this.size = options.size;
     this.drawn = options.saved?.drawing ?? BLANK;
-    this.packed = options.saved?.history ?? NO_HISTORY;
+    this.history = new History(options.history, options.packer, options.saved?.history);
   }
 
   get hasGrid(): boolean {
@@ -52,7 +49,7 @@ export class Emulator {
 
   /** Whether `compact` would free memory. */
   get expanded(): boolean {
-    return this.hasGrid || (this.liveHistory?.bytes ?? 0) > WORTH_PACKING;
+    return this.hasGrid || this.history.expanded;
   }
 
   /** For reading. Changes go through `change`. */
@@ -64,11 +61,6 @@ export class Emulator {
   get drawing(): Drawing {
     this.drawn ??= this.draw(this.grid);
     return this.drawn;
-  }
-
-  /** For reading. Packed history is unpacked for the caller alone, and stays packed here. */
-  get history(): History {
-    return this.liveHistory ?? new History(this.options.history, this.packed ?? NO_HISTORY, this.options.packer);
   }
 
   /** Rows that `action` scrolls out get this stamp; see scrollback.ts. */
@@ -90,18 +82,13 @@ export class Emulator {
   fastScroll(bytes: Uint8Array, stamp: number): number {
     const { grid } = this;
     this.drawn = undefined;
-    return fastScroll(grid, this.changingHistory(), bytes, stamp);
+    return fastScroll(grid, this.history, bytes, stamp);
   }
 
-  /** Only the screen and as much history as could come back onto it are laid out again. */
+  /** Only the screen, and as much history as could come back onto it, are laid out again. */
   resize(size: Size, stamp: number): void {
     const untouched = this.drawing.active.length === 0;
-    try {
-      if (!untouched) this.drawn = this.redraw(size, stamp);
-    } catch (error) {
-      this.drawn = this.drawBlank(size);
-      this.options.fault(error);
-    }
+    if (!untouched) this.drawn = this.resized(size, stamp);
     this.liveGrid = undefined;
     this.size = size;
   }
@@ -111,37 +98,30 @@ export class Emulator {
     this.liveGrid = undefined;
   }
 
+  /** Does one step. Call it until `expanded` is false. */
   compact(): void {
-    this.packed = this.save().history;
-    this.releaseGrid();
-    this.liveHistory = undefined;
+    if (this.hasGrid) this.releaseGrid();
+    else this.history.compact();
   }
 
   save(): SavedEmulator {
-    return { drawing: this.drawing, history: this.packed ?? this.history.pack(this.options.packer) };
+    return { drawing: this.drawing, history: this.history.save() };
   }
 
   clear(): void {
-    this.liveGrid = this.liveHistory = undefined;
+    this.liveGrid = undefined;
     this.drawn = BLANK;
-    this.packed = NO_HISTORY;
-  }
-
-  private changingHistory(): History {
-    this.liveHistory = this.history;
-    this.packed = undefined;
-    return this.liveHistory;
+    this.history.clear();
   }
 
   private draw(grid: Grid): Drawing {
-    const { edge } = this.liveHistory ?? this.packed ?? NO_HISTORY;
-    return drawGrid(grid, edge, this.options.state.alternate || MODE.alternate);
+    return drawGrid(grid, this.history.edge, this.options.state.alternate || MODE.alternate);
   }
 
   private buildGrid({ normal, active, joined }: Drawing): Grid {
     const grid: Grid = new Grid(this.size, {
-      scrolledOut: (row, next) => this.changingHistory().push(row, next, cols, this.stamp),
-      historyErased: () => this.changingHistory().clear(),
+      scrolledOut: (row, next) => this.history.push(row, next, cols, this.stamp),
+      historyErased: () => this.history.clear(),
     });
     const { cols } = grid.terminal;
     grid.write(normal);
@@ -155,11 +135,34 @@ export class Emulator {
     return this.draw(new Grid(size, { scrollback: 0 }));
   }
 
-  private redraw(size: Size, stamp: number): Drawing {
+  /** If xterm.js fails, the old screen goes into history and the new one is blank, so that no text is lost. */
+  private resized(size: Size, stamp: number): Drawing {
+    const { history } = this;
+    const { edge, uneven } = history;
+    const newest = history.takeNewest(size);
+    try {
+      return this.redraw(size, stamp, newest);
+    } catch (error) {
+      this.options.fault(error);
+      history.putBack(newest.rows, edge);
+      history.uneven = uneven;
+      ignoringErrors(() => this.pushScreen(stamp));
+      return this.drawBlank(size);
+    }
+  }
+
+  private pushScreen(stamp: number): void {
+    const { grid } = this;
+    const rows = Array.from({ length: this.size.rows }, (_, y) => grid.row(y, 'normal'));
+    for (const [y, row] of rows.slice(0, rows.findLastIndex((each) => !isBlank(each)) + 1).entries()) {
+      this.history.pushReflowed(row, rows[y + 1] ?? { ...row, wrapped: false }, grid.terminal.cols, stamp);
+    }
+  }
+
+  private redraw(size: Size, stamp: number, { rows: newest, cut }: ReturnType<History['takeNewest']>): Drawing {
+    const { history } = this;
     const { normal, active, joined } = this.drawing;
-    const history = this.changingHistory();
-    const newest = history.takeNewest(size.rows);
-    const grid = new Grid(this.size, { scrollback: this.options.history + this.size.rows });
+    const grid = new Grid(this.size, { scrollback: 2 * this.options.history + this.size.rows });
     const stamps = new Map<object, number>();
     for (const [index, row] of newest.entries()) {
       grid.write(index === 0 ? withoutNewline(row.bytes) : row.bytes);
@@ -171,11 +174,13 @@ export class Emulator {
     for (let y = 0; y < this.size.rows; y++) stamps.set(grid.row(y, 'normal').id, stamp);
 
     reflow(grid, size);
+    if (cut) grid.continueHistory();
+    history.uneven ||= cut && size.cols !== this.size.cols;
     let latestStamp = newest[0]?.stamp ?? stamp;
     for (let y = -grid.buffer('normal').ybase; y < 0; y++) {
       const row = grid.row(y, 'normal');
       latestStamp = Math.max(latestStamp, stamps.get(row.id) ?? 0);
-      history.push(row, grid.row(y + 1, 'normal'), grid.terminal.cols, latestStamp);
+      history.pushReflowed(row, grid.row(y + 1, 'normal'), grid.terminal.cols, latestStamp);
     }
     return this.draw(grid);
   }

@@ -1,33 +1,44 @@
 // Rows that have scrolled out, kept as the bytes that draw them. As cells they would cost 12 bytes for each column.
 // A terminal of any width wraps these bytes by itself, so a resize leaves most of them alone.
+//
+//     [ block ][ block ][ block ][ tail ]        Rows are numbered from the session's start. New ones go into the
+//        ^ first                         ^ end   tail, which becomes a block when it is large enough.
+//
+// Blocks never change. So each is compressed once, readers share them, and no operation has to touch all of history
+// at one time.
 import * as v from 'valibot';
-import { NO_BYTES } from '../../protocol/bytes';
+import { concat, NO_BYTES, toText } from '../../protocol/bytes';
+import type { Size } from '../../protocol/fields';
 import * as field from '../../protocol/fields';
 import { ByteQueue } from '../byte-queue';
 import { CR } from '../codes';
 import { HISTORY_ROW_BYTES } from '../limits';
+import { plainText } from '../tokens';
+import { textWidth } from '../width';
+import { CHUNK_BYTES, Chunk, type Packer } from './chunk';
+import { decodeIndex, encodeIndex, HistoryBlock, type RowIndex, sum } from './history-block';
 import { drawRow, type Edge, joins, pushText, type Row } from './row';
 
 export const NEWLINE = '\r\n';
 
-export interface Packer {
-  pack(bytes: Uint8Array): Uint8Array;
-  unpack(bytes: Uint8Array): Uint8Array;
-}
+/** Of short rows, whose index is larger than their text. */
+const BLOCK_ROWS = 4096;
+/** A tail below this size takes less memory than packing it takes time. */
+const WORTH_PACKING = 16 * 1024;
 
 /** `text` and `index` have been through the packer, unless they are empty. */
 export const PackedHistory = v.object({
   /** The rows, each after a newline unless it continues the one before. */
   text: field.bytes,
-  /** Two little-endian doubles for each row: its length, and how far its stamp is past that of the row before. */
+  /** See `encodeIndex`. */
   index: field.bytes,
   edge: v.picklist(['closed', 'full', 'gap']),
+  /** Where `text` is made of pieces that unpack alone: each one's rows, and its packed length. */
+  blocks: v.optional(v.array(v.tuple([field.count, field.count]))),
+  first: v.optional(field.count),
+  uneven: v.optional(v.boolean()),
 });
 export type PackedHistory = v.InferOutput<typeof PackedHistory>;
-
-export const NO_HISTORY: PackedHistory = { text: NO_BYTES, index: NO_BYTES, edge: 'closed' };
-
-const INDEX_ENTRY = 16;
 
 export interface HistoryRow {
   bytes: Uint8Array;
@@ -37,39 +48,41 @@ export interface HistoryRow {
 
 export class History {
   /** How the newest row ends. */
-  edge: Edge;
+  edge: Edge = 'closed';
+  /** The newest line has rows of different widths, so a terminal would not wrap it where its last row ends. */
+  uneven = false;
   /** How many of the newest rows are still on the screen too, and so have no stamp yet; see fast-scroll.ts. */
   early = 0;
-  private text = new ByteQueue();
-  private lengths: number[] = [];
-  private stamps: number[] = [];
-  /** Entries at the front of both lists whose rows are gone. They are removed in batches. */
-  private gone = 0;
+  /** The number of the oldest row. */
+  first = 0;
+  private blocks: HistoryBlock[] = [];
+  private blockBytes = 0;
+  private tail = { start: 0, text: new ByteQueue(), lengths: [] as number[], stamps: [] as number[] };
+  /** The size of the tail just after a block was last cut from it. */
+  private leftOver = { bytes: 0, rows: 0 };
+  /** A copy of the tail for readers, until it changes. */
+  private tailBlock: HistoryBlock | undefined;
 
   constructor(
     private readonly limit: number,
-    { text, index, edge }: PackedHistory,
-    packer: Packer,
+    private readonly packer: Packer,
+    saved?: PackedHistory,
   ) {
-    this.edge = edge;
-    if (index.length === 0) return;
-    this.text.push(packer.unpack(text));
-    const entries = packer.unpack(index);
-    const view = new DataView(entries.buffer, entries.byteOffset, entries.length);
-    for (let at = 0, stamp = 0; at < entries.length; at += INDEX_ENTRY) {
-      stamp += view.getFloat64(at + 8, true);
-      this.lengths.push(view.getFloat64(at, true));
-      this.stamps.push(stamp);
-    }
-    this.trim();
+    if (saved) this.restore(saved);
+  }
+
+  /** The number that the next row will have. */
+  get end(): number {
+    return this.tail.start + this.tail.lengths.length;
   }
 
   get rows(): number {
-    return this.lengths.length - this.gone;
+    return this.end - this.first;
   }
 
-  get bytes(): number {
-    return this.text.length;
+  /** Whether `compact` would free memory. */
+  get expanded(): boolean {
+    return this.tail.text.length > WORTH_PACKING || this.blocks.some(({ expanded }) => expanded);
   }
 
   /** Takes the top row of the screen as it scrolls out. */
@@ -79,97 +92,235 @@ export class History {
   }
 
   pushEarly(row: Row, next: Row, cols: number): void {
-    const before = this.text.length;
-    if (!joins(this.edge, row)) pushText(this.text, NEWLINE);
-    this.edge = drawRow(this.text, row, cols, next);
-    this.added(this.text.length - before);
+    this.early++;
+    this.append(this.draw(row, next, cols), 0);
+    this.evict();
   }
 
   /** Takes a line of one row that is already drawn, and whose newline would have scrolled the screen. */
   pushLine(drawn: Uint8Array, stamp: number): void {
-    pushText(this.text, NEWLINE);
-    this.text.push(drawn);
+    pushText(this.tail.text, NEWLINE);
+    this.tail.text.push(drawn);
     this.edge = 'closed';
-    this.added(NEWLINE.length + drawn.length);
+    this.uneven = false;
+    this.early++;
+    this.append(NEWLINE.length + drawn.length, 0);
+    this.evict();
     this.enter(stamp);
   }
 
-  clear(): void {
-    this.text = new ByteQueue();
-    this.lengths = [];
-    this.stamps = [];
-    this.gone = 0;
-    this.edge = 'closed';
+  /** Takes a row that a resize has pushed out. It evicts none, up to twice the limit, so that narrowing loses no text. */
+  pushReflowed(row: Row, next: Row, cols: number, stamp: number): void {
+    this.append(this.draw(row, next, cols), stamp);
+    this.first = Math.max(this.first, this.end - 2 * this.limit);
   }
 
-  /** Takes out the newest rows, as many as make up `lines` whole lines. */
-  takeNewest(lines: number): HistoryRow[] {
-    const taken: HistoryRow[] = [];
-    for (let left = lines; left > 0 && this.rows > 0; ) {
-      const start = this.text.length - (this.lengths.pop() as number);
-      const bytes = this.text.view(start).slice();
-      this.text.truncate(start);
-      taken.push({ bytes, stamp: this.stamps.pop() as number });
-      if (bytes[0] === CR) left--;
-    }
+  clear(): void {
+    this.first = this.end;
+    this.setTail(this.end, NO_BYTES, { lengths: [], stamps: [] });
+    this.blocks = [];
+    this.blockBytes = 0;
     this.edge = 'closed';
-    return taken.reverse();
   }
 
   /**
-   * Draws the rows whose stamps are past `after`, or the newest of them that fit in `maxBytes`. Undefined if there are
-   * none, which is not the same as one empty row. Valid until the history changes.
+   * Takes out the newest rows, as many as could come back onto a screen of this size. It stops at the start of a line
+   * where it can. `cut` says that it could not, and then the next row to be pushed can continue that line.
    */
-  draw(after = -1, maxBytes = Infinity): Uint8Array | undefined {
-    let length = 0;
-    for (let at = this.lengths.length - 1; at >= this.gone && (this.stamps[at] as number) > after; at--) {
-      if (length + (this.lengths[at] as number) > maxBytes) break;
-      length += this.lengths[at] as number;
+  takeNewest({ cols, rows }: Size): { rows: HistoryRow[]; cut: boolean } {
+    const taken: HistoryRow[] = [];
+    for (let lines = 0, cells = 0; lines < rows && cells < 2 * cols * rows && this.rows > 0; ) {
+      if (this.tail.lengths.length === 0) this.reopenLastBlock();
+      const { text, lengths, stamps } = this.tail;
+      const start = text.length - (lengths.pop() as number);
+      const bytes = text.view(start).slice();
+      text.truncate(start);
+      taken.push({ bytes, stamp: stamps.pop() as number });
+      if (bytes[0] === CR) lines++;
+      cells += textWidth(plainText(toText(bytes)));
     }
-    return length > 0 ? withoutNewline(this.text.view(this.text.length - length)) : undefined;
+    const cut = this.rows > 0 && taken.at(-1)?.bytes[0] !== CR;
+    this.tailBlock = undefined;
+    this.edge = cut ? 'full' : 'closed';
+    this.uneven &&= cut;
+    return { rows: taken.reverse(), cut };
+  }
+
+  /** Undoes `takeNewest`. */
+  putBack(rows: HistoryRow[], edge: Edge): void {
+    for (const { bytes, stamp } of rows) {
+      this.tail.text.push(bytes);
+      this.append(bytes.length, stamp);
+    }
+    this.edge = edge;
+  }
+
+  /** The number of the oldest row whose stamp is past this one. */
+  rowAfter(stamp: number): number {
+    const block = this.slice().find(({ lastStamp }) => lastStamp > stamp);
+    return block ? block.start + block.index().stamps.findIndex((each) => each > stamp) : this.end;
+  }
+
+  /** The number of the oldest row from which those before `to` fit in this many bytes. */
+  rowWithin(to: number, maxBytes: number): number {
+    let room = maxBytes;
+    for (const block of this.slice(this.first, to).reverse()) {
+      room -= block.text.length;
+      if (room >= 0) continue;
+      let row = block.start;
+      for (const { lengths } = block.index(); room < 0; row++) room += lengths[row - block.start] as number;
+      return row;
+    }
+    return this.first;
+  }
+
+  /** The row at which this row's line begins, if that is near. Otherwise this row. */
+  lineStart(row: number): number {
+    for (const block of this.slice(row - BLOCK_ROWS, row + 1)
+      .reverse()
+      .slice(0, 2)) {
+      const [text, { lengths }] = [block.text.bytes(), block.index()];
+      for (let at = text.length, index = lengths.length - 1; index >= 0; index--) {
+        at -= lengths[index] as number;
+        if (text[at] === CR) return block.start + index;
+      }
+    }
+    return row;
   }
 
   /** The stamp of the row that is `rows` before the first one past `after`. Without that many, of the oldest. */
   stampBefore(after: number, rows: number): number | undefined {
-    const known = this.stamps.findLastIndex((stamp) => stamp <= after) + 1;
-    return known > this.gone ? this.stamps[Math.max(known - rows, this.gone)] : undefined;
+    const known = this.rowAfter(after);
+    return this.slice(known - rows, known)[0]?.index().stamps[0];
   }
 
-  pack(packer: Packer): PackedHistory {
-    if (this.rows === 0) return NO_HISTORY;
-    const index = new DataView(new ArrayBuffer(this.rows * INDEX_ENTRY));
-    for (let row = 0, before = 0; row < this.rows; row++) {
-      const stamp = this.stamps[this.gone + row] as number;
-      index.setFloat64(row * INDEX_ENTRY, this.lengths[this.gone + row] as number, true);
-      index.setFloat64(row * INDEX_ENTRY + 8, stamp - before, true);
-      before = stamp;
+  /** The rows between these numbers, each after a newline unless it continues the one before. */
+  text(from: number, to = this.end): Chunk[] {
+    return this.slice(from, to).map(({ text }) => text);
+  }
+
+  /** Compresses one block. Call it until `expanded` is false. */
+  compact(): void {
+    if (this.tail.text.length > WORTH_PACKING) this.cutBlock();
+    this.tailBlock = undefined;
+    this.blocks.find(({ expanded }) => expanded)?.compact();
+  }
+
+  save(): PackedHistory {
+    const { packer, edge, first, uneven } = this;
+    const blocks = this.slice();
+    if (blocks.length === 0) return { text: NO_BYTES, index: NO_BYTES, edge: 'closed', first };
+    const indexes = blocks.map((block) => block.index());
+    const index = {
+      lengths: indexes.flatMap(({ lengths }) => lengths),
+      stamps: indexes.flatMap(({ stamps }) => stamps),
+    };
+    return {
+      ...{ edge, first, uneven },
+      text: concat([...blocks.map(({ text }) => text.packed()), packer.end]),
+      index: concat([packer.pack(encodeIndex(index)), packer.end]),
+      blocks: blocks.map(({ start, end, text }) => [end - start, text.packed().length]),
+    };
+  }
+
+  private restore({ text, index, edge, blocks, first = 0, uneven = false }: PackedHistory): void {
+    const { packer } = this;
+    const { lengths, stamps } = decodeIndex(index.length > 0 ? packer.unpack(index) : index);
+    this.first = this.tail.start = first;
+    const plain = blocks || text.length === 0 ? undefined : packer.unpack(text);
+    let at = 0;
+    for (const [row, length] of plain ? lengths.entries() : []) {
+      this.putBack([{ bytes: plain?.subarray(at, at + length) ?? NO_BYTES, stamp: stamps[row] as number }], edge);
+      at += length;
     }
-    // Copied, since a small result may be a view of a much larger buffer.
-    const packed = (bytes: Uint8Array) => new Uint8Array(packer.pack(bytes));
-    return { text: packed(this.text.view()), index: packed(new Uint8Array(index.buffer)), edge: this.edge };
+    for (const [rows, packedLength] of blocks ?? []) {
+      const own = { lengths: lengths.splice(0, rows), stamps: stamps.splice(0, rows) };
+      const packed = new Uint8Array(text.subarray(at, at + packedLength));
+      this.addBlock(new HistoryBlock(packer, this.end, Chunk.ofPacked(packer, packed, sum(own.lengths)), own));
+      this.tail.start += rows;
+      at += packedLength;
+    }
+    Object.assign(this, { edge, uneven });
   }
 
-  private added(length: number): void {
-    this.lengths.push(length);
-    this.stamps.push(0);
-    this.early++;
-    this.trim();
+  /** Blocks that hold exactly the rows between these numbers, as far as those are kept. */
+  private slice(wantedFrom = this.first, to = this.end): HistoryBlock[] {
+    const from = Math.max(wantedFrom, this.first);
+    const { packer, tail } = this;
+    this.tailBlock ??= new HistoryBlock(packer, tail.start, Chunk.of(packer, tail.text.view().slice()), tail);
+    const overlaps = ({ start, end }: HistoryBlock) => Math.max(start, from) < Math.min(end, to);
+    return [...this.blocks, this.tailBlock].filter(overlaps).map((block) => block.slice(from, to));
+  }
+
+  /** Draws the row into the tail, and returns its length. */
+  private draw(row: Row, next: Row, cols: number): number {
+    const { text } = this.tail;
+    const before = text.length;
+    if (!joins(this.edge, row)) {
+      pushText(text, NEWLINE);
+      this.uneven = false;
+    }
+    this.edge = drawRow(text, row, cols, next);
+    return text.length - before;
+  }
+
+  /** Records a row whose bytes are in the tail. */
+  private append(length: number, stamp: number): void {
+    const { tail, leftOver } = this;
+    this.tailBlock = undefined;
+    tail.stamps.push(stamp);
+    const rows = tail.lengths.push(length);
+    if (tail.text.length >= leftOver.bytes + CHUNK_BYTES || rows >= leftOver.rows + BLOCK_ROWS) this.cutBlock();
   }
 
   /** The oldest early row has now left the screen. */
   private enter(stamp: number): void {
-    const at = this.stamps.length - this.early--;
-    if (at >= 0) this.stamps[at] = stamp;
+    const at = this.tail.stamps.length - this.early--;
+    if (at >= 0) this.tail.stamps[at] = stamp;
+    this.tailBlock = undefined;
   }
 
-  private trim(): void {
-    while (this.rows > this.limit || this.text.length > this.limit * HISTORY_ROW_BYTES) {
-      this.text.drop(this.lengths[this.gone++] as number);
+  /** Two rows go for each new one, so that the excess from a resize is worked off. */
+  private evict(): void {
+    this.first += Math.min(Math.max(this.rows - this.limit, 0), 2);
+  }
+
+  /** Early rows stay in the tail, where they can still be stamped. */
+  private cutBlock(): void {
+    const { packer, tail } = this;
+    const rows = Math.max(tail.lengths.length - this.early, 0);
+    const index = { lengths: tail.lengths.splice(0, rows), stamps: tail.stamps.splice(0, rows) };
+    const length = sum(index.lengths);
+    if (rows > 0)
+      this.addBlock(new HistoryBlock(packer, tail.start, Chunk.of(packer, tail.text.view(0, length).slice()), index));
+    this.setTail(tail.start + rows, tail.text.view(length), tail);
+    this.leftOver = { bytes: this.tail.text.length, rows: tail.lengths.length };
+  }
+
+  /** Then drops the oldest blocks, where they have no row left or the others are past the limit in bytes. */
+  private addBlock(block: HistoryBlock): void {
+    this.blocks.push(block);
+    this.blockBytes += block.text.length;
+    for (let [oldest] = this.blocks; oldest; [oldest] = this.blocks) {
+      const others = this.blockBytes - oldest.text.length;
+      if (oldest.end > this.first && others <= this.limit * HISTORY_ROW_BYTES) break;
+      this.blocks.shift();
+      this.blockBytes = others;
+      this.first = Math.max(this.first, oldest.end);
     }
-    if (this.gone <= this.rows) return;
-    this.lengths.splice(0, this.gone);
-    this.stamps.splice(0, this.gone);
-    this.gone = 0;
+  }
+
+  private reopenLastBlock(): void {
+    const block = this.blocks.pop() as HistoryBlock;
+    this.blockBytes -= block.text.length;
+    this.setTail(block.start, block.text.bytes(), block.index());
+  }
+
+  private setTail(start: number, bytes: Uint8Array, { lengths, stamps }: RowIndex): void {
+    this.tail = { start, text: new ByteQueue(), lengths, stamps };
+    this.tail.text.push(bytes);
+    this.tailBlock = undefined;
+    this.leftOver = { bytes: 0, rows: 0 };
   }
 }
 

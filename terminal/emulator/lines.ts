@@ -20,31 +20,77 @@ export interface Lines {
 const STYLE = /\x1b\[[\d;:]*m/g;
 const OTHER_SEQUENCE = /\x1b\[\d*(?:[XCK]|"q)|\x1b\]8;[^\x1b]*\x1b\\/g;
 
-export function readLines(emulator: Emulator, options: { history: boolean; ansi: boolean }): Lines {
-  const { grid } = emulator;
-  const { cols, rows } = grid.terminal;
-  const styled = (text: string) => (options.ansi ? text : text.replace(STYLE, ''));
-  const history = options.history && grid.screen === 'normal' ? emulator.history : undefined;
-  const drawn = history?.draw();
-  const lines: string[] = [];
-  const wrapped: number[] = [];
-  const add = (text: string, continues: boolean) => {
-    if (continues) wrapped.push(lines.length);
-    lines.push(text);
-  };
-  for (const line of drawn ? styled(toText(drawn).replace(OTHER_SEQUENCE, '')).split(NEWLINE) : []) {
-    for (const [index, row] of wrap(line, cols).entries()) add(row, index > 0);
+export interface LinesOptions {
+  ansi: boolean;
+  /** The number of the first row of history to read. Without it, none is read. */
+  from?: number;
+  /** The number after the last. With it, the screen is left out. */
+  to?: number;
+  /** The width at which history is wrapped, by default the screen's. */
+  cols?: number;
+  charactersMax?: number;
+}
+
+class Collector {
+  readonly lines: string[] = [];
+  readonly wrapped: number[] = [];
+  characters = 0;
+
+  add(text: string, continues: boolean): void {
+    if (continues) this.wrapped.push(this.lines.length);
+    else this.endLine();
+    this.lines.push(text);
+    this.characters += text.length;
   }
-  const top = lines.length;
-  add(styled(rowText(grid, 0)), top > 0 && joins(history?.edge ?? 'closed', grid.row(0)));
-  for (let y = 1; y < rows; y++) add(styled(rowText(grid, y)), grid.row(y).wrapped);
-  const continuing = new Set(wrapped);
+
+  endLine(): void {
+    const last = this.lines.pop();
+    if (last !== undefined) this.lines.push(trimBlanks(last));
+  }
+}
+
+/**
+ * Takes all that it needs of the emulator at once. The steps then convert history, a chunk each, while the emulator
+ * goes on. They end with undefined past `charactersMax`.
+ */
+export function readLines(emulator: Emulator, options: LinesOptions): Generator<void, Lines | undefined> {
+  const { history, size } = emulator;
+  const { from = history.end, to, cols = Math.max(size.cols, 2), charactersMax = Infinity } = options;
+  const styled = (text: string) => (options.ansi ? text : text.replace(STYLE, ''));
+  const chunks = history.text(from, to);
+  const screen = to === undefined ? readScreen(emulator.grid) : undefined;
+  const joined = screen && chunks.length > 0 && joins(history.edge, emulator.grid.row(0));
+  // Where the rows begin inside a line, their first continues one that the reader may fetch later.
+  const beginsInside = from > history.first;
+
+  return (function* () {
+    const out = new Collector();
+    // A chunk's last row may go on in the next chunk, and so is wrapped again with that.
+    let unfinished: [text: string, continues: boolean] | undefined;
+    for (const chunk of chunks) {
+      const [rest = '', ...lines] = styled(toText(chunk.bytes()).replace(OTHER_SEQUENCE, '')).split(NEWLINE);
+      const [before = '', continues = beginsInside] = unfinished ?? [];
+      const rows =
+        unfinished || rest ? wrap(before + rest, cols).map((row, at) => [row, at > 0 || continues] as const) : [];
+      for (const line of lines) for (const [at, row] of wrap(line, cols).entries()) rows.push([row, at > 0]);
+      unfinished = rows.pop() as typeof unfinished;
+      for (const row of rows) out.add(...row);
+      if (out.characters > charactersMax) return undefined;
+      yield;
+    }
+    if (unfinished) out.add(...unfinished);
+    const top = out.lines.length;
+    for (const [y, row] of screen?.rows.entries() ?? []) out.add(styled(row.text), y === 0 ? !!joined : row.wrapped);
+    if (screen) out.endLine();
+    return { lines: out.lines, wrapped: out.wrapped, cursor: { x: screen?.x ?? 0, y: top + (screen?.y ?? 0) } };
+  })();
+}
+
+function readScreen(grid: Grid) {
+  const { cols, rows: length } = grid.terminal;
   const { x, y } = grid.buffer();
-  return {
-    lines: lines.map((line, index) => (continuing.has(index + 1) ? line : trimBlanks(line))),
-    wrapped,
-    cursor: { x: Math.min(x, cols - 1), y: top + y },
-  };
+  const rows = Array.from({ length }, (_, row) => ({ text: rowText(grid, row), wrapped: grid.row(row).wrapped }));
+  return { rows, x: Math.min(x, cols - 1), y };
 }
 
 function rowText(grid: Grid, y: number): string {
@@ -61,7 +107,9 @@ function rowText(grid: Grid, y: number): string {
 /** Cuts a line into rows. Each SGR sequence in it sets the whole pen, so the last one is all that a new row needs. */
 function wrap(line: string, cols: number): string[] {
   const text = line.replace(STYLE, '');
-  if ((/^[ -~]*$/.test(text) ? text.length : textWidth(text)) <= cols) return [line];
+  const ascii = /^[ -~]*$/.test(text);
+  if ((ascii ? text.length : textWidth(text)) <= cols) return [line];
+  if (ascii && text === line) return line.match(new RegExp(`.{1,${cols}}`, 'g')) as string[];
   const rows: string[] = [];
   let row = '';
   let width = 0;

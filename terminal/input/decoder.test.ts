@@ -145,7 +145,10 @@ test('any input gives the same events however it is split, and loses no byte', (
     });
     const whole = summary(decode(input));
     expect(summary(decode(...chunks, input.slice(at)))).toEqual(whole);
-    expect(whole.map(([, text]) => text).join('')).toBe(input);
+    // A paste that never ends is given its closing mark, or the rest of it.
+    const output = whole.map(([, text]) => text).join('');
+    expect(output.slice(0, input.length)).toBe(input);
+    expect(output === input || (whole.at(-1)[0] === 'paste end' && output.endsWith('\x1b[201~'))).toBe(true);
   });
   fc.assert(property, seeded(1500));
 });

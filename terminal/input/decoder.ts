@@ -1,9 +1,8 @@
 // Splits a terminal's input into keys, pastes, reports and replies, wherever its reads happen to end.
-import { concat, NO_BYTES, toBytes } from '../../protocol/bytes';
+import { concat, NO_BYTES } from '../../protocol/bytes';
 import { ESC } from '../codes';
+import { PASTE_END } from './paste';
 import { beginsReply, headOf, type InputEvent, readSequence, unnamedKey } from './sequence';
-
-const PASTE_END = toBytes('\x1b[201~');
 
 /** What is kept of a reply that has not ended. The longest that mux asks for is about 100 bytes. */
 export const HELD_MAX = 4096;
@@ -52,8 +51,8 @@ export class InputDecoder {
     this.pasting = false;
     if (unfinished === undefined) return [];
     if (unfinished === 'paste') {
-      const end: InputEvent = { kind: 'paste', part: 'end', bytes: NO_BYTES };
-      return bytes.length > 0 ? [{ kind: 'paste', part: 'text', bytes }, end] : [end];
+      // The program has seen the paste begin, so it must see it end. Anything that is held is the start of that mark.
+      return [{ kind: 'paste', part: 'end', bytes: PASTE_END }];
     }
     if (unfinished === 'reply') return [this.lessGiven({ kind: 'reply', bytes })];
     this.flushed = bytes;

@@ -1,9 +1,25 @@
 // A model that records its events, and a description of all that it shows, for comparing two of them.
-import { deflateRawSync, inflateRawSync } from 'node:zlib';
-import { toBytes, toText } from '../../protocol/bytes';
+
+import { DEFLATE } from '../../machine/packer';
+import { concat, toBytes, toText } from '../../protocol/bytes';
+import { withoutNewline } from '../emulator/history';
 import { TerminalModel } from '../model';
 
-export const packer = { pack: deflateRawSync, unpack: inflateRawSync };
+export const packer = DEFLATE;
+
+export function snapshotOf(model, options) {
+  return concat(model.snapshot(options).map((chunk) => chunk.bytes()));
+}
+
+export function linesOf(model, { history, ansi }) {
+  const steps = model.readLines({ ansi, from: history && model.state.screen === 'normal' ? 0 : undefined });
+  for (let step = steps.next(); ; step = steps.next()) if (step.done) return step.value;
+}
+
+export function compact(model) {
+  do model.compact();
+  while (model.expanded);
+}
 
 export function createModel({ cols = 20, rows = 5, history = 100, saved = undefined } = {}) {
   const seen = { answers: [], clipboard: [], marks: [], bells: 0, faults: [] };
@@ -18,7 +34,7 @@ export function createModel({ cols = 20, rows = 5, history = 100, saved = undefi
     },
   );
   const print = (text) => toText(model.write(typeof text === 'string' ? toBytes(text) : text));
-  const rowsOf = (options = {}) => model.lines({ history: true, ansi: false, ...options }).lines;
+  const rowsOf = (options = {}) => linesOf(model, { history: true, ansi: false, ...options }).lines;
   return Object.assign(model, { seen, print, rowsOf });
 }
 
@@ -31,7 +47,7 @@ export function shown(bytes, options) {
 
 /** Read from the cells and modes themselves, not through a snapshot. An erased cell counts as a space. */
 export function describeModel(model) {
-  const text = model.lines({ history: true, ansi: true });
+  const text = linesOf(model, { history: true, ansi: true });
   const { grid } = model.emulator;
   const { cols, rows, modes, options } = grid.terminal;
   const screens = grid.screen === 'normal' ? ['normal'] : ['normal', 'alternate'];
@@ -61,7 +77,10 @@ export function describeHistory(model) {
   const { history } = model.emulator;
   if (history.rows === 0) return [];
   const { cols } = model.size;
-  const tall = shown(history.draw(), { cols, rows: history.rows });
+  const tall = shown(withoutNewline(concat(history.text(0).map((chunk) => chunk.bytes()))), {
+    cols,
+    rows: history.rows,
+  });
   tall.catchUp();
   // An erased last cell may be the gap before a wide character, which has a colour only once that is drawn.
   const describe = (y) => describeRow(tall.emulator.grid.row(y), cols).replace(/ <0,\d+,>$/, ' ');

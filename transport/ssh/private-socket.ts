@@ -4,7 +4,7 @@ import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
 import { join } from 'node:path';
 import { ensurePrivateFolder, runtimeFolder } from '../../machine/folders';
-import { isRunning } from '../../machine/processes';
+import { pidExists } from '../../machine/processes';
 import { fitsSocket } from '../../machine/socket';
 import { ignoringErrors } from '../../protocol/failure';
 
@@ -21,7 +21,7 @@ const FOLDER_NAME = /^mux-ssh-(\d+)-\w{6}$/;
 function sweep(parent: string): void {
   for (const name of readdirSync(parent)) {
     const pid = Number(FOLDER_NAME.exec(name)?.[1]);
-    if (pid && !isRunning({ pid, start: '' })) rmSync(join(parent, name), { recursive: true, force: true });
+    if (pid && !pidExists(pid)) rmSync(join(parent, name), { recursive: true, force: true });
   }
 }
 

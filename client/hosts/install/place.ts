@@ -14,8 +14,7 @@ import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { VERSION } from '../../../machine/installation';
 import { withLock } from '../../../machine/lock';
-import { isRunning } from '../../../machine/processes';
-import { allRecords } from '../../../machine/registry';
+import { allRecords, isLive } from '../../../machine/registry';
 import { bin as PROGRAMS } from '../../../package.json';
 import { Failure, ignoringErrors } from '../../../protocol/failure';
 import { shellQuote } from '../../../protocol/text';
@@ -120,5 +119,5 @@ export async function place(files: PackedFile[], contents: Buffer, muxdOnPath: s
   linkPrograms(root);
   const muxd = join(root, 'bin/muxd');
   const otherMuxd = muxdOnPath && realPath(muxdOnPath) !== realPath(muxd) ? muxdOnPath : undefined;
-  return { muxd, otherMuxd, daemonRuns: allRecords().some(isRunning) };
+  return { muxd, otherMuxd, daemonRuns: allRecords().some(isLive) };
 }

@@ -1,8 +1,8 @@
 // Removes old versions from a host, but never one that runs: a program loads its files as it needs them.
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { allPids, isRunning, procFile } from '../../../machine/processes';
-import { allRecords, daemonFile } from '../../../machine/registry';
+import { hasProc, procFile, procPids } from '../../../machine/proc';
+import { allRecords, daemonFile, isLive } from '../../../machine/registry';
 
 /** Another machine that shares this home folder may be running a version, and nothing here would show it. */
 function isHomeShared(): boolean {
@@ -15,8 +15,8 @@ function isHomeShared(): boolean {
 /** Those of the folders that a process has on its command line, or has loaded a module from. */
 function inUse(folders: string[]): string[] {
   if (isHomeShared()) return folders;
-  if (!existsSync('/proc/self/maps')) return allRecords().some(isRunning) ? folders : [];
-  return allPids().flatMap((pid) => {
+  if (!hasProc()) return allRecords().some(isLive) ? folders : [];
+  return procPids().flatMap((pid) => {
     const mentions = procFile(pid, 'cmdline') + procFile(pid, 'maps');
     return folders.filter((folder) => mentions.includes(`${folder}/`));
   });

@@ -1,10 +1,10 @@
 // Copy mode: searching, selecting and copying in a session's history, while the session runs on.
 import type { Size } from '../../../protocol/fields';
-import type { HISTORY, Result } from '../../../protocol/requests';
 import type { Screen } from '../../../protocol/screen';
 import { unstyled } from '../../../terminal/paint/line';
 import { LineEditor } from '../line-editor';
 import type { Overlay } from '../overlays/overlay';
+import type { HistoryPage } from './loader';
 import { Pager } from './pager';
 import { drawCopyMode } from './picture';
 import { type CellPosition, compare, HistoryText, type Range, searchPattern } from './text';
@@ -26,8 +26,12 @@ const LEAVE = ['q', 'Escape', 'C-c'];
 
 export class CopyMode implements Overlay {
   private pager: Pager | undefined;
-  /** Keys typed while the history is on its way. */
+  /** Keys that wait for history which is on its way. */
   private waiting: string[] | undefined;
+  /** About how many rows are still to come, above those that the pager has. */
+  private older = 0;
+  /** The first of `waiting` has been tried, and needs older rows. */
+  private blocked = false;
   private selection: { anchor: CellPosition; lines: boolean } | undefined;
   private search: { pattern: RegExp; by: 1 | -1 } | undefined;
   private prompt: LineEditor | undefined;
@@ -44,14 +48,23 @@ export class CopyMode implements Overlay {
     this.fetch();
   }
 
-  load({ lines, wrapped, cursor }: Result<typeof HISTORY>): void {
+  load({ lines, wrapped, cursor, older }: HistoryPage): void {
     const lastUsed = lines.findLastIndex((line) => unstyled(line).trim() !== '');
     const text = new HistoryText(lines.slice(0, Math.max(cursor.y, lastUsed) + 1), wrapped);
     this.pager = new Pager(text, this.height, { row: cursor.y, cell: cursor.x });
-    const keys = this.waiting ?? [];
-    this.waiting = undefined;
     this.outdated = false;
-    for (const key of keys) this.press(key);
+    this.resume(older);
+  }
+
+  loadOlder({ lines, wrapped, older }: Pick<HistoryPage, 'lines' | 'wrapped' | 'older'>): void {
+    const { pager, selection } = this;
+    if (!pager) return;
+    const shifted = ({ row, cell }: CellPosition) => ({ row: row + lines.length, cell });
+    pager.text.prepend(lines, wrapped);
+    pager.cursor = shifted(pager.cursor);
+    pager.top += lines.length;
+    if (selection) selection.anchor = shifted(selection.anchor);
+    this.resume(older);
   }
 
   /** The session has written more since the history was fetched. */
@@ -66,10 +79,13 @@ export class CopyMode implements Overlay {
   press(key: string): void {
     this.message = '';
     if (this.prompt) this.prompt.press(key);
-    else if (this.waiting?.length === 0 && LEAVE.includes(key)) this.close();
+    else if (this.waiting?.length === Number(this.blocked) && LEAVE.includes(key)) this.close();
     else if (this.waiting) this.waiting = [...this.waiting, key].slice(0, WAITING_MAX);
     else if (/^\d$/.test(key) && (key !== '0' || this.count)) {
       this.count = Math.min((this.count ?? 0) * 10 + Number(key), COUNT_MAX);
+    } else if (this.pager && this.needsOlder(this.pager, key)) {
+      this.waiting = [key];
+      this.blocked = true;
     } else if (this.pager) {
       const { count } = this;
       this.count = undefined;
@@ -87,7 +103,10 @@ export class CopyMode implements Overlay {
     this.rows = size.rows;
     pager?.resize(this.height);
     const selection = pager && this.selected(pager);
-    return drawCopyMode({ pager, prompt, selection, pattern: this.search?.pattern, hint: this.hint() }, size);
+    return drawCopyMode(
+      { pager, prompt, selection, pattern: this.search?.pattern, hint: this.hint(), older: this.older },
+      size,
+    );
   }
 
   /** The last row is the status line. */
@@ -103,8 +122,28 @@ export class CopyMode implements Overlay {
     return `${this.outdated ? 'G shows new output; ' : ''}/ ? search, v V select, y copy, q leave`;
   }
 
+  private resume(older: HistoryPage['older']): void {
+    const keys = this.waiting ?? [];
+    this.older = older?.rows ?? 0;
+    this.waiting = undefined;
+    this.blocked = false;
+    for (const key of keys) this.press(key);
+  }
+
+  /** Whether the key may lead above the rows that have arrived. */
+  private needsOlder({ text, cursor, height }: Pager, key: string): boolean {
+    const { older, count, search } = this;
+    if (older === 0 || LEAVE.includes(key)) return false;
+    if (['g', '<', 'Home'].includes(key) || (count && ['G', '>', 'End', 'n', 'N'].includes(key))) return true;
+    if (!search || (key !== 'n' && key !== 'N')) return cursor.row < (count ?? 1) * height;
+    const by = key === 'n' ? search.by : (-search.by as 1 | -1);
+    const found = text.find(search.pattern, cursor, by);
+    return !found || by * compare(found, cursor) <= 0;
+  }
+
   private fetch(): void {
     this.waiting = [];
+    this.blocked = false;
     this.events.fetch();
   }
 
@@ -117,7 +156,7 @@ export class CopyMode implements Overlay {
     const { selection } = this;
     if (selection && key === 'Escape') this.selection = undefined;
     else if (LEAVE.includes(key)) this.close();
-    else if (key === '/' || key === '?') this.askForSearch(pager, key);
+    else if (key === '/' || key === '?') this.askForSearch(key);
     else if (key === 'n' || key === 'N') this.findNext(pager, key === 'n' ? 1 : -1, count);
     else if (key === 'v' || key === 'V') this.select(pager, key === 'V');
     else if (selection && (key === 'y' || key === 'Enter')) this.copy(pager);
@@ -154,13 +193,13 @@ export class CopyMode implements Overlay {
     else this.selection = undefined;
   }
 
-  private askForSearch(pager: Pager, key: '/' | '?'): void {
+  private askForSearch(key: '/' | '?'): void {
     this.prompt = new LineEditor(key, (typed) => {
       this.prompt = undefined;
       const pattern = typed ? searchPattern(typed) : this.search?.pattern;
       if (typed === undefined || !pattern) return;
       this.search = { pattern, by: key === '/' ? 1 : -1 };
-      this.findNext(pager, 1);
+      this.press('n');
     });
   }
 

@@ -18,6 +18,8 @@ export interface CopyView {
   selection: Range | undefined;
   pattern: RegExp | undefined;
   hint: string;
+  /** Rows that are still to come, above the pager's. */
+  older: number;
 }
 
 const holds = ({ from, to }: Range, place: CellPosition) => compare(from, place) <= 0 && compare(place, to) <= 0;
@@ -44,7 +46,7 @@ function drawRow({ text }: Pager, row: number, left: number, { selection, patter
 }
 
 export function drawCopyMode(view: CopyView, { cols, rows }: Size): Pick<Screen, 'lines' | 'cursor'> {
-  const { pager, prompt, hint } = view;
+  const { pager, prompt, hint, older } = view;
   const lines = Array.from({ length: rows }, () => '');
   let cursor = { x: 0, y: 0, visible: false, shape: 0 };
   if (pager) {
@@ -54,7 +56,7 @@ export function drawCopyMode(view: CopyView, { cols, rows }: Size): Pick<Screen,
     for (let y = 0; y < pager.height; y++) lines[y] = drawRow(pager, pager.top + y, left, view);
     cursor = { ...cursor, x: column - left, y: pager.cursor.row - pager.top, visible: true };
   }
-  const position = pager ? ` ${pager.cursor.row + 1}/${pager.text.lastRow + 1}` : '';
+  const position = pager ? ` ${older + pager.cursor.row + 1}/${older + pager.text.lastRow + 1}` : '';
   if (prompt) {
     lines[rows - 1] = plainBar(pad(prompt.shown, cols));
     cursor = { ...cursor, x: Math.min(textWidth(prompt.shown), cols - 1), y: rows - 1 };

@@ -33,17 +33,24 @@ export function searchPattern(typed: string): RegExp {
 }
 
 export class HistoryText {
-  private readonly continues: Set<number>;
+  private continues: Set<number>;
   /** Motions ask for the same row again and again. */
   private recent: { row: number; cells: Cell[] } | undefined;
   /** One line can fill the window, and each of its rows asks for its matches. */
   private searched: { pattern: RegExp; row: number; matches: Range[] } | undefined;
 
   constructor(
-    private readonly lines: string[],
+    private lines: string[],
     wrapped: number[],
   ) {
     this.continues = new Set(wrapped);
+  }
+
+  /** Every row's number grows by the number of these. */
+  prepend(lines: string[], wrapped: number[]): void {
+    this.continues = new Set([...wrapped, ...Array.from(this.continues, (row) => row + lines.length)]);
+    this.lines = lines.concat(this.lines);
+    this.recent = this.searched = undefined;
   }
 
   get lastRow(): number {

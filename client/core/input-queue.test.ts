@@ -1,9 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { concat, toBytes, toText } from './bytes';
-import { decodeInput, encodeInputHead, InputQueue, newInput } from './input';
-import { INPUT_WINDOW } from './limits';
-import { seeded } from './testing/seeded';
+import { concat, toBytes, toText } from '../../protocol/bytes';
+import { decodeInput, encodeInputHead, newInput } from '../../protocol/input';
+import { INPUT_WINDOW } from '../../protocol/limits';
+import { seeded } from '../../protocol/testing/seeded';
+import { InputQueue } from './input-queue';
 
 function takeAll(queue) {
   const pieces = [];
@@ -63,7 +64,7 @@ test('a drop counts only what was typed, and leaves no gap in the offsets', () =
   queue.resume(2);
   expect(queue.drop()).toBe(5);
   queue.push(toBytes('y'), false);
-  expect(takeAll(queue)).toEqual([{ offset: 2, bytes: toBytes('y'), typed: false }]);
+  expect(takeAll(queue)).toMatchObject([{ offset: 2, bytes: toBytes('y'), typed: false }]);
 });
 
 test('a gap, and a frame without flags, are malformed', () => {

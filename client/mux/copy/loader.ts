@@ -1,0 +1,36 @@
+// Fetches a session's history for copy mode, the newest page first, at a pace that suits the link.
+
+import { hasTrait } from '../../../protocol/failure';
+import { malformed } from '../../../protocol/frame';
+import { HISTORY, type Result } from '../../../protocol/requests';
+import { pause } from '../../../protocol/wait';
+import type { Client } from '../../core/client';
+
+/** A reply goes ahead of all output, so a page should take a slow link only a moment. Pages grow while they are quick. */
+const PAGE_BYTES = { first: 32 * 1024, most: 512 * 1024 };
+const QUICK_MS = 150;
+
+export type HistoryPage = Result<typeof HISTORY>;
+
+/** `onPage` gets each page in turn, and returns whether more are wanted. */
+export async function loadHistory(
+  client: Client,
+  session: string,
+  onPage: (page: HistoryPage, first: boolean) => boolean,
+): Promise<void> {
+  let page = await client.call(HISTORY, { session, maxBytes: PAGE_BYTES.first });
+  const { cols } = page.size;
+  for (let first = true, maxBytes = PAGE_BYTES.first; onPage(page, first) && page.older; first = false) {
+    const params = { session, maxBytes, cols, before: page.older.before };
+    const began = Date.now();
+    // A lost link is dialled again, and the same page is asked for.
+    const ask = (): Promise<HistoryPage> =>
+      client
+        .call(HISTORY, params)
+        .catch((error) => (hasTrait(error, 'routine') ? pause(QUICK_MS).then(ask) : Promise.reject(error)));
+    page = await ask();
+    if (page.older && page.older.before >= params.before) throw malformed('a page of history that leads nowhere');
+    const quick = Date.now() - began < QUICK_MS + (client.rttMs ?? 0);
+    maxBytes = quick ? Math.min(maxBytes * 2, PAGE_BYTES.most) : Math.max(maxBytes / 2, PAGE_BYTES.first);
+  }
+}
