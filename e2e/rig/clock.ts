@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { CHECKOUT, type Machine } from './machine';
 import { isStopped } from './processes';
-import { Changes, until } from './wait';
+import { Changes, POLL_MS, until } from './wait';
 
 /** Shorter than any heartbeat's tick, so that a live link gets to answer each ping, and nothing takes it for a sleep. */
 const STEP_MS = 250;
@@ -53,7 +53,11 @@ export class TestClock {
     this.publish();
     for (const socket of this.processes.keys()) socket.write(`${this.ahead}\n`);
     const caughtUp = ({ pid, ahead }: { pid: number; ahead: number }) => ahead === this.ahead || isStopped(pid);
-    await this.changes.wait(() => [...this.processes.values()].every(caughtUp) || undefined, 'every clock to move');
+    // A process that has been sent SIGSTOP stops a moment later, and sends no event when it does.
+    const poll = setInterval(() => this.changes.notify(), POLL_MS);
+    await this.changes
+      .wait(() => [...this.processes.values()].every(caughtUp) || undefined, 'every clock to move')
+      .finally(() => clearInterval(poll));
   }
 
   private publish(): void {

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 /** Only a failing test waits this long, so it can be generous to a loaded machine. */
 export const PATIENCE_MS = 20_000;
 
-const POLL_MS = 20;
+export const POLL_MS = 20;
 
 type Description = string | (() => string);
 type Found<Value> = Exclude<Value, undefined | null | false | '' | 0>;
