@@ -4,7 +4,7 @@ import { type Failure, messageOf } from '../protocol/failure';
 import { readText } from './files';
 
 /** Characters in one file. A roster of 200 sessions has about 40,000. */
-const FILE_MAX = 4 * 1024 * 1024;
+export const FILE_MAX = 4 * 1024 * 1024;
 
 /** `<<` inside `<<`. Reached only by a map that merges itself. */
 const MERGE_DEPTH_MAX = 16;

@@ -9,6 +9,9 @@ export const FRAME_PAYLOAD_MAX = 64 * KIB;
 /** A control message, put together from `part` frames. Holds a whole history or a command's output. */
 export const MESSAGE_MAX = 32 * MIB;
 
+/** A program's clipboard write, as an escape sequence. It travels as one message. */
+export const CLIPBOARD_MAX = MESSAGE_MAX - KIB;
+
 /** Bytes that a pipe may hold unsent. Only a peer that asks and never reads gets there. */
 export const PIPE_QUEUE_MAX = 2 * MESSAGE_MAX;
 

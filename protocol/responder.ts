@@ -60,6 +60,20 @@ export class Responder {
   private async answer(id: number, method: string, params: unknown): Promise<void> {
     const controller = new AbortController();
     const { signal } = controller;
+    const fail = (error: unknown) => {
+      if (signal.aborted) return;
+      if (!(error instanceof Failure)) this.onFault(error);
+      this.link.send('reply', id, { error: problemOf(asFailure(error)) });
+    };
+    // An event is mostly sent from a listener, where a throw would end the link and not the request.
+    const emit = (event: unknown) => {
+      try {
+        if (!signal.aborted) this.link.send('event', id, { event });
+      } catch (error) {
+        fail(error);
+        controller.abort();
+      }
+    };
     try {
       const handler = this.handlers.get(method);
       if (!handler) throw this.explainMissing(method);
@@ -67,15 +81,11 @@ export class Responder {
         throw new Failure('busy', 'this link has too many requests in progress', `keep to ${REQUESTS_MAX} at once`);
       }
       this.running.set(id, controller);
-      const emit = (event: unknown) => {
-        if (!signal.aborted) this.link.send('event', id, { event });
-      };
+
       const result = (await handler(params, { id, signal, emit })) ?? {};
       if (!signal.aborted) this.link.send('reply', id, { result });
     } catch (error) {
-      if (signal.aborted) return;
-      if (!(error instanceof Failure)) this.onFault(error);
-      this.link.send('reply', id, { error: problemOf(asFailure(error)) });
+      fail(error);
     } finally {
       if (this.running.get(id) === controller) this.running.delete(id);
     }

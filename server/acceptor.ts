@@ -24,7 +24,7 @@ import { runSliced } from './time-slicer';
 const LOCAL_HELLO_MS = 30_000;
 
 /** Links at once. A fleet of scripts keeps a few hundred. */
-const LINKS_MAX = 4096;
+export const LINKS_MAX = 4096;
 
 const RETURNED = new Failure('closed', "the daemon is done with the proxy's pipes");
 const NOTHING_TO_MOVE = new Failure('lost', 'the link that was to move has ended');

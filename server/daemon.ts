@@ -26,7 +26,7 @@ import { serveScript } from './script/serve';
 import { Sessions } from './session/sessions';
 
 /** How long a client has to read its last output before the daemon exits. Its terminal may be paused. */
-const LAST_OUTPUT_MS = { idle: 30_000, stopped: 1000 };
+export const LAST_OUTPUT_MS = { idle: 30_000, stopped: 1000 };
 
 export interface DaemonOptions {
   socket: string;

@@ -14,6 +14,8 @@ import { type AttachmentLink, PeerAttachment } from './session/attachment';
 import type { Sessions } from './session/sessions';
 import { SnapshotSlots } from './session/snapshot-transfer';
 
+const PING_MS = DAEMON_SILENCE_MS / 4;
+
 export class Peer implements AttachmentLink {
   readonly agentChannels: AgentChannels;
   readonly snapshotSlots = new SnapshotSlots();
@@ -85,10 +87,13 @@ export class Peer implements AttachmentLink {
   /** A client pings every few seconds. The ping from here is for the round trip that a listing shows. */
   private dropWhenSilent(): void {
     const { link } = this;
-    const timer = setInterval(() => {
-      if (link.now() - link.heardAt > DAEMON_SILENCE_MS) link.destroy(SILENT);
-      else link.ping();
-    }, DAEMON_SILENCE_MS / 4).unref();
-    link.onClose(() => clearInterval(timer));
+    const check = () => {
+      const leftMs = link.heardAt + DAEMON_SILENCE_MS - link.now();
+      if (leftMs <= 0) return link.destroy(SILENT);
+      timer = setTimeout(check, Math.min(leftMs, PING_MS)).unref();
+      link.ping();
+    };
+    let timer = setTimeout(check, PING_MS).unref();
+    link.onClose(() => clearTimeout(timer));
   }
 }

@@ -9,7 +9,7 @@ export const CLOSE_WAIT_MS = 1000;
 /**
  * How long data that is unsent at a close is still offered, while this process lives. The peer may only be suspended.
  */
-const LINGER_MS = 30_000;
+export const LINGER_MS = 30_000;
 
 /** Node destroys a socket whose write fails, and with it the unread last bytes from a peer that has closed. */
 function outliveFailedWrites(socket: Writable, onError: (error: Error) => void): void {

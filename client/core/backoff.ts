@@ -5,7 +5,7 @@ import { type Failure, hasTrait } from '../../protocol/failure';
 const DELAY_MAX_MS = 1000;
 
 /** Each try at a blocked direct link costs a login, and perhaps the touch of a key. */
-const NO_DIRECT_DELAY_MS = 30_000;
+export const NO_DIRECT_DELAY_MS = 30_000;
 
 /** Undefined for a failure that trying again cannot fix, and Infinity where the user must ask. `attempt` counts from 0. */
 export function redialDelay(failure: Failure, attempt: number): number | undefined {

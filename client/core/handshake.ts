@@ -7,7 +7,7 @@ import { type Draft, FEATURES, type Hello } from '../../protocol/messages';
 import { timeLimit } from '../../protocol/wait';
 
 /** A daemon answers a hello at once, so this is several round trips of the worst link. */
-const HELLO_MS = 6000;
+export const HELLO_MS = 6000;
 
 /** A link whose daemon has answered. */
 export interface Connection {

@@ -1,7 +1,7 @@
 // One line that the user types to mux itself: a search, a target, or an answer for ssh.
 
 /** Far more than any of those, and bounds what a stray paste leaves behind. */
-const LINE_MAX = 4096;
+export const LINE_MAX = 4096;
 
 export class LineEditor {
   text = '';

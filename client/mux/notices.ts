@@ -8,7 +8,7 @@ const SHOW_MS = 5000;
 const READ_MS = 1000;
 
 /** More than can be read in the time that they show. */
-const NOTICES_MAX = 8;
+export const NOTICES_MAX = 8;
 
 interface Notice {
   text: string;

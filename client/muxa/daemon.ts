@@ -17,7 +17,7 @@ const LINGER_MS = { local: 20, far: 1000 };
 const UPGRADE_RETRY_MS = 50;
 
 /** A listener is closed while the new daemon binds it, for one step of the handover at most. */
-const LISTENER_AWAY_MS = 25_000;
+export const LISTENER_AWAY_MS = 25_000;
 
 /** The tag in which `up` records its roster's file. A row shows it as `roster`. */
 export const ROSTER_FILE_TAG = 'mux.roster';

@@ -12,7 +12,7 @@ import { scriptFailure } from './errors';
 import { withTimeout } from './timeout';
 
 /** A command or a text, in characters. Far above a prompt for a coding agent, and well inside one message. */
-const TEXT_MAX = 4 * 1024 * 1024;
+export const TEXT_MAX = 4 * 1024 * 1024;
 
 type WaitOptions = Patience & { for?: string | RegExp; idle?: boolean; exit?: boolean };
 

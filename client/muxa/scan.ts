@@ -9,7 +9,7 @@ import { type DaemonAddress, type DaemonClient, withDaemon } from './daemon';
 import { withTimeout } from './timeout';
 
 /** How long a daemon has to answer. With the program's start, a scan is over in 2 s. */
-const ANSWER_MS = 1500;
+export const ANSWER_MS = 1500;
 
 async function listingAt(where: DaemonAddress & { sock: string }, ms: number): Promise<Listing> {
   try {

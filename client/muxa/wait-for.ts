@@ -9,7 +9,7 @@ import { matcher } from './matcher';
 import { tail } from './tail';
 
 /** Earlier output that is matched together with the new, for a pattern that spans lines. */
-const OVERLAP = 16 * 1024;
+export const OVERLAP = 16 * 1024;
 
 /** Output that waits while a slow pattern is being matched. Past it, the oldest goes unmatched. */
 const UNMATCHED_MAX = 16 * 1024 * 1024;

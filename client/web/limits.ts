@@ -11,7 +11,7 @@ export const TILES_MAX = 128;
 export const PAGE_ATTACHMENTS_MAX = TILES_MAX + 32;
 
 /** A tile shows its whole session up to this size, and a crop of a larger one, whose cells would be under a pixel. */
-const TILE_SIZE_MAX: Size = { cols: 320, rows: 100 };
+export const TILE_SIZE_MAX: Size = { cols: 320, rows: 100 };
 
 export function tileSize({ cols, rows }: Size): Size {
   return { cols: Math.min(cols, TILE_SIZE_MAX.cols), rows: Math.min(rows, TILE_SIZE_MAX.rows) };

@@ -27,7 +27,7 @@ const KEPT_MS = new Map<FailureCode, number>([
 ]);
 
 /** One for each client, disconnected ones included. Past it, the key that expires soonest is dropped. */
-const KEYS_MAX = 256;
+export const KEYS_MAX = 256;
 
 /** How many ports of a range are tried. */
 const PORT_TRIES = 256;

@@ -8,7 +8,7 @@ import type { KeyInfo } from '../../protocol/requests';
 import { digestOf, keyWithSecret } from './grant';
 
 /** Each run of `muxd listen` issues one, so a line in a start-up script makes one a day. */
-const KEYS_MAX = 4096;
+export const KEYS_MAX = 4096;
 
 const FORMAT = 1;
 

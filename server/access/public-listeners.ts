@@ -9,7 +9,7 @@ import type { Keyring } from './keyring';
 import { Listener, type ListenerContext } from './listener';
 
 /** A few schemes on a few addresses is all that anyone needs. */
-const LISTENERS_MAX = 64;
+export const LISTENERS_MAX = 64;
 
 export class PublicListeners {
   readonly listeners = new Set<Listener>();

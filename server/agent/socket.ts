@@ -9,7 +9,7 @@ import { hangUp, ProgramConnection, type Signer } from './connection';
 import type { RefusalReason, SignerChoice } from './signer';
 
 /** What waits is refused when nothing has moved up for this long. */
-const QUEUE_STALL_MS = 120_000;
+export const QUEUE_STALL_MS = 120_000;
 
 interface AgentSocketEvents {
   refused: [RefusalReason];

@@ -20,7 +20,7 @@ import { check, pack, unpack } from '../../protocol/codec';
 import { Condition, within } from '../../protocol/wait';
 
 /** A step that takes longer than this has hung. Starting Node on a loaded machine takes a second or two. */
-const STEP_MS = 20_000;
+export const STEP_MS = 20_000;
 
 export const Ready = v.object({ step: v.literal('ready'), version: v.string(), formats: v.array(v.number()) });
 export const step = (name: 'loaded' | 'bind' | 'bound' | 'serve') => v.object({ step: v.literal(name) });

@@ -105,5 +105,5 @@ export function observe({ shell, events, model }: Session, observer: SessionObse
 export function type(session: Session, text: string, { paste = false, enter = false } = {}): void {
   const body = paste && session.model.pasteMode ? `\x1b[200~${text}\x1b[201~` : text;
   session.clients.closePaste();
-  session.write(toBytes(enter ? `${body}\r` : body));
+  session.write(toBytes(enter ? `${body}\r` : body), 'script');
 }

@@ -15,7 +15,7 @@ import { cursorRow, endedFailure, inspectShell, nextChange, observe, type ShellS
 import { RunOutput, SavedRunOutput } from './run-output';
 
 /** How long a shell may take to show a prompt. Start-up files that load version managers take several seconds. */
-const PROMPT_WAIT_MS = 30_000;
+export const PROMPT_WAIT_MS = 30_000;
 
 /** Without marks, how long output may go on before the session counts as busy. */
 const QUIET_WAIT_MS = 3000;

@@ -5,7 +5,7 @@ import { problemOf } from '../../protocol/codec';
 import type { Failure } from '../../protocol/failure';
 import { sameSize } from '../../protocol/fields';
 import { type Input, newInput } from '../../protocol/input';
-import { INPUT_WINDOW } from '../../protocol/limits';
+import { CLIPBOARD_MAX, INPUT_WINDOW } from '../../protocol/limits';
 import type { Link } from '../../protocol/link';
 import type { Attach, Place, View } from '../../protocol/messages';
 import type { TerminalReport } from '../../protocol/screen';
@@ -180,6 +180,12 @@ export class PeerAttachment {
 
   openAgentChannel(end: ChannelEnd): Channel {
     return this.peer.agentChannels.open(this.id, end);
+  }
+
+  /** Passes on a program's clipboard write. */
+  copy(sequence: Uint8Array): void {
+    if (sequence.length <= CLIPBOARD_MAX) this.feed?.copy(sequence);
+    else this.notify('a clipboard write of about 24 MB or more was dropped; copy less');
   }
 
   notify(text: string, needsOffer = false): void {

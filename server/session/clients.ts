@@ -17,7 +17,7 @@ import { type Departure, type ResumeState, ResumeStates, SavedResumeState } from
 import { SignerNotices } from './signer-notices';
 
 /** How long a new session's agent requests wait for an offer that is on its way. Several round trips of a bad link. */
-const OFFER_WAIT_MS = 5000;
+export const OFFER_WAIT_MS = 5000;
 
 export const REPLACED = new Failure('replaced', 'the client has dialled again since');
 

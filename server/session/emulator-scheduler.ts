@@ -10,7 +10,7 @@ const QUIET_MS = 1000;
 const CATCH_UP_BYTES = 32 * 1024;
 
 /** A session that has been unused this long has its emulator freed. */
-const IDLE_MS = 20_000;
+export const IDLE_MS = 20_000;
 
 /** Quiet sessions that may keep an emulator, at up to 20 MB each. More than one person switches between. */
 const EXPANDED_MAX = 4;

@@ -3,7 +3,7 @@
 import { asksAboutTerminal } from '../../terminal/scan/scanner';
 
 /** A terminal answers within a round trip. One that never does delays a query this long, once. */
-const REPORT_WAIT_MS = 300;
+export const REPORT_WAIT_MS = 300;
 
 export class ReportWait {
   private timer: NodeJS.Timeout | undefined;

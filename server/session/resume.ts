@@ -4,7 +4,7 @@ import { count } from '../../protocol/fields';
 import { SavedScrollback, Scrollback } from '../../terminal/scrollback';
 
 /** States kept for absent clients, per session. Each is a few bytes, and only a killed client leaves one for good. */
-const ABSENT_MAX = 256;
+export const ABSENT_MAX = 256;
 
 export const SavedResumeState = v.object({
   token: v.string(),

@@ -22,13 +22,16 @@ import { Pty } from './pty';
 import { ReportWait } from './report-wait';
 
 /** Input that waits for a program that is not reading. Clients keep to a window, so only scripts get near it. */
-const INPUT_BACKLOG_MAX = 16 * 1024 * 1024;
+export const INPUT_BACKLOG_MAX = 16 * 1024 * 1024;
+
+/** Clients have room beyond that, for 128 full windows, so that a script's text never gets a keystroke refused. */
+const CLIENT_BACKLOG_MAX = 2 * INPUT_BACKLOG_MAX;
 
 /** Answers to queries are dropped past this much unread input: that program is not listening for them. */
-const ANSWER_BACKLOG_MAX = 1024 * 1024;
+export const ANSWER_BACKLOG_MAX = 1024 * 1024;
 
 /** What an idle session keeps of its log, so that a short redial still resumes without a snapshot. */
-const IDLE_LOG_BYTES = 64 * 1024;
+export const IDLE_LOG_BYTES = 64 * 1024;
 
 /** Clients that a listing describes. A demo may have hundreds of watchers, and each of them is sent the listing. */
 export const LISTED_CLIENTS_MAX = 64;
@@ -120,7 +123,7 @@ export class Session implements ClientTarget, Emulated {
       { size, history: facts.history, saved: init.model, packer: DEFLATE },
       {
         answer: (bytes) => this.pty.queued < ANSWER_BACKLOG_MAX && this.pty.write(bytes),
-        clipboard: (sequence) => this.clients.driver?.feed?.copy(sequence),
+        clipboard: (sequence) => this.clients.driver?.copy(sequence),
         bell: () => this.ring(),
         mark: (payload, offset) => this.shell.onMark(payload, offset),
         fault: (error) => deps.log.fault(`the emulator of session ${facts.name}`, error),
@@ -193,8 +196,8 @@ export class Session implements ClientTarget, Emulated {
   }
 
   /** Types into the program. It is not activity by itself. */
-  write(bytes: Uint8Array): void {
-    if (this.pty.queued + bytes.length > INPUT_BACKLOG_MAX) {
+  write(bytes: Uint8Array, from: 'client' | 'script' = 'client'): void {
+    if (this.pty.queued + bytes.length > (from === 'script' ? INPUT_BACKLOG_MAX : CLIENT_BACKLOG_MAX)) {
       throw new Failure('busy', `the program in session ${this.name} is not reading its input`, 'wait until it does');
     }
     this.pty.write(bytes);

@@ -18,11 +18,11 @@ import { terminate } from './terminate';
 const SESSIONS_MAX = 2000;
 
 /** Exit statuses that are remembered for scripts. */
-const STATUSES_MAX = 1024;
+export const STATUSES_MAX = 1024;
 
 /** An ended session is kept this long for a client that is slow or away, and only so many are. */
-const ENDED_KEPT_MS = 10 * 60_000;
-const ENDED_MAX = 32;
+export const ENDED_KEPT_MS = 10 * 60_000;
+export const ENDED_MAX = 32;
 
 export function noSuchSession(idOrName: string): Failure {
   return new Failure('no_such_session', `there is no session ${idOrName}`, '`mux ls` lists the sessions');

@@ -6,7 +6,7 @@ import { timeLimit, within } from '../../protocol/wait';
 /** `Match exec` may wait for a person or a network. The login has to wait for the same, and is given as long. */
 const ASK_MAX_MS = 60_000;
 /** A redial waits this long for a new report, and then uses the one before. */
-const ASK_AGAIN_MS = 5000;
+export const ASK_AGAIN_MS = 5000;
 /** A report is about 4 KB, and the debug output has a line or two for each block of the configuration. */
 const REPORT_MAX = 16 * 1024 * 1024;
 

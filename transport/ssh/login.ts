@@ -11,7 +11,7 @@ import { MagicLineScanner, NOISE_MAX } from './magic-line';
 import { SshProcess } from './process';
 
 /** A login with no question open that takes longer has hung. Leaves time to approve a key in the agent's own window. */
-const LOGIN_MAX_MS = 60_000;
+export const LOGIN_MAX_MS = 60_000;
 
 /** A ControlMaster has logged in already, so if it takes this long, its connection is dead. */
 const MASTER_MAX_MS = 8000;

@@ -15,7 +15,7 @@ import { asForwarded, hostKeyOf, throwawayBind } from './session-bind';
 
 const FORMAT = 1;
 /** One for each host key. Past it the oldest goes, and comes back with that host's next login. */
-const STORED_MAX = 1024;
+export const STORED_MAX = 1024;
 
 const BindFile = v.object({ format: v.literal(FORMAT), binds: v.array(v.string()) });
 

@@ -2,7 +2,7 @@
 import { ByteQueue } from '../../../terminal/byte-queue';
 
 /** OpenSSH's own limit. */
-const AGENT_MESSAGE_MAX = 256 * 1024;
+export const AGENT_MESSAGE_MAX = 256 * 1024;
 
 /** Message types, which are the byte after the length. */
 export const SUCCESS = 6;

@@ -4,7 +4,7 @@ import { ignoringErrors } from '../../../protocol/failure';
 import { SshReader } from '../../../transport/ssh/keys';
 
 /** Of a user name or a namespace, in characters. The far side chooses them, and real ones are a few words. */
-const TEXT_MAX = 256;
+export const TEXT_MAX = 256;
 const USERAUTH_REQUEST = 50;
 const HOSTBOUND = 'publickey-hostbound-v00@openssh.com';
 

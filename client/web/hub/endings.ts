@@ -6,8 +6,8 @@ import type { Attach, Draft } from '../../../protocol/messages';
 import type { OutputFrame } from './relay-queue';
 
 /** As long as a page is likely to be away, and more sessions than end in that time. */
-const KEPT_MS = 120_000;
-const KEPT_MAX = 16;
+export const KEPT_MS = 120_000;
+export const KEPT_MAX = 16;
 
 interface KeptEnding {
   attached: Draft<'attached'>;

@@ -25,7 +25,7 @@ import type { RecentEndings } from './endings';
 import { RelayQueue } from './relay-queue';
 
 /** A daemon up to 0.3.0 forgets the input offset at a detach, so a lost page's attachment is left there this long. */
-const LEGACY_DETACH_DELAY_MS = 120_000;
+export const LEGACY_DETACH_DELAY_MS = 120_000;
 
 export interface RelayOptions {
   target: Target;
