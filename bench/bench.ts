@@ -1,7 +1,7 @@
 // `npm run bench [-- NAME...]`: measures mux beside tmux, ssh and a bare pty, and prints a table of ratios.
-import { World } from '../e2e/rig';
+
 import { messageOf } from '../protocol/failure';
-import type { Row, Scenario } from './measure';
+import { inNewWorld, type Row, type Scenario } from './measure';
 import { LOAD } from './scenarios/load';
 import { NETWORK } from './scenarios/network';
 import { OUTPUT } from './scenarios/output';
@@ -28,18 +28,6 @@ function table(rows: Row[]): string {
     .join('\n');
 }
 
-async function measure(scenario: Scenario): Promise<Row[]> {
-  const world = new World();
-  const interrupted = () => world.close().finally(() => process.exit(130));
-  process.once('SIGINT', interrupted);
-  try {
-    return await scenario.run(world);
-  } finally {
-    process.off('SIGINT', interrupted);
-    await world.close();
-  }
-}
-
 async function main(names: string[]): Promise<number> {
   const unknown = names.find((name) => !SCENARIOS.some((scenario) => scenario.name === name));
   if (unknown) {
@@ -55,7 +43,7 @@ async function main(names: string[]): Promise<number> {
     const began = Date.now();
     process.stderr.write(`[${index + 1}/${chosen.length}] ${scenario.name} ... `);
     try {
-      rows.push(...(await measure(scenario)));
+      rows.push(...(await inNewWorld(scenario.run)));
       console.error(`${Math.round((Date.now() - began) / 1000)} s`);
     } catch (error) {
       console.error(`failed: ${messageOf(error)}`);

@@ -1,5 +1,5 @@
 // Timing, and the rows that a scenario reports.
-import { type Machine, need, type World } from '../e2e/rig';
+import { type Machine, need, World } from '../e2e/rig';
 
 export interface Row {
   work: string;
@@ -12,6 +12,19 @@ export interface Scenario {
   name: string;
   /** Each scenario gets a world of its own. */
   run(world: World): Promise<Row[]>;
+}
+
+/** Ends all that `work` has started, after Ctrl-C too. */
+export async function inNewWorld<Value>(work: (world: World) => Promise<Value>): Promise<Value> {
+  const world = new World();
+  const interrupted = () => world.close().finally(() => process.exit(130));
+  process.once('SIGINT', interrupted);
+  try {
+    return await work(world);
+  } finally {
+    process.off('SIGINT', interrupted);
+    await world.close();
+  }
 }
 
 type Action = () => Promise<unknown>;

@@ -1,8 +1,10 @@
-// `npm run soak [-- MINUTES]`: works one daemon without a pause, and checks that it ends as it began.
-import { descriptorCount, memoryMb, World } from '../e2e/rig';
+// `npm run soak [-- MINUTES]`: measures a daemon's longest delays under the largest work. Then it works one daemon
+// without a pause, and checks that it ends as it began. `npm run soak -- NAME...` runs only those workloads.
+import { descriptorCount, memoryMb, type World } from '../e2e/rig';
 import { messageOf } from '../protocol/failure';
-import { median } from './measure';
+import { inNewWorld, median } from './measure';
 import { Exercises } from './soak/exercises';
+import { measureDelays, WORKLOADS } from './soak/largest';
 
 const DEFAULT_MINUTES = 10;
 const PROGRESS_MS = 15_000;
@@ -58,20 +60,22 @@ async function soak(world: World, minutes: number): Promise<boolean> {
   ].every(Boolean);
 }
 
-async function main([word = `${DEFAULT_MINUTES}`]: string[]): Promise<number> {
-  if (!(Number(word) > 0)) {
-    console.error(`soak: "${word}" is not a number of minutes; run it as \`npm run soak -- 10\``);
+async function main(words: string[]): Promise<number> {
+  const named = words.length > 0 && words.every((word) => word in WORKLOADS);
+  const minutes = Number(words[0] ?? DEFAULT_MINUTES);
+  if (!named && !(minutes > 0)) {
+    const choices = Object.keys(WORKLOADS).join(', ');
+    console.error(`soak: cannot run "${words.join(' ')}"; give a number of minutes, or some of ${choices}`);
     return 2;
   }
-  const world = new World();
-  process.once('SIGINT', () => world.close().finally(() => process.exit(130)));
   try {
-    return (await soak(world, Number(word))) ? 0 : 1;
+    for (const [name, workload] of Object.entries(WORKLOADS)) {
+      if (!named || words.includes(name)) await inNewWorld((world) => measureDelays(world, workload));
+    }
+    return named || (await inNewWorld((world) => soak(world, minutes))) ? 0 : 1;
   } catch (error) {
     console.error(`soak: ${messageOf(error)}`);
     return 1;
-  } finally {
-    await world.close();
   }
 }
 

@@ -12,9 +12,9 @@ import { STATUS } from '../../protocol/requests';
 import { QUEUE_STALL_MS } from '../../server/agent/socket';
 import { OFFER_WAIT_MS } from '../../server/session/clients';
 import { AGENT, Agent, AgentClient, askAgent, FakeAgent, Host, signerAt, sshString, TestClock, until } from '../rig';
+import { justUnder, range, soon } from '../rig/edges';
 import { test } from '../rig/fixture';
-import { TestClient } from './client';
-import { justUnder, range, soon } from './edges';
+import { TestClient } from '../rig/test-client';
 
 /** The fake agent echoes a message of this type. */
 const ECHOED = 200;

@@ -10,9 +10,9 @@ import { LOG_FILE_MAX } from '../../server/log';
 import { ENDED_KEPT_MS, ENDED_MAX, STATUSES_MAX } from '../../server/session/sessions';
 import { failure, muxa } from '../muxa/muxa';
 import { accepts, failureOf, gone, isAlive, TestClock, until } from '../rig';
+import { justUnder, range, soon } from '../rig/edges';
 import { test } from '../rig/fixture';
-import { overListener, TestClient } from './client';
-import { justUnder, range, soon } from './edges';
+import { overListener, TestClient } from '../rig/test-client';
 
 test('a link past the limit is refused, until another has closed', async ({ world }) => {
   const clients = [await TestClient.withDaemon(world)];

@@ -27,11 +27,11 @@ import { FIND, SEND, WAIT_EXIT } from '../../protocol/script';
 import { CLOSE_WAIT_MS, LINGER_MS } from '../../transport/stream-pipe';
 import { muxa } from '../muxa/muxa';
 import { FakeDaemon, failureOf, foregroundDaemon, RawClient, TestClock, until, wayBy } from '../rig';
+import { justUnder, range, soon } from '../rig/edges';
 import { test } from '../rig/fixture';
-import { NO_VIEW, overUnix, TestClient } from './client';
-import { justUnder, range, soon } from './edges';
-import { socketGate } from './gate';
-import { opaque, startPrinter } from './printer';
+import { socketGate } from '../rig/gate';
+import { opaque, startPrinter } from '../rig/printer';
+import { NO_VIEW, overUnix, TestClient } from '../rig/test-client';
 
 const MIB = 1024 * 1024;
 

@@ -20,10 +20,10 @@ import { NOISE_MAX } from '../../transport/ssh/magic-line';
 import { streamPipe } from '../../transport/stream-pipe';
 import { websocketPipe } from '../../transport/websocket';
 import { dial, foregroundDaemon, freePort, Host, TestClock, until } from '../rig';
+import { justUnder, range, soon } from '../rig/edges';
 import { test } from '../rig/fixture';
-import { overListener, TestClient } from './client';
-import { justUnder, range, soon } from './edges';
-import { shellGate } from './gate';
+import { shellGate } from '../rig/gate';
+import { overListener, TestClient } from '../rig/test-client';
 
 test('a listener past the limit is refused, until another has closed', async ({ world }) => {
   const client = await TestClient.withDaemon(world);

@@ -8,9 +8,9 @@ import { FILE_MAX } from '../../machine/yaml';
 import { INPUT_GAP_MS } from '../../protocol/limits';
 import { failure, muxa } from '../muxa/muxa';
 import { FakeDaemon, failureOf, Host, PROMPT, TestClock, until } from '../rig';
+import { justUnder, range } from '../rig/edges';
 import { test } from '../rig/fixture';
-import { justUnder, range } from './edges';
-import { shellGate } from './gate';
+import { shellGate } from '../rig/gate';
 
 test('the wall file takes sessions up to the limit, and then the oldest goes', async ({ world }) => {
   const earlier = range(ENTRIES_MAX - 1).map((at) => `local#old${at}`);

@@ -14,12 +14,12 @@ import { PROMPT_WAIT_MS } from '../../server/script/run';
 import { RUN_OUTPUT_MAX } from '../../server/script/transcript';
 import { startProgram, startShell } from '../muxa/muxa';
 import { CHECKOUT, FakeDaemon, TestClock, until } from '../rig';
+import { justUnder } from '../rig/edges';
 import { test } from '../rig/fixture';
+import { shellGate, socketGate } from '../rig/gate';
+import { opaque, startPrinter } from '../rig/printer';
 import { Recorder } from '../rig/recorder';
-import { TestClient } from './client';
-import { justUnder } from './edges';
-import { shellGate, socketGate } from './gate';
-import { opaque, startPrinter } from './printer';
+import { TestClient } from '../rig/test-client';
 
 /** The built library, for the world's running daemon. */
 async function library(world) {

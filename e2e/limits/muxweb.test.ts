@@ -25,9 +25,9 @@ import { websocketPipe } from '../../transport/websocket';
 import { FakeDaemon, TestClock, until } from '../rig';
 import { WebHub } from '../rig/browser';
 import { test } from '../rig/browser-fixture';
-import { NO_VIEW, TestClient } from './client';
-import { justUnder, range, soon } from './edges';
-import { opaque, startPrinter } from './printer';
+import { justUnder, range, soon } from '../rig/edges';
+import { opaque, startPrinter } from '../rig/printer';
+import { NO_VIEW, TestClient } from '../rig/test-client';
 
 /** A page's WebSocket, to the hub itself or for a host. `showToken` resolves once the hub has let it in. */
 async function dialHub(world, { port, token }, host?) {

@@ -14,10 +14,10 @@ import {
   TITLE_STACK_MAX,
 } from '../../terminal/limits';
 import { until } from '../rig';
+import { range } from '../rig/edges';
 import { test } from '../rig/fixture';
-import { TestClient } from './client';
-import { range } from './edges';
-import { startPrinter } from './printer';
+import { startPrinter } from '../rig/printer';
+import { TestClient } from '../rig/test-client';
 
 const ST = '\x1b\\';
 

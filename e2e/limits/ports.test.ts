@@ -5,8 +5,8 @@ import { expect } from 'vitest';
 import { LINK_WAIT_MS } from '../../client/core/ports/local';
 import { PORT_CHANNELS_MAX, PORT_LISTENERS_MAX, PORT_WINDOW } from '../../protocol/limits';
 import { dial, exchange, FakeDaemon, readToEnd, serveEcho, TestClock, until, wayBy } from '../rig';
+import { justUnder, range } from '../rig/edges';
 import { test } from '../rig/fixture';
-import { justUnder, range } from './edges';
 
 const answerAt = async (place) => String(await exchange(place, 'hello'));
 

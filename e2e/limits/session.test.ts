@@ -11,12 +11,12 @@ import { ABSENT_MAX } from '../../server/session/resume';
 import { ANSWER_BACKLOG_MAX, IDLE_LOG_BYTES, INPUT_BACKLOG_MAX } from '../../server/session/session';
 import { muxa } from '../muxa/muxa';
 import { failureOf, TestClock, until } from '../rig';
+import { justUnder, range, soon } from '../rig/edges';
 import { test } from '../rig/fixture';
+import { shellGate } from '../rig/gate';
+import { opaque, startPrinter } from '../rig/printer';
 import { Recorder } from '../rig/recorder';
-import { STREAM, TestClient } from './client';
-import { justUnder, range, soon } from './edges';
-import { shellGate } from './gate';
-import { opaque, startPrinter } from './printer';
+import { STREAM, TestClient } from '../rig/test-client';
 
 /** More input than the kernel holds for a pty. That much has left the daemon, so no limit counts it. */
 const PTY_BUFFER = 128 * 1024;

@@ -11,11 +11,11 @@ import { RETURN_MS } from '../../server/lifecycle';
 import { CALLER_RETURN_MS } from '../../server/script/runs';
 import { muxa, startProgram, startShell } from '../muxa/muxa';
 import { daemonsOf, FakeAgent, gone, Installation, Relay, signerAt, TestClock, until } from '../rig';
+import { justUnder, soon } from '../rig/edges';
 import { test } from '../rig/fixture';
+import { shellGate } from '../rig/gate';
 import { isStopped } from '../rig/processes';
-import { TestClient } from './client';
-import { justUnder, soon } from './edges';
-import { shellGate } from './gate';
+import { TestClient } from '../rig/test-client';
 
 const lastLine = async (child) => JSON.parse((await text(child.stdout)).trim().split('\n').at(-1));
 

@@ -15,7 +15,7 @@ import { confirmStart, type SpawnRequest, spawn } from './spawn';
 import { terminate } from './terminate';
 
 /** Each costs three descriptors and a thread. Far above what a person or a fleet keeps. */
-const SESSIONS_MAX = 2000;
+export const SESSIONS_MAX = 2000;
 
 /** Exit statuses that are remembered for scripts. */
 export const STATUSES_MAX = 1024;

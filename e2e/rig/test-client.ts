@@ -2,19 +2,23 @@
 import { randomUUID } from 'node:crypto';
 import type { Socket } from 'node:net';
 import type { AttachOptions, Ending } from '../../client/core/attachment';
+import type { Attachments } from '../../client/core/attachments';
 import { Client, type Dial } from '../../client/core/client';
 import { dialListener, openLink, openListenerLink } from '../../client/core/dial';
 import type { Connection } from '../../client/core/handshake';
 import { useAttachments } from '../../client/core/node-attachments';
+import type { Caller } from '../../protocol/caller';
 import { Failure } from '../../protocol/failure';
-import { DEFAULT_SIZE } from '../../protocol/fields';
+import { DEFAULT_SIZE, type Size } from '../../protocol/fields';
 import { parseKey } from '../../protocol/key';
 import { CREATE, STATUS } from '../../protocol/requests';
 import { LOCAL, parseAddress } from '../../protocol/target';
 import { Condition } from '../../protocol/wait';
 import { streamPipe } from '../../transport/stream-pipe';
-import { dial, foregroundDaemon, type Listener, type Machine, until } from '../rig';
-import { Changes } from '../rig/wait';
+import { foregroundDaemon } from './daemons';
+import type { Listener, Machine } from './machine';
+import { dial } from './sockets';
+import { Changes, until } from './wait';
 
 export const STREAM = { kind: 'stream', ...DEFAULT_SIZE } as const;
 export const NO_VIEW = { kind: 'none', ...DEFAULT_SIZE } as const;
@@ -50,11 +54,13 @@ export class Seen {
   ending: Ending | undefined;
   private readonly changes = new Changes();
 
-  constructor(attachments, options: AttachOptions) {
-    const noting = (change) => (value) => {
-      change(value);
-      this.changes.notify();
-    };
+  constructor(attachments: Attachments, options: AttachOptions) {
+    const noting =
+      <Value>(change: (value: Value) => unknown) =>
+      (value: Value) => {
+        change(value);
+        this.changes.notify();
+      };
     this.attachment = attachments.add(options, {
       attached: noting(() => this.accepted++),
       snapshot: noting(() => this.snapshots++),
@@ -104,17 +110,19 @@ export class TestClient {
     return TestClient.connect(machine);
   }
 
-  call(method, params = {}, options?) {
-    return this.connection.caller.call(method, params, options);
-  }
+  readonly call: Caller['call'] = (method, params, options) =>
+    this.connection.caller.call(method, params, options);
 
-  create(command = ['cat'], { name, size, ...launch }: Record<string, unknown> = {}) {
+  create(
+    command = ['cat'],
+    { name, size, ...launch }: { name?: string; size?: Size; tags?: Record<string, string> } = {},
+  ) {
     return this.call(CREATE, { name, size, launch: { command, ...launch } });
   }
 
   /** Undefined once it has ended. */
   async session(id: string) {
-    return (await this.call(STATUS)).sessions.find((session) => session.id === id);
+    return (await this.call(STATUS, {})).sessions.find((session) => session.id === id);
   }
 
   add(options: AttachOptions): Seen {

@@ -1,8 +1,10 @@
 // A session whose program prints exactly the bytes that a test gives it.
 import { existsSync, readFileSync } from 'node:fs';
 import { SEND } from '../../protocol/script';
-import { type Machine, need, until } from '../rig';
-import type { TestClient } from './client';
+import type { Machine } from './machine';
+import { need } from './need';
+import type { TestClient } from './test-client';
+import { until } from './wait';
 
 /** The answer to its own query, `ESC [ 0 n`, shows that the daemon has read all that came before. No client sees it. */
 const PROGRAM = `stty raw -echo; : >"$1"

@@ -1,7 +1,9 @@
 // Things that wait until a test lets them go on.
 import { existsSync } from 'node:fs';
 import { connect, type Socket } from 'node:net';
-import { type Machine, serve, until } from '../rig';
+import type { Machine } from './machine';
+import { serve } from './sockets';
+import { until } from './wait';
 
 /** `command` is for a shell, and waits until `open`. */
 export function shellGate(machine: Machine) {
