@@ -3,6 +3,7 @@
 import { messageOf } from '../protocol/failure';
 import { inNewWorld, type Row, type Scenario } from './measure';
 import { LOAD } from './scenarios/load';
+import { NEIGHBOUR } from './scenarios/neighbour';
 import { NETWORK } from './scenarios/network';
 import { OUTPUT } from './scenarios/output';
 import { PORTS } from './scenarios/ports';
@@ -10,7 +11,7 @@ import { SCRIPT } from './scenarios/script';
 import { WALL } from './scenarios/wall';
 import { WEB } from './scenarios/web';
 
-const SCENARIOS: Scenario[] = [...OUTPUT, ...NETWORK, ...PORTS, WALL, SCRIPT, WEB, ...LOAD];
+const SCENARIOS: Scenario[] = [...OUTPUT, ...NETWORK, ...PORTS, WALL, NEIGHBOUR, SCRIPT, WEB, ...LOAD];
 
 function table(rows: Row[]): string {
   const cells = [

@@ -44,6 +44,10 @@ export class Probe {
     this.pty.write(Buffer.from(keys));
   }
 
+  resize(size: Size): void {
+    this.pty.resize(size.cols, size.rows);
+  }
+
   /** Resolves when the marker is printed, from now on. */
   see(marker: string): Promise<void> {
     this.tail = Buffer.alloc(0);

@@ -21,6 +21,9 @@ import { noSuchSession, type Sessions } from './session/sessions';
 /** A list of sessions is sent at most this often. Titles can change at any rate. */
 const WATCH_MS = 100;
 
+/** After a long list, the next waits this many times as long as that took to make. */
+const WATCH_REST = 20;
+
 const READ_ONLY = new Failure(
   'read_only',
   'this link is read-only',
@@ -59,12 +62,15 @@ export function serveQueries(
 
   responder.serve(methods.WATCH, async (_, { emit, signal }: Request<typeof methods.WATCH>) => {
     let timer: NodeJS.Timeout | undefined;
+    let tookMs = 0;
     const send = latestOnly(link, () => {
+      const began = performance.now();
       timer = undefined;
       emit({ sessions: visible() });
+      tookMs = performance.now() - began;
     });
     const changed = () => {
-      timer ??= setTimeout(send, WATCH_MS);
+      timer ??= setTimeout(send, Math.max(WATCH_MS, tookMs * WATCH_REST));
     };
     sessions.events.on('change', changed);
     send();

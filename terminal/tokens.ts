@@ -1,5 +1,5 @@
 // Separates text from escape sequences in a string of output, with the same parser that reads a program's output.
-import { toBytes, toText } from '../protocol/bytes';
+import { slices, toBytes, toText } from '../protocol/bytes';
 import { ByteQueue } from './byte-queue';
 import { ESC } from './codes';
 import { OutputReader } from './scan/reader';
@@ -11,11 +11,14 @@ export interface Token {
   text: string;
 }
 
+/** Bytes that one step of `plainTextSteps` reads: about 2 ms. */
+const STEP_BYTES = 64 * 1024;
+
 /** Visits the tokens in order. A sequence that is malformed or unfinished is left out. */
-function visitTokens(output: string, visit: (kind: Token['kind'], bytes: Uint8Array) => void): void {
+function tokenReader(visit: (kind: Token['kind'], bytes: Uint8Array) => void): OutputReader {
   const visitSequence = ({ bytes, start, end }: { bytes: Uint8Array; start: number; end: number }) =>
     visit('sequence', bytes.subarray(start, end));
-  new OutputReader({
+  return new OutputReader({
     text({ bytes, start, end, lastStyle }) {
       let at = start;
       while (at <= lastStyle) {
@@ -29,21 +32,34 @@ function visitTokens(output: string, visit: (kind: Token['kind'], bytes: Uint8Ar
     control: (bytes, at) => visit('text', bytes.subarray(at, at + 1)),
     sequence: visitSequence,
     string: visitSequence,
-  }).read(toBytes(output));
+  });
 }
 
 export function tokenize(output: string): Token[] {
   if (!output.includes('\x1b')) return [{ kind: 'text', text: output }];
   const tokens: Token[] = [];
-  visitTokens(output, (kind, bytes) => tokens.push({ kind, text: toText(bytes) }));
+  tokenReader((kind, bytes) => tokens.push({ kind, text: toText(bytes) })).read(toBytes(output));
   return tokens;
 }
 
 /** What a program wrote, without the terminal driver's CR before each LF. Unless `ansi` is set, sequences go too. */
-export function plainText(printed: string, { ansi = false } = {}): string {
+export function plainText(printed: string, options?: { ansi?: boolean }): string {
+  for (const steps = plainTextSteps(printed, options); ; ) {
+    const step = steps.next();
+    if (step.done) return step.value;
+  }
+}
+
+/** `plainText` in short steps, for a long output. */
+export function* plainTextSteps(printed: string, { ansi = false } = {}): Generator<void, string> {
   const output = printed.replaceAll('\r\n', '\n');
   if (ansi || !output.includes('\x1b')) return output;
   const text = new ByteQueue();
-  visitTokens(output, (kind, bytes) => kind === 'text' && text.push(bytes));
+  const reader = tokenReader((kind, bytes) => kind === 'text' && text.push(bytes));
+  yield;
+  for (const bytes of slices(toBytes(output), STEP_BYTES)) {
+    reader.read(bytes);
+    yield;
+  }
   return toText(text.view());
 }

@@ -5,7 +5,7 @@ import { CHECKOUT, dial, foregroundDaemon, readToEnd, type World } from '../../e
 import { range } from '../../e2e/rig/edges';
 import { opaque, startPrinter } from '../../e2e/rig/printer';
 import { NO_VIEW, STREAM, TestClient } from '../../e2e/rig/test-client';
-import { ATTACHMENTS_MAX, SIZE_MAX } from '../../protocol/limits';
+import { ATTACHMENTS_MAX, CLIPBOARD_MAX, SIZE_MAX } from '../../protocol/limits';
 import { HISTORY, KILL, STATUS, WATCH } from '../../protocol/requests';
 import { CAPTURE, RUN, SEND } from '../../protocol/script';
 import { RUN_OUTPUT_MAX } from '../../server/script/transcript';
@@ -79,8 +79,8 @@ export const WORKLOADS: Record<string, Workload> = {
     const { id, print } = await startPrinter(world, client);
     await client.attach(id);
     await step('Printing an image of 32 MiB', () => print(opaque(STRING_MAX)));
-    await step('Copying 16 MiB to the clipboard', async () => {
-      await print(`\x1b]52;c;${'A'.repeat(STRING_MAX / 2)}\x07`);
+    await step('A clipboard write of 32 MiB', async () => {
+      await print(`\x1b]52;c;${'A'.repeat(CLIPBOARD_MAX - 8)}\x07`);
       await client.call(STATUS, {});
     });
   },

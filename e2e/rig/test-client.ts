@@ -110,8 +110,7 @@ export class TestClient {
     return TestClient.connect(machine);
   }
 
-  readonly call: Caller['call'] = (method, params, options) =>
-    this.connection.caller.call(method, params, options);
+  readonly call: Caller['call'] = (method, params, options) => this.connection.caller.call(method, params, options);
 
   create(
     command = ['cat'],

@@ -7,9 +7,10 @@ import { randomId } from '../../machine/random';
 import { Failure, failingWith } from '../../protocol/failure';
 import type { Params, Result } from '../../protocol/requests';
 import { MARK_IN, MARK_OUT, type RUN } from '../../protocol/script';
-import { plainText } from '../../terminal/tokens';
+import { plainTextSteps } from '../../terminal/tokens';
 import type { Session } from '../session/session';
 import type { Dialect } from '../shell/startup';
+import { runSteps } from '../time-slicer';
 import { evalLine, fileLine } from './command-line';
 import { cursorRow, endedFailure, inspectShell, nextChange, observe, type ShellState, type } from './observe';
 import { RunOutput, SavedRunOutput } from './run-output';
@@ -111,7 +112,7 @@ export class Run {
     }
     const { text, cutBytes } = progress.printed();
     const { exitCode, mechanism } = progress.ending;
-    return { output: plainText(text, this.request), exitCode, mechanism, cutBytes };
+    return { output: await runSteps(plainTextSteps(text, this.request), signal), exitCode, mechanism, cutBytes };
   }
 
   save(): SavedRun {

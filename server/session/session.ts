@@ -183,8 +183,18 @@ export class Session implements ClientTarget, Emulated {
   info(): SessionInfo {
     const { id, name, command, tags, createdAt } = this.facts;
     const { attachments, usedAt } = this.clients;
+    const { cols, rows } = this.model.size;
     return {
-      ...{ id, name, pid: this.pid, command, tags, title: this.model.title, ...this.model.size, createdAt, usedAt },
+      id,
+      name,
+      pid: this.pid,
+      command,
+      tags,
+      title: this.model.title,
+      cols,
+      rows,
+      createdAt,
+      usedAt,
       agentSocket: this.agent?.path ?? '',
       clients: attachments.size,
       attached: [...attachments]

@@ -9,6 +9,7 @@ import type { AgentSocket } from '../agent/socket';
 import type { Lifecycle, Usage } from '../lifecycle';
 import { type Log, logFaults } from '../log';
 import { SerialQueue } from '../serial-queue';
+import { runInTurn } from '../time-slicer';
 import { EmulatorScheduler } from './emulator-scheduler';
 import { type SavedSession, Session, type SessionInit } from './session';
 import { confirmStart, type SpawnRequest, spawn } from './spawn';
@@ -42,6 +43,7 @@ export class Sessions {
   /** `change`: of something that a listing shows. `create`: a new session, before any of its output or agent requests. */
   readonly events = new EventEmitter<{ change: []; create: [Session] }>().setMaxListeners(0);
   private readonly live = new Map<string, Session>();
+  private readonly liveByName = new Map<string, Session>();
   private readonly ended = new Map<Session, NodeJS.Timeout>();
   private readonly scheduler: EmulatorScheduler;
   private readonly queue = new SerialQueue();
@@ -94,12 +96,11 @@ export class Sessions {
   }
 
   lookUp(idOrName: string): Session | undefined {
-    const name = idOrName.normalize('NFC');
-    const matches = this.all().filter((session) => session.id === idOrName || session.name === name);
-    if (matches.length > 1) {
+    const [byId, byName] = [this.live.get(idOrName), this.liveByName.get(idOrName.normalize('NFC'))];
+    if (byId && byName && byId !== byName) {
       throw new Failure('ambiguous', `${idOrName} is one session's id and another's name`, "use the second one's id");
     }
-    return matches[0];
+    return byId ?? byName;
   }
 
   find(idOrName: string): Session {
@@ -128,7 +129,7 @@ export class Sessions {
   async create(request: Omit<SpawnRequest, 'name'> & { name?: string; probing?: boolean }): Promise<Session> {
     const { socket, agents, lifecycle, log } = this.deps;
     if (lifecycle.rules.refusesSessions) throw lifecycle.rules.refusesSessions;
-    const taken = (name: string) => this.all().some((session) => session.name === name);
+    const taken = (name: string) => this.liveByName.has(name);
     let number = this.nextNumber;
     while (taken(String(number))) number++;
     const name = request.name === undefined ? String(number) : checkSessionName(request.name);
@@ -136,7 +137,9 @@ export class Sessions {
     if (this.live.size >= SESSIONS_MAX) {
       throw new Failure('spawn_failed', `the daemon has ${SESSIONS_MAX} sessions`, 'end some, or use another --sock');
     }
-    const { init, agent } = await spawn({ ...request, name }, { socket, agents, onExit: this.exited.bind(this) });
+    // Hundreds of programs may end at the same moment.
+    const onExit = (...exit: Exit) => void runInTurn(() => logFaults(log, 'an exit', () => this.exited(...exit)));
+    const { init, agent } = await spawn({ ...request, name }, { socket, agents, onExit });
     const session = this.add(init, agent, true);
     if (request.probing) session.expectReport();
     await confirmStart(session);
@@ -175,6 +178,7 @@ export class Sessions {
   retire(relayExit: (...exit: Exit) => void): void {
     for (const session of this.all()) session.dispose();
     this.live.clear();
+    this.liveByName.clear();
     for (const session of [...this.ended.keys()]) this.discard(session);
     this.relayExit = relayExit;
     this.retryHeldExits();
@@ -187,6 +191,7 @@ export class Sessions {
       changed: () => this.changed(),
     });
     this.live.set(session.id, session);
+    this.liveByName.set(session.name, session);
     this.hadSessions = true;
     if (isNew) this.events.emit('create', session);
     session.applyLifecycle();
@@ -196,6 +201,7 @@ export class Sessions {
   private end(session: Session, status: number | null): void {
     const { id, name } = session;
     this.live.delete(id);
+    this.liveByName.delete(name);
     this.statuses = [...this.statuses.slice(1 - STATUSES_MAX), { id, name, status }];
     this.deps.log.note(`session ${name} (${id}) ended with status ${status ?? 'unknown'}`);
     session.end(status);

@@ -1,6 +1,6 @@
 // Decides, from a shell's marks and what was typed at it, whether it is at an empty prompt.
 import * as v from 'valibot';
-import { concat, toText } from '../../protocol/bytes';
+
 import { decodeWhole } from '../../terminal/input/decoder';
 import type { InputEvent } from '../../terminal/input/sequence';
 import type { Mark } from './marks';
@@ -45,7 +45,9 @@ export class Prompt {
 
   onInput(input: Uint8Array, now: number): void {
     const { state } = this;
-    const typed = toText(concat(decodeWhole(input).flatMap(({ kind, bytes }) => (TYPING.includes(kind) ? bytes : []))));
+    const pieces = decodeWhole(input).flatMap(({ kind, bytes }) => (TYPING.includes(kind) ? bytes : []));
+    // Only control characters matter here, and Latin-1 is the quickest to decode.
+    const typed = Buffer.concat(pieces).toString('latin1');
     if (!typed) return;
     this.typedAt = now;
     const kept = typed.slice(typed.lastIndexOf(INTERRUPT) + 1);
