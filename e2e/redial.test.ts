@@ -5,6 +5,7 @@ import { describe, expect } from 'vitest';
 import { DAEMON_SILENCE_MS, INPUT_GAP_MS } from '../protocol/limits';
 import { failureOf, PREFIX, RELAYED, TestClock, until, wayBy } from './rig';
 import { test } from './rig/fixture';
+import { Recorder } from './rig/recorder';
 
 const RECONNECTING = /reconnect/i;
 const numbers = (count) => Array.from({ length: count }, (_, index) => `${index + 1}`);
@@ -200,4 +201,24 @@ test('a login that is denied on a redial says so, and is tried again on a keystr
   await term.screen.waitFor(/could not log in[\s\S]*press a key/);
   renameSync(`${privateFile}.away`, privateFile);
   expect(await term.ok('echo back')).toBe('back');
+});
+
+test('a paste that a long gap has cut is closed, so that later keys are not taken for it', async ({ world }) => {
+  const clock = await TestClock.start(world);
+  const way = await wayBy(world, 'ws');
+  const recorder = new Recorder(world, String.raw`\033[?2004h`);
+  const term = world.term(['mux', ...way.args, '--', ...recorder.argv], { env: way.env, screen: true });
+  await term.screen.waitFor('recording');
+  term.send('\x1b[200~arrived');
+  await recorder.through('arrived');
+  way.relay.hold();
+  way.relay.cut();
+  term.send(' and lost\x1b[201~');
+  await term.screen.waitFor(/reconnecting/i);
+  await clock.advance(INPUT_GAP_MS + 1000);
+  way.relay.release();
+  await term.screen.waitFor('dropped');
+  term.send('key');
+  // The daemon closes the paste when the link goes, and opens it again for the client's own closing mark.
+  expect((await recorder.through('key')).replace('\x1b[200~\x1b[201~', '')).toBe('\x1b[200~arrived\x1b[201~key');
 });

@@ -77,6 +77,29 @@ describe('where xterm.js alone would go wrong', () => {
     expect(model.seen.faults).toEqual([new Error('broken')]);
   });
 
+  test('an exception in a resize loses neither history nor the text of the screen', () => {
+    const rows = Array.from({ length: 30 }, (_, at) => `row ${at}`);
+    const model = printed(rows.join('\r\n'));
+    model.catchUp();
+    vi.spyOn(Grid.prototype, 'write').mockImplementationOnce(() => {
+      throw new Error('broken');
+    });
+    model.resize({ cols: 10, rows: 4 });
+    expect(model.rowsOf().filter(Boolean)).toEqual(rows);
+    expect(model.seen.faults).toEqual([new Error('broken')]);
+  });
+
+  test('a resize lays out no more of a very long line than of a short one', () => {
+    const written = (length) => {
+      const model = printed('x'.repeat(length), { history: 100_000 });
+      model.catchUp();
+      const write = vi.spyOn(Grid.prototype, 'write').mockClear();
+      model.resize({ cols: 19, rows: 5 });
+      return write.mock.calls.reduce((sum, [bytes]) => sum + bytes.length, 0);
+    };
+    expect(written(1_000_000)).toBe(written(1000));
+  });
+
   test('combining marks join their cell across sequences, up to a limit, and are not repeated', () => {
     const [row] = printed(`e\x1b[1m${'\u0301'.repeat(999)}\x1b[9999bx`).rowsOf();
     expect(row).toBe(`e${'\u0301'.repeat(CELL_TEXT_MAX - 1)}x`);

@@ -73,3 +73,24 @@ test('a gap, and a frame without flags, are malformed', () => {
   expect(() => newInput(input, 4, 0)).toThrow('offset 5 where 4 was due');
   expect(() => decodeInput(encodeInputHead(input).subarray(0, 8))).toThrow('too short');
 });
+
+test('wherever input is dropped, no paste, sequence or character stays open, and no pasted text is typed', () => {
+  const [START, END] = ['\x1b[200~', '\x1b[201~'];
+  const lengths = fc.array(fc.nat(9000), { minLength: 1, maxLength: 3 });
+  const property = fc.property(lengths, fc.nat(), fc.nat(), (pastes, typedBefore, arrived) => {
+    const pushes = pastes.flatMap((length) => ['\x1b[A'.repeat(length), START, '語'.repeat(length), END]);
+    const queue = new InputQueue();
+    for (const text of pushes.splice(0, typedBefore % (pushes.length + 1))) queue.push(toBytes(text), true);
+    const sent = takeAll(queue);
+    const received = sent.slice(0, arrived % (sent.length + 1)).map(({ bytes }) => bytes);
+    queue.resume(concat(received).length);
+    queue.drop();
+    for (const text of pushes) queue.push(toBytes(text), true);
+    for (let pieces = takeAll(queue); pieces.length > 0; pieces = takeAll(queue)) {
+      received.push(...pieces.map(({ bytes }) => bytes));
+      queue.confirm(Infinity);
+    }
+    expect(toText(concat(received)).replace(/\x1b\[A|\x1b\[200~語*\x1b\[201~/g, '')).toBe('');
+  });
+  fc.assert(property, seeded(100));
+});

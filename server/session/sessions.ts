@@ -79,8 +79,9 @@ export class Sessions {
 
   usage(): Pick<Usage, 'sessions' | 'hadSessions' | 'absentSince'> {
     const ended = [...this.ended.keys()].map(({ clients }) => clients);
+    const watched = ended.filter(({ attachments }) => attachments.size > 0);
     return {
-      sessions: this.live.size + this.queued + ended.filter(({ attachments }) => attachments.size > 0).length,
+      sessions: this.live.size + this.queued + this.kills.size + watched.length,
       hadSessions: this.hadSessions,
       absentSince: Math.max(0, ...ended.map(({ absentSince }) => absentSince)),
     };
@@ -153,7 +154,10 @@ export class Sessions {
     const ended = session.ended || once(session.events, 'exit');
     const killing = terminate(session.facts.leader, how).then(async () => await ended);
     this.kills.add(killing);
-    await killing.finally(() => this.kills.delete(killing));
+    await killing.finally(() => {
+      this.kills.delete(killing);
+      this.deps.lifecycle.review();
+    });
   }
 
   /** Resolves with their number. */
