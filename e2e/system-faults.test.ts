@@ -92,10 +92,20 @@ describe('without /proc', () => {
     hideProc(world);
     const shell = await startProgram(world, 'plain', 'sh');
     await shell.wait('--idle');
-    await shell.send('--enter', `sleep 2; : >${world.path('slept')}`);
+    await shell.send('--enter', `sleep 1; : "$(sleep 1)"; : >${world.path('slept')}`);
     await shell.wait('--idle');
     expect(existsSync(world.path('slept'))).toBe(true);
   });
+
+  test.for(['bash', 'zsh'])(
+    '%s keeps its marks through a subshell, and loses them by `exec`',
+    async (name, { world }) => {
+      hideProc(world);
+      const shell = await startShell(world, name);
+      expect(await shell.run('(read -t 1; exit 9)')).toMatchObject({ exitCode: 9, mechanism: 'marks' });
+      expect(await shell.run(`exec ${name} -f`)).toMatchObject({ mechanism: 'pgid' });
+    },
+  );
 
   test('`muxa whoami` knows its session, and refuses a claim from outside', async ({ world }) => {
     hideProc(world);

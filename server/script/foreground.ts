@@ -46,22 +46,34 @@ function byProc(sessionPid: number, marker: string | undefined): Foreground | un
   };
 }
 
+/** zsh has its marker in its environment, which `ps` does not show. But it was started by its full path. */
+function isReplaced({ args }: PsRow, { dialect, folder }: NonNullable<Shell['marks']>): boolean {
+  const [program = ''] = args.split(' ');
+  return dialect === 'zsh'
+    ? !program.startsWith('/') || dialectOf(program) !== 'zsh'
+    : !args.includes(basename(folder));
+}
+
 /** `ps` shows less. A process that has a child in its own group is taken to wait for it. */
-function byPs(sessionPid: number, rows: PsRow[], dialect: Dialect | undefined): Foreground | undefined {
+function byPs(sessionPid: number, rows: PsRow[], marks: Shell['marks']): Foreground | undefined {
   const leader = rows.find(({ pid }) => pid === sessionPid);
   if (!leader) return undefined;
   const [first, ...others] = rows.filter(({ group, zombie }) => group === leader.foreground && !zombie);
-  const shell = first && others.length === 0 ? interactiveShell(first.args.split(' ')) : undefined;
+  const own = leader.foreground === sessionPid;
+  const replaced = !!marks && isReplaced(leader, marks);
+  const marked = marks && !replaced;
+  const subshell = !own && marked && first?.args === leader.args;
+  const shell = first && !subshell ? interactiveShell(first.args.split(' ')) : undefined;
   return {
-    own: leader.foreground === sessionPid,
+    own,
     asleep: !!first?.asleep && others.length === 0,
-    shell,
-    replaced: dialectOf(leader.args.split(' ')[0] ?? '') !== dialect,
+    shell: own && marked ? marks.dialect : shell,
+    replaced,
   };
 }
 
 /** Undefined where the system cannot say. */
 export async function foregroundOf({ pid, tty }: PtyHandle, marks: Shell['marks']): Promise<Foreground | undefined> {
   if (hasProc()) return byProc(pid, marks && basename(marks.folder));
-  return byPs(pid, await psTable(tty).catch(() => []), marks?.dialect);
+  return byPs(pid, await psTable(tty).catch(() => []), marks);
 }
