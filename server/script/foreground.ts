@@ -46,12 +46,9 @@ function byProc(sessionPid: number, marker: string | undefined): Foreground | un
   };
 }
 
-/** zsh has its marker in its environment, which `ps` does not show. But it was started by its full path. */
-function isReplaced({ args }: PsRow, { dialect, folder }: NonNullable<Shell['marks']>): boolean {
-  const [program = ''] = args.split(' ');
-  return dialect === 'zsh'
-    ? !program.startsWith('/') || dialectOf(program) !== 'zsh'
-    : !args.includes(basename(folder));
+/** `ps` shows no environment, and so no marker. But a session's shell is started by its full path. */
+function isReplaced({ args }: PsRow, dialect: Dialect): boolean {
+  return !args.startsWith('/') || dialectOf(args.split(' ')[0] ?? '') !== dialect;
 }
 
 /** `ps` shows less. A process that has a child in its own group is taken to wait for it. */
@@ -60,7 +57,7 @@ function byPs(sessionPid: number, rows: PsRow[], marks: Shell['marks']): Foregro
   if (!leader) return undefined;
   const [first, ...others] = rows.filter(({ group, zombie }) => group === leader.foreground && !zombie);
   const own = leader.foreground === sessionPid;
-  const replaced = !!marks && isReplaced(leader, marks);
+  const replaced = !!marks && isReplaced(leader, marks.dialect);
   const marked = marks && !replaced;
   const subshell = !own && marked && first?.args === leader.args;
   const shell = first && !subshell ? interactiveShell(first.args.split(' ')) : undefined;
