@@ -3,6 +3,7 @@ import { socketPath } from '../machine/socket';
 import { command, SOCK_FLAG } from './cli/command';
 import { main } from './cli/main';
 import { ADMIN_COMMANDS } from './muxd/admin';
+import { withFarFlags } from './muxd/far';
 import { unitCommand } from './muxd/unit';
 
 const serveCommand = command({
@@ -12,7 +13,7 @@ const serveCommand = command({
   flags: { sock: SOCK_FLAG, 'on-demand': { help: 'exit with the last session, as when a client starts the daemon' } },
   async run({ flags }) {
     const socket = socketPath(flags.sock);
-    await (await import('../server/run')).runDaemon(socket, { onDemand: flags['on-demand'] });
+    return (await import('../server/run')).runDaemon(socket, { onDemand: flags['on-demand'] });
   },
 });
 
@@ -30,7 +31,7 @@ main({
   name: 'muxd',
   summary: 'the daemon that hosts mux sessions. Clients start it when they need it.',
   failureStatus: 1,
-  commands: [serveCommand, ...ADMIN_COMMANDS, unitCommand, proxyCommand],
+  commands: [serveCommand, ...ADMIN_COMMANDS.map(withFarFlags), unitCommand, proxyCommand],
   examples: [
     ['muxd status --json', 'describe the daemon to a script'],
     ['muxd listen wss://0.0.0.0:7000', 'accept direct links, and print the key'],

@@ -37,6 +37,11 @@ export function openFileOf(pid: number, fd: number): string {
   return ignoringErrors(() => readlinkSync(`/proc/${pid}/fd/${fd}`)) ?? '';
 }
 
+/** A process's working folder. Undefined where that cannot be learnt. */
+export function folderOf(pid: number): string | undefined {
+  return ignoringErrors(() => readlinkSync(`/proc/${pid}/cwd`).replace(/ \(deleted\)$/, ''));
+}
+
 /** Undefined where there is no such process. Other errors, such as no descriptors left, are thrown. */
 export function procFacts(pid: number) {
   let stat: string;

@@ -43,6 +43,16 @@ export function psOf(pid: number): PsRow | undefined {
   return parse(childProcess().spawnSync('ps', ['-ww', '-p', String(pid), ...FORMAT], OPTIONS).stdout ?? '')[0];
 }
 
+/** A process's working folder, which `ps` does not show. Undefined where `lsof` cannot say. */
+export function lsofFolder(pid: number): Promise<string | undefined> {
+  const env = { PATH: '/usr/sbin:/usr/bin:/usr/local/sbin', LC_ALL: 'C.UTF-8' };
+  return new Promise((resolve) => {
+    childProcess().execFile('lsof', ['-a', '-d', 'cwd', '-p', String(pid), '-Fn'], { ...OPTIONS, env }, (_, fields) =>
+      resolve(/^n(\/.*)$/m.exec(fields)?.[1]),
+    );
+  });
+}
+
 /** Every process, or those on one terminal. Rejects where `ps` cannot say. */
 export function psTable(tty?: string): Promise<PsRow[]> {
   const selection = tty ? ['-t', tty.replace('/dev/', '')] : ['-A'];

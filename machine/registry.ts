@@ -20,7 +20,7 @@ const DaemonRecord = v.object({
 export type DaemonRecord = v.InferOutput<typeof DaemonRecord>;
 
 /** FNV-1a: a short, stable name. It need not resist collisions. */
-function shortHash(text: string): string {
+export function shortHash(text: string): string {
   let hash = 0xcbf29ce484222325n;
   for (const byte of Buffer.from(text)) hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
   return hash.toString(16).padStart(16, '0').slice(0, 12);

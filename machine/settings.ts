@@ -8,6 +8,10 @@ import { type Field, readYaml } from './yaml';
 export const TRANSPORTS = ['auto', 'ssh', 'wss', 'quic'] as const;
 export type TransportChoice = (typeof TRANSPORTS)[number];
 
+/** What the daemon keeps of a session on disk: all of it, all but its output, or nothing. */
+const SAVE_MODES = ['history', 'names', 'off'] as const;
+export type SaveMode = (typeof SAVE_MODES)[number];
+
 /** Lines of history in one session: 14 MB as plain rows of 120 columns, 200 MB at worst. */
 const HISTORY_MAX = 100_000;
 
@@ -24,6 +28,7 @@ export interface Settings {
   prefix: number;
   /** Lines. */
   history: number;
+  save: SaveMode;
   transport: TransportChoice;
   /** Whether the daemon opens a direct listener for ssh clients, and on which ports. True is any port. */
   direct: boolean | { from: number; to: number };
@@ -34,6 +39,7 @@ export interface Settings {
 export const DEFAULT_SETTINGS: Settings = {
   prefix: 0x1c,
   history: 10_000,
+  save: 'history',
   transport: 'auto',
   direct: true,
   hosts: new Map(),
@@ -56,11 +62,15 @@ function readHistory(field: Field): number {
   throw field.wrong(`is not a number of lines from 0 to ${HISTORY_MAX}`, 'write one in digits');
 }
 
-function readTransport(field: Field): TransportChoice {
-  const choice = TRANSPORTS.find((each) => each === field.text());
-  if (!choice) throw field.wrong('is not a known value', `use one of ${TRANSPORTS.join(', ')}`);
-  return choice;
+function readChoice<Word extends string>(words: readonly Word[]): (field: Field) => Word {
+  return (field) => {
+    const choice = words.find((each) => each === field.text());
+    if (!choice) throw field.wrong('is not a known value', `use one of ${words.join(', ')}`);
+    return choice;
+  };
 }
+
+const readTransport = readChoice(TRANSPORTS);
 
 function switchOf(text: string): boolean | undefined {
   if (/^(true|yes|on)$/i.test(text)) return true;
@@ -116,6 +126,7 @@ export async function loadSettings(): Promise<Settings> {
   const chosen = readRecord<Settings>(file, {
     prefix: readPrefix,
     history: readHistory,
+    save: readChoice(SAVE_MODES),
     transport: readTransport,
     direct: readDirect,
     hosts: readHosts,

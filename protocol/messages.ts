@@ -3,7 +3,7 @@ import * as v from 'valibot';
 import { bytes, choice, count, dictionary, flag, Size, shortText } from './fields';
 import { AGENT_CHANNELS_MAX, AGENT_OPEN_MAX, NESTING_MAX } from './limits';
 import { ScreenUpdate, TerminalReport } from './screen';
-import { exitStatus, Launch, SessionInfo } from './session';
+import { exitStatus, Launch, SessionEnd, SessionInfo } from './session';
 
 /**
  * What this version can do. A peer that lacks a feature is told so by name.
@@ -94,6 +94,8 @@ const Attach = v.object({
   /** Which session. With neither, the most recently used one. */
   id: v.optional(shortText),
   name: v.optional(shortText),
+  /** If the session with that id has ended, the one that was restored from it will do. Never set in a redial. */
+  orRestored: flag,
   create: choice(['never', 'missing', 'always'], 'never'),
   launch: v.optional(Launch),
   view: View,
@@ -149,8 +151,8 @@ export const MESSAGES = {
   port_close: { type: 0x24, schema: v.object({ reason: v.optional(shortText) }) },
   /** `input` is the offset of the next input byte that the daemon expects. */
   attached: { type: 0x81, schema: v.object({ session: SessionInfo, input: count, readOnly: flag }) },
-  /** The attachment is over, or never began, for this reason. */
-  refused: { type: 0x82, schema: Problem },
+  /** The attachment is over, or never began, for this reason. `kept`: its session has ended, and can be restored. */
+  refused: { type: 0x82, schema: v.object({ ...Problem.entries, kept: v.optional(SessionEnd) }) },
   input_ack: { type: 0x84, schema: v.object({ offset: count }) },
   /** `length` bytes of `snapshot_data` follow, which draw the session as it stood at `offset`. */
   snapshot: { type: 0x85, schema: v.object({ serial: count, offset: count, length: count, deflated: flag }) },
@@ -161,7 +163,7 @@ export const MESSAGES = {
   notice: { type: 0x88, schema: v.object({ text: v.string(), needsOffer: flag }) },
   reply: { type: 0x89, schema: v.object({ result: v.optional(v.unknown()), error: v.optional(Problem) }) },
   event: { type: 0x8a, schema: v.object({ event: v.unknown() }) },
-  exit: { type: 0x8b, schema: v.object({ status: exitStatus }) },
+  exit: { type: 0x8b, schema: v.object({ status: exitStatus, kept: v.optional(SessionEnd) }) },
   /** From a relay: whether much of this attachment's output waits there. `typed`: it did when a keystroke came. */
   relay_backlog: { type: 0x8f, schema: v.object({ behind: flag, typed: flag }) },
   /** From a relay: its link to the daemon has ended, after this much silence. This link ends next. Id 0. */

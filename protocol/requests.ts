@@ -2,7 +2,7 @@
 import * as v from 'valibot';
 import { count, dictionary, extent, flag, Point, Size, shortText } from './fields';
 import { Endpoint } from './messages';
-import { exitStatus, Launch, SessionInfo } from './session';
+import { EndedSession, exitStatus, Launch, SessionInfo } from './session';
 
 /** A request's name and shapes. It ends with one reply, and may send events before that. */
 export interface Method {
@@ -60,6 +60,30 @@ export const KILL = {
   name: 'kill',
   params: v.object({ session: shortText, tags: v.optional(dictionary, {}) }),
   result: v.object({ id: shortText, status: exitStatus }),
+} as const;
+
+/** The sessions that have ended and are kept on disk, the latest first, and the paths of records that cannot be read. */
+export const ENDED = {
+  name: 'ended',
+  params: Nothing,
+  result: v.object({ ended: v.array(EndedSession), damaged: v.array(v.string()) }),
+} as const;
+
+/** Starts a login shell in place of an ended session, or of each lost one whose name is free. */
+export const RESTORE = {
+  name: 'restore',
+  params: v.object({ session: v.optional(shortText), launch: Launch }),
+  result: v.object({ restored: v.array(SessionInfo) }),
+} as const;
+
+/** Erases an ended session, if it has all of these tags. */
+export const FORGET = { name: 'forget', params: KILL.params, result: v.object({ id: shortText }) } as const;
+
+/** What a logout would do to the daemon. With a `problem`, it would end it. */
+export const LOGOUT = {
+  name: 'logout',
+  params: Nothing,
+  result: v.object({ problem: v.optional(v.object({ summary: v.string(), advice: v.string() })) }),
 } as const;
 
 /**

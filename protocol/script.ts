@@ -17,10 +17,10 @@ const Found = v.object({ id: shortText });
 
 export const FIND = { name: 'find', params: v.object({ session }), result: SessionInfo } as const;
 
-/** The sockets at which this user may have daemons, on the daemon's machine. */
+/** The sockets at which this user may have daemons, on the daemon's machine. `saved`: or has sessions on disk. */
 export const SOCKETS = {
   name: 'sockets',
-  params: Nothing,
+  params: v.object({ saved: flag }),
   result: v.object({ sockets: v.array(v.string()) }),
 } as const;
 
@@ -60,6 +60,9 @@ export const CAPTURE = {
   params: v.object({ session, history: flag, ansi: flag, lines: v.optional(v.pipe(count, v.minValue(1))) }),
   result: v.object({ lines: v.array(v.string()), wrapped: v.array(count), cursor: Point }),
 } as const;
+
+/** The same for an ended session, as it was last saved. */
+export const CAPTURE_ENDED = { ...CAPTURE, name: 'captureEnded' } as const;
 
 export const WAIT_IDLE = {
   name: 'waitIdle',

@@ -1,6 +1,6 @@
 // How a session is described, and how one is asked for.
 import * as v from 'valibot';
-import { count, dictionary, flag, Size, shortText } from './fields';
+import { choice, count, dictionary, flag, Size, shortText } from './fields';
 
 export const ClientInfo = v.object({
   /** "user@machine", as the client gave it. */
@@ -22,6 +22,8 @@ export const SessionInfo = v.object({
   command: v.array(v.string()),
   tags: dictionary,
   title: v.string(),
+  /** Its folder, as of a few seconds ago. A daemon up to 0.3.0 does not say. */
+  cwd: v.optional(v.string()),
   ...Size.entries,
   /** Milliseconds since 1970. */
   createdAt: count,
@@ -57,3 +59,17 @@ export type Launch = v.InferOutput<typeof Launch>;
 
 /** A session's exit status: 128 + n for a signal, and null where it could not be learnt. */
 export const exitStatus = v.nullable(count);
+
+/** How a session ended that is kept on disk. `lost`: in a reboot, or a stop of its daemon. */
+export const SessionEnd = v.object({ reason: choice(['exited', 'lost'], 'exited'), exitCode: exitStatus });
+export type SessionEnd = v.InferOutput<typeof SessionEnd>;
+
+export const EndedSession = v.object({
+  ...v.pick(SessionInfo, ['id', 'name', 'command', 'tags', 'title', 'cols', 'rows', 'createdAt', 'usedAt']).entries,
+  cwd: v.string(),
+  /** The job that had its terminal, if that was not its own program. */
+  running: v.nullable(v.string()),
+  endedAt: count,
+  ...SessionEnd.entries,
+});
+export type EndedSession = v.InferOutput<typeof EndedSession>;

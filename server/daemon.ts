@@ -1,18 +1,21 @@
-// The daemon: puts its parts together, and takes them through an upgrade or a stop in the right order.
-// No other file knows all the parts. lifecycle.ts describes the phases, and handover/channel.ts the upgrade.
+// The daemon: puts its parts together, and takes them through an upgrade, a crash or a stop in the right order.
+// No other file knows all the parts. lifecycle.ts describes the phases, handover/channel.ts the upgrade, and
+// recovery/keeper.ts a crash.
 import { EventEmitter } from 'node:events';
 import { hostname } from 'node:os';
 import { VERSION } from '../machine/installation';
 import { Failure, messageOf } from '../protocol/failure';
 import type { Link } from '../protocol/link';
 import { type Result, STOP, type Status, UPGRADE } from '../protocol/requests';
+import { plural } from '../protocol/text';
 import { REBIND_SIGNAL } from '../transport/local';
 import { streamPipe } from '../transport/stream-pipe';
 import { LinkAcceptor } from './acceptor';
 import { NetworkAccess } from './access/network';
 import { AgentFolder } from './agent/folder';
 import { DaemonFiles } from './files';
-import { ExitStatusRelay, watchOrphans } from './handover/exit-relay';
+import { ExitStatusRelay } from './handover/exit-relay';
+import { watchOrphans } from './handover/orphans';
 import type { Predecessor } from './handover/predecessor';
 import { HANDOVER_FORMAT, type SavedDaemon, type SavedSessionAndRun } from './handover/state';
 import { type Installation, Successor } from './handover/successor';
@@ -20,7 +23,12 @@ import { Lifecycle, STOPPING, UPGRADING } from './lifecycle';
 import { type Log, logFaults } from './log';
 import type { Peer } from './peer';
 import { servePorts } from './ports';
+import { CrashGuard } from './recovery/guard';
+import type { StartingKeeper } from './recovery/keeper';
+import { makeProgramsRedraw, Recovery } from './recovery/recover';
 import { responderFor, serveAdministration, serveDirect, serveHold, serveQueries, serveSessions } from './requests';
+import { Saves } from './saving/saves';
+import { serveEnded, serveEndedList } from './saving/serve';
 import { Runs } from './script/runs';
 import { serveScript } from './script/serve';
 import { Sessions } from './session/sessions';
@@ -44,30 +52,43 @@ export class Daemon {
   private readonly acceptor: LinkAcceptor;
   private readonly network: NetworkAccess;
   private readonly files: DaemonFiles;
+  private readonly saves: Saves;
+  private readonly guard: CrashGuard;
 
-  /** With `saved`, it begins frozen and with nothing bound; `takeOver` does the rest. */
+  /** With `saved`, it begins frozen and with nothing bound; `takeOver` or `recover` does the rest. */
   constructor(
     private readonly options: DaemonOptions,
     private readonly log: Log,
     saved?: SavedDaemon,
   ) {
     const { socket, foreground } = options;
-    const lifecycle = new Lifecycle(
-      () => ({
-        permanent: foreground || this.network.needsDaemon,
-        ...this.sessions.usage(),
-        ...this.acceptor.usage(),
-      }),
-      saved,
-    );
+    const permanent = () => foreground || this.network.needsDaemon;
+    const usage = () => ({ permanent: permanent(), ...this.sessions.usage(), ...this.acceptor.usage() });
+    const lifecycle = new Lifecycle(usage, saved);
     this.lifecycle = lifecycle;
     this.agents = new AgentFolder(log, saved);
-    this.sessions = new Sessions({ socket, agents: this.agents, lifecycle, log }, saved);
+    this.saves = new Saves(socket, lifecycle, log);
+    const guard = new CrashGuard(
+      { socket, permanent, save: () => this.ownState(), listener: () => this.files.listener },
+      log,
+    );
+    this.guard = guard;
+    this.sessions = new Sessions({ socket, agents: this.agents, lifecycle, saves: this.saves, guard, log }, saved);
     this.runs = new Runs(this.sessions, lifecycle);
     this.acceptor = new LinkAcceptor(socket, this.sessions, lifecycle, log);
     const accept = this.acceptor.accept.bind(this.acceptor);
-    this.network = new NetworkAccess(socket, { log, accept }, () => lifecycle.review(), saved);
-    this.files = new DaemonFiles(socket, this.agents, log, (dial) => this.acceptor.accept(streamPipe(dial, dial)));
+    const changed = () => {
+      guard.daemonChanged();
+      lifecycle.review();
+    };
+    this.network = new NetworkAccess(socket, { log, accept, changed }, saved);
+    this.files = new DaemonFiles(
+      socket,
+      this.agents,
+      log,
+      (dial) => accept(streamPipe(dial, dial)),
+      guard.descriptorsChanged,
+    );
     this.acceptor.events.on('peer', (peer) => this.serveRequests(peer));
     this.acceptor.events.on('left', (client, failure) => this.network.direct.linkEnded(client, failure));
     lifecycle.events.on('idle', () => void this.exit(LAST_OUTPUT_MS.idle));
@@ -75,11 +96,11 @@ export class Daemon {
     process.on(REBIND_SIGNAL, () => void this.files.repair());
   }
 
-  /** Takes the socket. Returns false where another daemon has it. `predecessor` is the pid of one that hands it over. */
-  async start(predecessor?: number): Promise<boolean> {
-    if (!(await this.files.claim(predecessor))) return false;
-    this.lifecycle.review();
-    this.files.sweep().catch((error) => this.log.fault('the sweep', error));
+  /** Starts a new daemon. Returns false where another has the socket. */
+  async start(): Promise<boolean> {
+    if (!(await this.files.claim())) return false;
+    this.guard.start();
+    this.serve();
     return true;
   }
 
@@ -87,24 +108,57 @@ export class Daemon {
   static async takeOver(predecessor: Predecessor, log: Log): Promise<Daemon> {
     const saved = await predecessor.receiveDaemon();
     const daemon = new Daemon({ socket: saved.socket, foreground: saved.foreground }, log, saved);
-    const { sessions, runs, network, lifecycle } = daemon;
+    const { sessions, runs, network, files, guard, saves } = daemon;
     for (let count = 0; count < saved.sessions; count++) {
       const { run, ...session } = await predecessor.receiveSession();
-      runs.restore(sessions.restore(session), run);
+      runs.restore(sessions.adopt(session), run);
     }
     await predecessor.loaded();
     await network.open();
-    if (!(await daemon.start(saved.pid))) throw new Error(`another daemon has taken ${saved.socket}`);
+    await saves.readMode();
+    if (!(await files.claim(saved.pid))) throw new Error(`another daemon has taken ${saved.socket}`);
+    guard.start({ crashes: 0, predecessor: saved.pid });
     await predecessor.bound();
-    watchOrphans(sessions);
-    lifecycle.enter('serving');
+    daemon.serve();
+    return daemon;
+  }
+
+  /** Takes over from a daemon that has died. */
+  static async recover(keeper: StartingKeeper, log: Log): Promise<Daemon> {
+    const recovery = new Recovery(keeper, log);
+    const { socket, foreground, pid, crashes } = recovery.daemon;
+    const daemon = new Daemon({ socket, foreground }, log, recovery.daemon);
+    const { sessions, network, files, guard, saves, lifecycle } = daemon;
+    if (!(await recovery.claim(() => files.claim(pid))))
+      throw new Error(`process ${pid} has died, but another daemon serves`);
+    if (keeper.held.listener !== undefined) files.listener.drain(keeper.held.listener);
+    for await (const session of recovery.restoredSessions(saves.files)) {
+      logFaults(log, `the recovery of session ${session.facts.name}`, () => sessions.adopt(session));
+    }
+    log.note(`the daemon with process ${pid} has died, and ${plural(sessions.all().length, 'session')} ran on`);
+    guard.start({ crashes: crashes + 1 });
+    keeper.dismiss();
+    const mayBind = () => lifecycle.phase === 'serving';
+    await Promise.all([files.repair(), network.reopen(mayBind), saves.readMode(), makeProgramsRedraw(sessions.all())]);
+    daemon.serve();
     return daemon;
   }
 
   /** For a signal. An upgrade that is under way finishes first, and if that succeeds there is nothing left to stop. */
   async stopAfterUpgrade(): Promise<void> {
     await this.sessions.serially(async () => {});
-    if (this.lifecycle.phase === 'serving') await this.stop();
+    if (this.lifecycle.phase !== 'serving') return;
+    this.saves.ended.noteShutdown();
+    await this.stop();
+  }
+
+  /** It has the socket, and all the sessions that it is to take over. */
+  private serve(): void {
+    const { sessions, log } = this;
+    logFaults(log, 'reading the saved sessions', () => this.saves.ended.load(sessions.all().map(({ facts }) => facts)));
+    watchOrphans(sessions);
+    this.files.sweep().catch((error) => log.fault('the sweep', error));
+    this.lifecycle.enter('serving');
   }
 
   /** What a peer may ask depends on its key and on how it came in. */
@@ -112,9 +166,11 @@ export class Daemon {
     const { sessions, runs, lifecycle, network, acceptor } = this;
     const responder = responderFor(peer, this.log);
     serveQueries(responder, peer, sessions, () => this.status());
+    serveEndedList(responder, peer, sessions);
     if (peer.transport === 'ssh') serveDirect(responder, peer, network.direct);
     if (peer.readOnly) return;
     serveSessions(responder, peer, sessions);
+    serveEnded(responder, peer, sessions);
     serveHold(responder, sessions, lifecycle);
     servePorts(peer.link, responder);
     serveScript(responder, peer.link, { sessions, runs, lifecycle });
@@ -142,6 +198,7 @@ export class Daemon {
     if (lifecycle.rules.refusesSessions === STOPPING) return 0;
     if (lifecycle.phase !== 'serving') throw UPGRADING;
     lifecycle.enter('stopping');
+    this.guard.stop();
     const count = await this.sessions.killAll();
     this.files.release();
     setImmediate(() => void this.exit(LAST_OUTPUT_MS.stopped));
@@ -150,6 +207,7 @@ export class Daemon {
 
   private async exit(lastOutputMs: number): Promise<void> {
     this.lifecycle.enter('exiting');
+    this.guard.stop();
     this.files.release();
     this.agents.remove();
     logFaults(this.log, 'storing a revocation, so the key will work again', () => this.network.public.keyring.store());
@@ -182,6 +240,7 @@ export class Daemon {
       await this.network.close();
       await successor.bindAndServe();
       log.note(`handed over to muxd ${version}, process ${successor.pid}`);
+      this.guard.stop();
       lifecycle.enter('retired');
       setImmediate(() => this.retire());
       return { pid: successor.pid, version, sessions: masters.length };
@@ -201,7 +260,7 @@ export class Daemon {
 
   private async freeze(requester: Link): Promise<void> {
     this.lifecycle.enter('upgradeDraining');
-    await this.agents.drained();
+    await Promise.all([this.agents.drained(), this.saves.drained()]);
     await this.files.stopRepairs();
     this.lifecycle.enter('frozen');
     const closed = this.acceptor.closeLinks(UPGRADING, (link) => link !== requester);
@@ -211,10 +270,16 @@ export class Daemon {
 
   /** Yields one value at a time, so that only one session's state is in memory at once. */
   private *save(): Generator<SavedDaemon | SavedSessionAndRun> {
-    const { options, lifecycle, agents, sessions, network, runs } = this;
+    const { sessions, runs, saves } = this;
+    yield this.ownState();
+    for (const session of sessions.all())
+      yield { ...session.save(), onDisk: saves.isOnDisk(session), run: runs.save(session) };
+  }
+
+  private ownState(): SavedDaemon {
+    const { options, lifecycle, agents, sessions, network } = this;
     const parts = { ...lifecycle.save(), ...agents.save(), ...sessions.save(), ...network.save() };
-    yield { format: HANDOVER_FORMAT, pid: process.pid, ...options, ...parts };
-    for (const session of sessions.all()) yield { ...session.save(), run: runs.save(session) };
+    return { format: HANDOVER_FORMAT, pid: process.pid, ...options, ...parts };
   }
 
   private retire(): void {

@@ -1,4 +1,4 @@
-// Keeps a few file descriptors free, so that a daemon which has run out can still say so to a client.
+// The daemon's file descriptors: keeping a few free, so that it can still say that it has run out, and passing some on.
 import { closeSync, openSync } from 'node:fs';
 import { codeOf, Failure } from '../protocol/failure';
 
@@ -7,6 +7,13 @@ export const SPARE_FOR_SESSION = 16;
 
 /** A new link must leave room to accept, and refuse, the next. */
 export const SPARE_FOR_LINK = 3;
+
+/** For `spawn`: the child has each of these descriptors at the same number. */
+export function inheriting(fds: number[]): (number | 'ignore' | 'pipe')[] {
+  const stdio: (number | 'ignore')[] = Array(Math.max(2, ...fds) + 1).fill('ignore');
+  for (const fd of fds) stdio[fd] = fd;
+  return stdio;
+}
 
 /** Undefined where at least `count` more could be opened. */
 export function descriptorShortage(count: number): Failure | undefined {

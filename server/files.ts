@@ -17,7 +17,7 @@ import { SerialQueue } from './serial-queue';
 const REPAIR_MS = 2000;
 
 export class DaemonFiles {
-  private readonly listener: UnixListener;
+  readonly listener: UnixListener;
   private readonly queue = new SerialQueue();
   private lock: Lock | undefined;
   private repairTimer: NodeJS.Timeout | undefined;
@@ -28,11 +28,13 @@ export class DaemonFiles {
     private readonly agents: AgentFolder,
     private readonly log: Log,
     accept: (socket: Socket) => void,
+    /** The socket has been bound again, at another descriptor. */
+    private readonly onRebound: () => void,
   ) {
     this.listener = new UnixListener(socket, {}, accept, (error) => log.fault('the control socket', error));
   }
 
-  /** Returns false where another daemon has the socket. `predecessor` is one that is handing it over. */
+  /** Returns false where another daemon has the socket. `predecessor` is one that is handing it over, or has died. */
   async claim(predecessor?: number): Promise<boolean> {
     try {
       const record = readRecord(this.socket);
@@ -67,7 +69,10 @@ export class DaemonFiles {
         this.logProblem(error);
       }
       try {
-        if (!this.listener.bound && (await this.bind())) this.log.note(`bound ${this.socket} again`);
+        if (!this.listener.bound && (await this.bind())) {
+          this.log.note(`bound ${this.socket} again`);
+          this.onRebound();
+        }
         if (this.listener.bound && readRecord(this.socket)?.pid !== process.pid) this.record();
       } catch (error) {
         this.logProblem(error);

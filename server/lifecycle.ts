@@ -5,7 +5,8 @@
 //      |  +------ the upgrade failed ---+------------------+--------------+
 //      +-> stopping -> exiting
 //
-// A daemon that takes over begins in `frozen`. One that is no longer needed goes straight from `serving` to `exiting`.
+// A daemon that takes over, in an upgrade or after a crash, begins in `frozen`.
+// One that is no longer needed goes straight from `serving` to `exiting`.
 import { EventEmitter } from 'node:events';
 import * as v from 'valibot';
 import { Failure } from '../protocol/failure';
@@ -20,13 +21,15 @@ interface Rules {
   holdsExits?: true;
   /** New connections to agent sockets wait. */
   holdsAgents?: true;
+  /** Nothing is saved to disk, since the files may be the new daemon's next. */
+  holdsSaves?: true;
   /** No pty is read or written, and new links wait, so that the state can be saved. */
   frozen?: true;
   refusesSessions?: Failure;
   refusesLinks?: Failure;
 }
 
-const FROZEN = { holdsExits: true, holdsAgents: true, frozen: true } as const;
+const FROZEN = { holdsExits: true, holdsAgents: true, holdsSaves: true, frozen: true } as const;
 
 const PHASES = {
   serving: {},
@@ -34,8 +37,8 @@ const PHASES = {
   upgradeQueued: {},
   /** The new daemon is starting, with a copy of each pty master. */
   upgradeStarting: { holdsExits: true },
-  /** Open agent connections get to finish. */
-  upgradeDraining: { holdsExits: true, holdsAgents: true },
+  /** Open agent connections and saves get to finish. */
+  upgradeDraining: { holdsExits: true, holdsAgents: true, holdsSaves: true },
   frozen: FROZEN,
   /** Another daemon has the sessions. */
   retired: { ...FROZEN, refusesSessions: UPGRADING, refusesLinks: UPGRADING },
@@ -62,7 +65,7 @@ const ABSENT_CLIENT_MS = 60_000;
 export interface Usage {
   /** It runs in the foreground, has a listener from `muxd listen`, or has a revocation to store. */
   permanent: boolean;
-  /** Sessions that run, are being created, or whose last output is still on its way to a client. */
+  /** Sessions that run, are being created or saved, or whose last output is still on its way to a client. */
   sessions: number;
   hadSessions: boolean;
   /** The latest loss of a link to a session that has since ended. */

@@ -27,6 +27,7 @@ export class Peer implements AttachmentLink {
   readonly agentOpenMax: number;
   /** It has asked for a session, so a daemon whose last session has ended need not wait for it to. */
   askedForSession = false;
+  toldOfCrash = false;
   private readonly attachments = new Map<number, PeerAttachment>();
 
   constructor(

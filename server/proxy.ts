@@ -9,6 +9,7 @@ import { encodeFrame, FrameDecoder } from '../protocol/frame';
 import { MESSAGES, RAW } from '../protocol/messages';
 import { lendStdio } from '../transport/lent';
 import { dialDaemon } from '../transport/local';
+import { START_IF_SAVED } from '../transport/ssh/far-shell';
 import { PROXY_MAGIC } from '../transport/ssh/magic-line';
 
 /**
@@ -41,8 +42,10 @@ function relay(daemon: Socket): void {
 }
 
 export async function runProxy(sock: string | undefined, { start }: { start: boolean }): Promise<void> {
+  const ifSaved = START_IF_SAVED in process.env && 'saved';
+  delete process.env[START_IF_SAVED];
   const daemon = await Promise.resolve()
-    .then(() => dialDaemon(socketPath(sock), { start }))
+    .then(() => dialDaemon(socketPath(sock), { start: start || ifSaved }))
     .catch(asFailure);
   writeSync(1, PROXY_MAGIC);
   if (daemon instanceof Error) {

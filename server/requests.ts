@@ -1,4 +1,5 @@
 // The requests that a peer may make, by what its grant allows.
+import { logindFacts, logoutProblem } from '../machine/logind';
 import { Failure, usageFailure } from '../protocol/failure';
 import { DEFAULT_SIZE } from '../protocol/fields';
 import * as methods from '../protocol/requests';
@@ -16,7 +17,7 @@ import { SerialQueue } from './serial-queue';
 import { enclosingSessions } from './session/nesting';
 import { historyPage } from './session/read-lines';
 import type { Session } from './session/session';
-import { noSuchSession, type Sessions } from './session/sessions';
+import { noSuchSession, type Sessions, tagMismatch } from './session/sessions';
 
 /** A list of sessions is sent at most this often. Titles can change at any rate. */
 const WATCH_MS = 100;
@@ -36,7 +37,7 @@ const READ_ONLY = new Failure(
 export function responderFor({ link, readOnly }: Peer, log: Log): Responder {
   if (readOnly) link.handle({ port_open: (id) => link.send('port_close', id, { reason: READ_ONLY.message }) });
   const tooOld = (method: string) =>
-    new Failure('unsupported', `the daemon is too old to know "${method}"`, 'run `muxd upgrade` on its host');
+    new Failure('unsupported', `the daemon is too old to know "${method}"`, 'run `muxd upgrade`');
   return new Responder(link, readOnly ? () => READ_ONLY : tooOld, (error) => log.fault('a request', error));
 }
 
@@ -99,13 +100,16 @@ export function serveSessions(responder: Responder, peer: Peer, sessions: Sessio
     }),
   );
 
+  responder.serve(methods.LOGOUT, () => ({ problem: logoutProblem(logindFacts()) }));
+
   responder.serve(methods.KILL, async ({ session: idOrName, tags }, { signal }) => {
     // The kill starts in the sessions' queue, so an upgrade either waits for it or refuses it unstarted. It is awaited
     // outside the queue.
     const { session, killing } = await sessions.serially(async () => {
       signal.throwIfAborted();
-      const session = checkTags(sessions.find(idOrName), tags);
-      return { session, killing: sessions.kill(session, { whole: true }) };
+      const session = sessions.find(idOrName);
+      if (!hasTags(session.facts, tags)) throw tagMismatch(session.facts, tags);
+      return { session, killing: sessions.kill(session) };
     });
     await killing;
     return { id: session.id, status: session.status };
@@ -121,16 +125,6 @@ export function serveHold(responder: Responder, sessions: Sessions, lifecycle: L
     await untilAborted(signal).finally(lifecycle.hold());
     sessions.events.off('create', onCreate);
   });
-}
-
-function checkTags(session: Session, tags: Record<string, string>): Session {
-  const [key] = Object.entries(tags).find(([name, value]) => session.facts.tags[name] !== value) ?? [];
-  if (key === undefined) return session;
-  throw new Failure(
-    'tag_mismatch',
-    `session ${session.name} does not have the tag ${key}=${tags[key]}, and was left running`,
-    'see `muxa ls`',
-  );
 }
 
 export function serveDirect(responder: Responder, { client, grant }: Peer, direct: DirectAccess): void {

@@ -1,13 +1,15 @@
-// Runs this process as the daemon: a new one, or the successor in an upgrade.
+// Runs this process as the daemon: a new one, the successor in an upgrade, or the one that follows a crash.
 import { once } from 'node:events';
 import { VERSION } from '../machine/installation';
-import { Failure } from '../protocol/failure';
+import { Failure, messageOf } from '../protocol/failure';
 import { EXIT_ALREADY_RUNNING, findDaemon } from '../transport/local';
 import { Daemon } from './daemon';
 import type { ExitStatusRelay } from './handover/exit-relay';
 import { Predecessor } from './handover/predecessor';
 import { HANDOVER_VARIABLE } from './handover/successor';
 import { fileLog, type Log, logFile } from './log';
+import { StartingKeeper } from './recovery/keeper';
+import { SUPERVISED_VARIABLE, supervise } from './supervisor';
 
 async function startFresh(socket: string, log: Log, onDemand: boolean): Promise<Daemon> {
   const daemon = new Daemon({ socket, foreground: !onDemand }, log);
@@ -18,36 +20,44 @@ async function startFresh(socket: string, log: Log, onDemand: boolean): Promise<
   throw new Failure('exists', `a daemon already runs at ${socket}`, 'use it, or end it with `muxd stop`', status);
 }
 
-/**
- * Whoever ran this process in the foreground, such as systemd, still takes it for the daemon after an upgrade. So it
- * passes a stop signal on, and exits when its successor does.
- */
-async function representSuccessor(relay: ExitStatusRelay, signalled: Promise<unknown>): Promise<void> {
-  void signalled.then(() => relay.stopSuccessor());
-  const end = await relay.successorEnded();
-  if (end === 'died') throw new Failure('no_daemon', 'the upgraded daemon has died', 'see `muxd log`');
+/** The log is the only place where it can say why it failed. */
+function recover(keeper: StartingKeeper, log: Log): Promise<Daemon> {
+  return Daemon.recover(keeper, log).catch((error) => {
+    log.note(messageOf(error));
+    throw error;
+  });
 }
 
-/** `onDemand`: a client started it, and it exits with its last session. */
-export async function runDaemon(socket: string, { onDemand }: { onDemand: boolean }): Promise<void> {
-  const log = fileLog(logFile(socket));
-  const handoverFd = process.env[HANDOVER_VARIABLE];
-  delete process.env[HANDOVER_VARIABLE];
-  const daemon = await (handoverFd
-    ? Daemon.takeOver(new Predecessor(Number(handoverFd)), log)
-    : startFresh(socket, log, onDemand));
+/** No shell or later daemon may inherit these. */
+function takeVariable(name: string): string | undefined {
+  const value = process.env[name];
+  delete process.env[name];
+  return value;
+}
 
-  // From here on a fault is logged, and the daemon goes on: exiting would take every shell with it.
+/** `onDemand`: a client started it, and it exits with its last session. Resolves with the exit status. */
+export async function runDaemon(socket: string, { onDemand }: { onDemand: boolean }): Promise<number> {
+  const [handoverFd, supervised] = [HANDOVER_VARIABLE, SUPERVISED_VARIABLE].map(takeVariable);
+  const keeper = StartingKeeper.take();
+  if (!onDemand && !handoverFd && !supervised && !keeper) return supervise(socket);
+
+  const log = fileLog(logFile(socket));
+  const signalled = new Promise((resolve) => process.on('SIGTERM', resolve).on('SIGINT', resolve));
+  let daemon: Daemon;
+  if (keeper) daemon = await recover(keeper, log);
+  else if (handoverFd) daemon = await Daemon.takeOver(new Predecessor(Number(handoverFd)), log);
+  else daemon = await startFresh(socket, log, onDemand);
+
+  // From here on a fault is logged, and the daemon goes on, which costs less than a crash.
   process.removeAllListeners('uncaughtException');
   process.on('uncaughtException', (error) => log.fault('the daemon', error));
   process.on('SIGHUP', () => log.note('ignored a hang-up'));
   process.stderr.on('error', () => {});
-  const signalled = new Promise((resolve) => process.on('SIGTERM', resolve).on('SIGINT', resolve));
   void signalled.then(() => daemon.stopAfterUpgrade());
   log.note(`muxd ${VERSION} runs at ${socket}`);
+  if (supervised) process.stdout.on('error', () => {}).write('\n');
 
   const [relay] = (await once(daemon.events, 'done')) as [ExitStatusRelay?];
-  if (!relay) return;
-  if (!handoverFd && !onDemand) await representSuccessor(relay, signalled);
-  else await Promise.race([relay.finished(), signalled]);
+  if (relay) await Promise.race([relay.finished(), signalled]);
+  return 0;
 }

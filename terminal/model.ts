@@ -21,10 +21,11 @@ import { Emulator } from './emulator/emulator';
 import { type History, NEWLINE, withoutNewline } from './emulator/history';
 import { type Lines, type LinesOptions, readLines } from './emulator/lines';
 import { WORK_SLICE_MS } from './limits';
-import { restoreState, type SavedModel, saveState } from './saved';
+import { drawingChanges, restoreState, type SavedModel, type SavedState, saveState } from './saved';
 import { type ScanEvents, Scanner } from './scan/scanner';
 import { resizeStamp } from './scrollback';
 import { MODE, TerminalState } from './state/state';
+import { finishSteps } from './steps';
 
 export interface ModelEvents extends ScanEvents {
   /** A query's one answer, to be typed into the pty. Answers come in the order of their queries. */
@@ -49,6 +50,12 @@ export interface SnapshotOptions {
   historyBytes?: number;
 }
 
+export interface Recovery {
+  output: Uint8Array;
+  state: SavedState;
+  offset: number;
+}
+
 const NO_PACKER: Packer = { pack: (bytes) => bytes, unpack: (bytes) => bytes, end: NO_BYTES };
 
 export class TerminalModel {
@@ -63,6 +70,8 @@ export class TerminalModel {
   readonly backlog: Backlog;
   private readonly scanner: Scanner;
   private readonly packer: Packer;
+  /** Output that is replayed has had its answers. */
+  private answers = true;
 
   constructor({ size, history, packer = NO_PACKER, saved }: ModelOptions, events: ModelEvents) {
     const first = saved?.size ?? size;
@@ -70,7 +79,7 @@ export class TerminalModel {
     this.state = state;
     this.packer = packer;
     this.emulator = new Emulator({ size: first, history, packer, state, saved, fault: (error) => events.fault(error) });
-    this.backlog = new Backlog(this.emulator, history, (text) => events.answer(toBytes(text)));
+    this.backlog = new Backlog(this.emulator, history, (text) => this.answers && events.answer(toBytes(text)));
     this.scanner = new Scanner(this, this.backlog, events, saved?.offset ?? 0);
     if (!saved) return;
     restoreState(state, saved.state);
@@ -180,9 +189,33 @@ export class TerminalModel {
   }
 
   save(): SavedModel {
+    return finishSteps(this.saveSteps());
+  }
+
+  /** It takes the state as it is at once. The steps then compress history, while the model goes on. */
+  saveSteps(): Generator<void, SavedModel> {
     this.catchUp();
-    const { size, offset } = this;
-    return { size, offset, reader: this.scanner.reader.save(), state: saveState(this.state), ...this.emulator.save() };
+    const { size, offset, emulator } = this;
+    const { drawing } = emulator;
+    const rest = { size, offset, reader: this.scanner.reader.save(), state: saveState(this.state), drawing };
+    const history = emulator.history.saveSteps();
+    return (function* () {
+      return { ...rest, history: yield* history };
+    })();
+  }
+
+  /**
+   * For a model that was saved some time before its daemon died. It takes the output that was saved after it, and the
+   * size and the program's modes as they last were. Later output goes on from `offset`.
+   */
+  recover({ output, state, offset }: Recovery, size: Size): void {
+    this.answers = false;
+    this.write(output);
+    this.resize(size);
+    this.write(toBytes(drawingChanges(this.state, state)));
+    restoreState(this.state, state);
+    this.answers = true;
+    this.scanner.offset = Math.max(offset, this.offset);
   }
 
   /** Frees the memory at once, even while something still refers to the model. */

@@ -1,12 +1,13 @@
 // A terminal model as plain data, which a later version of the daemon must be able to read.
 import * as v from 'valibot';
 import { bytes, count, Size } from '../protocol/fields';
+import { CSI, privateMode } from './codes';
 import { SavedEmulator } from './emulator/emulator';
-import type { TerminalState } from './state/state';
+import { ANSI_MODE, DRAWING_MODES, isOnByDefault, type TerminalState } from './state/state';
 
 const Modes = v.array(v.tuple([count, v.boolean()]));
 
-const SavedState = v.object({
+export const SavedState = v.object({
   modes: Modes,
   savedModes: Modes,
   ansiModes: v.array(count),
@@ -20,7 +21,7 @@ const SavedState = v.object({
   labels: v.array(v.tuple([count, v.string()])),
   pushedTitles: v.array(v.nullable(v.string())),
 });
-type SavedState = v.InferOutput<typeof SavedState>;
+export type SavedState = v.InferOutput<typeof SavedState>;
 
 export const SavedModel = v.object({
   size: Size,
@@ -48,6 +49,20 @@ export function saveState(state: TerminalState): SavedState {
     labels: [...state.labels],
     pushedTitles: [...state.pushedTitles],
   };
+}
+
+/** The sequences that take an emulator from one state to the other, in all that affects how it draws. */
+export function drawingChanges(from: TerminalState, to: SavedState): string {
+  const isOn = (mode: number) => new Map(to.modes).get(mode) ?? isOnByDefault(mode);
+  const [top = '', bottom = ''] = to.region ?? [];
+  return [
+    from.alternate && !to.alternate ? privateMode(from.alternate, false) : '',
+    to.alternate && !from.alternate ? privateMode(to.alternate, true) : '',
+    ...DRAWING_MODES.filter((mode) => from.isOn(mode) !== isOn(mode)).map((mode) => privateMode(mode, isOn(mode))),
+    ...Object.values(ANSI_MODE).map((mode) => `${CSI}${mode}${to.ansiModes.includes(mode) ? 'h' : 'l'}`),
+    // Setting a region moves the cursor.
+    `${from.region ?? ''}` === `${to.region ?? ''}` ? '' : `\x1b7${CSI}${top};${bottom}r\x1b8`,
+  ].join('');
 }
 
 export function restoreState(state: TerminalState, saved: SavedState): void {

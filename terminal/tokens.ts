@@ -4,6 +4,7 @@ import { ByteQueue } from './byte-queue';
 import { ESC } from './codes';
 import { OutputReader } from './scan/reader';
 import { styleEnd } from './scan/text';
+import { finishSteps } from './steps';
 
 export interface Token {
   /** `text` includes control characters. `style` is an SGR sequence, and `sequence` any other, or a control string. */
@@ -44,10 +45,7 @@ export function tokenize(output: string): Token[] {
 
 /** What a program wrote, without the terminal driver's CR before each LF. Unless `ansi` is set, sequences go too. */
 export function plainText(printed: string, options?: { ansi?: boolean }): string {
-  for (const steps = plainTextSteps(printed, options); ; ) {
-    const step = steps.next();
-    if (step.done) return step.value;
-  }
+  return finishSteps(plainTextSteps(printed, options));
 }
 
 /** `plainText` in short steps, for a long output. */

@@ -5,6 +5,7 @@ import { runtimeFolder, userId } from '../machine/folders';
 import { programPath } from '../machine/installation';
 import { seemsRunning, signal } from '../machine/processes';
 import { isLive, readRecord } from '../machine/registry';
+import { savedIds, savesFolder } from '../machine/session-records';
 import { Failure, failureFromLine, messageOf } from '../protocol/failure';
 import { pause } from '../protocol/wait';
 import { dialUnix, hasListener, isNobodyThere } from './unix';
@@ -91,9 +92,13 @@ async function startDaemon(path: string): Promise<Socket | undefined> {
   }
 }
 
-export async function dialDaemon(path: string, { start }: { start: boolean }): Promise<Socket> {
+/** Whether to start a daemon where none runs. `saved`: only if it has sessions on disk. */
+export type Start = boolean | 'saved';
+
+export async function dialDaemon(path: string, { start }: { start: Start }): Promise<Socket> {
   let socket = await findDaemon(path);
-  if (!socket && !start) throw new Failure('no_daemon', `no daemon runs at ${path}`, '`mux` starts one');
+  const wanted = () => (start === 'saved' ? savedIds(savesFolder(path)).length > 0 : start);
+  if (!socket && !wanted()) throw new Failure('no_daemon', `no daemon runs at ${path}`, '`mux` starts one');
   for (const deadline = Date.now() + APPEAR_MS; !socket; socket = await startDaemon(path)) {
     if (Date.now() > deadline) {
       throw new Failure('unreachable', `a daemon holds ${path} but does not listen`, 'see `muxd log`');

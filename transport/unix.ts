@@ -11,6 +11,9 @@ import { codeOf, Failure, ignoringErrors } from '../protocol/failure';
 /** Dials that the system holds until they are accepted. */
 export const LISTEN_BACKLOG = 1024;
 
+/** Long enough to accept a full backlog. */
+const DRAIN_MS = 2000;
+
 /** The flags of a listening socket in /proc/net/unix. */
 const LISTENING = '00010000';
 
@@ -70,6 +73,26 @@ export class UnixListener {
   /** Whether the path still leads to this listener. */
   get bound(): boolean {
     return !!this.server && ignoringErrors(() => lstatSync(this.path, { bigint: true }).ino) === this.inode;
+  }
+
+  /** Node has no public way to a server's descriptor. */
+  private get handle() {
+    return (this.server as { _handle?: { fd: number; setBlocking(on: boolean): void } } | undefined)?._handle;
+  }
+
+  get fd(): number | undefined {
+    return this.handle?.fd;
+  }
+
+  /** libuv's posix_spawn path makes each descriptor that it passes on blocking, in this process too. */
+  keepNonBlocking(): void {
+    this.handle?.setBlocking(false);
+  }
+
+  /** Accepts those who are waiting at an inherited socket that the path no longer leads to, and then closes it. */
+  drain(fd: number): void {
+    const server = createServer(this.options, this.accept).on('error', this.onError).listen({ fd });
+    setTimeout(() => server.close(), DRAIN_MS).unref();
   }
 
   /** Takes the path, from a dead socket or a live one, in one step. May be called again after it was deleted. */

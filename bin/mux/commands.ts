@@ -77,6 +77,20 @@ const lsCommand = command({
   },
 });
 
+const killCommand = command({
+  name: 'kill',
+  usage: '[TARGET#]SESSION...',
+  summary: 'end sessions, or forget ones that have ended',
+  flags: DESTINATION_FLAGS,
+  operands: [1, Infinity],
+  needsOperand: true,
+  async run({ flags, operands }) {
+    const specs = operands.map((word) => parseSpec(word.includes('#') ? word : `local#${word}`));
+    const { killSession } = await import('../../client/mux/kill');
+    for (const { target, name = '' } of specs) await killSession(destinationOf(target, flags), checkSessionName(name));
+  },
+});
+
 const wallCommand = command({
   name: 'wall',
   usage: '[TARGET[#SESSION]]...',
@@ -175,6 +189,7 @@ const agentLogCommand = command({
 export const COMMANDS = [
   attachCommand,
   lsCommand,
+  killCommand,
   agentLogCommand,
   wallCommand,
   pairCommand,

@@ -3,6 +3,8 @@ import type { Patience } from '../../client/muxa/api';
 import { pairsOf } from '../cli/values';
 import { ANSI_FLAG, SESSION_FLAG, sessionOf, TIMEOUT_FLAG, tagFlag, timeoutOf, verb } from './flags';
 
+const ENDED_FLAG = { ended: { help: 'the latest ended session of that name or id, and not one that runs' } } as const;
+
 function sizeOf(text: string | undefined) {
   if (text === undefined) return undefined;
   const [, cols, rows] = /^(\d+)x(\d+)$/.exec(text) ?? [];
@@ -34,10 +36,21 @@ export const COMMANDS = [
   }),
   verb({
     name: 'ls',
-    usage: '[--all] [--tag K=V]...',
+    usage: '[--all] [--ended] [--tag K=V]...',
     summary: 'list sessions',
-    flags: { all: { help: 'ask every daemon of this user' }, ...tagFlag('only sessions with this tag') },
-    act: (mux, { flags }) => mux.ls({ all: flags.all, tags: pairsOf('--tag', flags.tag) }),
+    flags: {
+      all: { help: 'ask every daemon of this user' },
+      ended: { help: 'also list those that have ended, or were lost in a reboot' },
+      ...tagFlag('only sessions with this tag'),
+    },
+    act: (mux, { flags }) => mux.ls({ all: flags.all, ended: flags.ended, tags: pairsOf('--tag', flags.tag) }),
+  }),
+  verb({
+    name: 'restore',
+    usage: '[-s S]',
+    summary: 'start a new shell for an ended session, or for every lost one',
+    flags: SESSION_FLAG,
+    act: (mux, { flags }) => mux.restore(flags.session),
   }),
   verb({
     name: 'run',
@@ -67,12 +80,13 @@ export const COMMANDS = [
   }),
   verb({
     name: 'capture',
-    usage: '-s S [--history] [--lines N] [--ansi]',
+    usage: '-s S [--history] [--lines N] [--ansi] [--ended]',
     summary: 'reply with the screen as text',
     flags: {
       ...SESSION_FLAG,
       history: { help: 'begin with what has scrolled off' },
       lines: { value: 'N', help: 'only the last N lines, of the history and the screen' },
+      ...ENDED_FLAG,
       ...ANSI_FLAG,
     },
     act: (mux, { flags }) =>
@@ -102,10 +116,10 @@ export const COMMANDS = [
   }),
   verb({
     name: 'kill',
-    usage: '-s S [--tag K=V]...',
+    usage: '-s S [--tag K=V]... [--ended]',
     summary: 'end a session, and reply once its processes are gone',
-    flags: { ...SESSION_FLAG, ...tagFlag('only if the session has this tag') },
-    act: (mux, { flags }) => mux.kill(sessionOf(flags), { tags: pairsOf('--tag', flags.tag) }),
+    flags: { ...SESSION_FLAG, ...tagFlag('only if the session has this tag'), ...ENDED_FLAG },
+    act: (mux, { flags }) => mux.kill(sessionOf(flags), { ended: flags.ended, tags: pairsOf('--tag', flags.tag) }),
   }),
   verb({
     name: 'whoami',

@@ -7,7 +7,7 @@ import { FAR_BEHIND_BYTES, INPUT_GAP_MS, INPUT_QUEUE_MAX, OUTPUT_WINDOW } from '
 import type { Link } from '../../protocol/link';
 import { type Attach, fillsScreen, type Message, type Place } from '../../protocol/messages';
 import type { TerminalReport } from '../../protocol/screen';
-import type { SessionInfo } from '../../protocol/session';
+import type { SessionEnd, SessionInfo } from '../../protocol/session';
 import { plural, stripControls } from '../../protocol/text';
 import type { ClipboardWrite } from '../../terminal/clipboard';
 import type { SignatureEntry } from './agent/entry';
@@ -15,7 +15,7 @@ import { InputQueue } from './input-queue';
 import { Viewer, type ViewerEvents, type WantedView } from './viewer';
 
 export interface AttachOptions
-  extends Partial<Pick<Attach, 'id' | 'name' | 'create' | 'launch' | 'readOnly' | 'unattended'>> {
+  extends Partial<Pick<Attach, 'id' | 'name' | 'orRestored' | 'create' | 'launch' | 'readOnly' | 'unattended'>> {
   view: WantedView;
   /** The socket of the agent to offer. */
   agent?: string;
@@ -25,8 +25,8 @@ export interface AttachOptions
   probing?: boolean;
 }
 
-/** The session ended, with a status where it is known; or the attachment failed. */
-export type Ending = { status: number | null } | { failure: Failure };
+/** The session ended, with a status where it is known; or the attachment failed. `kept`: it can be restored. */
+export type Ending = ({ status: number | null } | { failure: Failure }) & { kept?: SessionEnd };
 
 export interface AttachmentEvents extends ViewerEvents {
   /** The daemon has accepted the attachment: at first, and again after each redial. */
@@ -148,14 +148,14 @@ export class Attachment {
 
   /** The one place that attaches, so a redial cannot forget the offer. */
   connect(link: Link): void {
-    const { id, name, create = 'never', launch, place, probing, unattended } = this.options;
+    const { id, name, orRestored, create = 'never', launch, place, probing, unattended } = this.options;
     this.link = link;
     this.accepted = false;
     this.consumed = this.acknowledged = 0;
     this.viewer.restart({ overwritten: false });
     link.batch(() => {
       link.send('attach', this.id, {
-        ...(this.session ? { id: this.session.id, create: 'never' } : { id, name, create, launch }),
+        ...(this.session ? { id: this.session.id, create: 'never' } : { id, name, orRestored, create, launch }),
         ...place,
         token: this.context.token,
         view: this.viewer.message(!this.session && fillsScreen(this.view)),
@@ -241,6 +241,11 @@ export class Attachment {
 export function describeExit(status: number | null): string {
   if (status === null) return 'ended, and its exit status is unknown';
   return status === 0 ? 'ended' : `ended with status ${status}`;
+}
+
+/** As `describeExit`, for a session that is kept on disk. */
+export function describeEnd({ reason, exitCode }: SessionEnd): string {
+  return reason === 'lost' ? 'was lost in a reboot or a stop of its daemon' : describeExit(exitCode);
 }
 
 /** The session is known to be no more, as opposed to out of reach. */

@@ -27,6 +27,7 @@ export interface AttachmentsOptions {
   /** Names the daemon in messages. */
   target: Target;
   inflate(bytes: Uint8Array): Uint8Array;
+  reword?(failure: Failure): Failure;
   /** Starts to answer a new link's agent channels. A browser has no agent. */
   pumpAgent?(connection: Connection, consent: Consent): { withdraw(attachment: number): void };
 }
@@ -68,8 +69,8 @@ export class Attachments implements LinkUser {
     });
     connection.link.handle({
       attached: (id, message) => find(id)?.onAttached(message),
-      refused: (id, problem) => find(id)?.end({ failure: failureOf(problem) }),
-      exit: (id, { status }) => find(id)?.end({ status }),
+      refused: (id, { kept, ...problem }) => find(id)?.end({ failure: this.reword(failureOf(problem)), kept }),
+      exit: (id, ending) => find(id)?.end(ending),
       input_ack: (id, { offset }) => find(id)?.onInputAck(offset),
       output: (id, payload) => find(id)?.onOutput(payload),
       snapshot: (id, header) => find(id)?.viewer.onSnapshot(header),
@@ -109,8 +110,12 @@ export class Attachments implements LinkUser {
     // No event comes before `add` has returned.
     queueMicrotask(() => {
       if (!this.byId.has(attachment.id)) return;
-      if (fatal) attachment.end({ failure: fatal });
-      else if (noAgent) attachment.notify(noAgent.message);
+      if (fatal) attachment.end({ failure: fatal === this.failure ? fatal : this.reword(fatal) });
+      else if (noAgent) attachment.notify(this.reword(noAgent).message);
     });
+  }
+
+  private reword(failure: Failure): Failure {
+    return this.options.reword?.(failure) ?? failure;
   }
 }

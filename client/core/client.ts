@@ -47,6 +47,8 @@ export interface ClientOptions {
   redial?: 'lost' | 'always';
   /** Has the daemon refuse this client anything but watching. */
   readOnly?: boolean;
+  /** Rewords each failure for the person here. */
+  reword?(failure: Failure): Failure;
   /** Not called before the constructor returns. */
   onState?(state: ClientState): void;
 }
@@ -73,7 +75,7 @@ export class Client {
     private readonly options: ClientOptions & { remote: boolean },
   ) {
     if (options.remote) this.startTicking();
-    this.run(route).catch((error) => this.end(asFailure(error)));
+    this.run(route).catch((error) => this.end(this.reword(asFailure(error))));
   }
 
   /** The daemon's hello, once there has been a link. */
@@ -107,8 +109,12 @@ export class Client {
 
   /** Waits for a link. A request is never repeated: if the link is lost first, it rejects with the reason. */
   async call<M extends Method>(method: M, params: DraftParams<M>, options?: CallOptions<M>): Promise<Result<M>> {
-    return (await this.live()).caller.call(method, params, options);
+    return (await this.live()).caller.call(method, params, options).catch((error) => {
+      throw error instanceof Failure && !options?.signal?.aborted ? this.reword(error) : error;
+    });
   }
+
+  readonly reword = (failure: Failure): Failure => this.options.reword?.(failure) ?? failure;
 
   /** Cuts short the wait before the next dial. */
   retry(): void {
@@ -186,7 +192,7 @@ export class Client {
     const since = this.state.kind === 'reconnecting' ? this.state.since : Date.now();
     this.pending = new AbortController();
     this.waiting = true;
-    this.setState({ kind: 'reconnecting', since, reason, expected: after?.code === 'upgrading' });
+    this.setState({ kind: 'reconnecting', since, reason: this.reword(reason), expected: after?.code === 'upgrading' });
     await within(delay, untilAborted(this.pending.signal));
     this.waiting = false;
   }

@@ -1,7 +1,8 @@
 // Words the warnings about a daemon that is older than its client.
 import { Failure } from '../../protocol/failure';
 import type { Feature, Hello } from '../../protocol/messages';
-import { onTarget, type Target } from '../../protocol/target';
+import { formatTarget, onTarget, type Target } from '../../protocol/target';
+import { shellQuote } from '../../protocol/text';
 
 /** Features that use frames, which an older daemon skips silently. An unknown request gets a refusal anyway. */
 const ABILITIES = {
@@ -13,15 +14,17 @@ const ABILITIES = {
 
 export type Ability = keyof typeof ABILITIES;
 
+function upgradeAdvice(target: Target): string {
+  if (target.kind === 'ssh')
+    return `run \`mux install ${shellQuote(formatTarget(target))}\`, and then \`muxd upgrade\``;
+  return `${target.kind === 'local' ? '' : 'install this version there, and '}run \`muxd upgrade\``;
+}
+
 /** Undefined where the daemon has the feature. */
 export function missingFeature(feature: Ability, { features }: Hello, target: Target): Failure | undefined {
   if (features.includes(feature)) return undefined;
   const where = onTarget(target);
-  return new Failure(
-    'unsupported',
-    `the daemon${where} cannot ${ABILITIES[feature]}`,
-    'install this version there, and run `muxd upgrade`',
-  );
+  return new Failure('unsupported', `the daemon${where} cannot ${ABILITIES[feature]}`, upgradeAdvice(target));
 }
 
 export function isOlder(version: string, than: string): boolean {
@@ -33,7 +36,7 @@ export function isOlder(version: string, than: string): boolean {
 export function upgradeHint(daemon: Hello, version: string, target: Target): Failure | undefined {
   if (!isOlder(daemon.version, version)) return undefined;
   const [age, advice] = daemon.features.includes('upgrade')
-    ? [`older than this ${version}`, 'run `muxd upgrade`']
+    ? [`older than this ${version}`, upgradeAdvice(target)]
     : ['too old for `muxd upgrade`', 'when its work is done, run `muxd stop`'];
-  return new Failure('unsupported', `the daemon is ${daemon.version}, ${age}`, advice + onTarget(target));
+  return new Failure('unsupported', `the daemon${onTarget(target)} is ${daemon.version}, ${age}`, advice);
 }

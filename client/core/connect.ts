@@ -2,7 +2,9 @@
 
 import { VERSION } from '../../machine/installation';
 import { randomId } from '../../machine/random';
+import type { Failure } from '../../protocol/failure';
 import { stripControls } from '../../protocol/text';
+import { adviceFromHere } from './advice';
 import { Client, type ClientOptions } from './client';
 import { upgradeHint } from './compatibility';
 import type { RouteOptions } from './dial';
@@ -15,11 +17,13 @@ export interface OpenOptions extends ClientOptions, RouteOptions {
 
 export function openClient(options: OpenOptions): Client {
   const { target, onNotice = () => {} } = options;
-  const client = new Client(randomId(16), routeTo(options), { ...options, remote: target.kind !== 'local' });
+  const reword = (failure: Failure) => adviceFromHere(failure, options);
+  const client = new Client(randomId(16), routeTo(options), { ...options, reword, remote: target.kind !== 'local' });
   let warned: string | undefined;
   client.use({
     connect({ daemon }) {
-      const hint = upgradeHint(daemon, VERSION, target)?.message;
+      const outdated = upgradeHint(daemon, VERSION, target);
+      const hint = outdated && reword(outdated).message;
       if (hint && hint !== warned) onNotice(stripControls(hint));
       warned = hint;
     },

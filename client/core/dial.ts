@@ -7,13 +7,14 @@ import { Link } from '../../protocol/link';
 import type { Pipe } from '../../protocol/pipe';
 import { type Address, formatAddress } from '../../protocol/target';
 import { timeLimit } from '../../protocol/wait';
+import type { Start } from '../../transport/local';
 import type { SshOptions } from '../../transport/ssh/login';
 import type { Destination } from './destination';
 import { type Connection, type HandshakeOptions, handshake } from './handshake';
 
 export interface RouteOptions extends Destination {
   /** The first dial may start a daemon. A redial never does. */
-  start?: boolean;
+  start?: Start;
 
   /** This client may offer an agent, so each login's session-bind is kept for that. */
   keepBind?: boolean;

@@ -32,7 +32,7 @@ export function handshake(link: Link, { transport, where, signal, ...hello }: Ha
   return new Promise<Connection>((resolve, reject) => {
     link.onClose((failure) => {
       const summary = `the daemon at ${where} hung up (${failure.message})`;
-      reject(failure.code === 'lost' ? new Failure('lost', summary, 'try again, or see `muxd log` there') : failure);
+      reject(failure.code === 'lost' ? new Failure('lost', summary, 'try again, or see `muxd log`') : failure);
     });
     link.handle({ hello: (_, daemon) => resolve({ link, caller: new Caller(link), daemon, transport }) });
     link.send('hello', 0, { version: '', features: [...FEATURES], ...hello });

@@ -14,5 +14,5 @@ function inflate(bytes: Uint8Array): Uint8Array {
 
 export function useAttachments(client: Client, target: Target): Attachments {
   const pumpAgent = (connection: Connection, consent: Consent) => new AgentPump(connection, target, consent);
-  return client.use(new Attachments({ clientId: client.id, target, inflate, pumpAgent }));
+  return client.use(new Attachments({ clientId: client.id, target, inflate, pumpAgent, reword: client.reword }));
 }

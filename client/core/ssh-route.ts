@@ -76,7 +76,7 @@ export class SshRoute {
     const tap = await this.tapLogin(settings);
     const pipe = await dialSsh({
       ...{ destination, settings, muxd, sock, signal },
-      start: start && !after,
+      start: !after && start,
       prompts: (after ? prompts : (firstPrompts ?? prompts)) ?? 'none',
       onMessage: onSshMessage,
       fresh: after?.code === 'silent',

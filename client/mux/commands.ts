@@ -111,6 +111,8 @@ function turnPage(ui: UiState, by: 1 | -1): void {
 }
 
 function toggleWall({ ui, tiles }: CommandContext): void {
+  if (ui.tiles.every(({ ending }) => ending))
+    throw usageFailure('no session here is running', 'press Enter to restart one');
   ui.layout = ui.layout === grid ? oneTile : grid;
   if (ui.layout === grid) tiles.restore();
   else for (const tile of ui.tiles.filter(({ ending }) => ending)) tiles.remove(tile);

@@ -1,6 +1,7 @@
 // Sends each piece of input where it belongs: to a chord, to something that mux has open, or to a session.
 import { toBytes } from '../../protocol/bytes';
 import type { Screen, TerminalReport } from '../../protocol/screen';
+import { CR } from '../../terminal/codes';
 import { characterName } from '../../terminal/input/keys';
 import { encodeMouse, isClick, type Mouse, wheelStep } from '../../terminal/input/mouse';
 import { type InputEvent, isTyped } from '../../terminal/input/sequence';
@@ -19,6 +20,7 @@ export interface InputRouterEvents {
    */
   chord(chord: Chord<'terminal'>): Promise<void> | undefined;
   giveUp(): void;
+  restart(tile: Tile): void;
   /** The UI state has changed. */
   changed(): void;
   notice(text: string): void;
@@ -120,6 +122,7 @@ export class InputRouter {
 
   private toSession(event: InputEvent, tile: Tile): void {
     const typed = isTyped(event);
+    if (tile.restorable && isEnter(event)) this.events.restart(tile);
     // While mux paints, it has the terminal mark every paste, whether or not this program asked for that.
     const { screen } = tile;
     if (event.kind === 'paste' && event.part !== 'text' && screen && !screen.modes.paste) return;
@@ -166,6 +169,10 @@ export class InputRouter {
       if (bytes) this.send(target, bytes, isTyped(event));
     }
   }
+}
+
+function isEnter(event: InputEvent): boolean {
+  return event.kind === 'key' ? event.name === 'Enter' : event.kind === 'text' && event.bytes.includes(CR);
 }
 
 /** The session's cell that is under the mouse. A drag that leaves the tile stays at its edge. */

@@ -61,6 +61,7 @@ export class Mux implements TilesContext, CommandContext {
     this.router = new InputRouter(this.ui, {
       chord: (chord) => runChord(this, chord),
       giveUp: () => this.giveUp(),
+      restart: (tile) => this.tiles.restart(tile),
       changed: () => this.update(),
       notice: (text) => this.notice(text),
       full: () => this.keyboard.setPaused(true),

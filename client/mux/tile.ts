@@ -11,7 +11,10 @@ import type { TypeAhead } from './type-ahead';
 import type { Entry } from './wall/file';
 
 /** Which session to attach to, and how. */
-export type TileRequest = Pick<AttachOptions, 'id' | 'name' | 'create' | 'launch' | 'readOnly' | 'agent'>;
+export type TileRequest = Pick<
+  AttachOptions,
+  'id' | 'name' | 'orRestored' | 'create' | 'launch' | 'readOnly' | 'agent'
+>;
 
 export class Tile {
   attachment: Attachment | undefined;
@@ -52,6 +55,11 @@ export class Tile {
 
   get readOnly(): boolean {
     return this.attachment?.readOnly ?? this.request?.readOnly ?? false;
+  }
+
+  /** Its session has ended, and Enter would start a new shell in its place. */
+  get restorable(): boolean {
+    return this.ending?.kept !== undefined && !this.readOnly;
   }
 
   /** The daemon is sending screens for it, and not the program's own bytes. */

@@ -1,5 +1,5 @@
 // Opens and attaches tiles, records them in the wall file, and handles their end.
-import { asFailure, Failure } from '../../protocol/failure';
+import { asFailure, Failure, hasTrait } from '../../protocol/failure';
 import { STATUS } from '../../protocol/requests';
 import type { TerminalReport } from '../../protocol/screen';
 import type { SessionInfo } from '../../protocol/session';
@@ -7,6 +7,7 @@ import { controlLabel } from '../../terminal/input/keys';
 import { describeEntry } from '../core/agent/entry';
 import { type AttachmentEvents, type AttachOptions, describeExit, type Ending, isGone } from '../core/attachment';
 import type { Destination } from '../core/destination';
+import { launchFor } from '../core/environment';
 import type { Display } from './display';
 import type { TileHost, TileHosts } from './host';
 import type { TerminalOutput } from './output';
@@ -47,7 +48,10 @@ export class Tiles {
 
   /** A tile for the named session, or for each session of that daemon. No session is created. */
   open(destination: Destination, name: string | undefined): Tile {
-    const host = this.context.hosts.reach(destination, { readOnly: this.context.readOnly });
+    const host = this.context.hosts.reach(destination, {
+      readOnly: this.context.readOnly,
+      start: name ? 'saved' : false,
+    });
     const known = this.context.ui.tiles.find((tile) => tile.host === host && tile.name === name && !tile.ending);
     if (known) return known;
     if (name) return this.add(host, { name });
@@ -67,8 +71,8 @@ export class Tiles {
       if (id && ui.tiles.some(({ session }) => session?.id === id)) continue;
       try {
         const tile = new Tile(
-          hosts.reach(entry, { readOnly }),
-          { id, name, readOnly: readOnly || entry.readOnly },
+          hosts.reach(entry, { readOnly, start: 'saved' }),
+          { id, name, orRestored: true, readOnly: readOnly || entry.readOnly },
           true,
         );
         tile.entries.push(entry);
@@ -101,6 +105,16 @@ export class Tiles {
   report(terminal: TerminalReport): void {
     this.terminal = terminal;
     for (const { attachment } of this.context.ui.tiles) attachment?.report(terminal);
+  }
+
+  /** Has the daemon start a new shell in place of this tile's ended session. It is offered no agent. */
+  restart(tile: Tile): void {
+    const { ui, hosts } = this.context;
+    const host = hosts.reach(tile.host.destination, { start: true });
+    const request = { name: tile.name, create: 'missing', launch: launchFor(host.target) } as const;
+    ui.focus(this.add(host, request, ui.tiles.indexOf(tile)));
+    this.remove(tile);
+    this.context.update();
   }
 
   /** Takes a tile off the wall and out of the file. Its session runs on. */
@@ -203,7 +217,7 @@ export class Tiles {
       duplicate.entries.push(...tile.entries);
       if (ui.focused === tile) ui.focus(duplicate);
       this.remove(tile);
-    } else if (!tile.restored) {
+    } else if (!tile.restored || (tile.request?.id ?? id) !== id) {
       const entry = { ...tile.host.destination, id, name, readOnly: tile.readOnly };
       tile.entries.push(entry);
       this.store.remember(entry);
@@ -219,9 +233,11 @@ export class Tiles {
     const fullScreen = ui.fullScreenTile !== undefined;
     tile.end(ending);
     ui.close((overlay) => overlay.tile === tile);
-    if (isGone(ending)) this.forget(tile);
+    // A daemon that has died may have left it on disk. The next wall finds out.
+    const unknown = tile.session && 'failure' in ending && hasTrait(ending.failure, 'noDaemon');
+    if (isGone(ending) && !ending.kept && !unknown) this.forget(tile);
     if (wasFocused) display.keepLastScreen(tile);
-    const stale = tile.restored && !tile.session && isGone(ending);
+    const stale = tile.restored && !tile.session && isGone(ending) && (!ending.kept || fullScreen);
     if (stale || fullScreen) this.remove(tile);
     if (!stale && fullScreen && ui.tiles.length > 0) {
       if ('failure' in ending) this.context.notice(ending.failure.message);
@@ -236,7 +252,8 @@ export class Tiles {
 
   private afterRemoval(tile: Tile): void {
     this.context.drained();
-    if (this.context.ui.tiles.every(({ ending }) => ending)) this.context.onNoTilesLeft(tile);
+    if (this.context.ui.tiles.every(({ ending, restorable }) => ending && !restorable))
+      this.context.onNoTilesLeft(tile);
     else this.context.update();
   }
 }

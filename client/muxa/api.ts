@@ -45,6 +45,8 @@ export interface Row {
   clients: number;
   command: string[];
   title: string;
+  /** Its folder, as of a few seconds ago. Empty from a daemon up to 0.3.0. */
+  cwd: string;
   cols: number;
   rows: number;
   /** Milliseconds since 1970. */
@@ -54,6 +56,16 @@ export interface Row {
   agentSocket: string;
   /** The file of the roster that started it. */
   roster: string | null;
+}
+
+/** Its `pid` and `clients` are 0, and its `agentSocket` is empty. */
+export interface EndedRow extends Row {
+  /** `lost`: in a reboot, or a stop of its daemon. */
+  reason: 'exited' | 'lost';
+  exitCode: number | null;
+  endedAt: number;
+  /** The job that had its terminal, if that was not its own program. */
+  running: string | null;
 }
 
 export interface NewOptions {
@@ -71,6 +83,14 @@ export interface NewOptions {
 export interface Listing {
   sessions: Row[];
   unreachable: { socket: string; reason: string }[];
+  /** Only where they were asked for. The latest to end comes first. */
+  ended?: EndedRow[];
+  /** With `ended`: the paths of saved sessions that cannot be read. */
+  damaged?: string[];
+}
+
+export interface Restored {
+  restored: Row[];
 }
 
 export interface Patience {
@@ -151,7 +171,9 @@ export interface Mux {
   /** Starts the daemon if need be. Resolves once the program is running. */
   create(options?: NewOptions): Promise<Row>;
   /** With `all`, the sessions of every daemon of this user. */
-  ls(options?: { all?: boolean; tags?: Tags }): Promise<Listing>;
+  ls(options?: { all?: boolean; ended?: boolean; tags?: Tags }): Promise<Listing>;
+  /** Starts a login shell for an ended session, or for every lost one whose name is free. It runs no old command. */
+  restore(session?: string): Promise<Restored>;
   /** Rejects with `busy` unless the shell is idle. After a timeout, the command goes on. */
   run(session: string, command: string, options?: Patience & { ansi?: boolean }): Promise<RunResult>;
   /** Types the text exactly as it is. */
@@ -159,15 +181,18 @@ export interface Mux {
   /** Keys are spelled as in tmux: `C-c`, `Enter`, `Up`. */
   keys(session: string, ...keys: string[]): Promise<void>;
   /** `lines`: only the last so many, of the history and the screen. All of a history past 32 MB is `too_large`. */
-  capture(session: string, options?: { history?: boolean; lines?: number; ansi?: boolean }): Promise<Capture>;
+  capture(
+    session: string,
+    options?: { history?: boolean; lines?: number; ansi?: boolean; ended?: boolean },
+  ): Promise<Capture>;
   /** Matches the screen and all later output. In a string, `^` and `$` match at each line. */
   wait(session: string, options: Patience & { for: string | RegExp }): Promise<Match>;
   wait(session: string, options: Patience & { idle: true }): Promise<Idle>;
   wait(session: string, options: Patience & { exit: true }): Promise<Exit>;
   /** Begins when the first event is asked for, and ends with the session or the loop. */
   tail(session: string, options?: { ansi?: boolean; signal?: AbortSignal }): AsyncGenerator<TailEvent, void>;
-  /** Resolves once its processes are gone. With `tags`, only if it has them all. */
-  kill(session: string, options?: { tags?: Tags }): Promise<Killed>;
+  /** Resolves once its processes are gone. With `tags`, only if it has them all. With `ended`, it erases an ended one. */
+  kill(session: string, options?: { tags?: Tags; ended?: boolean }): Promise<Killed>;
   /** The session that this process runs in, whichever daemon has it. */
   whoami(): Promise<Row>;
   /** Types `[host:sender -> host:session] text` as one line, and Enter. */

@@ -1,7 +1,7 @@
 // Starts a session for a script.
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
-import { hasCode, usageFailure } from '../../protocol/failure';
+import { usageFailure } from '../../protocol/failure';
 import { SIZE_MAX } from '../../protocol/limits';
 import { CREATE } from '../../protocol/requests';
 import { checkSessionName } from '../../protocol/text';
@@ -29,7 +29,5 @@ export async function create(daemon: DaemonClient, options: NewOptions, { start 
   const launch = { ...launchFor(target, command), extraEnv: env, tags };
   if (cwd !== undefined) launch.cwd = target.kind === 'local' ? localPath(cwd) : cwd;
   const params = { name: name === undefined ? undefined : checkSessionName(name), launch, size };
-  const attempt = () => daemon.call(CREATE, params, { start });
-  // A daemon that left with its last session has started nothing, and the next dial starts another.
-  return daemon.row(await attempt().catch((error) => (hasCode(error, 'stopped') ? attempt() : Promise.reject(error))));
+  return daemon.row(await daemon.callStarting(CREATE, params, start));
 }

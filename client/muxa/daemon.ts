@@ -1,4 +1,7 @@
 // A script's client of one daemon. It has a link only while requests need one, so it keeps no process alive.
+
+import { hostname } from 'node:os';
+import { socketPath } from '../../machine/socket';
 import type { CallOptions } from '../../protocol/caller';
 import { Failure, hasCode, hasTrait } from '../../protocol/failure';
 import type { Hello } from '../../protocol/messages';
@@ -6,6 +9,7 @@ import { type DraftParams, type Method, type Result, STATUS } from '../../protoc
 import { FIND } from '../../protocol/script';
 import type { SessionInfo } from '../../protocol/session';
 import { pause } from '../../protocol/wait';
+import type { Start } from '../../transport/local';
 import type { Client } from '../core/client';
 import { openClient } from '../core/connect';
 import type { Destination } from '../core/destination';
@@ -16,6 +20,9 @@ const LINGER_MS = { local: 20, far: 1000 };
 
 const UPGRADE_RETRY_MS = 50;
 
+/** How often one request is repeated after its link was lost. It may itself be what ends the link. */
+const CRASHES_MAX = 3;
+
 /** A listener is closed while the new daemon binds it, for one step of the handover at most. */
 export const LISTENER_AWAY_MS = 25_000;
 
@@ -25,8 +32,7 @@ export const ROSTER_FILE_TAG = 'mux.roster';
 export type DaemonAddress = Omit<Destination, 'transport'>;
 
 interface RequestOptions<M extends Method> extends CallOptions<M> {
-  /** Start the daemon if none runs. */
-  start?: boolean;
+  start?: Start;
 }
 
 export class DaemonClient {
@@ -56,7 +62,16 @@ export class DaemonClient {
     return this.persist(method, () => params, { ...options, onEvent }, undone);
   }
 
-  /** For a request that may be repeated: asks again if an upgrade cuts it off, with the parameters of that moment. */
+  /** As `call`. A daemon that was leaving with its last session has done nothing, and the next dial starts another. */
+  callStarting<M extends Method>(method: M, params: DraftParams<M>, start: Start): Promise<Result<M>> {
+    const attempt = () => this.call(method, params, { start });
+    return attempt().catch((error) => (hasCode(error, 'stopped') ? attempt() : Promise.reject(error)));
+  }
+
+  /**
+   * For a request that may be repeated: asks again if an upgrade or a crash of the daemon cuts it off, with the
+   * parameters of that moment.
+   */
   ask<M extends Method>(method: M, params: () => DraftParams<M>, options: RequestOptions<M> = {}): Promise<Result<M>> {
     return this.persist(method, params, options, () => true);
   }
@@ -69,9 +84,12 @@ export class DaemonClient {
     return this.row(await this.ask(FIND, () => ({ session })));
   }
 
-  row({ id, name, attached: _, signer: __, tags: all, ...facts }: SessionInfo): Row {
+  row<Info extends Omit<SessionInfo, 'attached' | 'signer'> & Partial<SessionInfo>>(info: Info) {
+    const { id, name, attached: _, signer: __, tags: all, cwd = '', ...facts } = info;
     const { [ROSTER_FILE_TAG]: roster = null, ...tags } = all;
-    return { id, name, socket: this.hello?.socket ?? '', host: this.hello?.host ?? '', ...facts, tags, roster };
+    // Ended sessions on this machine are listed without a daemon.
+    const { socket = '', host = '' } = this.hello ?? { socket: socketPath(this.where.sock), host: hostname() };
+    return { id, name, socket, host, ...facts, cwd, tags, roster };
   }
 
   async close(): Promise<void> {
@@ -86,7 +104,7 @@ export class DaemonClient {
     options: RequestOptions<M>,
     mayRepeat: (sentTo: Hello, error: unknown) => boolean,
   ): Promise<Result<M>> {
-    for (; ; await pause(UPGRADE_RETRY_MS)) {
+    for (let crashes = 0; ; await pause(UPGRADE_RETRY_MS)) {
       options.signal?.throwIfAborted();
       const asked = params();
       let sentTo: Hello | undefined;
@@ -96,7 +114,10 @@ export class DaemonClient {
           return client.call(method, asked, options);
         });
       } catch (error) {
-        if (!this.isUpgrade(error) || (sentTo && !mayRepeat(sentTo, error))) throw error;
+        // A local link is lost only when its daemon dies, and then the next dial waits for the one that takes over.
+        const crashed =
+          sentTo && this.where.target.kind === 'local' && hasCode(error, 'lost') && ++crashes <= CRASHES_MAX;
+        if (!(crashed || this.isUpgrade(error)) || (sentTo && !mayRepeat(sentTo, error))) throw error;
       }
     }
   }
@@ -131,7 +152,7 @@ export class DaemonClient {
     return hasCode(error, 'upgrading') || (away && hasCode(error, 'lost', 'unreachable'));
   }
 
-  private acquire(start: boolean): Client {
+  private acquire(start: Start): Client {
     if (this.closed) throw new Failure('closed', 'this connection was closed', 'call connect again');
     const state = this.client?.state.kind;
     // A dial that is under way may be one that will not start the daemon.

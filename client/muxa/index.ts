@@ -1,14 +1,29 @@
 // The library: all that muxa can do, for a Node program.
 import { randomId } from '../../machine/random';
 import { hasCode, usageFailure } from '../../protocol/failure';
-import { type DraftParams, KILL } from '../../protocol/requests';
-import { CAPTURE, PRESS, RESUME_RUN, RUN, SEND, WAIT_EXIT, WAIT_IDLE } from '../../protocol/script';
+import { type DraftParams, FORGET, KILL } from '../../protocol/requests';
+import { CAPTURE, CAPTURE_ENDED, PRESS, RESUME_RUN, RUN, SEND, WAIT_EXIT, WAIT_IDLE } from '../../protocol/script';
 import { hasTags } from '../../protocol/session';
 import { parseTarget } from '../../protocol/target';
-import type { Capture, Connect, ConnectOptions, Exit, Idle, Match, Mux, Patience, RunResult } from './api';
+import type {
+  Capture,
+  Connect,
+  ConnectOptions,
+  Exit,
+  Idle,
+  Killed,
+  Listing,
+  Match,
+  Mux,
+  Patience,
+  Row,
+  RunResult,
+} from './api';
 import { create } from './create';
 import { type DaemonAddress, DaemonClient } from './daemon';
+import { listWithEnded, noneEnded, restore } from './ended';
 import { scriptFailure } from './errors';
+import { listLive, scan } from './scan';
 import { withTimeout } from './timeout';
 
 /** A command or a text, in characters. Far above a prompt for a coding agent, and well inside one message. */
@@ -87,10 +102,29 @@ async function capture(daemon: DaemonClient, ...[session, options = {}]: Paramet
     throw usageFailure('that is not a number of lines', 'give a whole number from 1');
   }
   const params = { session: handle(session), history: history || wanted !== undefined, lines: wanted, ansi };
-  const { lines, cursor } = await daemon.ask(CAPTURE, () => params);
+  const { lines, cursor } = await (options.ended
+    ? daemon.ask(CAPTURE_ENDED, () => params, { start: 'saved' }).catch(noneEnded(session))
+    : daemon.ask(CAPTURE, () => params));
   const end = lines.findLastIndex(Boolean) + 1;
   const start = Math.max(end - (wanted ?? end), 0);
   return { text: lines.slice(start, end).join('\n'), cursor: { x: cursor.x, y: cursor.y - start } };
+}
+
+async function list(daemon: DaemonClient, ...[options = {}]: Parameters<Mux['ls']>): Promise<Listing> {
+  const { all = false, ended = false, tags = {} } = options;
+  const ofOne = ended ? listWithEnded : listLive;
+  const listing = await (all ? scan(daemon, ofOne) : ofOne(daemon));
+  const tagged = <Each extends Row>(rows: Each[] = []) => rows.filter((row) => hasTags(row, tags));
+  const { sessions, unreachable, damaged = [] } = listing;
+  return { sessions: tagged(sessions), unreachable, ...(ended && { ended: tagged(listing.ended), damaged }) };
+}
+
+async function kill(daemon: DaemonClient, ...[name, { tags, ended } = {}]: Parameters<Mux['kill']>): Promise<Killed> {
+  const params = { session: handle(name), tags };
+  const { id } = await (ended
+    ? daemon.callStarting(FORGET, params, 'saved').catch(noneEnded(name))
+    : daemon.call(KILL, params));
+  return { killed: [id] };
 }
 
 /** The settings may name a far host's program and socket. They have no say in which local daemon is meant. */
@@ -111,12 +145,8 @@ async function open({ host, sock, muxd }: ConnectOptions): Promise<Mux> {
   const rosterAt = (path: string) => ({ path, where: { ...where, sock }, defaultSock: where.sock });
   return {
     create: (options = {}) => guarded(() => create(daemon, options)),
-    ls: ({ all = false, tags = {} } = {}) =>
-      guarded(async () => {
-        const listing = all ? await (await import('./scan')).scan(daemon) : undefined;
-        const sessions = (listing?.sessions ?? (await daemon.rows())).filter((row) => hasTags(row, tags));
-        return { sessions, unreachable: listing?.unreachable ?? [] };
-      }),
+    ls: (options) => guarded(() => list(daemon, options)),
+    restore: (session) => guarded(async () => restore(daemon, session === undefined ? undefined : handle(session))),
     run: (session, command, options) => guarded(() => run(daemon, session, command, options), options?.signal),
     send: (session, text, { enter } = {}) =>
       guarded(async () => void (await daemon.call(SEND, { session: handle(session), text: checkText(text), enter }))),
@@ -132,8 +162,7 @@ async function open({ host, sock, muxd }: ConnectOptions): Promise<Mux> {
         throw options?.signal?.aborted ? options.signal.reason : scriptFailure(error);
       }
     },
-    kill: (session, { tags } = {}) =>
-      guarded(async () => ({ killed: [(await daemon.call(KILL, { session: handle(session), tags })).id] })),
+    kill: (session, options) => guarded(() => kill(daemon, session, options)),
     whoami: () => guarded(async () => (await import('./identity')).whoami()),
     tell: (session, text, { from } = {}) =>
       guarded(async () => (await import('./identity')).tell(daemon, handle(session), checkText(text), from)),

@@ -59,7 +59,8 @@ export class DirectAccess {
     saved: DirectKey[] = [],
   ) {
     for (const key of saved) {
-      this.keys.set(key.client, key);
+      // A key that was in use is one whose link a crash has cut.
+      this.keys.set(key.client, { ...key, expiresAt: key.expiresAt ?? Date.now() + SILENT_KEY_MS });
       if (!this.listenerOn(key.address)) this.listeners.add(this.listenerAt(key.address));
     }
     this.expire();
@@ -111,6 +112,7 @@ export class DirectAccess {
       // Timers stand still while a machine sleeps, so the time is checked here too.
       if (!key || (key.expiresAt ?? Infinity) < Date.now()) return undefined;
       key.expiresAt = undefined;
+      this.context.changed();
       return { ...fullGrant(key.env), readOnly: key.readOnly, client: key.client };
     });
   }
@@ -140,6 +142,7 @@ export class DirectAccess {
     clearTimeout(this.timer);
     if (expiring[0]) this.timer = setTimeout(() => this.expire(), expiring[0].expiresAt - Date.now()).unref();
     void this.queue.run(async () => {
+      this.context.changed();
       for (const listener of this.listeners) {
         if (this.save().some(({ address }) => sameInterface(address, listener.address))) continue;
         this.listeners.delete(listener);

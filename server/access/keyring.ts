@@ -34,11 +34,11 @@ export class Keyring {
   readonly unstored = new Set<string>();
   private retry: NodeJS.Timeout | undefined;
 
-  /** `onStored` is called when `unstored` has become empty. */
+  /** `onChange` is called when `unstored` has changed. */
   constructor(
     private readonly path: string,
     unstored: string[] = [],
-    private readonly onStored = () => {},
+    private readonly onChange = () => {},
   ) {
     for (const id of unstored) this.unstored.add(id);
     this.keepTrying();
@@ -78,6 +78,7 @@ export class Keyring {
       return { id: key.id };
     } catch (error) {
       this.keepTrying();
+      this.onChange();
       const summary = `the key no longer works, but that could not be stored: ${asFailure(error).summary}`;
       const advice = 'make room there before the daemon stops, and it stores it by itself';
       return { id: key.id, failure: new Failure('failed', summary, advice) };
@@ -115,6 +116,6 @@ export class Keyring {
     if (this.unstored.size === 0) return;
     this.unstored.clear();
     this.stopTrying();
-    this.onStored();
+    this.onChange();
   }
 }

@@ -17,6 +17,8 @@ export interface Authenticator {
 }
 
 export interface ListenerContext {
+  /** A listener or a key has come or gone. */
+  changed(): void;
   log: Log;
   accept(pipe: Pipe, authenticator: Authenticator): void;
 }

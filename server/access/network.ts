@@ -27,10 +27,10 @@ export class NetworkAccess {
   constructor(
     socket: string,
     private readonly context: ListenerContext,
-    onStored: () => void,
+
     saved?: SavedNetwork,
   ) {
-    const keyring = new Keyring(daemonFile(socket, 'keys'), saved?.revoked, onStored);
+    const keyring = new Keyring(daemonFile(socket, 'keys'), saved?.revoked, context.changed);
     this.public = new PublicListeners(keyring, context, saved?.listeners);
     this.direct = new DirectAccess(context, saved?.directKeys);
   }
@@ -62,7 +62,7 @@ export class NetworkAccess {
     await Promise.all(this.listeners.map((listener) => listener.close()));
   }
 
-  /** After a failed upgrade. One that cannot open keeps trying in the background, whenever `mayBind` allows. */
+  /** After a failed upgrade, or a crash. One that cannot open keeps trying in the background, whenever `mayBind` allows. */
   async reopen(mayBind: () => boolean): Promise<void> {
     const keepTrying = async (listener: Listener) => {
       while (!listener.isOpen) {

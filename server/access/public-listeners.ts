@@ -39,6 +39,7 @@ export class PublicListeners {
       try {
         await listener.open();
         const secret = this.keyring.issue({ url: listener.url, ...terms });
+        this.context.changed();
         return { key: formatKey({ secret, fingerprint: listener.fingerprint }), url: listener.url };
       } catch (error) {
         if (!known) await this.remove(listener);
@@ -68,6 +69,7 @@ export class PublicListeners {
 
   private remove(listener: Listener): Promise<void> {
     this.listeners.delete(listener);
+    this.context.changed();
     return listener.close();
   }
 

@@ -6,7 +6,7 @@ import { SavedNetwork } from '../access/network';
 import { SavedAgentFolder } from '../agent/folder';
 import { SavedLifecycle } from '../lifecycle';
 import { SavedRun } from '../script/run';
-import { SavedSession } from '../session/session';
+import { SavedSession } from '../session/saved';
 import { SavedSessions } from '../session/sessions';
 
 export const HANDOVER_FORMAT = 1;

@@ -4,6 +4,7 @@ import type { Duplex } from 'node:stream';
 import { messageOf } from '../../protocol/failure';
 import type { Params, UPGRADE } from '../../protocol/requests';
 import { within } from '../../protocol/wait';
+import { inheriting } from '../descriptors';
 import { HandoverChannel, Ready, step } from './channel';
 import { HANDOVER_FORMAT } from './state';
 
@@ -25,10 +26,8 @@ export class Successor {
     // Masters leak into a child whatever is asked, so they are passed at their own numbers and no copy is left over.
     let channelFd = 3;
     while (masters.includes(channelFd)) channelFd++;
-    const stdio = Array.from({ length: Math.max(channelFd, ...masters) + 1 }, (_, fd) => {
-      if (fd === 2 || fd === channelFd) return 'pipe';
-      return masters.includes(fd) ? fd : 'ignore';
-    });
+    const stdio = inheriting([channelFd, ...masters]);
+    stdio[2] = stdio[channelFd] = 'pipe';
     const env = { ...process.env, [HANDOVER_VARIABLE]: String(channelFd) };
     this.child = spawn(node, [program, '--sock', socket], { cwd: '/', env, detached: true, stdio });
     this.ended = new Promise((resolve) => this.child.on('close', resolve));

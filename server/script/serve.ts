@@ -1,6 +1,7 @@
 // Answers the requests of scripts. None of them attaches, so none affects a session's size or who signs.
 import { once } from 'node:events';
 import { knownSockets } from '../../machine/registry';
+import { socketsWithSaves } from '../../machine/session-records';
 import { usageFailure } from '../../protocol/failure';
 import type { Link } from '../../protocol/link';
 import type { Request, Responder } from '../../protocol/responder';
@@ -53,7 +54,9 @@ export function serveScript(
   // One at a time, so that a link holds at most one history in memory.
   const captures = new SerialQueue();
   responder.serve(methods.FIND, ({ session }) => sessions.find(session).info());
-  responder.serve(methods.SOCKETS, () => ({ sockets: knownSockets() }));
+  responder.serve(methods.SOCKETS, ({ saved }) => ({
+    sockets: [...knownSockets(), ...(saved ? socketsWithSaves() : [])],
+  }));
   responder.serve(methods.RUN, (params, request) => runs.start(params, request));
   responder.serve(methods.RESUME_RUN, ({ token }, { signal }) => runs.resume(token, signal));
   responder.serve(methods.SEND, ({ session, text, ...how }) => type(sessions.find(session), text, how));

@@ -1,7 +1,10 @@
-// Answers an attach: finds or creates the session, and checks that it is not being shown inside itself.
+// Answers an attach: finds, restores or creates the session, and checks that it is not being shown inside itself.
+
+import type { EndedRecord } from '../../machine/session-records';
 import { EXIT_USAGE, Failure } from '../../protocol/failure';
 import type { Attach } from '../../protocol/messages';
 import type { Grant } from '../access/grant';
+import { latestToRestore, restore } from '../saving/restore';
 import { runInTurn } from '../time-slicer';
 import type { PeerAttachment } from './attachment';
 import { enclosingSessions } from './nesting';
@@ -15,14 +18,56 @@ const OF_ANOTHER_DAEMON = new Failure(
   'see `muxd log`',
 );
 
-function existing({ token, id, name, create }: Attach, sessions: Sessions, grant: Grant): Session | undefined {
+function isWanted({ id, orRestored }: Attach, facts: { id: string; restoredFrom?: string }): boolean {
+  return facts.id === id || (orRestored && facts.restoredFrom === id);
+}
+
+function existing(request: Attach, sessions: Sessions, grant: Grant): Session | undefined {
+  const { token, id, name, create } = request;
   const visible = sessions.kept().filter((session) => grant.sees(session.id));
   // The token finds the session even where the link was lost before the client learnt which one it had made.
   const resumed = visible.find(({ clients }) => clients.knows(token));
   if (resumed || create === 'always') return resumed;
-  if (id !== undefined) return visible.find((session) => session.id === id && !session.ended);
+  if (id !== undefined) return visible.find(({ facts, ended }) => isWanted(request, facts) && !ended);
   const named = name === undefined ? sessions.all() : [sessions.lookUp(name)];
   return visible.filter((session) => named.includes(session)).sort((a, b) => b.clients.usedAt - a.clients.usedAt)[0];
+}
+
+function ended(request: Attach, { saves }: Sessions, grant: Grant): EndedRecord | undefined {
+  const visible = saves.ended.all().filter(({ id }) => grant.sees(id));
+  if (request.id !== undefined) return visible.find((record) => isWanted(request, record));
+  if (request.name === undefined) return latestToRestore(visible);
+  const named = saves.ended.lookUp(request.name);
+  return visible.find((record) => record === named);
+}
+
+function hasEnded({ name, end }: EndedRecord): Failure {
+  const what = end.reason === 'lost' ? 'was lost in a reboot or a stop of its daemon' : 'has ended';
+  return new Failure('no_such_session', `session ${name} ${what}`, `\`mux -s ${name}\` restores it`);
+}
+
+/** For an attach that has found no session that runs. Undefined where it has been answered instead. */
+async function startSession(
+  attachment: PeerAttachment,
+  sessions: Sessions,
+  grant: Grant,
+): Promise<Session | undefined> {
+  const { request, readOnly, view } = attachment;
+  const { id, name, create, launch = {}, probing } = request;
+  const record = create === 'always' ? undefined : ended(request, sessions, grant);
+  const kept = record && { reason: record.end.reason, exitCode: record.end.exitCode };
+  const redial = id !== undefined && view.since !== undefined;
+  const status = redial && grant.sees(id) ? sessions.endedStatus(id) : undefined;
+  // A redial that comes too late for the last output still learns how its session ended.
+  if (status !== undefined) return void attachment.finish({ status, kept });
+  if (create === 'never' || readOnly || id !== undefined) {
+    if (record && (id ?? name) !== undefined) return void attachment.refuse(hasEnded(record), kept);
+    throw redial ? OF_ANOTHER_DAEMON : noSuchSession(name ?? id ?? 'to attach to');
+  }
+  const wanted = { launch, size: { cols: view.cols, rows: view.rows }, inherited: grant.env, probing };
+  return record && !launch.command?.length
+    ? restore(sessions, record, wanted)
+    : sessions.create({ ...wanted, name, sparesLost: true });
 }
 
 function checkNesting({ place }: PeerAttachment, session: Session, sessions: Sessions): void {
@@ -38,22 +83,9 @@ function checkNesting({ place }: PeerAttachment, session: Session, sessions: Ses
 export function attach(attachment: PeerAttachment, sessions: Sessions, grant: Grant): Promise<void> {
   return sessions.serially(async () => {
     if (attachment.peer.link.closed) return;
-    const { request, readOnly, view } = attachment;
-    const { id, name, create, launch = {} } = request;
-    let session = existing(request, sessions, grant);
-    const status = session || id === undefined ? undefined : sessions.endedStatus(id);
-    // A redial that comes too late for the last output still learns how its session ended.
-    if (status !== undefined && view.since !== undefined && grant.sees(id ?? '')) return attachment.finish(status);
-    if (!session && id !== undefined && view.since !== undefined) throw OF_ANOTHER_DAEMON;
-    if (!session && (create === 'never' || readOnly || id !== undefined))
-      throw noSuchSession(name ?? id ?? 'to attach to');
-    session ??= await sessions.create({
-      name,
-      launch,
-      size: { cols: view.cols, rows: view.rows },
-      inherited: grant.env,
-      probing: request.probing,
-    });
+    const { request, readOnly } = attachment;
+    const session = existing(request, sessions, grant) ?? (await startSession(attachment, sessions, grant));
+    if (!session) return;
     checkNesting(attachment, session, sessions);
     if (request.probing && !readOnly) session.expectReport();
     const { clients } = session;

@@ -9,7 +9,7 @@ import { CLIPBOARD_MAX, INPUT_WINDOW } from '../../protocol/limits';
 import type { Link } from '../../protocol/link';
 import type { Attach, Place, View } from '../../protocol/messages';
 import type { TerminalReport } from '../../protocol/screen';
-import type { ClientInfo, SessionInfo } from '../../protocol/session';
+import type { ClientInfo, SessionEnd, SessionInfo } from '../../protocol/session';
 import { Scrollback } from '../../terminal/scrollback';
 import type { AgentChannels, Channel, ChannelEnd } from '../agent/channels';
 import { REFUSAL_NOTICES, type RefusalReason } from '../agent/signer';
@@ -35,6 +35,8 @@ export interface AttachmentLink {
   readonly transport: string;
   readonly remote: boolean;
   readonly readOnly: boolean;
+  /** A client says only once that its daemon died, however many sessions it holds. */
+  toldOfCrash: boolean;
   forget(id: number): void;
 }
 
@@ -202,14 +204,14 @@ export class PeerAttachment {
     this.notify(REFUSAL_NOTICES[reason], reason !== 'tableFull');
   }
 
-  /** Its session has ended with this status. */
-  finish(status: number | null): void {
-    this.peer.link.send('exit', this.id, { status });
+  /** Its session has ended. */
+  finish({ status, kept }: { status: number | null; kept?: SessionEnd }): void {
+    this.peer.link.send('exit', this.id, { status, kept });
     this.leave('left');
   }
 
-  refuse(failure: Failure): void {
-    if (!this.departure) this.peer.link.send('refused', this.id, problemOf(failure));
+  refuse(failure: Failure, kept?: SessionEnd): void {
+    if (!this.departure) this.peer.link.send('refused', this.id, { ...problemOf(failure), kept });
     this.leave('left');
   }
 

@@ -5,7 +5,7 @@ import { Failure, ignoringErrors } from '../../protocol/failure';
 import { count, type Size } from '../../protocol/fields';
 import { INPUT_WINDOW } from '../../protocol/limits';
 import { fillsScreen } from '../../protocol/messages';
-import type { SessionInfo } from '../../protocol/session';
+import type { SessionEnd, SessionInfo } from '../../protocol/session';
 import { PASTE_END, PASTE_START, pastingAfter } from '../../terminal/input/paste';
 import { chooseSigner, type RefusalReason, type SignerChoice } from '../agent/signer';
 import type { Lifecycle } from '../lifecycle';
@@ -21,10 +21,15 @@ export const OFFER_WAIT_MS = 5000;
 
 export const REPLACED = new Failure('replaced', 'the client has dialled again since');
 
+const CRASH_NOTICE =
+  'the daemon died, and a new one took over; every shell ran on, but its last seconds of output may be missing';
+
 /** What the clients need of their session. */
 export interface ClientTarget extends FeedSource {
   readonly status: number | null;
+  readonly kept: SessionEnd | undefined;
   readonly frozen: boolean;
+  readonly events: { emit(name: 'input', token: string, offset: number): unknown };
   readonly pty: { queued: number };
   readonly warning: string | undefined;
   info(): SessionInfo;
@@ -48,17 +53,29 @@ export class SessionClients implements AttachmentOwner {
   private readonly signerNotices = new SignerNotices();
   /** Runs while an unattended client is about to offer its agent. */
   private offerTimer: NodeJS.Timeout | undefined;
+  /** The tokens of those who were here when a daemon died, and have yet to be told. */
+  private readonly untold: Set<string>;
 
   constructor(
     private readonly session: ClientTarget,
     { seats, usedAt }: SavedClients,
+    { afterCrash = false } = {},
   ) {
+    this.untold = new Set(afterCrash ? seats.map(({ token }) => token) : []);
     this.resumes = new ResumeStates(seats);
     this.usedAt = usedAt;
   }
 
+  /** Those who are attached are saved as due to return. */
   save(): SavedClients {
-    return { seats: this.resumes.save(), usedAt: this.usedAt };
+    const due = new Map(Array.from(this.members, ({ resume, offers }) => [resume.token, { offers }]));
+    const seats = this.resumes.save().map((seat) => ({ ...seat, expected: due.get(seat.token) ?? seat.expected }));
+    return { seats, usedAt: this.usedAt };
+  }
+
+  /** Someone who may type here is looking at it. */
+  get watched(): boolean {
+    return [...this.members].some(({ view, readOnly, silent }) => view.kind !== 'none' && !readOnly && !silent);
   }
 
   get attachments(): ReadonlySet<PeerAttachment> {
@@ -136,9 +153,12 @@ export class SessionClients implements AttachmentOwner {
     this.update();
     if (!resumed) this.signerNotices.refresh();
     peer.link.batch(() => {
-      const onFinished = () => attachment.finish(session.status);
+      const onFinished = () => attachment.finish(session);
       attachment.accept(this, session.info(), new Feed(id, peer, session, resume.scrollback, view, onFinished));
       if (session.warning && !resumed) attachment.notify(session.warning);
+      if (!this.untold.delete(request.token) || peer.toldOfCrash) return;
+      peer.toldOfCrash = true;
+      attachment.notify(CRASH_NOTICE);
     });
   }
 
@@ -162,6 +182,7 @@ export class SessionClients implements AttachmentOwner {
       this.closePaste();
       if (this.pasting.has(resume)) this.session.write(PASTE_START);
     }
+    this.session.events.emit('input', resume.token, resume.input + bytes.length);
     this.session.write(bytes);
     const pasting = pastingAfter(bytes, this.pasting.has(resume));
     this.pasting[pasting ? 'add' : 'delete'](resume);
@@ -221,7 +242,7 @@ export class SessionClients implements AttachmentOwner {
 
   /** Sends the exit status now, without waiting for the rest of the output to be read. */
   finishAll(): void {
-    for (const attachment of [...this.members]) attachment.finish(this.session.status);
+    for (const attachment of [...this.members]) attachment.finish(this.session);
   }
 
   private people(): PeerAttachment[] {

@@ -28,6 +28,10 @@ function canUse(path: string, kind: 'isFile' | 'isDirectory'): boolean {
   return ignoringErrors(() => accessSync(path, constants.X_OK) ?? statSync(path)[kind]()) ?? false;
 }
 
+export function canEnter(folder: string): boolean {
+  return canUse(folder, 'isDirectory');
+}
+
 /** node-pty reports a missing program only as exit status 1, so it is looked for first. */
 function findProgram(name: string, env: Environment, cwd: string): string {
   const path = placesOf(name, env.PATH, cwd).find((each) => canUse(each, 'isFile'));
@@ -45,9 +49,9 @@ function loginShell(env: Environment): string {
 
 function startingFolder(wanted: string | undefined, env: Environment): string {
   const home = env.HOME || homedir();
-  if (wanted === undefined) return canUse(home, 'isDirectory') ? home : '/';
+  if (wanted === undefined) return canEnter(home) ? home : '/';
   const folder = resolve(home, wanted.replace(/^~(?=\/|$)/, '.'));
-  if (canUse(folder, 'isDirectory')) return folder;
+  if (canEnter(folder)) return folder;
   throw new Failure('spawn_failed', `cannot start in ${folder}`, 'name a folder that exists and that you may enter');
 }
 

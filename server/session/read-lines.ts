@@ -19,9 +19,17 @@ const TOO_LARGE = new Failure(
 
 type Choose = (history: History) => Pick<LinesOptions, 'from' | 'to'>;
 
-async function read(session: Session, choose: Choose, options: Omit<LinesOptions, 'from' | 'to'>, signal: AbortSignal) {
-  await session.access.whenReady();
-  session.markUsed();
+/** A session, or the model of one that has ended. */
+type Readable = Pick<Session, 'model'> & Partial<Pick<Session, 'access' | 'markUsed'>>;
+
+async function read(
+  session: Readable,
+  choose: Choose,
+  options: Omit<LinesOptions, 'from' | 'to'>,
+  signal: AbortSignal,
+) {
+  await session.access?.whenReady();
+  session.markUsed?.();
   const { model } = session;
   const history = model.history();
   const range = choose(history);
@@ -33,12 +41,12 @@ async function read(session: Session, choose: Choose, options: Omit<LinesOptions
 }
 
 /** History belongs to the normal screen. */
-function showsHistory({ model }: Session): boolean {
+function showsHistory({ model }: Readable): boolean {
   return model.state.screen === 'normal';
 }
 
 export async function capture(
-  session: Session,
+  session: Readable,
   { history, lines: wanted, ansi }: Params<typeof CAPTURE>,
   signal: AbortSignal,
 ) {

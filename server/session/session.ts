@@ -1,25 +1,27 @@
 // A session: a program on a pty, with its output, its agent socket and its clients.
 import { EventEmitter } from 'node:events';
-import * as v from 'valibot';
+
 import { DEFLATE } from '../../machine/packer';
-import { concat } from '../../protocol/bytes';
+import { concat, NO_BYTES } from '../../protocol/bytes';
 import { Failure } from '../../protocol/failure';
-import { bytes, count, dictionary, Size, sameSize } from '../../protocol/fields';
+import { type Size, sameSize } from '../../protocol/fields';
 import { AGENT_CHANNELS_MAX } from '../../protocol/limits';
-import type { SessionInfo } from '../../protocol/session';
+import type { SessionEnd, SessionInfo } from '../../protocol/session';
 import { TerminalModel } from '../../terminal/model';
-import { SavedModel } from '../../terminal/saved';
+import { saveState } from '../../terminal/saved';
 import type { AgentSocket } from '../agent/socket';
 import type { Lifecycle } from '../lifecycle';
 import { type Log, logFaults } from '../log';
-import { SavedShell, Shell } from '../shell/shell';
-import { type ClientTarget, SavedClients, SessionClients } from './clients';
+import { Shell } from '../shell/shell';
+import type { Activity } from './activity';
+import { type ClientTarget, SessionClients } from './clients';
 import { EmulatorAccess } from './emulator-access';
 import type { Emulated, EmulatorScheduler } from './emulator-scheduler';
 import { OutputBatcher } from './output-batcher';
 import { OutputLog } from './output-log';
 import { Pty } from './pty';
 import { ReportWait } from './report-wait';
+import type { FixedState, LiveState, SavedSession, SessionInit } from './saved';
 
 /** Input that waits for a program that is not reading. Clients keep to a window, so only scripts get near it. */
 export const INPUT_BACKLOG_MAX = 16 * 1024 * 1024;
@@ -36,39 +38,8 @@ export const IDLE_LOG_BYTES = 64 * 1024;
 /** Clients that a listing describes. A demo may have hundreds of watchers, and each of them is sent the listing. */
 export const LISTED_CLIENTS_MAX = 64;
 
-const Identity = v.object({ pid: count, start: v.string() });
-
-export const SavedSession = v.object({
-  /** What never changes while it runs. */
-  facts: v.object({
-    id: v.string(),
-    name: v.string(),
-    command: v.array(v.string()),
-    tags: dictionary,
-    createdAt: count,
-    history: count,
-    leader: Identity,
-    /** The daemon that started it, which alone can learn its exit status. */
-    parent: Identity,
-  }),
-  /** A new daemon inherits the master at the same descriptor. */
-  handle: v.object({ fd: count, pid: count, tty: v.string() }),
-  size: Size,
-  shell: SavedShell,
-  hasAgent: v.boolean(),
-  /** Why it has no agent socket. */
-  warning: v.optional(v.string()),
-  model: SavedModel,
-  log: v.object({ start: count, bytes }),
-  resizedAt: count,
-  /** Input that the program has yet to read. */
-  input: bytes,
-  ...SavedClients.entries,
-});
-export type SavedSession = v.InferOutput<typeof SavedSession>;
-
-/** A new session has only these fields. */
-export type SessionInit = Pick<SavedSession, 'facts' | 'handle' | 'size' | 'shell'> & Partial<SavedSession>;
+/** A daemon that takes over after a crash skips at least this many output offsets: seconds of the fastest flood. */
+const OFFSETS_SKIPPED = 2 ** 28;
 
 export interface SessionDeps {
   lifecycle: Lifecycle;
@@ -81,6 +52,10 @@ export interface SessionDeps {
 export interface SessionEvents {
   /** The bytes are valid during the event only. */
   output: [bytes: Uint8Array, offset: number];
+  /** An attachment's input is about to be written, up to this offset. */
+  input: [token: string, offset: number];
+  /** Its clients, or their order, may have changed. */
+  change: [];
   bell: [];
   resize: [Size];
   exit: [status: number | null];
@@ -98,6 +73,12 @@ export class Session implements ClientTarget, Emulated {
   readonly events = new EventEmitter<SessionEvents>().setMaxListeners(0);
   ended = false;
   status: number | null = null;
+  /** Set where it has ended, and is kept on disk. */
+  kept: SessionEnd | undefined;
+  /** As last observed. */
+  activity: Activity;
+  /** When anything was last typed into it, by a client or a script. */
+  inputAt = -Infinity;
   resizedAt: number;
   outputAt = performance.now();
   private readonly reportWait = new ReportWait((chunk) => this.receive(chunk));
@@ -115,12 +96,11 @@ export class Session implements ClientTarget, Emulated {
     const { facts, size, seats = [], usedAt = facts.createdAt } = init;
     this.facts = facts;
     this.warning = init.warning;
-    this.resizedAt = init.resizedAt ?? 0;
+    this.activity = { cwd: init.cwd ?? '' };
     this.shell = new Shell(init.shell);
-    this.log = OutputLog.restore(init.log);
-    this.clients = new SessionClients(this, { seats, usedAt });
+    this.clients = new SessionClients(this, { seats, usedAt }, { afterCrash: init.recovery !== undefined });
     this.model = new TerminalModel(
-      { size, history: facts.history, saved: init.model, packer: DEFLATE },
+      { size: init.model?.size ?? size, history: facts.history, saved: init.model, packer: DEFLATE },
       {
         answer: (bytes) => this.pty.queued < ANSWER_BACKLOG_MAX && this.pty.write(bytes),
         clipboard: (sequence) => this.clients.driver?.copy(sequence),
@@ -129,6 +109,10 @@ export class Session implements ClientTarget, Emulated {
         fault: (error) => deps.log.fault(`the emulator of session ${facts.name}`, error),
       },
     );
+    if (init.recovery) this.model.recover(init.recovery, size);
+    this.model.resize(size);
+    this.log = OutputLog.restore(init.log ?? { start: this.model.offset, bytes: NO_BYTES });
+    this.resizedAt = init.resizedAt ?? this.log.end;
     this.access = new EmulatorAccess(this.model.backlog, () => {
       this.updatePtyPause();
       this.markUsed();
@@ -142,17 +126,21 @@ export class Session implements ClientTarget, Emulated {
   }
 
   /** The daemon must be frozen. */
-  save(): SavedSession {
-    const { facts, warning, resizedAt, pty } = this;
+  save(): Omit<SavedSession, 'onDisk'> {
     // Saving the model may answer a last query, so the input is read after it.
     const model = this.model.save();
-    return {
-      ...{ facts, warning, resizedAt, model, size: model.size, handle: pty.handle, input: concat(pty.unwritten) },
-      ...this.clients.save(),
-      shell: this.shell.save(),
-      log: this.log.save(),
-      hasAgent: this.agent !== undefined,
-    };
+    const inFlight = { log: this.log.save(), resizedAt: this.resizedAt, input: concat(this.pty.unwritten) };
+    return { ...this.fixedState(), ...this.changingState(), model, ...inFlight };
+  }
+
+  fixedState(): FixedState {
+    return { facts: this.facts, handle: this.pty.handle, hasAgent: this.agent !== undefined, warning: this.warning };
+  }
+
+  /** It needs no emulator, and does not change with ordinary output. */
+  liveState(): LiveState {
+    const nextOffset = (Math.floor(this.log.end / OFFSETS_SKIPPED) + 2) * OFFSETS_SKIPPED;
+    return { ...this.changingState(), terminal: saveState(this.model.state), nextOffset };
   }
 
   get id(): string {
@@ -191,6 +179,7 @@ export class Session implements ClientTarget, Emulated {
       command,
       tags,
       title: this.model.title,
+      cwd: this.activity.cwd,
       cols,
       rows,
       createdAt,
@@ -211,6 +200,7 @@ export class Session implements ClientTarget, Emulated {
       throw new Failure('busy', `the program in session ${this.name} is not reading its input`, 'wait until it does');
     }
     this.pty.write(bytes);
+    this.inputAt = performance.now();
     this.shell.onInput(bytes);
   }
 
@@ -222,6 +212,7 @@ export class Session implements ClientTarget, Emulated {
   clientsChanged(): void {
     if (!this.ended && !this.frozen) this.applySizeAndDriver();
     this.agent?.admit();
+    this.events.emit('change');
     this.deps.changed();
   }
 
@@ -253,13 +244,16 @@ export class Session implements ClientTarget, Emulated {
   }
 
   /** The program has ended. Attachments are sent the rest of its output, and then its status. */
-  end(status: number | null): void {
+  end(status: number | null, keep: () => SessionEnd | undefined): void {
     if (this.ended) return;
     this.reportWait.end();
     this.pty.drain();
     this.pty.close();
     this.ended = true;
     this.status = status;
+    this.guard(() => {
+      this.kept = keep();
+    });
     this.agent?.close();
     this.markUsed();
     this.guard(() => this.events.emit('exit', status));
@@ -273,6 +267,10 @@ export class Session implements ClientTarget, Emulated {
     this.access.advanced();
     this.deps.scheduler.forget(this);
     this.log.trim(this.log.end);
+  }
+
+  private changingState() {
+    return { size: this.model.size, shell: this.shell.save(), cwd: this.activity.cwd, ...this.clients.save() };
   }
 
   private serveAgent(agent: AgentSocket): void {

@@ -3,15 +3,21 @@ import { EventEmitter, once } from 'node:events';
 import * as v from 'valibot';
 import { Failure } from '../../protocol/failure';
 import { count } from '../../protocol/fields';
+import type { SessionEnd } from '../../protocol/session';
 import { checkSessionName } from '../../protocol/text';
+import type { SavedModel } from '../../terminal/saved';
 import type { AgentFolder } from '../agent/folder';
 import type { AgentSocket } from '../agent/socket';
 import type { Lifecycle, Usage } from '../lifecycle';
 import { type Log, logFaults } from '../log';
+
+import { endToKeep } from '../saving/ending';
+import type { Saves } from '../saving/saves';
 import { SerialQueue } from '../serial-queue';
 import { runInTurn } from '../time-slicer';
 import { EmulatorScheduler } from './emulator-scheduler';
-import { type SavedSession, Session, type SessionInit } from './session';
+import type { SessionInit } from './saved';
+import { Session } from './session';
 import { confirmStart, type SpawnRequest, spawn } from './spawn';
 import { terminate } from './terminate';
 
@@ -27,6 +33,32 @@ export const ENDED_MAX = 32;
 
 export function noSuchSession(idOrName: string): Failure {
   return new Failure('no_such_session', `there is no session ${idOrName}`, '`mux ls` lists the sessions');
+}
+
+export function tagMismatch(session: { name: string; tags: Record<string, string> }, tags: Record<string, string>) {
+  const [key, value] = Object.entries(tags).find(([name, wanted]) => session.tags[name] !== wanted) ?? [];
+  const summary = `session ${session.name} does not have the tag ${key}=${value}, and was left as it is`;
+  return new Failure('tag_mismatch', summary, 'see `muxa ls`');
+}
+
+export interface CreateRequest extends Omit<SpawnRequest, 'name'> {
+  /** Without one, the next number. */
+  name?: string;
+  /** That number is not a lost session's, which a person would then not find by it. */
+  sparesLost?: boolean;
+  probing?: boolean;
+  /** The ended session that it replaces, and the output to begin with. */
+  earlier?: { id: string; model: SavedModel };
+}
+
+export interface SessionsDeps {
+  socket: string;
+  agents: AgentFolder;
+  lifecycle: Lifecycle;
+  saves: Saves;
+  /** See recovery/guard.ts. */
+  guard: { track(session: Session): void; forget(session: Session): void };
+  log: Log;
 }
 
 export const SavedSessions = v.object({
@@ -50,6 +82,10 @@ export class Sessions {
   /** Calls of `serially` that have not finished. */
   private queued = 0;
   private readonly kills = new Set<Promise<unknown>>();
+  /** Those that someone has asked to kill. */
+  private readonly doomed = new WeakSet<Session>();
+  /** For each ended session, when its last save has no more need of it. */
+  private readonly lastSaves = new WeakMap<Session, Promise<unknown>>();
   private readonly heldExits: Exit[] = [];
   private relayExit: ((...exit: Exit) => void) | undefined;
   private hadSessions = false;
@@ -57,7 +93,7 @@ export class Sessions {
   private statuses: SavedSessions['statuses'];
 
   constructor(
-    private readonly deps: { socket: string; agents: AgentFolder; lifecycle: Lifecycle; log: Log },
+    private readonly deps: SessionsDeps,
     saved?: SavedSessions,
   ) {
     this.nextNumber = saved?.nextNumber ?? 0;
@@ -73,7 +109,12 @@ export class Sessions {
     return { nextNumber: this.nextNumber, statuses: this.statuses, sessions: this.live.size };
   }
 
-  restore(saved: SavedSession): Session {
+  get saves(): Saves {
+    return this.deps.saves;
+  }
+
+  /** Takes over a session that an earlier daemon had. */
+  adopt(saved: SessionInit): Session {
     return this.add(saved, saved.hasAgent ? this.deps.agents.socketFor(saved.facts.id) : undefined);
   }
 
@@ -81,7 +122,7 @@ export class Sessions {
     const ended = [...this.ended.keys()].map(({ clients }) => clients);
     const watched = ended.filter(({ attachments }) => attachments.size > 0);
     return {
-      sessions: this.live.size + this.queued + this.kills.size + watched.length,
+      sessions: this.live.size + this.queued + this.kills.size + watched.length + this.saves.files.pending,
       hadSessions: this.hadSessions,
       absentSince: Math.max(0, ...ended.map(({ absentSince }) => absentSince)),
     };
@@ -94,6 +135,14 @@ export class Sessions {
   /** Those that run, and then those whose end a client has yet to see. */
   kept(): Session[] {
     return [...this.live.values(), ...this.ended.keys()];
+  }
+
+  isLive({ id }: Session): boolean {
+    return this.live.has(id);
+  }
+
+  isTaken(name: string): boolean {
+    return this.liveByName.has(name);
   }
 
   lookUp(idOrName: string): Session | undefined {
@@ -126,31 +175,46 @@ export class Sessions {
     }
   }
 
-  /** Call it through `serially`. Without a name, the session gets the next number. */
-  async create(request: Omit<SpawnRequest, 'name'> & { name?: string; probing?: boolean }): Promise<Session> {
-    const { socket, agents, lifecycle, log } = this.deps;
+  /** Call it through `serially`. */
+  async create(request: CreateRequest): Promise<Session> {
+    const { socket, agents, lifecycle, saves, log } = this.deps;
+    const { earlier } = request;
     if (lifecycle.rules.refusesSessions) throw lifecycle.rules.refusesSessions;
-    const taken = (name: string) => this.liveByName.has(name);
+    const lost = request.sparesLost ? saves.ended.all().filter(({ end }) => end.reason === 'lost') : [];
     let number = this.nextNumber;
-    while (taken(String(number))) number++;
+    while (this.isTaken(String(number)) || lost.some(({ name }) => name === String(number))) number++;
     const name = request.name === undefined ? String(number) : checkSessionName(request.name);
-    if (taken(name)) throw new Failure('exists', `there is a session ${name} already`, 'choose another name');
+    if (this.isTaken(name)) throw new Failure('exists', `there is a session ${name} already`, 'choose another name');
     if (this.live.size >= SESSIONS_MAX) {
       throw new Failure('spawn_failed', `the daemon has ${SESSIONS_MAX} sessions`, 'end some, or use another --sock');
     }
     // Hundreds of programs may end at the same moment.
     const onExit = (...exit: Exit) => void runInTurn(() => logFaults(log, 'an exit', () => this.exited(...exit)));
+    await saves.readMode();
     const { init, agent } = await spawn({ ...request, name }, { socket, agents, onExit });
-    const session = this.add(init, agent, true);
+    const session = this.add(
+      { ...init, facts: { ...init.facts, restoredFrom: earlier?.id }, model: earlier?.model },
+      agent,
+      true,
+    );
     if (request.probing) session.expectReport();
-    await confirmStart(session);
+    if (earlier) saves.replaceEnded(session, earlier.id);
+    await confirmStart(session).catch((error) => {
+      if (!earlier) void saves.ended.erase(session.id);
+      throw error;
+    });
     if (request.name === undefined) this.nextNumber = number + 1;
     log.note(`session ${name} (${session.id}) started ${session.facts.command[0]} as ${session.pid}`);
     return session;
   }
 
-  /** Resolves once its processes are gone and its status is known. */
-  async kill(session: Session, how: { whole: boolean }): Promise<void> {
+  /** Resolves once its processes are gone and its status is known. Nothing is kept of it. */
+  kill(session: Session): Promise<void> {
+    this.doomed.add(session);
+    return this.terminate(session, { whole: true });
+  }
+
+  private async terminate(session: Session, how: { whole: boolean }): Promise<void> {
     const ended = session.ended || once(session.events, 'exit');
     const killing = terminate(session.facts.leader, how).then(async () => await ended);
     this.kills.add(killing);
@@ -160,10 +224,12 @@ export class Sessions {
     });
   }
 
-  /** Resolves with their number. */
+  /** They are kept as lost. Resolves with their number, once they are on disk. */
   async killAll(): Promise<number> {
     const sessions = await this.serially(async () => this.all());
-    await Promise.allSettled(sessions.map((session) => this.kill(session, { whole: false })));
+    await this.saves.observeAll();
+    await Promise.allSettled(sessions.map((session) => this.terminate(session, { whole: false })));
+    await this.saves.drained();
     return sessions.length;
   }
 
@@ -180,6 +246,7 @@ export class Sessions {
 
   /** Another daemon has the sessions now. Exits, those that were held included, go to `relayExit` from here on. */
   retire(relayExit: (...exit: Exit) => void): void {
+    this.saves.close();
     for (const session of this.all()) session.dispose();
     this.live.clear();
     this.liveByName.clear();
@@ -197,6 +264,8 @@ export class Sessions {
     this.live.set(session.id, session);
     this.liveByName.set(session.name, session);
     this.hadSessions = true;
+    this.deps.guard.track(session);
+    this.saves.track(session, { isNew, onDisk: init.onDisk });
     if (isNew) this.events.emit('create', session);
     session.applyLifecycle();
     return session;
@@ -208,10 +277,27 @@ export class Sessions {
     this.liveByName.delete(name);
     this.statuses = [...this.statuses.slice(1 - STATUSES_MAX), { id, name, status }];
     this.deps.log.note(`session ${name} (${id}) ended with status ${status ?? 'unknown'}`);
-    session.end(status);
+    this.deps.guard.forget(session);
+    session.end(status, () => this.keepOnDisk(session, status));
     this.ended.set(session, setTimeout(() => this.discard(session), ENDED_KEPT_MS).unref());
     for (const oldest of [...this.ended.keys()].slice(0, -ENDED_MAX)) this.discard(oldest);
     this.changed();
+  }
+
+  private keepOnDisk(session: Session, status: number | null): SessionEnd | undefined {
+    const { events, clients, shell, facts, inputAt } = session;
+    const end = endToKeep({
+      status,
+      killed: this.doomed.has(session),
+      daemonStopping: this.deps.lifecycle.phase === 'stopping',
+      watched: clients.watched || events.listenerCount('exit') > 0,
+      // `sudo reboot` returns to the prompt before the shell is ended.
+      sinceTypedMs: shell.prompt.backSince(inputAt) ? Infinity : performance.now() - inputAt,
+      login: facts.login,
+    });
+    const { kept, settled } = this.saves.finish(session, end);
+    this.lastSaves.set(session, settled);
+    return kept ? end : undefined;
   }
 
   private retryHeldExits(): void {
@@ -233,7 +319,7 @@ export class Sessions {
     clearTimeout(this.ended.get(session));
     if (!this.ended.delete(session)) return;
     session.clients.finishAll();
-    session.dispose();
+    void Promise.resolve(this.lastSaves.get(session)).then(() => session.dispose());
     this.deps.lifecycle.review();
   }
 }

@@ -14,7 +14,8 @@ import { descriptorShortage, SPARE_FOR_SESSION } from '../descriptors';
 import { Shell } from '../shell/shell';
 import { type Environment, EXIT_NOT_FOUND, resolveProgram } from './program';
 import { forkPty, type PtyHandle } from './pty';
-import type { Session, SessionInit } from './session';
+import type { SessionInit } from './saved';
+import type { Session } from './session';
 
 /** An exec takes a millisecond. One that hangs on a disk for longer than this is assumed to succeed. */
 const EXEC_WAIT_MS = 2000;
@@ -68,8 +69,9 @@ export async function spawn(
     );
   }
   const started = { createdAt: Date.now(), leader: identify(handle.pid), parent: identify() };
-  const facts = { id, name, command: [program.file, ...program.args], tags: launch.tags ?? {}, history, ...started };
-  return { init: { facts, handle, size, shell: shell.save(), warning }, agent };
+  const { file, args, login, cwd } = program;
+  const facts = { id, name, command: [file, ...args], login, tags: launch.tags ?? {}, history, ...started };
+  return { init: { facts, handle, size, cwd, shell: shell.save(), warning }, agent };
 }
 
 /** Resolves once the child has become the program. Rejects where it could not, as with a missing interpreter. */

@@ -43,6 +43,11 @@ export class Prompt {
     return !Number.isFinite(this.typedAt);
   }
 
+  /** The shell has come back to an empty prompt after this time. */
+  backSince(time: number): boolean {
+    return this.state.phase === 'prompt' && !this.dirty && this.markedAt > time;
+  }
+
   onInput(input: Uint8Array, now: number): void {
     const { state } = this;
     const pieces = decodeWhole(input).flatMap(({ kind, bytes }) => (TYPING.includes(kind) ? bytes : []));

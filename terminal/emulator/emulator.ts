@@ -104,10 +104,6 @@ export class Emulator {
     else this.history.compact();
   }
 
-  save(): SavedEmulator {
-    return { drawing: this.drawing, history: this.history.save() };
-  }
-
   clear(): void {
     this.liveGrid = undefined;
     this.drawn = BLANK;

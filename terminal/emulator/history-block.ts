@@ -10,11 +10,11 @@ export interface RowIndex {
 const INDEX_ENTRY = 16;
 
 /** Two little-endian doubles for each row: its length, and how far its stamp is past that of the row before. */
-export function encodeIndex({ lengths, stamps }: RowIndex): Uint8Array {
+export function encodeIndex({ lengths, stamps }: RowIndex, stampBefore = 0): Uint8Array {
   const view = new DataView(new ArrayBuffer(lengths.length * INDEX_ENTRY));
   for (let row = 0; row < lengths.length; row++) {
     view.setFloat64(row * INDEX_ENTRY, lengths[row] as number, true);
-    view.setFloat64(row * INDEX_ENTRY + 8, (stamps[row] as number) - (stamps[row - 1] ?? 0), true);
+    view.setFloat64(row * INDEX_ENTRY + 8, (stamps[row] as number) - (stamps[row - 1] ?? stampBefore), true);
   }
   return new Uint8Array(view.buffer);
 }

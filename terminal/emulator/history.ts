@@ -206,21 +206,10 @@ export class History {
     this.blocks.find(({ expanded }) => expanded)?.compact();
   }
 
-  save(): PackedHistory {
-    const { packer, edge, first, uneven } = this;
-    const blocks = this.slice();
-    if (blocks.length === 0) return { text: NO_BYTES, index: NO_BYTES, edge: 'closed', first };
-    const indexes = blocks.map((block) => block.index());
-    const index = {
-      lengths: indexes.flatMap(({ lengths }) => lengths),
-      stamps: indexes.flatMap(({ stamps }) => stamps),
-    };
-    return {
-      ...{ edge, first, uneven },
-      text: concat([...blocks.map(({ text }) => text.packed()), packer.end]),
-      index: concat([packer.pack(encodeIndex(index)), packer.end]),
-      blocks: blocks.map(({ start, end, text }) => [end - start, text.packed().length]),
-    };
+  /** It takes the rows as they are at once. The steps then compress them, a block each, while history goes on. */
+  saveSteps(): Generator<void, PackedHistory> {
+    const { edge, first, uneven } = this;
+    return packBlocks(this.packer, this.slice(), { edge, first, uneven });
   }
 
   private restore({ text, index, edge, blocks, first = 0, uneven = false }: PackedHistory): void {
@@ -322,6 +311,26 @@ export class History {
     this.tailBlock = undefined;
     this.leftOver = { bytes: 0, rows: 0 };
   }
+}
+
+function* packBlocks(
+  packer: Packer,
+  blocks: HistoryBlock[],
+  facts: Pick<PackedHistory, 'edge' | 'first' | 'uneven'>,
+): Generator<void, PackedHistory> {
+  if (blocks.length === 0) return { text: NO_BYTES, index: NO_BYTES, edge: 'closed', first: facts.first };
+  const indexes: Uint8Array[] = [];
+  for (const [at, block] of blocks.entries()) {
+    block.text.packed();
+    indexes.push(packer.pack(encodeIndex(block.index(), blocks[at - 1]?.lastStamp)));
+    yield;
+  }
+  return {
+    ...facts,
+    text: concat([...blocks.map(({ text }) => text.packed()), packer.end]),
+    index: concat([...indexes, packer.end]),
+    blocks: blocks.map(({ start, end, text }) => [end - start, text.packed().length]),
+  };
 }
 
 /** Rows as they are drawn at the top of a screen, where the first needs no newline. */

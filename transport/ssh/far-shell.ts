@@ -7,6 +7,9 @@ export const INSTALL_FOLDER = '.local/share/mux';
 /** The oldest Node that mux runs on. */
 export const NODE_MAJOR_MIN = 20;
 
+/** Has `muxd proxy --no-start` start a daemon that has sessions on disk. A flag would be wrong usage to a muxd up to 0.3.0. */
+export const START_IF_SAVED = 'MUX_START_IF_SAVED';
+
 /** A script that gives up prints this, then the name of what is missing. */
 export const MISSING_MARKER = 'mux-host-lacks:';
 
@@ -74,8 +77,12 @@ function farCommand(script: string, args: string[]): string {
 }
 
 /** A muxd that the user named is the only one tried. */
-export function muxdCommand(named: string | undefined, args: string[]): string {
-  return farCommand(RUN_MUXD, [named || 'muxd', named ? '' : `${INSTALL_FOLDER}/bin/muxd`, ...args]);
+export function muxdCommand(named: string | undefined, args: string[], { startIfSaved = false } = {}): string {
+  return farCommand((startIfSaved ? `export ${START_IF_SAVED}=1; ` : '') + RUN_MUXD, [
+    named || 'muxd',
+    named ? '' : `${INSTALL_FOLDER}/bin/muxd`,
+    ...args,
+  ]);
 }
 
 /** `program` is JavaScript on one line. */

@@ -1,6 +1,7 @@
 // Logs in to a host with the user's ssh, and waits until a far command prints the magic line.
 import { Failure } from '../../protocol/failure';
 import type { Pipe } from '../../protocol/pipe';
+import type { Start } from '../local';
 import { isListening } from '../unix';
 import { mayBecomeMaster, sshArguments } from './arguments';
 import { type Ask, type Askpass, openAskpass } from './askpass';
@@ -217,13 +218,12 @@ export async function logIn(options: LoginOptions, command: string): Promise<Log
 export interface SshOptions extends LoginOptions {
   /** The far daemon's socket. */
   sock?: string;
-  /** Whether to start a daemon where none runs. */
-  start: boolean;
+  start: Start;
 }
 
 /** Resolves once the far muxd has printed the magic line. */
 export async function dialSsh(options: SshOptions): Promise<Pipe> {
   const { muxd, sock, start } = options;
-  const args = ['proxy', ...(sock ? ['--sock', sock] : []), ...(start ? [] : ['--no-start'])];
-  return (await logIn(options, muxdCommand(muxd, args))).pipe;
+  const args = ['proxy', ...(sock ? ['--sock', sock] : []), ...(start === true ? [] : ['--no-start'])];
+  return (await logIn(options, muxdCommand(muxd, args, { startIfSaved: start === 'saved' }))).pipe;
 }

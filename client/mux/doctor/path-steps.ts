@@ -7,6 +7,7 @@ import { formatAddress, formatTarget, type Target } from '../../../protocol/targ
 import { plural } from '../../../protocol/text';
 import { directHostname, knownReport } from '../../../transport/ssh/config';
 import { hasMaster } from '../../../transport/ssh/login';
+import { adviceFromHere } from '../../core/advice';
 import { realBind } from '../../core/agent/binds';
 import { countKeys } from '../../core/agent/connection';
 import { findAgent } from '../../core/agent/find';
@@ -15,6 +16,7 @@ import { dialListener, type RouteOptions } from '../../core/dial';
 import type { Connection } from '../../core/handshake';
 import { routeTo } from '../../core/route';
 import { requestDirect } from '../../core/ssh-route';
+import { logoutStep } from './logout';
 import type { Step } from './steps';
 
 export function agentSteps(target: Target): Step[] {
@@ -98,15 +100,20 @@ export function daemonSteps(options: RouteOptions): { steps: Step[]; close(): Pr
     return `no older than this mux, ${VERSION}`;
   };
   const overSsh = (step: (destination: string) => Step) => (target.kind === 'ssh' ? [step(target.destination)] : []);
+  const reworded = (step: Step): Step => ({
+    ...step,
+    check: () => step.check().catch((error) => Promise.reject(adviceFromHere(asFailure(error), options))),
+  });
   return {
     steps: [
       ...overSsh(() => ({ name: 'ssh', check: checkSsh })),
       { name: 'muxd', check: checkDaemon },
       { name: 'version', check: checkVersion, optional: true },
+      logoutStep(() => connection.caller),
       ...overSsh((to) => ({ name: 'direct link', check: () => checkDirect(connection, to, signal), optional: true })),
       ...(target.kind === 'local' ? [] : [{ name: 'limited keys', check: () => checkBind(target), optional: true }]),
       { name: 'who signs', check: () => describeSigners(connection, target) },
-    ],
+    ].map(reworded),
     close: async () => connection?.link.close(),
   };
 }

@@ -7,6 +7,7 @@ import { LOCAL } from '../../../protocol/target';
 import { plural, shellQuote } from '../../../protocol/text';
 import { countKeys } from '../../core/agent/connection';
 import { withClient } from '../../core/connect';
+import { logoutStep } from './logout';
 import type { Step } from './steps';
 
 const wrong = (summary: string, advice: string) => new Failure('failed', summary, advice);
@@ -64,6 +65,7 @@ export function sessionSteps(id: string): Step[] {
   };
   return [
     { name: 'session', check: findSession },
+    logoutStep(() => ({ call: (...request) => withClient({ target: LOCAL }, (client) => client.call(...request)) })),
     { name: 'agent socket', check: async () => checkSocket(session) },
     { name: 'who signs', check: findSigner },
     { name: 'keys', check: async () => checkAnswer(keys, session, status) },

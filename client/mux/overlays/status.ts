@@ -3,7 +3,7 @@
 import { stripControls } from '../../../protocol/text';
 import { controlLabel } from '../../../terminal/input/keys';
 import { wrap } from '../../../terminal/paint/line';
-import { describeExit } from '../../core/attachment';
+import { describeEnd, describeExit } from '../../core/attachment';
 import { type LinkProblem, linkProblemOf } from '../describe';
 import { bad, noticeBar } from '../styles';
 import type { Tile } from '../tile';
@@ -11,14 +11,16 @@ import { bars, lineOverlay, type Overlay } from './overlay';
 
 /** `headline` goes above a link's problem. On the wall the tile's title says as much. */
 export function statusOverlay(
-  { host, ending }: Tile,
+  { host, ending, restorable }: Tile,
   prefix: number,
   now: number,
   headline?: (problem: LinkProblem) => string,
 ): Overlay | undefined {
   if (ending) {
     const what = 'status' in ending ? describeExit(ending.status) : stripControls(ending.failure.message);
-    const texts = [what, `${controlLabel(prefix)} x dismisses this tile`];
+    const dismiss = `${controlLabel(prefix)} x dismisses this tile`;
+    const texts =
+      restorable && ending.kept ? [describeEnd(ending.kept), 'Enter restarts it', dismiss] : [what, dismiss];
     return {
       panel: (width) => ({ lines: texts.flatMap((text) => wrap(text, width - 1)).map((row) => bad(` ${row}`)) }),
     };

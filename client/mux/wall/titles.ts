@@ -15,7 +15,8 @@ import type { UiState } from '../ui-state';
 const LABEL_MIN = 8;
 
 function linkState({ host, ending, session }: Tile, now: number): [string, Style] {
-  if (ending) return [isGone(ending) && session ? 'ended' : 'failed', bad];
+  if (ending?.kept?.reason === 'lost') return ['lost', bad];
+  if (ending) return [isGone(ending) && (session || ending.kept) ? 'ended' : 'failed', bad];
   if (host.question) return ['asking', caution];
   const problem = linkProblemOf(host.client.state, now);
   if (problem) return [problem.summary, caution];

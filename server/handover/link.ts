@@ -1,0 +1,32 @@
+// A link to whichever daemon has the socket, for a process that outlasts upgrades and crashes.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { VERSION } from '../../machine/installation';
+import { asFailure, type FailureCode, hasTrait } from '../../protocol/failure';
+import { Link } from '../../protocol/link';
+import { dialDaemon } from '../../transport/local';
+import { streamPipe } from '../../transport/stream-pipe';
+
+/** Short, since a client is waiting for the status. */
+const RETRY_MS = 50;
+
+/** Runs `action` on a link to the daemon, again and again until it succeeds or the daemon has ended. */
+export async function withDaemon(
+  socket: string,
+  action: (link: Link) => Promise<unknown>,
+): Promise<FailureCode | undefined> {
+  for (;;) {
+    let link: Link | undefined;
+    try {
+      const dial = await dialDaemon(socket, { start: false });
+      link = new Link(streamPipe(dial, dial));
+      link.send('hello', 0, { version: VERSION, features: [], label: 'muxd' });
+      await action(link);
+      return undefined;
+    } catch (error) {
+      if (hasTrait(error, 'noDaemon')) return asFailure(error).code;
+      await sleep(RETRY_MS);
+    } finally {
+      void link?.close();
+    }
+  }
+}

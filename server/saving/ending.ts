@@ -1,0 +1,35 @@
+// Decides whether a session that has ended is kept on disk, and as what.
+//
+// In a shutdown the shells may die before the daemon hears of it, some with status 1 and no signal. So an exit alone
+// never erases a session. Only its owner does.
+import { constants } from 'node:os';
+import type { SessionEnd } from '../../protocol/session';
+
+/** An exit this soon after typing was caused by it. A shell's logout script may take a moment. */
+export const TYPED_BEFORE_MS = 2000;
+
+const { SIGHUP, SIGTERM, SIGKILL } = constants.signals;
+
+export interface Circumstances {
+  status: number | null;
+  /** Someone asked for this session to be killed. */
+  killed: boolean;
+  daemonStopping: boolean;
+  /** A person's client was showing it, or a script was waiting on it. */
+  watched: boolean;
+  /** Since the last typing that could have ended it. */
+  sinceTypedMs: number;
+  /** Its program is a login shell. */
+  login: boolean;
+}
+
+/** Undefined where its owner ended it. */
+export function endToKeep(seen: Circumstances): SessionEnd | undefined {
+  const { status: exitCode, killed, daemonStopping, watched, login } = seen;
+  if (killed) return undefined;
+  const endedBy = (...signals: number[]) => signals.includes((exitCode ?? 0) - 128);
+  if (daemonStopping || (login && endedBy(SIGHUP, SIGTERM))) return { reason: 'lost', exitCode };
+  const typed = seen.sinceTypedMs < TYPED_BEFORE_MS && !endedBy(SIGHUP, SIGTERM, SIGKILL);
+  const byOwner = exitCode === 0 ? typed || watched : typed && watched;
+  return byOwner ? undefined : { reason: 'exited', exitCode };
+}

@@ -1,0 +1,38 @@
+// Runs one command of a host's muxd, and shows what it prints.
+import { pipeline } from 'node:stream/promises';
+import { failureFromLine } from '../../protocol/failure';
+import { sshArguments } from './arguments';
+import { loginSettings } from './config';
+import { endingFailure } from './failures';
+import { muxdCommand } from './far-shell';
+import { SshProcess } from './process';
+
+/** A terminal would act on these. */
+const CONTROLS = /[^\P{Cc}\n\t]/gu;
+
+/** Resolves with its exit status. ssh may ask on the terminal. */
+export async function runMuxd(destination: string, muxd: string | undefined, args: string[]): Promise<number> {
+  const flags = sshArguments(await loginSettings(destination), { batch: false, fresh: true });
+  const command = muxdCommand(muxd, args);
+  const ssh = new SshProcess({
+    args: [...flags, destination, command],
+    env: process.env,
+    detached: false,
+    master: false,
+  });
+  ssh.child.stdin.end();
+  const printed = pipeline(
+    ssh.child.stdout.setEncoding('utf8'),
+    async function* (texts) {
+      for await (const text of texts) yield text.replace(CONTROLS, '');
+    },
+    process.stdout,
+    { end: false },
+  );
+  const [exit] = await Promise.all([ssh.ended, printed]);
+  const complaint = exit.stderr.findLast((line) => line.startsWith('muxd: '));
+  if (exit.status === 0) return 0;
+  if (complaint)
+    throw failureFromLine('failed', `${destination}: ${complaint.slice('muxd: '.length)}`, exit.status ?? 1);
+  throw endingFailure(exit, { destination, muxd, batch: false });
+}
