@@ -2,7 +2,7 @@
 import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect } from 'vitest';
-import { daemonsOf, FakeAgent, failureOf, killNow, need, serveEcho, signerAt, until, wayBy } from './rig';
+import { daemonsOf, FakeAgent, failureOf, killForGood, killNow, need, serveEcho, signerAt, until, wayBy } from './rig';
 import { test } from './rig/fixture';
 
 const remove = (...paths) => {
@@ -102,7 +102,7 @@ describe('the sweep', () => {
 
   test("takes a killed daemon's folder, and leaves a stopped one's", async ({ world }) => {
     const [killed, stopped] = [await daemon(world, 'killed'), await daemon(world, 'stopped')];
-    await killNow(killed.pid);
+    await killForGood(world, killed.pid);
     process.kill(stopped.pid, 'SIGSTOP');
     await sweep(world);
     expect([killed, stopped].map(({ folder }) => existsSync(folder))).toEqual([false, true]);
@@ -139,7 +139,7 @@ describe('a client of a killed daemon', () => {
   test.for(['unix', 'ssh', 'ssh moved to wss'])('over %s says so, and exits 255', async (transport, { world }) => {
     const way = await wayBy(world, transport);
     const term = await way.attach();
-    await killNow((await way.far.status()).pid);
+    await killForGood(world, (await way.far.status()).pid);
     expect(await failureOf(term)).toEqual({
       status: 255,
       said: expect.stringMatching(/mux: the daemon.* has died.*$/),
@@ -153,7 +153,7 @@ describe('a client of a killed daemon', () => {
     const term = await world.attach([listener.url], listener);
     await world.ok(['muxd', 'upgrade']);
     await term.ok('true');
-    await killNow((await world.status()).pid);
+    await killForGood(world, (await world.status()).pid);
     expect(await failureOf(term)).toEqual({
       status: 255,
       said: expect.stringMatching(/mux: the daemon.* has died.*$/),
@@ -163,7 +163,7 @@ describe('a client of a killed daemon', () => {
   test('says so too where another daemon has started since', async ({ world }) => {
     const term = await world.attach(['-s', 'work']);
     term.kill('SIGSTOP');
-    await killNow((await world.status()).pid);
+    await killForGood(world, (await world.status()).pid);
     await world.ok(['muxa', 'new', '-s', 'work']);
     term.kill('SIGCONT');
     expect(await failureOf(term)).toEqual({

@@ -4,7 +4,7 @@ import { appendFileSync, chmodSync, existsSync, mkdirSync, readdirSync, statSync
 import { describe, expect } from 'vitest';
 import { version } from '../package.json';
 import { LOG_FILE_MAX } from '../server/log';
-import { accepts, commandLine, failureOf, gone, isAlive, TestClock, until, wayBy } from './rig';
+import { accepts, commandLine, failureOf, gone, isAlive, killForGood, TestClock, until, wayBy } from './rig';
 import { test } from './rig/fixture';
 
 const daemonsOf = (world) => world.processes().filter((pid) => commandLine(pid)[1]?.endsWith('muxd.js'));
@@ -173,7 +173,7 @@ describe('ending', () => {
 
   test('after a crash the client says so, and starts no other', async ({ world }) => {
     const term = await world.attach();
-    process.kill((await world.status()).pid, 'SIGKILL');
+    await killForGood(world, (await world.status()).pid);
     expect(await failureOf(term)).toEqual({ status: 255, said: expect.stringMatching(/mux: the daemon has died.*$/) });
     expect(daemonsOf(world)).toEqual([]);
   });

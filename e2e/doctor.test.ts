@@ -29,7 +29,7 @@ test('a sound path passes every step in order, and leaves no daemon', async ({ w
   const [agent] = await Promise.all([Agent.start(world, 'alice'), Host.start(world)]);
   const before = world.processes().length;
   const { status, output } = await doctor(world, ['box'], agent.env);
-  const steps = ['local agent', 'keys', 'ssh', 'muxd', 'version', 'direct link', 'limited keys', 'who signs'];
+  const steps = ['local agent', 'keys', 'ssh', 'muxd', 'version', 'logout', 'direct link', 'limited keys', 'who signs'];
   expect([status, verdicts(output)]).toEqual([0, steps.map((step) => `ok ${step}`)]);
   await until(() => world.processes().length === before);
 });
@@ -91,7 +91,7 @@ describe('the host', () => {
     await host.ok(['muxa', 'new']);
     const { status, output } = await doctor(world, ['box'], agent.env);
     expect([status, verdicts(output)]).toEqual([0, expect.arrayContaining(['note version', 'ok who signs'])]);
-    expect(output).toMatch(/`muxd upgrade` on box/);
+    expect(output).toMatch(/`mux install box`, and then `muxd upgrade .*--host box`/);
     await host.ok([`${world.bin}/muxd`, 'upgrade']);
     expectHealth(await doctor(world, ['box'], agent.env));
   });

@@ -79,10 +79,9 @@ test("the unit's roster waits for the unit's own daemon", async ({ world }) => {
   expect(await code(world, 'wait', '--sock', 'work', '-s', 'a', '--idle')).toBe('no_daemon');
   const daemon = world.start(commandOf('ExecStart'));
   await until(() => up.exitCode === 0);
-  expect(await world.status({ env: { MUX_SOCK: 'work' } })).toMatchObject({
-    pid: daemon.pid,
-    sessions: [{ name: 'a' }],
-  });
+  const { pid, sessions } = await world.status({ env: { MUX_SOCK: 'work' } });
+  expect(sessions).toMatchObject([{ name: 'a' }]);
+  expect(Number(await world.ok(['ps', '-o', 'ppid=', '-p', `${pid}`]))).toBe(daemon.pid);
 });
 
 test('after `mux install`, the unit names the launchers that outlive a version', async ({ world }) => {

@@ -6,7 +6,7 @@ import { createInterface } from 'node:readline';
 import { expect } from 'vitest';
 import { TAIL_QUEUE_MAX } from '../protocol/tail-queue';
 import { code, failure, muxa, startProgram, startShell } from './muxa/muxa';
-import { Agent, Host, isAlive, signerAt, until } from './rig';
+import { Agent, Host, isAlive, killForGood, signerAt, until } from './rig';
 import { test } from './rig/fixture';
 
 /** Starts `muxa tail`, and resolves once it is following. `rest` reads it to its end. */
@@ -230,7 +230,7 @@ test('a scan finds every daemon, lists a stopped one as unreachable, and leaves 
   }
   const pidOf = async (sock) => (await world.status({ env: { MUX_SOCK: sock } })).pid;
   const dead = await pidOf('dead');
-  process.kill(dead, 'SIGKILL');
+  await killForGood(world, dead);
   process.kill(await pidOf('stopped'), 'SIGSTOP');
   rmSync(sockets.cleaned);
   await until(() => !isAlive(dead));

@@ -2,7 +2,7 @@
 import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { describe, expect } from 'vitest';
 import { ptySet } from '../machine/processes';
-import { descriptorCount, Host, PROMPT, RawClient, until } from './rig';
+import { descriptorCount, Host, killForGood, PROMPT, RawClient, until } from './rig';
 import { test } from './rig/fixture';
 
 const names = async (machine) => (await machine.status()).sessions.map(({ name }) => name).sort();
@@ -107,7 +107,7 @@ describe('the terminal is put back', () => {
     ["the session's end", 3, ({ term }) => term.type('exit 3')],
     ['SIGTERM', 143, ({ term }) => term.kill('SIGTERM')],
     ['SIGHUP', 129, ({ term }) => term.kill('SIGHUP')],
-    ["the daemon's death", 255, async ({ world }) => process.kill((await world.status()).pid, 'SIGKILL')],
+    ["the daemon's death", 255, async ({ world }) => killForGood(world, (await world.status()).pid)],
   ])('after %s', async ([, status, end], { world }) => {
     const term = world.term(['sh', '-c', 'stty intr ^G; echo set; read go; exec mux']);
     await term.expect('set');

@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { describe, expect } from 'vitest';
 import { muxa, startProgram, startShell } from './muxa/muxa';
-import { daemonsOf, Installation, isAlive, killNow, until } from './rig';
+import { daemonsOf, Installation, isAlive, killForGood, until } from './rig';
 import { test } from './rig/fixture';
 import { fillableDisk, hideProc, preload } from './rig/preload';
 
@@ -63,7 +63,7 @@ describe('without /proc', () => {
     await muxa(world, 'new');
     const file = stateFile(world, '.daemon');
     const record = JSON.parse(readFileSync(file, 'utf8'));
-    await killNow(record.pid);
+    await killForGood(world, record.pid);
     // The start time is in seconds, and no pid comes round so soon.
     const start = record.start.replace(/\d{4}$/, '2001');
     writeFileSync(file, JSON.stringify({ ...record, start, pid: world.start(['sleep', '1000']).pid }));

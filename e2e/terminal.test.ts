@@ -5,7 +5,7 @@ import { describe, expect } from 'vitest';
 import { readText } from '../machine/files';
 import { signal } from '../machine/processes';
 import { encodeOffset } from '../protocol/frame';
-import { DISPLAY_COLOURS, FakeDaemon, PREFIX, PROMPT, Relay, Screen, TestClock, until } from './rig';
+import { DISPLAY_COLOURS, FakeDaemon, killForGood, PREFIX, PROMPT, Relay, Screen, TestClock, until } from './rig';
 import { test } from './rig/fixture';
 import { Recorder } from './rig/recorder';
 
@@ -284,7 +284,7 @@ describe('the terminal is put back', () => {
     SIGHUP: [129, (_, world) => signal(pidIn(world), 'SIGHUP')],
     SIGINT: [130, (_, world) => signal(pidIn(world), 'SIGINT')],
     SIGQUIT: [131, (_, world) => signal(pidIn(world), 'SIGQUIT')],
-    "the daemon's death": [255, async (_, world) => signal((await world.status()).pid, 'SIGKILL')],
+    "the daemon's death": [255, async (_, world) => killForGood(world, (await world.status()).pid)],
   };
 
   test.for(Object.keys(WAYS))('after %s', async (way, { world }) => {

@@ -35,7 +35,8 @@ test.for([
   expect([status, stderr]).toEqual([1, expect.stringMatching(/^muxd: the new daemon failed \(.*\); the old one.*\n$/)]);
   expect(stderr).toMatch(why);
   expect(await world.ok(['muxd', 'log'])).toMatch(why);
-  expect([(await world.status()).pid, daemonsOf(world)]).toEqual([pid, [pid]]);
+  expect((await world.status()).pid).toBe(pid);
+  await until(() => daemonsOf(world).length === 1);
   await expectToServe();
 
   await world.ok(['muxd', 'upgrade']);
@@ -87,5 +88,6 @@ test.for(['loaded', 'bound'])('where the old daemon dies at "%s", the shells are
   await killNow(pid);
   await finish();
   await until(() => accepts(world.socket));
-  expect([await (await world.attach()).ok('echo $$'), daemonsOf(world).length]).toEqual([String(shell), 1]);
+  expect(await (await world.attach()).ok('echo $$')).toBe(String(shell));
+  await until(() => daemonsOf(world).length === 1);
 });

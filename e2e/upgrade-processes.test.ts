@@ -10,6 +10,7 @@ import {
   gone,
   Installation,
   isAlive,
+  killForGood,
   killNow,
   openFiles,
   until,
@@ -211,9 +212,9 @@ describe('a daemon in the foreground', () => {
     await until(() => world.processes().length === 0);
   });
 
-  test('exits 1 when its successor is killed', async ({ world }) => {
+  test('exits 1 when its successor is killed, and no other takes over', async ({ world }) => {
     const { exited } = await upgradedService(world);
-    await killNow((await world.status()).pid);
+    await killForGood(world, (await world.status()).pid);
     expect(await exited).toEqual([1, null]);
   });
 

@@ -117,7 +117,7 @@ export class Daemon {
     await network.open();
     await saves.readMode();
     if (!(await files.claim(saved.pid))) throw new Error(`another daemon has taken ${saved.socket}`);
-    guard.start({ crashes: 0, predecessor: saved.pid });
+    guard.start();
     await predecessor.bound();
     daemon.serve();
     return daemon;
@@ -136,7 +136,7 @@ export class Daemon {
       logFaults(log, `the recovery of session ${session.facts.name}`, () => sessions.adopt(session));
     }
     log.note(`the daemon with process ${pid} has died, and ${plural(sessions.all().length, 'session')} ran on`);
-    guard.start({ crashes: crashes + 1 });
+    guard.start(crashes + 1);
     keeper.dismiss();
     const mayBind = () => lifecycle.phase === 'serving';
     await Promise.all([files.repair(), network.reopen(mayBind), saves.readMode(), makeProgramsRedraw(sessions.all())]);

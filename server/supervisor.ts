@@ -28,6 +28,8 @@ export async function supervise(socket: string): Promise<number> {
     link.handle({ hello: (_, { pid }) => void signalled.then(() => link.closed || !pid || signal(pid, 'SIGTERM')) });
     return new Promise((_, reject) => link.onClose(reject));
   });
+  // After an upgrade the child may still be here, with nothing left to relay to.
+  child.kill();
   // One that stopped has removed its files, and one that died has not.
   if (code !== 'no_daemon' || !(existsSync(socket) || readRecord(socket))) return 0;
   throw new Failure('no_daemon', 'the daemon has died, and no other could take over', 'see `muxd log`');

@@ -3,7 +3,7 @@
 const { createServer } = require('node:net');
 const { monitorEventLoopDelay } = require('node:perf_hooks');
 
-if (/muxd(\.js)?$/.test(process.argv[1]) && process.argv.length === 2) {
+if (process.env.MUX_SUPERVISED) {
   const delays = monitorEventLoopDelay({ resolution: 1 });
   delays.enable();
   const server = createServer((socket) => {

@@ -16,7 +16,8 @@ import { overListener, TestClient } from '../rig/test-client';
 
 test('a link past the limit is refused, until another has closed', async ({ world }) => {
   const clients = [await TestClient.withDaemon(world)];
-  while (clients.length < LINKS_MAX) clients.push(await TestClient.connect(world));
+  // The process in the foreground has one.
+  while (clients.length < LINKS_MAX - 1) clients.push(await TestClient.connect(world));
   expect(await failure(world, ['ls'])).toMatchObject({
     code: 'busy',
     message: expect.stringContaining(`${LINKS_MAX} links`),

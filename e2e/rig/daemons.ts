@@ -1,7 +1,9 @@
 // The daemon processes of a test, and what they hold.
 import { once } from 'node:events';
-import { readdirSync, readlinkSync } from 'node:fs';
+import { readdirSync, readlinkSync, rmSync } from 'node:fs';
 import { basename } from 'node:path';
+import { signal } from '../../machine/processes';
+import type { Status } from '../../protocol/requests';
 import type { Machine } from './machine';
 import { commandLine, isAlive } from './processes';
 import { accepts } from './sockets';
@@ -15,7 +17,7 @@ export function daemonsOf({ site }: Machine): number[] {
   });
 }
 
-/** Runs a daemon in the foreground. `exited` resolves with its exit code and its signal. */
+/** Runs `muxd` in the foreground, where the daemon is its child. `exited` resolves with its exit code and its signal. */
 export async function foregroundDaemon(machine: Machine, argv: readonly string[] = ['muxd']) {
   const child = machine.start(argv);
   const exited = once(child, 'exit');
@@ -41,4 +43,33 @@ export function openFiles(pid: number): string[] {
       return [];
     }
   });
+}
+
+/** The shells that stand by to start a new daemon. */
+export function keepersOf({ site }: Machine): number[] {
+  return site.processes().filter((pid) => commandLine(pid).includes('mux-keeper'));
+}
+
+/** Kills the daemon, and resolves with the status of the one that takes over. */
+export async function crashDaemon(machine: Machine): Promise<Status> {
+  await killNow((await machine.status()).pid);
+  return machine.status();
+}
+
+/** Ends the processes as if at one instant, so that none can react to another's end. */
+function killTogether(pids: number[]): Promise<unknown> {
+  for (const name of ['SIGSTOP', 'SIGKILL'] as const) for (const pid of pids) signal(pid, name);
+  return Promise.all(pids.map(gone));
+}
+
+/** Kills a daemon with its keeper, so that no other takes over. */
+export function killForGood(machine: Machine, pid: number): Promise<unknown> {
+  return killTogether([...keepersOf(machine), pid]);
+}
+
+/** Ends every process of the test, and empties the machine's runtime folder, as a power cut would. */
+export async function cutPower(machine: Machine): Promise<void> {
+  const { site } = machine;
+  for (let pids = site.processes(); pids.length > 0; pids = site.processes()) await killTogether(pids);
+  rmSync(machine.runtime, { recursive: true, force: true });
 }

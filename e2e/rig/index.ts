@@ -2,7 +2,17 @@
 export { Agent, type KeyPair, makeKey } from './agent';
 export { AGENT, AgentClient, askAgent, identitiesAnswer, signerAt, splitStrings, sshString } from './agent-wire';
 export { TestClock } from './clock';
-export { daemonsOf, foregroundDaemon, gone, killNow, openFiles } from './daemons';
+export {
+  crashDaemon,
+  cutPower,
+  daemonsOf,
+  foregroundDaemon,
+  gone,
+  keepersOf,
+  killForGood,
+  killNow,
+  openFiles,
+} from './daemons';
 export { DISPLAY_COLOURS, FakeDisplay } from './display';
 export { failureOf } from './failure';
 export { FakeAgent } from './fake-agent';

@@ -26,10 +26,20 @@ export function hideProc(machine: Machine): void {
   failFileCalls(machine, ['readFileSync', 'readdirSync', 'readlinkSync'], '/^\\/proc\\b/.test(path)', 'ENOENT');
 }
 
-/** Returns the path of a file. While that exists, the disk of the home folder is full. */
+/** Returns the path of a file. While that exists, the disk of the home folder is full. A refused save makes PATH.refused. */
 export function fillableDisk(machine: Machine): string {
   const flag = machine.site.freshPath('full');
   const condition = `/^[wa]/.test(flags) && String(path).startsWith('${machine.home}/') && fs.existsSync('${flag}')`;
   failFileCalls(machine, ['openSync'], condition, 'ENOSPC');
+  preload(
+    machine,
+    `const fs = require('node:fs');
+    const { open } = fs.promises;
+    fs.promises.open = async (path, ...rest) => {
+      if (!fs.existsSync('${flag}')) return open(path, ...rest);
+      fs.writeFileSync('${flag}.refused', '');
+      throw Object.assign(new Error('ENOSPC: ' + path), { code: 'ENOSPC' });
+    };`,
+  );
   return flag;
 }

@@ -40,7 +40,7 @@ export class CrashGuard {
   /** The keeper lacks a descriptor, or holds one that it should not. */
   private stale = true;
   private running = false;
-  private history: Pick<LiveDaemon, 'crashes' | 'predecessor'> = { crashes: 0 };
+  private crashes = 0;
   /** Each with the tokens that have an input offset in the journal. */
   private readonly sessions = new Map<Session, Set<string>>();
   private readonly changed = new Set<Session | 'daemon'>();
@@ -52,13 +52,13 @@ export class CrashGuard {
     private readonly log: Log,
   ) {}
 
-  /** Call it once the daemon has its socket. */
-  start(history = this.history): void {
+  /** Call it once the daemon has its socket. `crashes`: how many daemons in a row have just died before it. */
+  start(crashes = 0): void {
     this.running = true;
-    this.history = history;
+    this.crashes = crashes;
     this.daemonChanged();
     setTimeout(() => {
-      this.history = { ...history, crashes: 0 };
+      this.crashes = 0;
       this.later('daemon');
     }, STEADY_MS).unref();
   }
@@ -126,7 +126,7 @@ export class CrashGuard {
       for (const what of this.changed) {
         this.changed.delete(what);
         if (what !== 'daemon') this.writeState(what);
-        else this.journal.put(KEYS.daemon, pack({ ...this.daemon.save(), ...this.history }));
+        else this.journal.put(KEYS.daemon, pack({ ...this.daemon.save(), crashes: this.crashes } satisfies LiveDaemon));
       }
     });
     this.keep();

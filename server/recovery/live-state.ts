@@ -15,8 +15,6 @@ export const LiveDaemon = v.object({
   ...SavedDaemon.entries,
   /** How many daemons in a row have died within a moment of taking over. */
   crashes: count,
-  /** The daemon that handed over to this one. */
-  predecessor: v.optional(count),
 });
 export type LiveDaemon = v.InferOutput<typeof LiveDaemon>;
 

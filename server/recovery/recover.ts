@@ -47,11 +47,11 @@ export class Recovery {
 
   /** Returns false where another daemon has taken over, or has stopped since. In an upgrade, either may have died. */
   async claim(tryOnce: () => Promise<boolean>): Promise<boolean> {
-    const { socket, pid, predecessor } = this.daemon;
+    const { socket, pid } = this.daemon;
     for (const deadline = Date.now() + CLAIM_MS; !(await this.patiently(tryOnce)); ) {
       await pause(CLAIM_RETRY_MS);
       const record = readRecord(socket);
-      const another = record && record.pid !== pid && record.pid !== predecessor && isLive(record);
+      const another = record && record.pid !== pid && isLive(record);
       if (another || !existsSync(socket) || Date.now() > deadline) return false;
     }
     return true;

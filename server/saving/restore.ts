@@ -20,7 +20,10 @@ const COMMAND_MAX = 120;
 const ignore = () => {};
 
 /** A model that has caught up with what was saved. It is blank where nothing was. */
-export async function openModel({ size, history }: EndedRecord, saved?: SavedOutput): Promise<TerminalModel> {
+export async function openModel(
+  { size, history }: Pick<EndedRecord, 'size' | 'history'>,
+  saved?: SavedOutput,
+): Promise<TerminalModel> {
   const { checkpoint, output } = saved ?? {};
   const model = new TerminalModel(
     { size: checkpoint?.size ?? size, history, packer: DEFLATE, saved: checkpoint },
