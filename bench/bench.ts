@@ -7,11 +7,12 @@ import { NEIGHBOUR } from './scenarios/neighbour';
 import { NETWORK } from './scenarios/network';
 import { OUTPUT } from './scenarios/output';
 import { PORTS } from './scenarios/ports';
+import { SAVING } from './scenarios/saving';
 import { SCRIPT } from './scenarios/script';
 import { WALL } from './scenarios/wall';
 import { WEB } from './scenarios/web';
 
-const SCENARIOS: Scenario[] = [...OUTPUT, ...NETWORK, ...PORTS, WALL, NEIGHBOUR, SCRIPT, WEB, ...LOAD];
+const SCENARIOS: Scenario[] = [...OUTPUT, ...NETWORK, ...PORTS, WALL, NEIGHBOUR, SAVING, SCRIPT, WEB, ...LOAD];
 
 function table(rows: Row[]): string {
   const cells = [

@@ -1,8 +1,9 @@
-// `npm run soak [-- MINUTES]`: measures a daemon's longest delays under the largest work. Then it works one daemon
-// without a pause, and checks that it ends as it began. `npm run soak -- NAME...` runs only those workloads.
+// `npm run soak [-- MINUTES]`: measures a daemon's longest delays under the largest work, and kills one a hundred times.
+// Then it works one without a pause, and checks that it ends as it began. `npm run soak -- NAME...` runs only those parts.
 import { descriptorCount, memoryMb, type World } from '../e2e/rig';
 import { messageOf } from '../protocol/failure';
 import { inNewWorld, median } from './measure';
+import { survivesCrashes } from './soak/crashes';
 import { Exercises } from './soak/exercises';
 import { measureDelays, WORKLOADS } from './soak/largest';
 
@@ -60,19 +61,27 @@ async function soak(world: World, minutes: number): Promise<boolean> {
   ].every(Boolean);
 }
 
+/** Each resolves with whether it held. */
+const PARTS: Record<string, (world: World) => Promise<boolean>> = { crashes: survivesCrashes };
+for (const [name, workload] of Object.entries(WORKLOADS)) {
+  PARTS[name] = (world) => measureDelays(world, workload).then(() => true);
+}
+
 async function main(words: string[]): Promise<number> {
-  const named = words.length > 0 && words.every((word) => word in WORKLOADS);
+  const named = words.length > 0 && words.every((word) => word in PARTS);
   const minutes = Number(words[0] ?? DEFAULT_MINUTES);
   if (!named && !(minutes > 0)) {
-    const choices = Object.keys(WORKLOADS).join(', ');
+    const choices = Object.keys(PARTS).join(', ');
     console.error(`soak: cannot run "${words.join(' ')}"; give a number of minutes, or some of ${choices}`);
     return 2;
   }
+  const chosen = Object.entries(PARTS).flatMap(([name, part]) => (!named || words.includes(name) ? part : []));
+  let status = 0;
   try {
-    for (const [name, workload] of Object.entries(WORKLOADS)) {
-      if (!named || words.includes(name)) await inNewWorld((world) => measureDelays(world, workload));
+    for (const part of named ? chosen : [...chosen, (world: World) => soak(world, minutes)]) {
+      if (!(await inNewWorld(part))) status = 1;
     }
-    return named || (await inNewWorld((world) => soak(world, minutes))) ? 0 : 1;
+    return status;
   } catch (error) {
     console.error(`soak: ${messageOf(error)}`);
     return 1;

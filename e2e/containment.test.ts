@@ -229,7 +229,8 @@ describe('a fault is logged, and harms no other', () => {
     ['a timer', "setTimeout(() => { throw new Error('a planted bug'); })"],
     ['a promise', "Promise.reject(new Error('a planted bug'))"],
   ])('in %s that belongs to nothing', async ([, code], { world }) => {
-    const { pid } = await daemonWith(world, `process.on('SIGURG', () => { ${code}; })`);
+    await daemonWith(world, `process.on('SIGURG', () => { ${code}; })`);
+    const { pid } = await world.status();
     const bystander = await world.attach();
     process.kill(pid, 'SIGURG');
     await expectContained(world, bystander, /fault in the daemon.*a planted bug/);

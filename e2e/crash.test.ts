@@ -88,7 +88,7 @@ test('a full-screen program keeps its modes and redraws, even where no output is
   await other.screen.waitFor('second line');
   expect([other.screen.xterm.buffer.active.type, other.screen.xterm.modes.mouseTrackingMode]).toEqual([
     'alternate',
-    'vt200',
+    'drag',
   ]);
   expect(await world.session()).toMatchObject({ cols: 80, rows: 24 });
 });

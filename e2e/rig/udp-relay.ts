@@ -1,46 +1,52 @@
-// A UDP relay on loopback for one client, whose address as the server sees it can change.
+// A UDP relay on loopback, like a NAT: each client has an address of its own as the server sees it, which can change.
 import { createSocket, type RemoteInfo, type Socket } from 'node:dgram';
 import { once } from 'node:events';
 import type { Owner } from './sockets';
 
-async function bind(onMessage: (bytes: Buffer, sender: RemoteInfo) => void): Promise<Socket> {
-  const socket = createSocket('udp4', onMessage).on('error', () => {});
-  await once(socket.bind(0, '127.0.0.1'), 'listening');
-  return socket;
+function open(onMessage: (bytes: Buffer, sender: RemoteInfo) => void): Socket {
+  return createSocket('udp4', onMessage)
+    .on('error', () => {})
+    .bind(0, '127.0.0.1');
 }
 
 export class UdpRelay {
   port = 0;
   /** While set, every packet is lost. */
   down = false;
-  private near: Socket | undefined;
-  private far: Socket | undefined;
-  private clientPort = 0;
+  private readonly near: Socket;
+  /** By the client's port. */
+  private readonly far = new Map<number, Socket>();
+
+  private constructor(target: number) {
+    this.near = open((bytes, { port }) => this.pass(this.far.get(port) ?? this.openFar(port), bytes, target));
+  }
 
   static async start(owner: Owner, target: number): Promise<UdpRelay> {
-    const relay = new UdpRelay();
-    await relay.roam();
-    relay.near = await bind((bytes, sender) => {
-      relay.clientPort = sender.port;
-      relay.pass(relay.far, bytes, target);
-    });
+    const relay = new UdpRelay(target);
+    await once(relay.near, 'listening');
     relay.port = relay.near.address().port;
     owner.defer(() => {
       relay.down = true;
-      relay.near?.close();
-      relay.far?.close();
+      for (const socket of [relay.near, ...relay.far.values()]) socket.close();
     });
     return relay;
   }
 
   /** Packets leave from a new port from now on, and those sent to the old one are lost. */
   async roam(): Promise<void> {
-    const far = await bind((bytes) => this.pass(this.near, bytes, this.clientPort));
-    this.far?.close();
-    this.far = far;
+    for (const [port, old] of [...this.far]) {
+      await once(this.openFar(port), 'listening');
+      old.close();
+    }
   }
 
-  private pass(socket: Socket | undefined, bytes: Buffer, port: number): void {
-    if (!this.down && port) socket?.send(bytes, port, '127.0.0.1');
+  private openFar(clientPort: number): Socket {
+    const socket = open((bytes) => this.pass(this.near, bytes, clientPort));
+    this.far.set(clientPort, socket);
+    return socket;
+  }
+
+  private pass(socket: Socket, bytes: Buffer, port: number): void {
+    if (!this.down) socket.send(bytes, port, '127.0.0.1');
   }
 }

@@ -15,6 +15,7 @@ test.for([
   ['a success that nobody saw', { status: 0 }, 'exited'],
   ['a failure that was watched', { watched: true }, 'exited'],
   ['a success that was watched', { status: 0, watched: true }, undefined],
+  ['a watched shell that exits 0 by itself at its prompt', { status: 0, watched: true, atPrompt: true }, 'exited'],
   ['a kill, even during a stop', { killed: true, daemonStopping: true }, undefined],
   ['`exit 1`, typed', { watched: true, sinceTypedMs: TYPED_BEFORE_MS - 1 }, undefined],
   ['a failure long after the typing', { watched: true, sinceTypedMs: TYPED_BEFORE_MS }, 'exited'],

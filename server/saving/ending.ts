@@ -1,6 +1,6 @@
 // Decides whether a session that has ended is kept on disk, and as what.
 //
-// In a shutdown the shells may die before the daemon hears of it, some with status 1 and no signal. So an exit alone
+// In a shutdown the shells may die before the daemon hears of it, some with status 0 or 1 and no signal. So an exit alone
 // never erases a session. Only its owner does.
 import { constants } from 'node:os';
 import type { SessionEnd } from '../../protocol/session';
@@ -17,8 +17,9 @@ export interface Circumstances {
   daemonStopping: boolean;
   /** A person's client was showing it, or a script was waiting on it. */
   watched: boolean;
-  /** Since the last typing that could have ended it. */
   sinceTypedMs: number;
+  /** Its shell was waiting at an empty prompt, as it is after `sudo reboot`. Nobody can have told it to exit. */
+  atPrompt: boolean;
   /** Its program is a login shell. */
   login: boolean;
 }
@@ -31,5 +32,5 @@ export function endToKeep(seen: Circumstances): SessionEnd | undefined {
   if (daemonStopping || (login && endedBy(SIGHUP, SIGTERM))) return { reason: 'lost', exitCode };
   const typed = seen.sinceTypedMs < TYPED_BEFORE_MS && !endedBy(SIGHUP, SIGTERM, SIGKILL);
   const byOwner = exitCode === 0 ? typed || watched : typed && watched;
-  return byOwner ? undefined : { reason: 'exited', exitCode };
+  return byOwner && !seen.atPrompt ? undefined : { reason: 'exited', exitCode };
 }

@@ -291,8 +291,8 @@ export class Sessions {
       killed: this.doomed.has(session),
       daemonStopping: this.deps.lifecycle.phase === 'stopping',
       watched: clients.watched || events.listenerCount('exit') > 0,
-      // `sudo reboot` returns to the prompt before the shell is ended.
-      sinceTypedMs: shell.prompt.backSince(inputAt) ? Infinity : performance.now() - inputAt,
+      sinceTypedMs: performance.now() - inputAt,
+      atPrompt: shell.prompt.waiting,
       login: facts.login,
     });
     const { kept, settled } = this.saves.finish(session, end);

@@ -43,9 +43,9 @@ export class Prompt {
     return !Number.isFinite(this.typedAt);
   }
 
-  /** The shell has come back to an empty prompt after this time. */
-  backSince(time: number): boolean {
-    return this.state.phase === 'prompt' && !this.dirty && this.markedAt > time;
+  /** The shell is at an empty prompt, and nothing has been typed since it came there. */
+  get waiting(): boolean {
+    return this.state.phase === 'prompt' && !this.dirty && this.markedAt >= this.typedAt;
   }
 
   onInput(input: Uint8Array, now: number): void {
