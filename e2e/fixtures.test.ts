@@ -1,6 +1,6 @@
 // What each released version sent and stored must open whole today. e2e/recorder/ makes the fixtures.
 
-import { readdirSync, readFileSync } from 'node:fs';
+import { closeSync, openSync, readdirSync, readFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { Duplex } from 'node:stream';
@@ -14,6 +14,7 @@ import { pairedKey, pairedUrls } from '../client/hosts/paired';
 import { formatWall, parseWall } from '../client/mux/wall/file';
 import { readRoster } from '../client/muxa/roster-file';
 import { allRecords } from '../machine/registry';
+import { readRecords } from '../machine/session-records';
 import { loadSettings } from '../machine/settings';
 import { concat } from '../protocol/bytes';
 import { unpack } from '../protocol/codec';
@@ -25,6 +26,10 @@ import { parseAddress } from '../protocol/target';
 import { Keyring } from '../server/access/keyring';
 import { HandoverChannel } from '../server/handover/channel';
 import { SavedDaemon, SavedSessionAndRun } from '../server/handover/state';
+import { Journal } from '../server/recovery/journal';
+import { JournalContents } from '../server/recovery/live-state';
+import { readOutput } from '../server/saving/output-file';
+import { openModel } from '../server/saving/restore';
 import { TerminalModel } from '../terminal/model';
 import { linesOf, packer } from '../terminal/testing/models';
 import { SshReader } from '../transport/ssh/keys';
@@ -171,5 +176,34 @@ describe('a format that no recorded release has', () => {
   test('session-binds, format 1', ({ world }) => {
     install(world, 'binds-1.json', 'binds.json');
     expect(storedBinds().map((bind) => new SshReader(hostKeyOf(bind)).text())).toEqual(['ssh-ed25519']);
+  });
+
+  const SESSION = 'ce2628360585a104';
+
+  test("a session's record and output, format 1", async ({ world }) => {
+    install(world, 'session-record-1.json', `saves/${SESSION}.json`);
+    install(world, 'session-output-1', `saves/${SESSION}.output`);
+    const [{ record }] = readRecords(`${world.home}/mux/saves`).records;
+    expect(record).toMatchObject(JSON.parse(readFileSync(join(FIXTURES, 'formats/session-record-1.json'), 'utf8')));
+    const saved = await readOutput(`${world.home}/mux/saves/${SESSION}.output`);
+    const { lines } = linesOf(await openModel(record, saved), { history: true, ansi: false });
+    expect([saved.checkpoint.history.blocks.length > 1, lines.length, ...lines.slice(-3)]).toEqual([
+      true,
+      10_024,
+      'row 60000',
+      '',
+      'appended',
+    ]);
+  });
+
+  test('the journal, format 1', () => {
+    const fd = openSync(join(FIXTURES, 'formats/journal-1'), 'r');
+    const contents = new JournalContents(Journal.read(fd));
+    closeSync(fd);
+    expect(contents.daemon()).toMatchObject({ format: 1, crashes: 0, sessions: 1 });
+    expect(contents.session(SESSION)).toMatchObject({
+      facts: { name: 'work', tags: { team: 'a' } },
+      terminal: { modes: [[2004, true]] },
+    });
   });
 });

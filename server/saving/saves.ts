@@ -7,6 +7,7 @@ import type { Lifecycle } from '../lifecycle';
 import type { Log } from '../log';
 import type { Session } from '../session/session';
 import { EndedSessions } from './ended';
+import { endToKeep } from './ending';
 import { SaveFiles } from './files';
 import { SessionSaver } from './saver';
 
@@ -17,6 +18,7 @@ export class Saves {
   readonly ended: EndedSessions;
   readonly files: SaveFiles;
   private readonly savers = new Map<Session, SessionSaver>();
+  private readonly lastSaves = new WeakMap<Session, Promise<unknown>>();
   /** As last read. Settings that have never been readable may be asking for no output on disk. */
   private mode: SaveMode | undefined;
 
@@ -66,24 +68,35 @@ export class Saves {
     await this.drained();
   }
 
-  /**
-   * The session has ended. With `end` it joins the ended ones, unless saving is off; without, it is erased. Returns
-   * whether it is kept. `settled` resolves when its model is needed no more.
-   */
-  finish(session: Session, end: SessionEnd | undefined): { kept: boolean; settled: Promise<unknown> } {
+  /** The session has ended. It joins the ended ones, and this returns how; or else it is erased. */
+  finish(session: Session, { killed }: { killed: boolean }): SessionEnd | undefined {
+    const { status, events, clients, shell, facts, inputAt } = session;
+    const end = endToKeep({
+      ...{ status, killed, login: facts.login },
+      daemonStopping: this.lifecycle.phase === 'stopping',
+      watched: clients.watched || events.listenerCount('exit') > 0,
+      sinceTypedMs: performance.now() - inputAt,
+      atPrompt: shell.prompt.waiting,
+    });
     const saver = this.savers.get(session);
     this.savers.delete(session);
     if (!saver || !end || this.mode === 'off') {
-      const { id, restoredFrom } = session.facts;
+      const { id, restoredFrom } = facts;
       saver?.close();
       if (restoredFrom) void this.ended.erase(restoredFrom);
       void this.ended.erase(id);
-      return { kept: false, settled: Promise.resolve() };
+      return undefined;
     }
     const record = { ...saver.record(this.mode ?? 'names'), end: { ...end, at: Date.now() } };
-    const settled = saver.save(record.end).finally(() => saver.close());
-    this.ended.add(record, settled);
-    return { kept: true, settled };
+    const written = saver.save(record.end).finally(() => saver.close());
+    this.lastSaves.set(session, written);
+    this.ended.add(record, written);
+    return end;
+  }
+
+  /** Resolves when an ended session's last save has no more need of its model. */
+  async doneWith(session: Session): Promise<void> {
+    await this.lastSaves.get(session);
   }
 
   /** Resolves when all that has been begun is on disk. */

@@ -3,7 +3,7 @@ import { EventEmitter, once } from 'node:events';
 import * as v from 'valibot';
 import { Failure } from '../../protocol/failure';
 import { count } from '../../protocol/fields';
-import type { SessionEnd } from '../../protocol/session';
+
 import { checkSessionName } from '../../protocol/text';
 import type { SavedModel } from '../../terminal/saved';
 import type { AgentFolder } from '../agent/folder';
@@ -11,7 +11,7 @@ import type { AgentSocket } from '../agent/socket';
 import type { Lifecycle, Usage } from '../lifecycle';
 import { type Log, logFaults } from '../log';
 
-import { endToKeep } from '../saving/ending';
+
 import type { Saves } from '../saving/saves';
 import { SerialQueue } from '../serial-queue';
 import { runInTurn } from '../time-slicer';
@@ -84,8 +84,7 @@ export class Sessions {
   private readonly kills = new Set<Promise<unknown>>();
   /** Those that someone has asked to kill. */
   private readonly doomed = new WeakSet<Session>();
-  /** For each ended session, when its last save has no more need of it. */
-  private readonly lastSaves = new WeakMap<Session, Promise<unknown>>();
+
   private readonly heldExits: Exit[] = [];
   private relayExit: ((...exit: Exit) => void) | undefined;
   private hadSessions = false;
@@ -278,26 +277,10 @@ export class Sessions {
     this.statuses = [...this.statuses.slice(1 - STATUSES_MAX), { id, name, status }];
     this.deps.log.note(`session ${name} (${id}) ended with status ${status ?? 'unknown'}`);
     this.deps.guard.forget(session);
-    session.end(status, () => this.keepOnDisk(session, status));
+    session.end(status, () => this.saves.finish(session, { killed: this.doomed.has(session) }));
     this.ended.set(session, setTimeout(() => this.discard(session), ENDED_KEPT_MS).unref());
     for (const oldest of [...this.ended.keys()].slice(0, -ENDED_MAX)) this.discard(oldest);
     this.changed();
-  }
-
-  private keepOnDisk(session: Session, status: number | null): SessionEnd | undefined {
-    const { events, clients, shell, facts, inputAt } = session;
-    const end = endToKeep({
-      status,
-      killed: this.doomed.has(session),
-      daemonStopping: this.deps.lifecycle.phase === 'stopping',
-      watched: clients.watched || events.listenerCount('exit') > 0,
-      sinceTypedMs: performance.now() - inputAt,
-      atPrompt: shell.prompt.waiting,
-      login: facts.login,
-    });
-    const { kept, settled } = this.saves.finish(session, end);
-    this.lastSaves.set(session, settled);
-    return kept ? end : undefined;
   }
 
   private retryHeldExits(): void {
@@ -319,7 +302,7 @@ export class Sessions {
     clearTimeout(this.ended.get(session));
     if (!this.ended.delete(session)) return;
     session.clients.finishAll();
-    void Promise.resolve(this.lastSaves.get(session)).then(() => session.dispose());
+    void this.saves.doneWith(session).then(() => session.dispose());
     this.deps.lifecycle.review();
   }
 }
