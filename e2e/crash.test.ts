@@ -220,6 +220,14 @@ test('after too many crashes in a row no daemon is started, which is said, and t
   expect(await world.ok(['mux', 'ls'])).toMatch(/^0 .* lost/m);
 });
 
+test('where its installation has gone, the muxd on PATH takes over', async ({ world }) => {
+  const { dist } = new Installation(world);
+  const { pid } = await world.json([`${dist}/muxa.js`, 'new']);
+  rmSync(dist, { recursive: true });
+  expect((await crashDaemon(world)).sessions).toMatchObject([{ pid }]);
+  expect(await world.ok(['muxd', 'log'])).toContain('is gone; trying the muxd on PATH');
+});
+
 describe('under the systemd unit', () => {
   test('the main process outlives a crash, and SIGTERM to it still ends everything', async ({ world }) => {
     const [start] = (await world.ok(['muxd', 'unit'])).match(/(?<=ExecStart=).*/);

@@ -3,10 +3,23 @@ import { existsSync, mkdirSync, readFileSync, rmSync, statSync, truncateSync, wr
 import { dirname } from 'node:path';
 import { describe, expect } from 'vitest';
 import { SAVE_MS } from '../server/saving/saver';
+import { SEEN_MS } from '../server/saving/saves';
 import { code, failure, muxa, startProgram, startShell } from './muxa/muxa';
-import { cutPower, daemonsOf, FakeAgent, Host, PROMPT, signerAt, TestClock, until } from './rig';
+import {
+  crashDaemon,
+  cutPower,
+  daemonsOf,
+  FakeAgent,
+  foregroundDaemon,
+  Host,
+  PROMPT,
+  signerAt,
+  TestClock,
+  until,
+} from './rig';
 import { range } from './rig/edges';
 import { test } from './rig/fixture';
+import { shellGate } from './rig/gate';
 import { fillableDisk } from './rig/preload';
 import { savedFiles, savedWith } from './rig/saves';
 
@@ -197,6 +210,104 @@ describe('an exit', () => {
   });
 });
 
+describe('a job that succeeds', () => {
+  test.for([
+    ['before a client that is awake is erased', 'SIGCONT', []],
+    ['before a client that is asleep is kept', 'SIGSTOP', [{ name: 'night', exitCode: 0 }]],
+  ])('%s', async ([, signal, expected], { world }) => {
+    const [clock, gate] = [await TestClock.start(world), shellGate(world)];
+    await foregroundDaemon(world);
+    const term = world.term(['mux', '-s', 'night', '--', 'sh', '-c', `echo begun; ${gate.command}`]);
+    await savedWith(world, 'begun');
+    term.kill(signal);
+    gate.open();
+    await until(async () => (await world.status()).sessions.length === 0);
+    if (signal === 'SIGSTOP') await clock.jump(SEEN_MS);
+    await until(async () => savedFiles(world).length === 0 || (await endedOf(world)).length > 0);
+    expect(await endedOf(world)).toMatchObject(expected);
+  });
+});
+
+test('a command that a shutdown has ended a moment before the daemon is lost, and a failed job is not', async ({
+  world,
+}) => {
+  await foregroundDaemon(world);
+  const { pid } = await muxa(world, 'new', '-s', 'server', '--', 'sleep', '1000');
+  await muxa(world, 'new', '-s', 'job', '--', 'false');
+  const daemon = (await world.status()).pid;
+  process.kill(pid, 'SIGTERM');
+  await until(async () => (await endedOf(world)).length === 2);
+  process.kill(daemon, 'SIGTERM');
+  await noDaemon(world);
+  expect((await endedOf(world)).map(({ name, reason }) => [name, reason]).sort()).toEqual([
+    ['job', 'exited'],
+    ['server', 'lost'],
+  ]);
+});
+
+test.for([
+  ['a crash', crashDaemon, []],
+  ['a power cut', cutPower, ['--ended']],
+])('%s before a restored session is on disk loses none of its history', async ([, fault, flags], { world }) => {
+  const full = fillableDisk(world);
+  await (await startShell(world, 'bash')).run('echo early-$((6*7))');
+  await world.ok(['muxd', 'stop']);
+  await noDaemon(world);
+  await foregroundDaemon(world);
+  // The record is written, and the output is not.
+  writeFileSync(full, '.output');
+  await muxa(world, 'restore');
+  await until(() => existsSync(`${full}.refused`));
+  await fault(world);
+  rmSync(full);
+  expect((await muxa(world, 'capture', '-s', 'bash', '--history', ...flags)).text).toContain('early-42');
+});
+
+test('a mistake in the settings erases no output, and is logged', async ({ world }) => {
+  const shell = await startShell(world, 'bash');
+  await shell.run('echo early-$((6*7))');
+  await savedWith(world, 'early-42');
+  world.write('.config/mux/settings.yaml', 'sav: history\n');
+  await crashDaemon(world);
+  await world.ok(['muxd', 'stop']);
+  expect(await world.ok(['muxd', 'log'])).toMatch(/no output is saved, because of .*settings.yaml:1/);
+  expect(await lastScreen(world, 'bash')).toContain('early-42');
+});
+
+test('of ended sessions with one name, each is listed, restarted and forgotten by its id', async ({ world }) => {
+  const job = (word) => muxa(world, 'new', '-s', 'job', '--', 'sh', '-c', `echo ${word}; read go; exit 3`);
+  const end = async () => process.kill((await world.session()).pid, 'SIGKILL') && noDaemon(world);
+  const first = await job('first');
+  const wall = world.term(['mux', 'wall', 'local#job'], { screen: true });
+  await wall.screen.waitFor('first');
+  await end();
+  const second = await job('second');
+  await end();
+  expect(await world.ok(['mux', 'ls'])).toMatch(new RegExp(`job \\(${second.id}\\).*\njob \\(${first.id}\\)`));
+  wall.send('\r');
+  await wall.screen.waitFor(/live\nfirst\n/);
+
+  await world.ok(['mux', 'kill', '--ended', 'job']);
+  expect([await endedOf(world), (await world.session()).name]).toEqual([[], 'job']);
+});
+
+test('a roster does not take a restored shell for its command, and `down` forgets what was lost of it', async ({
+  world,
+}) => {
+  const roster = world.write('team.yaml', 'name: team\nsessions:\n  - name: server\n    command: [sleep, "1000"]\n');
+  const lose = async () => {
+    await muxa(world, 'up', roster);
+    await world.ok(['muxd', 'stop']);
+    await noDaemon(world);
+  };
+  await lose();
+  await muxa(world, 'down', roster);
+  expect(await endedOf(world)).toEqual([]);
+  await lose();
+  await muxa(world, 'restore');
+  expect(await code(world, 'up', roster)).toBe('exists');
+});
+
 describe('the files', () => {
   test('are private, hold no environment, and are not written while the session is quiet', async ({ world }) => {
     const clock = await TestClock.start(world);
@@ -252,7 +363,7 @@ describe('the files', () => {
     expect((await failure(world, ['capture', '--ended', '-s', 'work'])).message).toContain(`${output} is damaged`);
     await noDaemon(world);
     for (const file of [record, `${record}.old`]) writeFileSync(file, '{');
-    expect(await world.ok(['mux', 'ls'])).toContain(`skipped ${record}, which is damaged`);
+    expect(await world.ok(['mux', 'ls'])).toContain(`is damaged; remove ${record.replace(/json$/, '*')}`);
     expect(await (await world.attach(['-s', 'work'])).ok('echo fine')).toBe('fine');
   });
 

@@ -14,6 +14,9 @@ import { daemonFile, shortHash } from './registry';
 
 export const RECORD_FORMAT = 1;
 
+/** How long an ended session is kept. Longer than a holiday. */
+export const ENDED_AGE_MAX_MS = 30 * 86_400_000;
+
 /** A later version must read this, so fields are only ever added. The environment is never among them. */
 export const SessionRecord = v.object({
   format: v.literal(RECORD_FORMAT),
@@ -49,7 +52,7 @@ export function savesFolder(socket: string): string {
   return daemonFile(socket, `${shortHash(machine)}.sessions`);
 }
 
-export function savePath(folder: string, id: string, kind: 'json' | 'output'): string {
+export function savePath(folder: string, id: string, kind: 'json' | 'output' | '*'): string {
   return join(folder, `${id}.${kind}`);
 }
 
@@ -67,7 +70,7 @@ export function savedIds(folder: string): string[] {
 export interface FoundRecords {
   /** `unstamped`: its daemon never saw it end, so `end.at` is when it was last saved. */
   records: { record: EndedRecord; unstamped: boolean }[];
-  /** The paths of records that cannot be read. */
+  /** For each session whose record cannot be read, a pattern of its files. */
   damaged: string[];
 }
 
@@ -86,7 +89,7 @@ export function readRecords(folder: string, ids = savedIds(folder)): FoundRecord
     const [path, older] = generationsOf(savePath(folder, id, 'json'));
     const entry = readRecord(path, id) ?? readRecord(older, id);
     if (entry) found.records.push(entry);
-    else found.damaged.push(path);
+    else found.damaged.push(savePath(folder, id, '*'));
   }
   return found;
 }

@@ -94,7 +94,7 @@ const Attach = v.object({
   /** Which session. With neither, the most recently used one. */
   id: v.optional(shortText),
   name: v.optional(shortText),
-  /** If the session with that id has ended, the one that was restored from it will do. Never set in a redial. */
+  /** If the session with that id has ended, the one restored from it will do, and `create` restores it. Never in a redial. */
   orRestored: flag,
   create: choice(['never', 'missing', 'always'], 'never'),
   launch: v.optional(Launch),

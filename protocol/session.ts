@@ -37,6 +37,9 @@ export const SessionInfo = v.object({
 });
 export type SessionInfo = v.InferOutput<typeof SessionInfo>;
 
+/** The tag in which `muxa up` records its roster's file. A row shows it as `roster`. */
+export const ROSTER_FILE_TAG = 'mux.roster';
+
 export function hasTags(session: Pick<SessionInfo, 'tags'>, tags: Record<string, string>): boolean {
   return Object.entries(tags).every(([key, value]) => Object.hasOwn(session.tags, key) && session.tags[key] === value);
 }

@@ -1,7 +1,7 @@
 // Turns a new pipe into a peer: waits for its hello, checks its key, and replaces or moves its client's earlier link.
 import { EventEmitter } from 'node:events';
 import { hostname } from 'node:os';
-import { setTimeout as sleep } from 'node:timers/promises';
+
 import { VERSION } from '../machine/installation';
 import { Failure, hasTrait } from '../protocol/failure';
 import { UNAUTHENTICATED_BYTES_MAX, UNAUTHENTICATED_MS } from '../protocol/limits';
@@ -13,6 +13,7 @@ import { fullGrant, type Grant } from './access/grant';
 import type { Authenticator } from './access/listener';
 import { descriptorShortage, SPARE_FOR_LINK } from './descriptors';
 import type { Lifecycle, Usage } from './lifecycle';
+import { hasRead } from './link-read';
 import type { Log } from './log';
 import { Peer } from './peer';
 import { REPLACED } from './session/clients';
@@ -117,15 +118,10 @@ export class LinkAcceptor {
     await Promise.all([...this.links].map(([link, { peer }]) => chosen(link, peer) && link.close(failure)));
   }
 
-  /**
-   * Call it before an exit, which can discard what a peer has yet to read. A pong shows that the peer has read
-   * everything.
-   */
+  /** Call it before an exit, which can discard what a peer has yet to read. */
   async closeWhenRead(limitMs: number): Promise<void> {
     const close = async ({ link }: Peer) => {
-      const deadline = link.now() + limitMs;
-      const ping = link.ping();
-      while (!link.closed && link.window.awaits(ping) && link.now() < deadline) await sleep(5);
+      await hasRead(link, limitMs);
       await link.close(STOPPED);
     };
     await Promise.all(this.peers.map(close));

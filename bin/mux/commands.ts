@@ -79,15 +79,16 @@ const lsCommand = command({
 
 const killCommand = command({
   name: 'kill',
-  usage: '[TARGET#]SESSION...',
+  usage: '[--ended] [TARGET#]SESSION...',
   summary: 'end sessions, or forget ones that have ended',
-  flags: DESTINATION_FLAGS,
+  flags: { ended: { help: 'only forget an ended one, even where one of that name runs' }, ...DESTINATION_FLAGS },
   operands: [1, Infinity],
   needsOperand: true,
   async run({ flags, operands }) {
     const specs = operands.map((word) => parseSpec(word.includes('#') ? word : `local#${word}`));
     const { killSession } = await import('../../client/mux/kill');
-    for (const { target, name = '' } of specs) await killSession(destinationOf(target, flags), checkSessionName(name));
+    for (const { target, name = '' } of specs)
+      await killSession(destinationOf(target, flags), checkSessionName(name), flags);
   },
 });
 

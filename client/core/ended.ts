@@ -1,5 +1,5 @@
 // A daemon's ended sessions, whether or not it runs.
-import { describeRecord, readRecords, savesFolder } from '../../machine/session-records';
+import { describeRecord, ENDED_AGE_MAX_MS, readRecords, savesFolder } from '../../machine/session-records';
 import { socketPath } from '../../machine/socket';
 import { hasCode, hasTrait } from '../../protocol/failure';
 import type { ENDED, Result } from '../../protocol/requests';
@@ -22,6 +22,8 @@ export function endedWithoutDaemon(error: unknown, { target, sock }: Destination
   if (!tooOld && !hasTrait(error, 'noDaemon')) throw error;
   if (tooOld || target.kind !== 'local') return { ended: [], damaged: [] };
   const { records, damaged } = readRecords(savesFolder(socketPath(sock)));
-  const ended = records.map(({ record }) => describeRecord(record));
+  // The next daemon erases those that are too old.
+  const kept = records.filter(({ record, unstamped }) => unstamped || Date.now() - record.end.at <= ENDED_AGE_MAX_MS);
+  const ended = kept.map(({ record }) => describeRecord(record));
   return { ended: ended.sort((a, b) => b.endedAt - a.endedAt), damaged };
 }

@@ -6,12 +6,12 @@ import { onTarget } from '../../protocol/target';
 import { withClient } from '../core/connect';
 import { type Destination, resolveDestination } from '../core/destination';
 
-export async function killSession(destination: Destination, session: string): Promise<void> {
+export async function killSession(destination: Destination, session: string, { ended = false }): Promise<void> {
   const resolved = resolveDestination(destination, await loadSettings());
   const options = { ...resolved, transport: 'ssh', firstPrompts: 'terminal', start: 'saved' } as const;
   await withClient(options, (client) =>
-    client.call(KILL, { session }).catch((missing) => {
-      if (!hasCode(missing, 'no_such_session')) throw missing;
+    client.call(ended ? FORGET : KILL, { session }).catch((missing) => {
+      if (ended || !hasCode(missing, 'no_such_session')) throw missing;
       return client
         .call(FORGET, { session })
         .catch((error) => Promise.reject(hasCode(error, 'no_such_session', 'unsupported') ? missing : error));

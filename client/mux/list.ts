@@ -35,10 +35,12 @@ function rowsOf({ name, command, cols, rows, usedAt, signer, attached }: Session
   ];
 }
 
-function endedRow({ name, command, running, cwd, reason, exitCode, endedAt }: EndedSession, now: number): string[] {
+/** `ambiguous`: another session has its name, so it needs its id. */
+function endedRow(session: EndedSession, ambiguous: boolean, now: number): string[] {
+  const { id, name, command, running, cwd, reason, exitCode, endedAt } = session;
   const how = reason === 'lost' ? 'lost' : `exited ${exitCode ?? '?'}`;
   const what = (reason === 'lost' && running) || command.join(' ');
-  return [name, shorten(what), how, `${duration(now - endedAt)} ago`, cwd];
+  return [ambiguous ? `${name} (${id})` : name, shorten(what), how, `${duration(now - endedAt)} ago`, cwd];
 }
 
 function table(headings: string[], body: string[][]): string {
@@ -50,6 +52,7 @@ function table(headings: string[], body: string[][]): string {
 
 function describeSessions(sessions: SessionInfo[], { ended, damaged }: EndedList): string {
   const now = Date.now();
+  const names = [...sessions, ...ended].map(({ name }) => name);
   return [
     table(
       HEADINGS,
@@ -57,9 +60,9 @@ function describeSessions(sessions: SessionInfo[], { ended, damaged }: EndedList
     ),
     table(
       ENDED_HEADINGS,
-      ended.map((session) => endedRow(session, now)),
+      ended.map((session) => endedRow(session, names.indexOf(session.name) < names.lastIndexOf(session.name), now)),
     ),
-    damaged.map((path) => `skipped ${stripControls(path)}, which is damaged; remove it\n`).join(''),
+    damaged.map((path) => `skipped a saved session that is damaged; remove ${stripControls(path)}\n`).join(''),
   ]
     .filter(Boolean)
     .join('\n');

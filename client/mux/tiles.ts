@@ -111,7 +111,14 @@ export class Tiles {
   restart(tile: Tile): void {
     const { ui, hosts } = this.context;
     const host = hosts.reach(tile.host.destination, { start: true });
-    const request = { name: tile.name, create: 'missing', launch: launchFor(host.target) } as const;
+    const { id } = tile.session ?? tile.request ?? {};
+    const request = {
+      id,
+      name: tile.name,
+      orRestored: true,
+      create: 'missing',
+      launch: launchFor(host.target),
+    } as const;
     ui.focus(this.add(host, request, ui.tiles.indexOf(tile)));
     this.remove(tile);
     this.context.update();

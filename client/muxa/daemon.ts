@@ -7,7 +7,7 @@ import { Failure, hasCode, hasTrait } from '../../protocol/failure';
 import type { Hello } from '../../protocol/messages';
 import { type DraftParams, type Method, type Result, STATUS } from '../../protocol/requests';
 import { FIND } from '../../protocol/script';
-import type { SessionInfo } from '../../protocol/session';
+import { ROSTER_FILE_TAG, type SessionInfo } from '../../protocol/session';
 import { pause } from '../../protocol/wait';
 import type { Start } from '../../transport/local';
 import type { Client } from '../core/client';
@@ -25,9 +25,6 @@ const CRASHES_MAX = 3;
 
 /** A listener is closed while the new daemon binds it, for one step of the handover at most. */
 export const LISTENER_AWAY_MS = 25_000;
-
-/** The tag in which `up` records its roster's file. A row shows it as `roster`. */
-export const ROSTER_FILE_TAG = 'mux.roster';
 
 export type DaemonAddress = Omit<Destination, 'transport'>;
 

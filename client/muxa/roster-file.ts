@@ -5,10 +5,10 @@ import { placesOf } from '../../machine/processes';
 import { socketPath } from '../../machine/socket';
 import { type Field, readYaml } from '../../machine/yaml';
 import { Failure, hasCode, ignoringErrors } from '../../protocol/failure';
+import { ROSTER_FILE_TAG } from '../../protocol/session';
 import { isSessionName } from '../../protocol/text';
 import type { NewOptions } from './api';
 import { localPath } from './create';
-import { ROSTER_FILE_TAG } from './daemon';
 
 export interface Roster {
   name: string;

@@ -1,11 +1,13 @@
 // Brings a roster's sessions up, and takes them down.
 import { existsSync } from 'node:fs';
 import { asFailure, Failure, hasCode, hasTrait } from '../../protocol/failure';
-import { KILL } from '../../protocol/requests';
+import { FORGET, KILL } from '../../protocol/requests';
+import { ROSTER_FILE_TAG } from '../../protocol/session';
 import { pause } from '../../protocol/wait';
 import type { Killed, Row, Up } from './api';
 import { create } from './create';
-import { type DaemonAddress, type DaemonClient, ROSTER_FILE_TAG, withDaemon } from './daemon';
+import { type DaemonAddress, type DaemonClient, withDaemon } from './daemon';
+import { listWithEnded } from './ended';
 import { type Roster, readRoster } from './roster-file';
 
 /** How long `up` waits for a daemon that a service manager is starting. Ample for a machine that is booting. */
@@ -90,7 +92,13 @@ export function down(at: RosterAt): Promise<Killed> {
         () => [id],
         (error) => (hasCode(error, 'no_such_session') ? [] : Promise.reject(error)),
       );
-    const rows = (await rowsIfAny(daemon)) ?? [];
-    return { killed: (await Promise.all(rows.filter((row) => owns(roster, row)).map(kill))).flat() };
+    const { sessions, ended } = await listWithEnded(daemon);
+    // Or `muxa restore` would bring back what was taken down.
+    for (const { id } of ended.filter((row) => owns(roster, row))) {
+      await daemon
+        .callStarting(FORGET, { session: id }, 'saved')
+        .catch((error) => hasCode(error, 'no_such_session') || Promise.reject(error));
+    }
+    return { killed: (await Promise.all(sessions.filter((row) => owns(roster, row)).map(kill))).flat() };
   });
 }

@@ -1,7 +1,8 @@
 // Both sides of each limit under "Saved sessions" in docs/limits.md.
 import { readFileSync, truncateSync, writeFileSync } from 'node:fs';
 import { expect } from 'vitest';
-import { ENDED_AGE_MAX_MS, ENDED_BYTES_MAX, ENDED_COUNT_MAX } from '../../server/saving/ended';
+import { ENDED_AGE_MAX_MS } from '../../machine/session-records';
+import { ENDED_BYTES_MAX, ENDED_COUNT_MAX } from '../../server/saving/ended';
 import { muxa } from '../muxa/muxa';
 import { daemonsOf, foregroundDaemon, until } from '../rig';
 import { range } from '../rig/edges';

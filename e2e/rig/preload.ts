@@ -26,7 +26,10 @@ export function hideProc(machine: Machine): void {
   failFileCalls(machine, ['readFileSync', 'readdirSync', 'readlinkSync'], '/^\\/proc\\b/.test(path)', 'ENOENT');
 }
 
-/** Returns the path of a file. While that exists, the disk of the home folder is full. A refused save makes PATH.refused. */
+/**
+ * Returns the path of a file. While that exists, the disk of the home folder is full. Of the files of saved sessions,
+ * those whose names contain its text are refused, and that makes PATH.refused.
+ */
 export function fillableDisk(machine: Machine): string {
   const flag = machine.site.freshPath('full');
   const condition = `/^[wa]/.test(flags) && String(path).startsWith('${machine.home}/') && fs.existsSync('${flag}')`;
@@ -36,7 +39,7 @@ export function fillableDisk(machine: Machine): string {
     `const fs = require('node:fs');
     const { open } = fs.promises;
     fs.promises.open = async (path, ...rest) => {
-      if (!fs.existsSync('${flag}')) return open(path, ...rest);
+      if (!fs.existsSync('${flag}') || !path.includes(fs.readFileSync('${flag}', 'utf8'))) return open(path, ...rest);
       fs.writeFileSync('${flag}.refused', '');
       throw Object.assign(new Error('ENOSPC: ' + path), { code: 'ENOSPC' });
     };`,

@@ -19,15 +19,20 @@ import { signal } from '../../machine/processes';
 import { ignoringErrors } from '../../protocol/failure';
 import { count } from '../../protocol/fields';
 import { inheriting } from '../descriptors';
+import { logFile } from '../log';
 
 /** Daemons in a row that may die before they have served for a moment. After that, a new one would fare no better. */
 export const CRASHES_MAX = 8;
 
-/** The paths are in its environment, so that a command which kills every `muxd` spares it. */
-const SCRIPT = `read -r _ && exit; export MUX_KEEPER_PID=$$; n=0
-while [ $((n += 1)) -le ${CRASHES_MAX} ]; do
-  "$MUX_KEEPER_NODE" "$MUX_KEEPER_PROGRAM" --sock "$MUX_KEEPER_SOCKET"; [ $? -gt 128 ] || exit
-done`;
+/**
+ * The paths are in its environment, so that a command which kills every `muxd` spares it. If this installation has been
+ * moved or removed since, any other is better than none.
+ */
+const SCRIPT = `read -r _ && exit; export MUX_KEEPER_PID=$$; n=0; set -- "$MUX_KEEPER_NODE" "$MUX_KEEPER_PROGRAM"
+if [ ! -x "$1" ] || [ ! -f "$2" ]; then
+  echo "the daemon has died, and $1 or $2 is gone; trying the muxd on PATH" >>"$MUX_KEEPER_LOG"; set -- muxd
+fi
+while [ $((n += 1)) -le ${CRASHES_MAX} ]; do "$@" --sock "$MUX_KEEPER_SOCKET"; [ $? -gt 128 ] || exit; done`;
 
 /** The descriptors that a keeper holds. A later version must read this, so fields are only ever added. */
 const Held = v.object({
@@ -51,6 +56,7 @@ export class Keeper {
       MUX_KEEPER_NODE: process.execPath,
       MUX_KEEPER_PROGRAM: programPath('muxd'),
       MUX_KEEPER_SOCKET: socket,
+      MUX_KEEPER_LOG: logFile(socket),
       MUX_KEEPER_HELD: JSON.stringify(held),
     };
     this.child = spawn('/bin/sh', ['-c', SCRIPT, 'mux-keeper'], { cwd: '/', env, detached: true, stdio });

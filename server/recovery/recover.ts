@@ -60,7 +60,10 @@ export class Recovery {
   /** Yields one at a time, each with its live half from the journal and its durable half from disk. */
   async *restoredSessions(files: SaveFiles): AsyncGenerator<SessionInit> {
     for (const { terminal, nextOffset, ...live } of this.sessions) {
-      const saved = await readOutput(files.path(live.facts.id, 'output'));
+      const { id, restoredFrom } = live.facts;
+      const read = (each: string) => readOutput(files.path(each, 'output'));
+      // A session that has only just been restored has no output of its own yet.
+      const saved = (await read(id)) ?? (restoredFrom ? await read(restoredFrom) : undefined);
       const recovery = { output: saved?.output ?? NO_BYTES, state: terminal, offset: nextOffset };
       yield { ...live, model: saved?.checkpoint, recovery };
     }

@@ -1,13 +1,18 @@
 // The sessions that have ended and are kept on disk, until they are restored, forgotten or too old.
 import { statSync } from 'node:fs';
-import { type EndedRecord, generationsOf, readRecords, savedIds } from '../../machine/session-records';
+import {
+  ENDED_AGE_MAX_MS,
+  type EndedRecord,
+  generationsOf,
+  readRecords,
+  savedIds,
+  savePath,
+} from '../../machine/session-records';
 import { Failure, ignoringErrors } from '../../protocol/failure';
 import type { Log } from '../log';
+import { endedByShutdown } from './ending';
 import type { SaveFiles } from './files';
 import { readOutput, type SavedOutput } from './output-file';
-
-/** Longer than a holiday. */
-export const ENDED_AGE_MAX_MS = 30 * 86_400_000;
 
 /** Counted apart, so that a script's many jobs never push out a lost session. A full daemon's worth can be lost. */
 export const ENDED_COUNT_MAX = { exited: 200, lost: 2000 };
@@ -19,7 +24,7 @@ export const ENDED_BYTES_MAX = 1024 * 1024 * 1024;
 const SHUTDOWN_MS = 3000;
 
 export class EndedSessions {
-  /** The paths of records that could not be read. */
+  /** See `FoundRecords`. */
   damaged: string[] = [];
   /** `bytes` is 0 until its files have been written. */
   private readonly byId = new Map<string, { record: EndedRecord; bytes: number }>();
@@ -36,16 +41,20 @@ export class EndedSessions {
     const ids = savedIds(files.folder).filter((id) => !running.has(id));
     const { records, damaged } = readRecords(files.folder, ids);
     const now = Date.now();
-    const replaced = new Set([...live, ...records.map(({ record }) => record)].map((each) => each.restoredFrom));
-    for (const { record, unstamped } of records.filter(({ record }) => !replaced.has(record.id))) {
+    for (const { record, unstamped } of records) {
       // Its age counts from now, since it may have been quiet for months before it was lost.
       if (unstamped) this.rewrite({ ...record, end: { ...record.end, at: now } });
       else this.byId.set(record.id, { record, bytes: this.bytesOf(record.id) });
     }
-    for (const { record } of records) if (replaced.has(record.id)) void this.erase(record.id);
+    // A restore was cut short where both sessions have files. The new one counts only if its output was written.
+    for (const { restoredFrom } of live) if (restoredFrom) this.unlist(restoredFrom);
+    for (const { record } of records) {
+      const { id, restoredFrom } = record;
+      if (restoredFrom && this.byId.has(restoredFrom)) void this.erase(this.outputPath(record) ? restoredFrom : id);
+    }
     this.damaged = damaged;
     for (const path of damaged) this.log.note(`skipped the saved session ${path}, which is damaged`);
-    for (const id of ids.filter((each) => damaged.includes(files.path(each, 'json')))) {
+    for (const id of ids.filter((each) => damaged.includes(savePath(files.folder, each, '*')))) {
       if (this.statsOf(id).every(({ mtimeMs }) => Date.now() - mtimeMs > ENDED_AGE_MAX_MS)) void this.erase(id);
     }
     this.prune();
@@ -103,7 +112,7 @@ export class EndedSessions {
   noteShutdown(): void {
     for (const record of this.all()) {
       const { login, end } = record;
-      if (login && end.reason === 'exited' && Date.now() - end.at < SHUTDOWN_MS) {
+      if ((login || endedByShutdown(end.exitCode)) && end.reason === 'exited' && Date.now() - end.at < SHUTDOWN_MS) {
         this.rewrite({ ...record, end: { ...end, reason: 'lost' } });
       }
     }

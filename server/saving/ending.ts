@@ -24,13 +24,18 @@ export interface Circumstances {
   login: boolean;
 }
 
+/** Whether this is the status of a program that got one of the signals which a shutdown begins with. */
+export function endedByShutdown(status: number | null): boolean {
+  return status === 128 + SIGHUP || status === 128 + SIGTERM;
+}
+
 /** Undefined where its owner ended it. */
 export function endToKeep(seen: Circumstances): SessionEnd | undefined {
   const { status: exitCode, killed, daemonStopping, watched, login } = seen;
   if (killed) return undefined;
-  const endedBy = (...signals: number[]) => signals.includes((exitCode ?? 0) - 128);
-  if (daemonStopping || (login && endedBy(SIGHUP, SIGTERM))) return { reason: 'lost', exitCode };
-  const typed = seen.sinceTypedMs < TYPED_BEFORE_MS && !endedBy(SIGHUP, SIGTERM, SIGKILL);
+
+  if (daemonStopping || (login && endedByShutdown(exitCode))) return { reason: 'lost', exitCode };
+  const typed = seen.sinceTypedMs < TYPED_BEFORE_MS && !endedByShutdown(exitCode) && exitCode !== 128 + SIGKILL;
   const byOwner = exitCode === 0 ? typed || watched : typed && watched;
   return byOwner && !seen.atPrompt ? undefined : { reason: 'exited', exitCode };
 }

@@ -2,6 +2,7 @@
 import { DEFLATE } from '../../machine/packer';
 import type { EndedRecord } from '../../machine/session-records';
 import { toBytes } from '../../protocol/bytes';
+import { ROSTER_FILE_TAG } from '../../protocol/session';
 import { stripControls } from '../../protocol/text';
 import { privateMode } from '../../terminal/codes';
 import { TerminalModel } from '../../terminal/model';
@@ -71,7 +72,10 @@ export async function restore(
   request: Omit<CreateRequest, 'name'>,
 ): Promise<Session> {
   const { ended } = sessions.saves;
-  const { id, name, tags, cwd } = record;
+  const { id, name, cwd, login } = record;
+  // A roster must not take a shell for the command that it started.
+  const { [ROSTER_FILE_TAG]: _, ...unowned } = record.tags;
+  const tags = login ? record.tags : unowned;
   const saved = await ended.output(record);
   const damaged = !saved && ended.outputPath(record);
   const gone = !canEnter(cwd);

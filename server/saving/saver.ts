@@ -21,7 +21,10 @@ const APPENDED = { least: 256 * 1024, most: 2 * 1024 * 1024 };
 export interface SaverContext {
   socket: string;
   files: SaveFiles;
-  mode(): Promise<SaveMode>;
+  /** Undefined where the settings cannot be read. They may ask for no output on disk, or for all of it. */
+  mode(): Promise<SaveMode | undefined>;
+  /** All that the settings ask for is on disk. */
+  onSaved(): void;
   /** An upgrade is under way, and the files may be the new daemon's next. */
   held(): boolean;
 }
@@ -90,9 +93,9 @@ export class SessionSaver {
   }
 
   /** Without history, the title and a job's arguments are left out too, since programs print the one and people type the other. */
-  record(mode: SaveMode): SessionRecord {
+  record(mode: SaveMode | undefined): SessionRecord {
     const { facts, model, clients, activity } = this.session;
-    const { id, name, tags, command, login, history, createdAt, restoredFrom } = facts;
+    const { id, name, tags, command, login = false, history, createdAt, restoredFrom } = facts;
     const [title, running] =
       mode === 'history' ? [model.title, activity.running] : ['', activity.running?.split(' ')[0]];
     return {
@@ -127,18 +130,19 @@ export class SessionSaver {
     const mode = await this.context.mode();
     if (mode !== 'off') await this.observe();
     if (this.closed) return;
-    if (mode !== 'history' && mode !== this.mode) {
+    if (mode && mode !== 'history' && mode !== this.mode) {
       await files.remove(id);
       this.forgetFiles();
     }
     this.mode = mode;
-    if (mode === 'off') return;
+    if (mode === 'off') return this.context.onSaved();
     try {
       const record = { ...this.record(mode), end };
       const text = JSON.stringify(record);
       if (text !== this.writtenRecord) await files.writeRecord(record);
       this.writtenRecord = text;
       if (mode === 'history') await this.writeOutput(files.path(id, 'output'));
+      if (mode && !this.closed) this.context.onSaved();
     } catch (error) {
       this.forgetFiles();
       throw error;

@@ -60,7 +60,7 @@ async function startSession(
   const status = redial && grant.sees(id) ? sessions.endedStatus(id) : undefined;
   // A redial that comes too late for the last output still learns how its session ended.
   if (status !== undefined) return void attachment.finish({ status, kept });
-  if (create === 'never' || readOnly || id !== undefined) {
+  if (create === 'never' || readOnly || (id !== undefined && !(record && request.orRestored))) {
     if (record && (id ?? name) !== undefined) return void attachment.refuse(hasEnded(record), kept);
     throw redial ? OF_ANOTHER_DAEMON : noSuchSession(name ?? id ?? 'to attach to');
   }

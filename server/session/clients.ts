@@ -73,9 +73,9 @@ export class SessionClients implements AttachmentOwner {
     return { seats, usedAt: this.usedAt };
   }
 
-  /** Someone who may type here is looking at it. */
-  get watched(): boolean {
-    return [...this.members].some(({ view, readOnly, silent }) => view.kind !== 'none' && !readOnly && !silent);
+  /** Those who may type here, and are showing it. */
+  get watchers(): PeerAttachment[] {
+    return [...this.members].filter(({ view, readOnly, silent }) => view.kind !== 'none' && !readOnly && !silent);
   }
 
   get attachments(): ReadonlySet<PeerAttachment> {

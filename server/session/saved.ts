@@ -20,7 +20,7 @@ export const FixedState = v.object({
     name: v.string(),
     command: v.array(v.string()),
     /** The command is the user's login shell. */
-    login: flag,
+    login: v.optional(v.boolean()),
     tags: dictionary,
     createdAt: count,
     history: count,

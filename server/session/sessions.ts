@@ -11,9 +11,9 @@ import type { AgentSocket } from '../agent/socket';
 import type { Lifecycle, Usage } from '../lifecycle';
 import { type Log, logFaults } from '../log';
 
-
 import type { Saves } from '../saving/saves';
 import { SerialQueue } from '../serial-queue';
+import { dialectOf } from '../shell/startup';
 import { runInTurn } from '../time-slicer';
 import { EmulatorScheduler } from './emulator-scheduler';
 import type { SessionInit } from './saved';
@@ -114,7 +114,14 @@ export class Sessions {
 
   /** Takes over a session that an earlier daemon had. */
   adopt(saved: SessionInit): Session {
-    return this.add(saved, saved.hasAgent ? this.deps.agents.socketFor(saved.facts.id) : undefined);
+    const { facts } = saved;
+    // A daemon up to 0.3.0 does not say. A login shell's command is its full path and nothing else.
+    const [program = '', ...args] = facts.command;
+    const login = facts.login ?? (args.length === 0 && program.startsWith('/') && dialectOf(program) !== undefined);
+    return this.add(
+      { ...saved, facts: { ...facts, login } },
+      saved.hasAgent ? this.deps.agents.socketFor(saved.facts.id) : undefined,
+    );
   }
 
   usage(): Pick<Usage, 'sessions' | 'hadSessions' | 'absentSince'> {
@@ -197,7 +204,7 @@ export class Sessions {
       true,
     );
     if (request.probing) session.expectReport();
-    if (earlier) saves.replaceEnded(session, earlier.id);
+
     await confirmStart(session).catch((error) => {
       if (!earlier) void saves.ended.erase(session.id);
       throw error;

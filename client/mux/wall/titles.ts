@@ -41,7 +41,9 @@ function shorten(label: string, room: number): string {
 
 /** Where the wall shows two daemons of one host, their sockets tell them apart. */
 function labelOf({ tiles }: UiState, { host, label }: Tile): string {
-  const shared = tiles.some((other) => other.host !== host && other.host.label === host.label);
+  const shared = tiles.some(
+    (other) => other.host.label === host.label && other.host.destination.sock !== host.destination.sock,
+  );
   return shared ? `${label} (${stripControls(basename(host.destination.sock ?? 'default', '.sock'))})` : label;
 }
 
