@@ -2,10 +2,10 @@
 import { once } from 'node:events';
 import { readdirSync, readlinkSync, rmSync } from 'node:fs';
 import { basename } from 'node:path';
-import { signal } from '../../machine/processes';
+
 import type { Status } from '../../protocol/requests';
 import type { Machine } from './machine';
-import { commandLine, isAlive } from './processes';
+import { commandLine, isAlive, killTogether } from './processes';
 import { accepts } from './sockets';
 import { until } from './wait';
 
@@ -56,20 +56,15 @@ export async function crashDaemon(machine: Machine): Promise<Status> {
   return machine.status();
 }
 
-/** Ends the processes as if at one instant, so that none can react to another's end. */
-function killTogether(pids: number[]): Promise<unknown> {
-  for (const name of ['SIGSTOP', 'SIGKILL'] as const) for (const pid of pids) signal(pid, name);
-  return Promise.all(pids.map(gone));
-}
-
 /** Kills a daemon with its keeper, so that no other takes over. */
 export function killForGood(machine: Machine, pid: number): Promise<unknown> {
-  return killTogether([...keepersOf(machine), pid]);
+  const pids = [...keepersOf(machine), pid];
+  killTogether(pids);
+  return Promise.all(pids.map(gone));
 }
 
 /** Ends every process of the test, and empties the machine's runtime folder, as a power cut would. */
 export async function cutPower(machine: Machine): Promise<void> {
-  const { site } = machine;
-  for (let pids = site.processes(); pids.length > 0; pids = site.processes()) await killTogether(pids);
+  await until(() => machine.site.killAll() === 0, 'every process to end');
   rmSync(machine.runtime, { recursive: true, force: true });
 }

@@ -1,6 +1,8 @@
 // What /proc says about the processes of a test.
+
 import { readdirSync, readFileSync } from 'node:fs';
 import { procFacts } from '../../machine/proc';
+import { signal } from '../../machine/processes';
 
 function procFile(pid: number, name: string): string {
   try {
@@ -47,4 +49,10 @@ export function hasVariable(pid: number, name: string, value: string): boolean {
 /** By SIGSTOP or the like. */
 export function isStopped(pid: number): boolean {
   return /\) T [^)]*$/.test(procFile(pid, 'stat'));
+}
+
+/** Ends the processes as if at one instant, so that none can react to another's end. Returns how many were running. */
+export function killTogether(pids: number[]): number {
+  for (const pid of pids) signal(pid, 'SIGSTOP');
+  return pids.filter((pid) => signal(pid, 'SIGKILL')).length;
 }

@@ -1,8 +1,8 @@
 // The temporary folder of one test, and everything that must be undone when the test ends.
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { identify, isRunning, type ProcessIdentity, signal } from '../../machine/processes';
-import { hasVariable, processTree } from './processes';
+import { identify, isRunning, type ProcessIdentity } from '../../machine/processes';
+import { hasVariable, killTogether, processTree } from './processes';
 import { until } from './wait';
 
 /** Holds the site's folder in every process that a test starts. A daemon detaches, but keeps its environment. */
@@ -53,7 +53,7 @@ export class Site {
 
   /** Returns how many were still running. */
   killAll(): number {
-    return this.processes().filter((pid) => signal(pid, 'SIGKILL')).length;
+    return killTogether(this.processes());
   }
 
   async close(): Promise<void> {
