@@ -47,7 +47,7 @@ test.for([
   // The help opens once the keys before it have been read.
   term.type('touch early');
   term.chord('?');
-  await term.screen.waitFor('detach');
+  await term.screen.waitFor('any other key closes');
   term.send('q');
   await clock.jump(ms);
   gate.open();
