@@ -34,6 +34,8 @@ main({
     ['muxa ls --all', 'see the sessions of every daemon'],
     ['muxa whoami', 'learn which session this is'],
     ["muxa tell -s reviewer 'the tests pass'", 'send a message from this session'],
+    ["muxa notify 'review please'", 'tell the person that this session wants them'],
+    ['muxa wait --tag role=coder --attention', 'wait until one of them wants someone'],
     ['muxa up fleet.yaml', 'start a roster'],
     ['muxa down fleet.yaml', 'end it'],
   ],

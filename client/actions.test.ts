@@ -13,7 +13,7 @@ test.for([
 });
 
 test.for([
-  ['terminal', 'd|c|n p|1-9|w|[|a x|arrows|PgUp PgDn|A|F|?|^A'],
+  ['terminal', 'd|s|u|;|c|, &|n p|1-9|w|[|]|a x|arrows|PgUp PgDn|A|F|?|^A'],
   ['page', 'w d|Tab|c|n p|1-9|[ /|a|x|?|^A'],
 ])('the help of the %s lists its own keys', ([surface, keys]) => {
   expect(helpRows(surface, '^A').map(([shown]) => shown)).toEqual(keys.split('|'));

@@ -17,12 +17,18 @@ const ACTIONS = [
   { name: 'detach', keys: ['d'], help: 'detach', only: 'terminal' },
   { name: 'leave', keys: ['w', 'd'], help: 'back to the wall', only: 'page' },
   { name: 'list', keys: ['Tab'], help: 'go to the list of sessions', only: 'page' },
+  { name: 'pick', keys: ['s'], help: 'find a session', only: 'terminal' },
+  { name: 'next-attention', keys: ['u'], help: 'go to one that wants you', only: 'terminal' },
+  { name: 'last', keys: [';'], help: 'back to the last one', only: 'terminal' },
   { name: 'create', keys: ['c'], help: 'new session' },
+  { name: 'rename', keys: [','], help: 'rename, kill this one', only: 'terminal' },
+  { name: 'kill', keys: ['&'], help: 'rename, kill this one', only: 'terminal' },
   { name: 'next', keys: ['n'], help: 'next, previous' },
   { name: 'previous', keys: ['p'], help: 'next, previous' },
   { name: 'select-tile', keys: [...'123456789'], help: 'pick a tile' },
   { name: 'wall', keys: ['w'], help: 'wall or full screen', only: 'terminal' },
   { name: 'copy-mode', keys: ['['], help: 'search and copy history', only: 'terminal' },
+  { name: 'paste', keys: [']'], help: 'paste what was copied', only: 'terminal' },
   { name: 'search', keys: ['[', '/'], help: 'search the scrollback', only: 'page' },
   { name: 'add-tile', keys: ['a'], help: 'add, dismiss a tile', only: 'terminal' },
   { name: 'dismiss-tile', keys: ['x'], help: 'add, dismiss a tile', only: 'terminal' },
@@ -48,6 +54,11 @@ function actionsOn(surface: Surface): ActionEntry[] {
 
 export function actionFor<On extends Surface>(surface: On, key: string): Action<On> | undefined {
   return actionsOn(surface).find(({ keys }) => keys.includes(key))?.name as Action<On> | undefined;
+}
+
+export function unknownChord(prefixLabel: string, key: string): string {
+  const chord = key ? `${prefixLabel} ${key === ' ' ? 'Space' : key}` : `that key after ${prefixLabel}`;
+  return `${chord} is not a chord; ${prefixLabel} ? lists them`;
 }
 
 const SHORT_FORMS: Record<string, string> = {

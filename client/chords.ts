@@ -1,4 +1,5 @@
 // Finds the prefix in the input, and says what the key after it means.
+import { toText } from '../protocol/bytes';
 import { isContinuation } from '../terminal/codes';
 import { characterName, controlName } from '../terminal/input/keys';
 import type { InputEvent } from '../terminal/input/sequence';
@@ -11,8 +12,11 @@ export interface Chord<On extends Surface> {
   key: string;
 }
 
-/** Input that goes on to the session, the prefix itself, or a whole chord. */
-export type Step<On extends Surface> = InputEvent | { kind: 'prefix' } | Chord<On>;
+/** Input that goes on to the session, the prefix itself, a whole chord, or a key that makes none. */
+export type Step<On extends Surface> = InputEvent | { kind: 'prefix' } | Chord<On> | { kind: 'unknown'; key: string };
+
+/** After the prefix, these only take it back. */
+const CANCEL = ['Escape', 'C-c', 'C-g'];
 
 export class ChordReader<On extends Surface> {
   /** The prefix has been pressed, and the key after it has not. */
@@ -45,7 +49,7 @@ export class ChordReader<On extends Surface> {
       let end = at + 1;
       if (this.pending || byte === this.prefix) {
         while (this.pending && isContinuation(run[end] ?? 0)) end++;
-        const name = byte === this.prefix ? this.prefixName : characterName(String.fromCharCode(byte));
+        const name = byte === this.prefix ? this.prefixName : characterName(toText(run.subarray(at, end)));
         steps.push(...this.key(name, { kind: 'text', bytes: run.subarray(at, end) }));
       } else {
         end = run.indexOf(this.prefix, at);
@@ -65,6 +69,7 @@ export class ChordReader<On extends Surface> {
     if (this.pending) return [{ kind: 'prefix' }];
     if (!pending || isPrefix) return [event];
     const action = actionFor(this.surface, name);
-    return action ? [{ kind: 'chord', action, key: name }] : [];
+    if (action) return [{ kind: 'chord', action, key: name }];
+    return CANCEL.includes(name) ? [] : [{ kind: 'unknown', key: name }];
   }
 }

@@ -2,8 +2,8 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { describe, expect } from 'vitest';
+import { SEEN_MS } from '../server/link-read';
 import { SAVE_MS } from '../server/saving/saver';
-import { SEEN_MS } from '../server/saving/saves';
 import { code, failure, muxa, startProgram, startShell } from './muxa/muxa';
 import {
   crashDaemon,

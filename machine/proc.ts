@@ -37,6 +37,11 @@ export function openFileOf(pid: number, fd: number): string {
   return ignoringErrors(() => readlinkSync(`/proc/${pid}/fd/${fd}`)) ?? '';
 }
 
+/** Empty where the kernel does not list them. */
+export function childrenOf(pid: number): number[] {
+  return procFile(pid, `task/${pid}/children`).split(' ').filter(Boolean).map(Number);
+}
+
 /** A process's working folder. Undefined where that cannot be learnt. */
 export function folderOf(pid: number): string | undefined {
   return ignoringErrors(() => readlinkSync(`/proc/${pid}/cwd`).replace(/ \(deleted\)$/, ''));

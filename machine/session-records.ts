@@ -7,6 +7,7 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import * as v from 'valibot';
+import { AttentionList, mainAttention } from '../protocol/attention';
 import { ignoringErrors } from '../protocol/failure';
 import { count, dictionary, flag, Size } from '../protocol/fields';
 import { type EndedSession, SessionEnd } from '../protocol/session';
@@ -32,6 +33,7 @@ export const SessionRecord = v.object({
   /** The command line of the job that had the terminal, if that was not the session's own program. */
   running: v.optional(v.string()),
   title: v.string(),
+  attention: v.optional(AttentionList),
   size: Size,
   /** Its limit on lines of history. */
   history: count,
@@ -106,5 +108,7 @@ export function socketsWithSaves(): string[] {
 export function describeRecord({ end, size, ...record }: EndedRecord): EndedSession {
   const { id, name, command, tags, title, cwd, running = null, createdAt, usedAt } = record;
   const { reason, exitCode, at: endedAt } = end;
-  return { id, name, command, tags, title, cwd, running, ...size, createdAt, usedAt, endedAt, reason, exitCode };
+  const attention = mainAttention(record.attention);
+  const times = { createdAt, usedAt, endedAt };
+  return { id, name, command, tags, title, cwd, running, attention, ...size, ...times, reason, exitCode };
 }

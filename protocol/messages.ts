@@ -85,6 +85,8 @@ const View = v.object({
   intact: flag,
   /** The user caused this view, by a resize or by switching to the session. It counts as activity. */
   active: flag,
+  /** The user's keys go to this session, and nothing hides it. Without it, that is so for a view that fills the screen. */
+  focused: v.optional(v.boolean()),
 });
 export type View = v.InferOutput<typeof View>;
 
@@ -111,6 +113,8 @@ const Attach = v.object({
   unattended: flag,
   /** A `terminal` message is on its way. */
   probing: flag,
+  /** The client acts on `switch`. */
+  switches: flag,
 });
 export type Attach = v.InferOutput<typeof Attach>;
 
@@ -170,6 +174,11 @@ export const MESSAGES = {
   relay_lost: { type: 0x90, schema: v.object({ silentMs: count }) },
   /** The id is a new channel's. */
   agent_open: { type: 0x92, schema: v.object({ attachment: count }) },
+  renamed: { type: 0x93, schema: v.object({ name: shortText }) },
+  /** For the desktop: from a session that is in focus, where the client does not get it in the program's own bytes. */
+  notification: { type: 0x94, schema: v.object({ text: shortText }) },
+  /** A program asks this client to turn to another session. Without an id there is none of that name yet. */
+  switch: { type: 0x95, schema: v.object({ id: v.optional(shortText), name: shortText, cwd: v.optional(v.string()) }) },
 } as const;
 
 /** Frames whose payload is raw bytes, or nothing. */

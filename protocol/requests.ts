@@ -1,5 +1,6 @@
 // What a client can ask of a daemon outside an attachment. Add to this; never rename or remove.
 import * as v from 'valibot';
+import { AttentionReport } from './attention';
 import { count, dictionary, extent, flag, Point, Size, shortText } from './fields';
 import { Endpoint } from './messages';
 import { EndedSession, exitStatus, Launch, SessionInfo } from './session';
@@ -25,6 +26,8 @@ const Status = v.object({
   version: shortText,
   host: shortText,
   socket: v.string(),
+  /** Its user's home folder. A daemon up to 0.3.0 does not say. */
+  home: v.optional(v.string()),
   startedAt: count,
   listeners: v.array(v.string()),
   sessions: v.array(SessionInfo),
@@ -40,6 +43,14 @@ export const WATCH = {
   params: Nothing,
   result: Nothing,
   event: v.object({ sessions: v.array(SessionInfo) }),
+} as const;
+
+/** Sends the sessions that have attention at once, and then each whose attention changes, until it is cancelled. */
+export const WATCH_ATTENTION = {
+  name: 'watchAttention',
+  params: Nothing,
+  result: Nothing,
+  event: v.object({ sessions: v.array(AttentionReport) }),
 } as const;
 
 /**
@@ -60,6 +71,19 @@ export const KILL = {
   name: 'kill',
   params: v.object({ session: shortText, tags: v.optional(dictionary, {}) }),
   result: v.object({ id: shortText, status: exitStatus }),
+} as const;
+
+export const RENAME = {
+  name: 'rename',
+  params: v.object({ session: shortText, name: shortText }),
+  result: SessionInfo,
+} as const;
+
+/** Has the client that drives the session `from` turn to another, and replies once it has. `cwd` is for a new one. */
+export const SWITCH = {
+  name: 'switch',
+  params: v.object({ from: shortText, session: shortText, cwd: v.optional(v.string()) }),
+  result: Nothing,
 } as const;
 
 /** The sessions that have ended and are kept on disk, the latest first, and the paths of records that cannot be read. */

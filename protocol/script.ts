@@ -1,6 +1,6 @@
 // What scripts can ask of a daemon. A `session` is an id or a name. Add to this; never rename or remove.
 import * as v from 'valibot';
-import { bytes, choice, count, flag, Point, Size, shortText } from './fields';
+import { bytes, choice, count, dictionary, flag, Point, Size, shortText } from './fields';
 import { Nothing } from './requests';
 import { exitStatus, SessionInfo } from './session';
 
@@ -46,6 +46,15 @@ export const SEND = {
   result: Nothing,
 } as const;
 
+/** Types one line and Enter, unless a shell would take it. Then it is shown there, and raises attention. */
+export const TELL = {
+  name: 'tell',
+  params: v.object({ session, text: v.string() }),
+  result: v.object({ delivery: choice(['typed', 'shown'], 'shown') }),
+} as const;
+
+export const NOTIFY = { name: 'notify', params: v.object({ session, text: v.string() }), result: Nothing } as const;
+
 /** Presses keys that are named as in tmux. If one has no such name, none is pressed. */
 export const PRESS = {
   name: 'press',
@@ -76,6 +85,14 @@ export const WAIT_EXIT = {
   params: v.object({ session }),
   result: v.object({ exitCode: exitStatus }),
   event: Found,
+} as const;
+
+/** Replies with the first that has attention, or gets it: of these sessions, and any that has all of these tags. */
+export const WAIT_ATTENTION = {
+  name: 'waitAttention',
+  params: v.object({ sessions: v.array(session), tags: v.optional(dictionary) }),
+  result: SessionInfo,
+  event: v.object({ ids: v.array(shortText) }),
 } as const;
 
 /** `offset` is that of the first byte, so a gap between two events is output that was skipped. */

@@ -1,5 +1,6 @@
 // How a session is described, and how one is asked for.
 import * as v from 'valibot';
+import { Attention } from './attention';
 import { choice, count, dictionary, flag, Size, shortText } from './fields';
 
 export const ClientInfo = v.object({
@@ -22,8 +23,14 @@ export const SessionInfo = v.object({
   command: v.array(v.string()),
   tags: dictionary,
   title: v.string(),
-  /** Its folder, as of a few seconds ago. A daemon up to 0.3.0 does not say. */
-  cwd: v.optional(v.string()),
+  /** A daemon up to 0.3.0 says none of these five. */
+  cwd: v.optional(v.string(), ''),
+  /** The name of the program that has the terminal. */
+  foreground: v.optional(shortText, ''),
+  /** `idle`: a shell has the terminal, and is at its prompt. */
+  state: choice(['idle', 'running', 'unknown'], 'unknown'),
+  lastExitCode: v.nullish(count, null),
+  attention: v.nullish(Attention, null),
   ...Size.entries,
   /** Milliseconds since 1970. */
   createdAt: count,
@@ -50,6 +57,8 @@ export const Launch = v.object({
   command: v.optional(v.array(v.string())),
   /** Without one, home. A relative folder, or one under `~`, starts there too. */
   cwd: v.optional(v.string()),
+  /** The id of a session. If it runs, and its folder can be entered, that folder overrides `cwd`. */
+  cwdOf: v.optional(shortText),
   /** The whole environment. Without one, that of the ssh login, or else the daemon's own. */
   env: v.optional(dictionary),
   /** Overrides the environment, exactly as given. */
@@ -69,6 +78,7 @@ export type SessionEnd = v.InferOutput<typeof SessionEnd>;
 
 export const EndedSession = v.object({
   ...v.pick(SessionInfo, ['id', 'name', 'command', 'tags', 'title', 'cols', 'rows', 'createdAt', 'usedAt']).entries,
+  attention: SessionInfo.entries.attention,
   cwd: v.string(),
   /** The job that had its terminal, if that was not its own program. */
   running: v.nullable(v.string()),

@@ -1,4 +1,4 @@
-// Makes text from users and programs safe for a terminal or a shell, and checks session names.
+// Makes text from users and programs safe for a terminal or a shell, words counts and times, and checks session names.
 import { usageFailure } from './failure';
 
 /** Removes control characters, and the marks that reorder text, so that the rest is safe to show on one line. */
@@ -13,6 +13,13 @@ export function shellQuote(word: string): string {
 
 export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+export function duration(ms: number): string {
+  const seconds = Math.max(0, Math.floor(ms / 1000));
+  if (seconds < 120) return `${seconds}s`;
+  if (seconds < 2 * 3600) return `${Math.floor(seconds / 60)}m`;
+  return seconds < 48 * 3600 ? `${Math.floor(seconds / 3600)}h` : `${Math.floor(seconds / 86_400)}d`;
 }
 
 /** The ASCII test comes first because compiling the Unicode classes costs a millisecond of every start. */

@@ -2,9 +2,9 @@
 // No other file knows all the parts. lifecycle.ts describes the phases, handover/channel.ts the upgrade, and
 // recovery/keeper.ts a crash.
 import { EventEmitter } from 'node:events';
-import { hostname } from 'node:os';
+import { homedir, hostname } from 'node:os';
 import { VERSION } from '../machine/installation';
-import { Failure, messageOf } from '../protocol/failure';
+import { Failure, ignoringErrors, messageOf } from '../protocol/failure';
 import type { Link } from '../protocol/link';
 import { type Result, STOP, type Status, UPGRADE } from '../protocol/requests';
 import { plural } from '../protocol/text';
@@ -31,6 +31,7 @@ import { Saves } from './saving/saves';
 import { serveEnded, serveEndedList } from './saving/serve';
 import { Runs } from './script/runs';
 import { serveScript } from './script/serve';
+import { serveAttention, serveAttentionWatch } from './session/serve-attention';
 import { Sessions } from './session/sessions';
 
 /** How long a client has to read its last output before the daemon exits. Its terminal may be paused. */
@@ -167,11 +168,13 @@ export class Daemon {
     const responder = responderFor(peer, this.log);
     serveQueries(responder, peer, sessions, () => this.status());
     serveEndedList(responder, peer, sessions);
+    serveAttentionWatch(responder, peer, sessions);
     if (peer.transport === 'ssh') serveDirect(responder, peer, network.direct);
     if (peer.readOnly) return;
     serveSessions(responder, peer, sessions);
     serveEnded(responder, peer, sessions);
     serveHold(responder, sessions, lifecycle);
+    serveAttention(responder, sessions, lifecycle);
     servePorts(peer.link, responder);
     serveScript(responder, peer.link, { sessions, runs, lifecycle });
     if (peer.remote) return;
@@ -186,6 +189,7 @@ export class Daemon {
       version: VERSION,
       host: hostname(),
       socket: this.options.socket,
+      home: ignoringErrors(homedir),
       startedAt: this.lifecycle.startedAt,
       listeners: this.network.listeners.map(({ url }) => url),
       agent: this.agents.status(),

@@ -25,6 +25,8 @@ export class Peer implements AttachmentLink {
   readonly client: string | undefined;
   readonly dial: number;
   readonly agentOpenMax: number;
+  /** If it is read-only without this, that is because of its key. */
+  readonly askedReadOnly: boolean;
   /** It has asked for a session, so a daemon whose last session has ended need not wait for it to. */
   askedForSession = false;
   toldOfCrash = false;
@@ -40,6 +42,7 @@ export class Peer implements AttachmentLink {
   ) {
     this.client = hello.client;
     this.dial = hello.dial ?? 0;
+    this.askedReadOnly = hello.readOnly;
     this.agentOpenMax = agentOpenMax(hello);
     this.label = stripControls(hello.label ?? 'unknown').slice(0, 128);
     this.remote = transport !== 'unix';

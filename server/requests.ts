@@ -14,10 +14,12 @@ import type { Lifecycle } from './lifecycle';
 import type { Log } from './log';
 import type { Peer } from './peer';
 import { SerialQueue } from './serial-queue';
+import { freshInfo, refreshAll } from './session/listing';
 import { enclosingSessions } from './session/nesting';
 import { historyPage } from './session/read-lines';
 import type { Session } from './session/session';
 import { noSuchSession, type Sessions, tagMismatch } from './session/sessions';
+import { switchClient } from './session/switch';
 
 /** A list of sessions is sent at most this often. Titles can change at any rate. */
 const WATCH_MS = 100;
@@ -25,20 +27,22 @@ const WATCH_MS = 100;
 /** After a long list, the next waits this many times as long as that took to make. */
 const WATCH_REST = 20;
 
-const READ_ONLY = new Failure(
-  'read_only',
-  'this link is read-only',
-  'attach without --read-only, with a key that allows more',
-);
+function readOnlyFailure({ askedReadOnly }: Peer): Failure {
+  return askedReadOnly
+    ? new Failure('read_only', 'this link is read-only', 'attach without --read-only')
+    : new Failure('read_only', 'this key is read-only', 'ask its owner for one that allows more');
+}
 
 /**
  * A responder with no methods yet. For a read-only peer, a missing method or a forwarded connection fails as read-only.
  */
-export function responderFor({ link, readOnly }: Peer, log: Log): Responder {
-  if (readOnly) link.handle({ port_open: (id) => link.send('port_close', id, { reason: READ_ONLY.message }) });
+export function responderFor(peer: Peer, log: Log): Responder {
+  const { link, readOnly } = peer;
+  const refusal = () => readOnlyFailure(peer);
+  if (readOnly) link.handle({ port_open: (id) => link.send('port_close', id, { reason: refusal().message }) });
   const tooOld = (method: string) =>
     new Failure('unsupported', `the daemon is too old to know "${method}"`, 'run `muxd upgrade`');
-  return new Responder(link, readOnly ? () => READ_ONLY : tooOld, (error) => log.fault('a request', error));
+  return new Responder(link, readOnly ? refusal : tooOld, (error) => log.fault('a request', error));
 }
 
 /** The requests that change nothing. They show only the sessions that the peer's key may see. */
@@ -48,18 +52,18 @@ export function serveQueries(
   sessions: Sessions,
   status: () => Omit<methods.Status, 'sessions'>,
 ): void {
-  const visible = () =>
-    sessions
-      .all()
-      .filter(({ id }) => grant.sees(id))
-      .map((session) => session.info());
+  const visible = () => sessions.all().filter(({ id }) => grant.sees(id));
+  const listing = () => visible().map((session) => session.info());
   const find = (idOrName: string) => {
     const session = sessions.find(idOrName);
     if (!grant.sees(session.id)) throw noSuchSession(idOrName);
     return session;
   };
 
-  responder.serve(methods.STATUS, () => ({ ...status(), sessions: visible() }));
+  responder.serve(methods.STATUS, async () => {
+    await refreshAll(visible());
+    return { ...status(), sessions: listing() };
+  });
 
   responder.serve(methods.WATCH, async (_, { emit, signal }: Request<typeof methods.WATCH>) => {
     let timer: NodeJS.Timeout | undefined;
@@ -67,7 +71,7 @@ export function serveQueries(
     const send = latestOnly(link, () => {
       const began = performance.now();
       timer = undefined;
-      emit({ sessions: visible() });
+      emit({ sessions: listing() });
       tookMs = performance.now() - began;
     });
     const changed = () => {
@@ -99,6 +103,18 @@ export function serveSessions(responder: Responder, peer: Peer, sessions: Sessio
       return (await sessions.create({ name, launch, size, inherited: peer.grant.env })).info();
     }),
   );
+
+  responder.serve(methods.RENAME, ({ session: idOrName, name }, { signal }) =>
+    sessions.serially(async () => {
+      const session = sessions.find(idOrName);
+      const info = await freshInfo(session);
+      signal.throwIfAborted();
+      sessions.rename(sessions.find(session.id), name);
+      return { ...info, name: session.name };
+    }),
+  );
+
+  responder.serve(methods.SWITCH, (params, { signal }) => switchClient(sessions, params, signal));
 
   responder.serve(methods.LOGOUT, () => ({ problem: logoutProblem(logindFacts()) }));
 

@@ -70,8 +70,8 @@ export class TerminalModel {
   readonly backlog: Backlog;
   private readonly scanner: Scanner;
   private readonly packer: Packer;
-  /** Output that is replayed has had its answers. */
-  private answers = true;
+  /** Output that is replayed has had its answers, and has rung and notified. */
+  private replaying = false;
 
   constructor({ size, history, packer = NO_PACKER, saved }: ModelOptions, events: ModelEvents) {
     const first = saved?.size ?? size;
@@ -79,8 +79,13 @@ export class TerminalModel {
     this.state = state;
     this.packer = packer;
     this.emulator = new Emulator({ size: first, history, packer, state, saved, fault: (error) => events.fault(error) });
-    this.backlog = new Backlog(this.emulator, history, (text) => this.answers && events.answer(toBytes(text)));
-    this.scanner = new Scanner(this, this.backlog, events, saved?.offset ?? 0);
+    this.backlog = new Backlog(this.emulator, history, (text) => this.replaying || events.answer(toBytes(text)));
+    const scanEvents: ScanEvents = {
+      ...events,
+      bell: () => this.replaying || events.bell(),
+      notification: (text) => this.replaying || events.notification(text),
+    };
+    this.scanner = new Scanner(this, this.backlog, scanEvents, saved?.offset ?? 0);
     if (!saved) return;
     restoreState(state, saved.state);
     this.scanner.reader.restore(saved.reader);
@@ -209,12 +214,12 @@ export class TerminalModel {
    * size and the program's modes as they last were. Later output goes on from `offset`.
    */
   recover({ output, state, offset }: Recovery, size: Size): void {
-    this.answers = false;
+    this.replaying = true;
     this.write(output);
     this.resize(size);
     this.write(toBytes(drawingChanges(this.state, state)));
     restoreState(this.state, state);
-    this.answers = true;
+    this.replaying = false;
     this.scanner.offset = Math.max(offset, this.offset);
   }
 

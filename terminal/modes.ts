@@ -52,6 +52,15 @@ export class ModeTracker {
   private changes = new TrackedChanges();
   private reader = new OutputReader(this.changes);
 
+  /** What was fed stops inside a sequence, a string or a character. */
+  get unfinished(): boolean {
+    return this.reader.unfinished;
+  }
+
+  get pasteMode(): boolean {
+    return this.changes.state.isOn(MODE.paste);
+  }
+
   feed(bytes: Uint8Array): void {
     this.reader.read(bytes);
   }
@@ -71,7 +80,7 @@ const UNPROTECT = `${CSI}0"q`;
 const SHIFT_IN = String.fromCharCode(SI);
 
 class TrackedChanges implements OutputSink {
-  private readonly state = new TerminalState();
+  readonly state = new TerminalState();
   private styled = false;
   private linked = false;
   private tabsChanged = false;

@@ -75,6 +75,7 @@ export function parseInvocation(program: Program, command: Command, args: string
       }
       if (!flag.value && token.value !== undefined) throw wrong(`${token.rawName} takes no value`);
       const before = flags[token.name];
+      if (typeof before === 'string') throw wrong(`${token.rawName} is given twice, and takes one ${flag.value}`);
       flags[token.name] = Array.isArray(before) ? [...before, token.value] : (token.value ?? true);
     }
   }

@@ -38,7 +38,7 @@ export interface Command<F extends Flags = Flags> {
   /** The least and the most operands. Without it, none. */
   operands?: readonly [number, number];
   /** What a shell should offer for an operand. */
-  completes?: 'target' | 'file' | readonly string[];
+  completes?: 'session' | 'target' | 'file' | readonly string[];
   takesCommand?: boolean;
   /** Without an operand, its name is an operand of the unnamed command, as it was before this command was added. */
   needsOperand?: boolean;

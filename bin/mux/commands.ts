@@ -5,16 +5,30 @@ import { attach, showWall } from '../../client/mux/start';
 import { hostDefaults, loadSettings } from '../../machine/settings';
 import { usageFailure } from '../../protocol/failure';
 import { parseForward } from '../../protocol/forwarding';
-import { formatAddress, parseAddress, parseSpec, parseTarget } from '../../protocol/target';
+import { formatAddress, LOCAL, parseAddress, parseSpec, parseTarget } from '../../protocol/target';
 import { checkSessionName } from '../../protocol/text';
 import { command, SOCK_FLAG } from '../cli/command';
 import { print } from '../cli/main';
 import { durationOf, jsonLine, pairsOf } from '../cli/values';
 import { DESTINATION_FLAGS, destinationOf, READ_ONLY_FLAG } from './destination';
 
+const CWD_FLAG = {
+  value: 'DIR',
+  nonEmpty: true,
+  help: 'the folder of a session that this creates',
+  completes: 'folder',
+} as const;
+
+/** A session on this machine, or `TARGET#SESSION`. */
+function sessionSpec(word: string) {
+  const { target, name = '' } = parseSpec(word.includes('#') ? word : `local#${word}`);
+  return { target, name };
+}
+
 const attachCommand = command({
   name: '',
-  usage: '[-A] [-N] [-s SESSION] [--sock VALUE] [--read-only] [-L SPEC]... [-R SPEC]... [TARGET] [-- COMMAND...]',
+  usage:
+    '[-A] [-N] [-s SESSION] [--cwd DIR] [--sock VALUE] [--read-only] [-L SPEC]... [-R SPEC]... [TARGET] [-- COMMAND...]',
   summary: 'attach to a session',
   flags: {
     agent: { short: 'A', help: 'offer your ssh agent to the session, for as long as you are attached' },
@@ -26,6 +40,7 @@ const attachCommand = command({
       help: 'attach to this session, creating it if it is missing (default: the last one used)',
       completes: 'session',
     },
+    cwd: CWD_FLAG,
     'read-only': READ_ONLY_FLAG,
     local: { short: 'L', value: 'SPEC', multiple: true, help: 'forward a port from here to there, as ssh -L does' },
     remote: { short: 'R', value: 'SPEC', multiple: true, help: 'forward a port from there to here, as ssh -R does' },
@@ -54,9 +69,11 @@ const attachCommand = command({
     if (!flags['no-terminal']) {
       if (tags || flags.for !== undefined)
         throw usageFailure('--tag and --for go with -N', 'add it, or leave them out');
-      return attach({ ...choices, session: sessions.at(-1), command, readOnly });
+      if (sessions.length > 1) throw usageFailure('-s is given twice', 'attach to one session, or use `mux wall`');
+      return attach({ ...choices, session: sessions[0], command, cwd: flags.cwd, readOnly });
     }
-    if (readOnly || command) throw usageFailure('-N takes no command and no --read-only', 'leave out one or the other');
+    if (readOnly || command || flags.cwd)
+      throw usageFailure('-N takes no command, no --cwd and no --read-only', 'leave out one or the other');
     const forMs = flags.for === undefined ? Infinity : durationOf('--for', flags.for);
     await (await import('../../client/mux/unattended')).runUnattended({ ...choices, sessions, tags, forMs });
     return 0;
@@ -65,15 +82,23 @@ const attachCommand = command({
 
 const lsCommand = command({
   name: 'ls',
-  usage: '[TARGET]',
-  summary: 'list sessions, their clients, and who would sign',
-  flags: DESTINATION_FLAGS,
-  operands: [0, 1],
+  usage: '[--all] [--json] [TARGET]...',
+  summary: 'list sessions: what each is doing, its clients, and who would sign',
+  flags: {
+    all: { help: 'also this machine, and every host that you have attached to' },
+    json: { help: 'print what `muxa ls` does' },
+    ...DESTINATION_FLAGS,
+  },
+  operands: [0, Infinity],
   completes: 'target',
   async run({ flags, operands }) {
-    const destination = destinationOf(parseTarget(operands[0]), flags);
-    const { listSessions } = await import('../../client/mux/list');
-    return print(await listSessions(destination));
+    const targets = operands.length > 0 ? operands.map(parseTarget) : [LOCAL];
+    const choices = { named: targets.map((target) => destinationOf(target, flags)), all: flags.all };
+    const { listAsJson, listAsTable } = await import('../../client/mux/list/list');
+    if (!flags.json) return listAsTable(choices, print);
+    const { listing, status } = await listAsJson(choices);
+    await print(jsonLine(listing));
+    return status;
   },
 });
 
@@ -84,11 +109,40 @@ const killCommand = command({
   flags: { ended: { help: 'only forget an ended one, even where one of that name runs' }, ...DESTINATION_FLAGS },
   operands: [1, Infinity],
   needsOperand: true,
+  completes: 'session',
   async run({ flags, operands }) {
-    const specs = operands.map((word) => parseSpec(word.includes('#') ? word : `local#${word}`));
-    const { killSession } = await import('../../client/mux/kill');
-    for (const { target, name = '' } of specs)
-      await killSession(destinationOf(target, flags), checkSessionName(name), flags);
+    const named = operands.map(sessionSpec).map(({ target, name }) => ({ ...destinationOf(target, flags), name }));
+    const { killSessions } = await import('../../client/mux/session-commands');
+    await killSessions(named, flags);
+  },
+});
+
+const renameCommand = command({
+  name: 'rename',
+  usage: '[TARGET#]SESSION NAME',
+  summary: 'give a session another name',
+  flags: DESTINATION_FLAGS,
+  operands: [2, 2],
+  needsOperand: true,
+  completes: 'session',
+  async run({ flags, operands: [spec = '', newName = ''] }) {
+    const { target, name } = sessionSpec(spec);
+    const { renameSession } = await import('../../client/mux/session-commands');
+    await renameSession(destinationOf(target, flags), name, checkSessionName(newName));
+  },
+});
+
+const switchCommand = command({
+  name: 'switch',
+  usage: '[--cwd DIR] SESSION',
+  summary: 'inside a session: turn its client to another, which is created if it is missing',
+  flags: { cwd: CWD_FLAG },
+  operands: [1, 1],
+  needsOperand: true,
+  completes: 'session',
+  async run({ flags, operands: [session = ''] }) {
+    const { switchTo } = await import('../../client/mux/session-commands');
+    await switchTo(checkSessionName(session), flags.cwd);
   },
 });
 
@@ -190,7 +244,9 @@ const agentLogCommand = command({
 export const COMMANDS = [
   attachCommand,
   lsCommand,
+  renameCommand,
   killCommand,
+  switchCommand,
   agentLogCommand,
   wallCommand,
   pairCommand,

@@ -1,7 +1,17 @@
 // muxa's commands. Each is one call of the library.
-import type { Patience } from '../../client/muxa/api';
+import type { Patience, Several } from '../../client/muxa/api';
 import { pairsOf } from '../cli/values';
-import { ANSI_FLAG, SESSION_FLAG, sessionOf, TIMEOUT_FLAG, tagFlag, timeoutOf, verb } from './flags';
+import {
+  ANSI_FLAG,
+  SESSION_FLAG,
+  selectionFlags,
+  selectionOf,
+  sessionOf,
+  TIMEOUT_FLAG,
+  tagFlag,
+  timeoutOf,
+  verb,
+} from './flags';
 
 const ENDED_FLAG = { ended: { help: 'the latest ended session of that name or id, and not one that runs' } } as const;
 
@@ -63,11 +73,14 @@ export const COMMANDS = [
   }),
   verb({
     name: 'send',
-    usage: '-s S [--enter] TEXT',
+    usage: '(-s S | --tag K=V)... [--enter] TEXT',
     summary: 'type text, exactly as it is',
-    flags: { ...SESSION_FLAG, enter: { help: 'press Enter after it' } },
+    flags: {
+      ...selectionFlags('every session with this tag; with -s, only if those have it'),
+      enter: { help: 'press Enter after it' },
+    },
     operands: [1, 1],
-    act: (mux, { flags, operands: [text = ''] }) => mux.send(sessionOf(flags), text, flags),
+    act: (mux, { flags, operands: [text = ''] }) => mux.send(selectionOf(flags) as Several, text, flags),
   }),
   verb({
     name: 'keys',
@@ -94,18 +107,19 @@ export const COMMANDS = [
   }),
   verb({
     name: 'wait',
-    usage: '-s S (--for REGEX | --idle | --exit) [--timeout SECONDS]',
-    summary: 'wait for a pattern, a prompt, or the end of the session',
+    usage: '(-s S | --tag K=V)... (--for REGEX | --idle | --exit | --attention) [--timeout SECONDS]',
+    summary: 'wait for a pattern, a prompt or an exit in all of them, or for attention in any',
     flags: {
-      ...SESSION_FLAG,
+      ...selectionFlags('also every session with this tag'),
       for: { value: 'REGEX', help: 'until this is on the screen or in the output' },
       idle: { help: 'until nothing is running' },
       exit: { help: 'until the session ends' },
+      attention: { help: 'until one has attention, and reply with its row' },
       ...TIMEOUT_FLAG,
     },
-    // The library checks that exactly one of the three is given.
+    // The library checks that exactly one of the four is given.
     act: (mux, { flags }) =>
-      mux.wait(sessionOf(flags), { ...flags, timeout: timeoutOf(flags) } as Patience & { idle: true }),
+      mux.wait(selectionOf(flags), { ...flags, timeout: timeoutOf(flags) } as Patience & { attention: true }),
   }),
   verb({
     name: 'tail',
@@ -116,10 +130,26 @@ export const COMMANDS = [
   }),
   verb({
     name: 'kill',
-    usage: '-s S [--tag K=V]... [--ended]',
-    summary: 'end a session, and reply once its processes are gone',
-    flags: { ...SESSION_FLAG, ...tagFlag('only if the session has this tag'), ...ENDED_FLAG },
-    act: (mux, { flags }) => mux.kill(sessionOf(flags), { ended: flags.ended, tags: pairsOf('--tag', flags.tag) }),
+    usage: '(-s S | --tag K=V)... [--ended]',
+    summary: 'end sessions, and reply once their processes are gone',
+    flags: { ...selectionFlags('every session with this tag; with -s, only if those have it'), ...ENDED_FLAG },
+    act: (mux, { flags }) => mux.kill(selectionOf(flags), { ended: flags.ended }),
+  }),
+  verb({
+    name: 'rename',
+    usage: '-s S NAME',
+    summary: 'give a session another name; its id stays',
+    flags: SESSION_FLAG,
+    operands: [1, 1],
+    act: (mux, { flags, operands: [name = ''] }) => mux.rename(sessionOf(flags), name),
+  }),
+  verb({
+    name: 'notify',
+    usage: 'TEXT',
+    summary: 'raise attention on the session that this runs in',
+    flags: {},
+    operands: [1, 1],
+    act: (mux, { operands: [text = ''] }) => mux.notify(text),
   }),
   verb({
     name: 'whoami',
@@ -131,7 +161,7 @@ export const COMMANDS = [
   verb({
     name: 'tell',
     usage: '-s S [--from LABEL] TEXT',
-    summary: 'type one message that names its sender',
+    summary: 'type one message that names its sender; at a shell, only show it',
     flags: { ...SESSION_FLAG, from: { value: 'LABEL', help: 'the sender (default: the session that this runs in)' } },
     operands: [1, 1],
     act: (mux, { flags, operands: [text = ''] }) => mux.tell(sessionOf(flags), text, flags),

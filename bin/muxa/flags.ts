@@ -1,10 +1,10 @@
 // What muxa's commands share: their flags, and the way from a command line to the library and back to JSON.
 import { connect } from '../../client/muxa';
-import type { Mux } from '../../client/muxa/api';
+import type { Mux, Selection } from '../../client/muxa/api';
 import { usageFailure } from '../../protocol/failure';
 import { type Command, command, type Flags, type Invocation, SOCK_FLAG } from '../cli/command';
 import { print } from '../cli/main';
-import { jsonLine } from '../cli/values';
+import { jsonLine, pairsOf } from '../cli/values';
 
 const DAEMON_FLAGS = {
   sock: SOCK_FLAG,
@@ -27,6 +27,15 @@ export function tagFlag(help: string) {
 export function sessionOf({ session }: { session: string | undefined }): string {
   if (!session) throw usageFailure('no session was named', 'give its name or id with -s');
   return session;
+}
+
+export function selectionFlags(tagHelp: string) {
+  return { session: { ...SESSION_FLAG.session, multiple: true }, ...tagFlag(tagHelp) } as const;
+}
+
+export function selectionOf({ session: sessions, tag }: { session: string[]; tag: string[] }): Selection {
+  const [first, ...others] = sessions;
+  return first && others.length === 0 && tag.length === 0 ? first : { sessions, tags: pairsOf('--tag', tag) };
 }
 
 export function timeoutOf({ timeout }: { timeout: string | undefined }): number | undefined {

@@ -15,7 +15,9 @@ import { InputQueue } from './input-queue';
 import { Viewer, type ViewerEvents, type WantedView } from './viewer';
 
 export interface AttachOptions
-  extends Partial<Pick<Attach, 'id' | 'name' | 'orRestored' | 'create' | 'launch' | 'readOnly' | 'unattended'>> {
+  extends Partial<
+    Pick<Attach, 'id' | 'name' | 'orRestored' | 'create' | 'launch' | 'readOnly' | 'unattended' | 'switches'>
+  > {
   view: WantedView;
   /** The socket of the agent to offer. */
   agent?: string;
@@ -33,6 +35,10 @@ export interface AttachmentEvents extends ViewerEvents {
   attached?(session: SessionInfo, resumed: boolean): void;
   clipboard?(write: ClipboardWrite): void;
   bell?(): void;
+  notification?(text: string): void;
+  renamed?(session: SessionInfo): void;
+  /** Only with the option `switches`. */
+  switch?(to: Message<'switch'>): void;
   /** `needsOffer`: it is about an agent request that an offer from this client would have answered. */
   notice?(text: string, needsOffer: boolean): void;
   signed?(entry: SignatureEntry): void;
@@ -100,7 +106,8 @@ export class Attachment {
   /** `active`: the user resized the terminal or switched to this session, which counts as activity. */
   setView(view: WantedView, { active = false } = {}): void {
     const resizedStream = view.kind === 'stream' && this.view.kind === 'stream';
-    if (view.kind === this.view.kind && sameSize(view, this.view) && !active) return;
+    const same = view.kind === this.view.kind && view.focused === this.view.focused && sameSize(view, this.view);
+    if (same && !active) return;
     this.viewer.wanted = view;
     if (!resizedStream) this.viewer.restart({ overwritten: true });
     this.link?.send('view', this.id, this.viewer.message(active));
@@ -148,7 +155,7 @@ export class Attachment {
 
   /** The one place that attaches, so a redial cannot forget the offer. */
   connect(link: Link): void {
-    const { id, name, orRestored, create = 'never', launch, place, probing, unattended } = this.options;
+    const { id, name, orRestored, create = 'never', launch, place, probing, unattended, switches } = this.options;
     this.link = link;
     this.accepted = false;
     this.consumed = this.acknowledged = 0;
@@ -161,6 +168,7 @@ export class Attachment {
         view: this.viewer.message(!this.session && fillsScreen(this.view)),
         readOnly: this.readOnly,
         unattended,
+        switches,
         input: this.input.confirmed,
         probing: probing && !this.terminal,
       });
@@ -191,6 +199,12 @@ export class Attachment {
       this.notify(`dropped ${plural(dropped, 'byte')} typed while the link was down; type them again if you want them`);
     }
     this.onInputAck(input);
+  }
+
+  onRenamed(name: string): void {
+    if (!this.session) return;
+    this.session = { ...this.session, name };
+    this.events.renamed?.(this.session);
   }
 
   onInputAck(offset: number): void {

@@ -81,6 +81,9 @@ export class Attachments implements LinkUser {
         if (write) find(id)?.events.clipboard?.(write);
       },
       bell: (id) => find(id)?.events.bell?.(),
+      notification: (id, { text }) => find(id)?.events.notification?.(text),
+      renamed: (id, { name }) => find(id)?.onRenamed(name),
+      switch: (id, to) => find(id)?.events.switch?.(to),
       notice: (id, { text, needsOffer }) => find(id)?.notify(text, needsOffer),
       relay_backlog: (id, backlog) => find(id)?.events.backlog?.(backlog),
     });

@@ -1,5 +1,7 @@
 // What a client tells the daemon about its own environment: where it runs, and what a new session should inherit.
 import { accessSync, constants } from 'node:fs';
+import { homedir } from 'node:os';
+import { resolve } from 'node:path';
 import { openFileOf, procFacts } from '../../machine/proc';
 import { ptySet } from '../../machine/processes';
 import { ignoringErrors } from '../../protocol/failure';
@@ -43,13 +45,20 @@ export async function whereAmI(): Promise<Place> {
 const TERMINAL_VARIABLE = /^(TERM|COLORTERM|TERM_PROGRAM(_VERSION)?|LANG|LANGUAGE|LC_[A-Z]+)$/;
 
 /** Undefined for one that is gone or cannot be entered, as after `su`. The session then starts at home. */
-function currentFolder(): string | undefined {
+export function currentFolder(): string | undefined {
   return ignoringErrors(() => accessSync(process.cwd(), constants.X_OK) ?? process.cwd());
 }
 
-/** A local session gets this process's environment and folder. A far one gets neither, and starts at home. */
-export function launchFor(target: Target, command?: string[]): Launch {
+/** A path on this machine. `~` is home, and a relative one starts at `base`. */
+export function localPath(path: string, base = '.'): string {
+  return /^~(\/|$)/.test(path) ? resolve(homedir(), `.${path.slice(1)}`) : resolve(base, path);
+}
+
+/** A local session gets this process's environment and folder. A far one gets neither, and `cwd` starts at its home. */
+export function launchFor(target: Target, command?: string[], cwd?: string): Launch {
   const variables = Object.entries(process.env).filter((pair): pair is [string, string] => pair[1] !== undefined);
-  if (target.kind === 'local') return { command, env: Object.fromEntries(variables), cwd: currentFolder() };
-  return { command, terminalEnv: Object.fromEntries(variables.filter(([name]) => TERMINAL_VARIABLE.test(name))) };
+  if (target.kind === 'local') {
+    return { command, env: Object.fromEntries(variables), cwd: cwd === undefined ? currentFolder() : localPath(cwd) };
+  }
+  return { command, cwd, terminalEnv: Object.fromEntries(variables.filter(([name]) => TERMINAL_VARIABLE.test(name))) };
 }

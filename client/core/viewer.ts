@@ -9,6 +9,7 @@ import { ByteQueue } from '../../terminal/byte-queue';
 
 export interface WantedView extends Size {
   kind: ViewKind;
+  focused?: boolean;
 }
 
 export interface ViewerEvents {
@@ -67,9 +68,9 @@ export class Viewer {
   }
 
   message(active: boolean): View {
-    const { kind, cols, rows } = this.wanted;
+    const { kind, cols, rows, focused } = this.wanted;
     const size = { cols: Math.min(Math.max(cols, 1), SIZE_MAX), rows: Math.min(Math.max(rows, 1), SIZE_MAX) };
-    return { kind, ...size, serial: this.serial, since: this.offset, intact: this.intact, active };
+    return { kind, ...size, serial: this.serial, since: this.offset, intact: this.intact, active, focused };
   }
 
   onOutput(offset: number, bytes: Uint8Array): void {

@@ -1,10 +1,16 @@
 // What the functions that carry out chords have in common.
+import type { Sources } from './picker/sources';
 import type { Tiles, TilesContext } from './tiles';
 
 /** How long later keys wait for a daemon that an action has asked something. A slower link is about to be replaced. */
 export const ANSWER_MS = 2000;
 
-export interface CommandContext extends Pick<TilesContext, 'ui' | 'terminal' | 'update' | 'notice'> {
+export interface CommandContext extends TilesContext {
   readonly tiles: Tiles;
+  readonly sources: Sources;
+  /** What copy mode last took. */
+  copied: string | undefined;
+  /** As if the terminal had pasted it. */
+  paste(text: string, how: { bracketed: boolean }): void;
   detach(): void;
 }

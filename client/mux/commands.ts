@@ -7,16 +7,16 @@ import { plural } from '../../protocol/text';
 import { within } from '../../protocol/wait';
 import type { Action } from '../actions';
 import type { Chord } from '../chords';
-import { launchFor } from '../core/environment';
 import { ANSWER_MS, type CommandContext } from './command-context';
 import { enterCopyMode } from './copy/enter';
 import { askForForward } from './forward-prompt';
-import { type Direction, neighbour, oneTile } from './layout';
+import { oneTile } from './layout';
+import { goToAttention, goToLast, move, step, turnPage } from './navigation';
 import { toggleOffer } from './offer';
 import { HelpOverlay } from './overlays/help';
 import { askLine } from './overlays/questions';
+import { askToKill, askToRename, type SessionAt } from './session-prompts';
 import type { Tile } from './tile';
-import type { UiState } from './ui-state';
 import { grid } from './wall/grid';
 
 /** `tile` is the focused one. A command that takes a while returns a promise. */
@@ -24,7 +24,13 @@ type Command = (context: CommandContext, tile: Tile, key: string) => unknown;
 
 const COMMANDS: Record<Action<'terminal'>, Command> = {
   detach,
+  pick: async (context) => (await import('./picker/picker')).openPicker(context),
+  'next-attention': goToAttention,
+  last: goToLast,
   create,
+  rename: async (context, tile) => askToRename(context, await sessionToChange(tile, 'renames no session')),
+  kill: async (context, tile) => askToKill(context, await sessionToChange(tile, 'kills no session')),
+  paste,
   next: (context, tile) => step(context, tile, 1),
   previous: (context, tile) => step(context, tile, -1),
   'select-tile': ({ ui }, _, digit) => ui.focus(ui.tiles[Number(digit) - 1]),
@@ -47,10 +53,12 @@ const COMMANDS: Record<Action<'terminal'>, Command> = {
 export function runChord(context: CommandContext, { action, key }: Chord<'terminal'>): Promise<void> | undefined {
   const { ui } = context;
   const complain = (error: unknown) => context.notice(messageOf(error));
+  const { cover } = ui;
   const closedHelp = ui.close(({ transient }) => transient).some((overlay) => overlay instanceof HelpOverlay);
+  const onlyCloses = (closedHelp && action === 'help') || (cover && action === 'pick');
   let running: unknown;
   try {
-    if (ui.focused && !(closedHelp && action === 'help')) running = COMMANDS[action](context, ui.focused, key);
+    if (ui.focused && !onlyCloses) running = COMMANDS[action](context, ui.focused, key);
   } catch (error) {
     complain(error);
   }
@@ -72,42 +80,34 @@ async function detach(context: CommandContext): Promise<void> {
   context.detach();
 }
 
-/** The new session is on the same host, and is offered the same agent if any. */
-function create({ ui, tiles }: CommandContext, { host, attachment, readOnly }: Tile): void {
-  if (readOnly) throw usageFailure('a read-only client starts no session', 'attach without --read-only');
-  ui.focus(tiles.add(host, { create: 'always', launch: launchFor(host.target), agent: attachment?.agent }));
+/** A session that has only just been asked for has no id yet. */
+async function answered(tile: Tile): Promise<void> {
+  if (tile.host.live) await within(ANSWER_MS, tile.answered());
 }
 
-/** Past either end of its own tiles, a client in full screen goes on to the daemon's other sessions. */
-function step(context: CommandContext, tile: Tile, by: 1 | -1): Promise<void> | undefined {
-  const { ui } = context;
-  const next = ui.tiles[ui.focusedIndex + by];
-  if (!next && ui.fullScreenTile?.host.live) return stepBeyond(context, tile, by);
-  ui.focus(next ?? ui.tiles.at(by > 0 ? 0 : -1));
-  return undefined;
+async function create({ tiles }: CommandContext, tile: Tile): Promise<void> {
+  await answered(tile);
+  tiles.addSibling(tile);
 }
 
-/** A session that is only switched to is offered no agent: nobody said that it should have one. */
-async function stepBeyond({ ui, tiles }: CommandContext, tile: Tile, by: 1 | -1): Promise<void> {
-  const listing = tiles.sessionsOf(tile.host).catch(() => []);
-  const sessions = (await within(ANSWER_MS, listing)) ?? [];
-  if (by < 0) sessions.reverse();
-  const after = sessions.findIndex(({ id }) => id === tile.session?.id) + 1;
-  const other = [...sessions.slice(after), ...sessions].find(({ id }) => !tiles.find(id));
-  const request = other && { id: other.id, name: other.name, readOnly: tile.readOnly };
-  ui.focus(request ? tiles.add(tile.host, request, by > 0 ? undefined : 0) : ui.tiles.at(by > 0 ? 0 : -1));
+async function sessionToChange(tile: Tile, does: string): Promise<SessionAt> {
+  await answered(tile);
+  tile.refuseIfReadOnly(does);
+  const { host, session, label, ending } = tile;
+  const id = session?.id ?? (ending?.kept && tile.request?.id);
+  if (!id) throw usageFailure(`${label} is not attached`, 'wait until it is');
+  return { host, id, label, ended: ending !== undefined };
 }
 
-function move(ui: UiState, direction: Direction): void {
-  const arrangement = ui.arrange();
-  const from = arrangement.slots.find(({ index }) => index === ui.focusedIndex);
-  const to = from && neighbour(arrangement, from, direction);
-  if (to) ui.focus(ui.tiles[to.index]);
-}
-
-function turnPage(ui: UiState, by: 1 | -1): void {
-  const { page, pages, perPage } = ui.arrange();
-  if (pages > 1) ui.focus(ui.tiles[((page + by + pages) % pages) * perPage]);
+/** Only a session that has been drawn is known to want its pastes marked, or not. */
+async function paste(context: CommandContext, tile: Tile): Promise<void> {
+  const { copied, display } = context;
+  if (!copied) throw usageFailure('nothing has been copied', 'select text in copy mode, and press y');
+  await within(
+    ANSWER_MS,
+    tile.progress.until(() => tile.hasContent || tile.ending),
+  );
+  context.paste(copied, { bracketed: !tile.hasContent || display.wantsBracketedPaste(tile) });
 }
 
 function toggleWall({ ui, tiles }: CommandContext): void {

@@ -65,8 +65,10 @@ export function compose(ui: UiState, overlays: Overlay[], now: number): Frame {
   const { size, fullScreenTile } = ui;
   const arrangement = ui.arrange();
   const rows: Span[][] = Array.from({ length: size.rows }, () => []);
-  let focus: Omit<Picture, 'lines'> = EMPTY;
-  for (const [tile, body] of ui.places()) {
+  const cover = overlays.findLast(({ tile, picture }) => !tile && picture)?.picture?.(size);
+  let focus: Omit<Picture, 'lines'> = { ...EMPTY, ...cover };
+  for (let y = 0; cover && y < size.rows; y++) rows[y] = wholeRow(cover.lines[y] ?? '', size.cols);
+  for (const [tile, body] of cover ? [] : ui.places()) {
     const put = (y: number, line: string) => {
       if (body.x > 0) rows[body.y + y]?.push({ x: body.x - 1, width: 1, text: faint('│') });
       rows[body.y + y]?.push({ x: body.x, width: body.cols, text: fit(line, body.cols) });
@@ -79,7 +81,7 @@ export function compose(ui: UiState, overlays: Overlay[], now: number): Frame {
     for (let y = 0; y < body.rows; y++) put(y, panel.lines[y - top] ?? picture.lines[y] ?? '');
     if (tile === ui.focused) focus = { modes, cursor: { ...cursor, x: body.x + cursor.x, y: body.y + cursor.y } };
   }
-  if (arrangement.status) rows[size.rows - 1] = wholeRow(statusLine(ui, arrangement), size.cols);
+  if (arrangement.status && !cover) rows[size.rows - 1] = wholeRow(statusLine(ui, arrangement), size.cols);
 
   const panel = joinPanels(
     overlays.filter(({ tile }) => !tile),

@@ -1,14 +1,32 @@
-// How durations, links and a link's problems are worded in notices, help and `mux ls`.
-
+// How sessions, links and a link's problems are worded in notices, help, the picker and `mux ls`.
+import { basename } from 'node:path';
 import { hasTrait } from '../../protocol/failure';
+import type { EndedSession, SessionInfo } from '../../protocol/session';
+import { duration } from '../../protocol/text';
 import { describeWait } from '../core/backoff';
 import type { ClientState } from '../core/client';
 
-export function duration(ms: number): string {
-  const seconds = Math.max(0, Math.floor(ms / 1000));
-  if (seconds < 120) return `${seconds}s`;
-  if (seconds < 2 * 3600) return `${Math.floor(seconds / 60)}m`;
-  return seconds < 48 * 3600 ? `${Math.floor(seconds / 3600)}h` : `${Math.floor(seconds / 86_400)}d`;
+/** A daemon up to 0.3.0 knows only the program that the session began with. */
+export function programOf({ foreground, command }: SessionInfo): string {
+  return foreground || basename(command[0] ?? '');
+}
+
+export function endedProgram({ reason, running, command: [file = '', ...args] }: EndedSession): string {
+  return (reason === 'lost' && running) || [basename(file), ...args].join(' ');
+}
+
+/** Such as "running", or "exit 2" for a shell whose last command failed. */
+export function describeState({ state, lastExitCode }: SessionInfo): string {
+  if (state === 'idle' && lastExitCode) return `exit ${lastExitCode}`;
+  return state === 'unknown' ? '-' : state;
+}
+
+export function describeEndedState({ reason, exitCode }: EndedSession): string {
+  return reason === 'lost' ? 'lost' : `exited ${exitCode ?? '?'}`;
+}
+
+export function describeFolder(folder: string, home: string | undefined): string {
+  return home && `${folder}/`.startsWith(`${home}/`) ? `~${folder.slice(home.length)}` : folder;
 }
 
 /** A transport, with its round trip once that has been measured. */

@@ -29,6 +29,21 @@ export class Display {
     this.writer = new TerminalWriter(terminal.write);
   }
 
+  /** A sequence of mux's own could be written now: it would not land inside a session's, nor wait behind its output. */
+  get betweenSequences(): boolean {
+    return this.visible && !this.terminal.behind && !this.writer.tracker.unfinished;
+  }
+
+  /** For a sequence that draws nothing and sets no mode. */
+  insert(sequence: string): void {
+    this.terminal.write(sequence);
+  }
+
+  /** Whether the program of a tile that is in sight has asked for pastes to be marked. */
+  wantsBracketedPaste({ screen }: Tile): boolean {
+    return screen ? screen.modes.paste : this.writer.tracker.pasteMode;
+  }
+
   /** Takes the terminal, at first or after a suspension, and assumes nothing of what it shows. */
   show(): void {
     this.visible = true;
@@ -78,7 +93,7 @@ export class Display {
 
   private needsPaint(): boolean {
     const { focused, fullScreenTile: tile } = this.ui;
-    const passedThrough = tile?.host.live && !tile.painted && !this.ui.replacing(tile);
+    const passedThrough = tile?.host.live && !tile.painted && !this.ui.hides(tile);
     return this.visible && focused !== undefined && !passedThrough;
   }
 
@@ -88,7 +103,7 @@ export class Display {
     const { size, fullScreenTile: tile } = ui;
     const now = Date.now();
     const overlays = ui.overlays(now);
-    const showsSession = tile?.hasContent && !ui.replacing(tile);
+    const showsSession = tile?.hasContent && !ui.hides(tile);
     if (showsSession && !tile.screen && writer.isStreaming(tile)) {
       // The link is down, so there is no screen to compose with.
       const rows = joinPanels(overlays, size).lines.map((line) => wholeRow(line, size.cols));

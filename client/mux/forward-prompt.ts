@@ -32,10 +32,11 @@ function change(ports: Ports, line: string): string | undefined {
   return undefined;
 }
 
-export function askForForward({ ui, notice }: CommandContext, { host, readOnly }: Tile): void {
-  if (readOnly) throw usageFailure('a read-only client forwards no ports', 'attach without --read-only');
+export function askForForward({ ui, notice }: CommandContext, tile: Tile): void {
+  const { host } = tile;
+  tile.refuseIfReadOnly('forwards no ports');
   const apply = (line: string) =>
-    host
+    void host
       .openPorts()
       .then((ports) => change(ports, line))
       .catch(messageOf)

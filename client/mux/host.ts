@@ -1,11 +1,14 @@
 // The daemons that tiles come from. All tiles of one share its client, and so its link and its login.
 import type { Settings } from '../../machine/settings';
+import type { Attention, AttentionReport } from '../../protocol/attention';
+import { ignoringErrors } from '../../protocol/failure';
 import { formatTarget, type Target } from '../../protocol/target';
 import { stripControls } from '../../protocol/text';
 import type { Attachments } from '../core/attachments';
+import { AttentionWatch } from '../core/attention';
 import type { Client } from '../core/client';
 import { type OpenOptions, openClient } from '../core/connect';
-import { type Destination, resolveDestination } from '../core/destination';
+import { type Destination, daemonKey, resolveDestination } from '../core/destination';
 import { useAttachments } from '../core/node-attachments';
 import type { Ports } from '../core/ports';
 import { LineEditor } from './line-editor';
@@ -13,6 +16,13 @@ import { LineEditor } from './line-editor';
 export interface HostEvents {
   changed(host: TileHost): void;
   notice(text: string): void;
+  attention: {
+    found(host: TileHost, reports: AttentionReport[]): void;
+    raised(host: TileHost, report: AttentionReport, attention: Attention): void;
+    cleared(id: string): void;
+  };
+  /** Whether any tile comes from it. */
+  isHeld(host: TileHost): boolean;
 }
 
 /** How the first link is made, where that is not as for the wall. */
@@ -21,8 +31,13 @@ export type DialOptions = Pick<OpenOptions, 'start' | 'readOnly' | 'redial' | 'f
 export class TileHost {
   readonly client: Client;
   readonly attachments: Attachments;
+  readonly attention: AttentionWatch;
   readonly target: Target;
   readonly label: string;
+  /** The user gave --read-only. */
+  readonly askedReadOnly: boolean;
+  /** The picker has listed it, so it stays linked with no tile, for as long as its link lasts. */
+  listed = false;
   /** What ssh is asking. The lines of its text before the last are in `sshMessages`. */
   question: LineEditor | undefined;
   /** What ssh has said during this dial. */
@@ -33,13 +48,14 @@ export class TileHost {
   constructor(
     /** As the user gave it, so that the wall file does not freeze today's settings. */
     readonly destination: Destination,
-    resolved: Destination,
+    readonly resolved: Destination,
     private readonly events: HostEvents,
     options: DialOptions,
   ) {
     const { target } = destination;
     this.target = target;
     this.label = formatTarget(target);
+    this.askedReadOnly = options.readOnly ?? false;
     this.client = openClient({
       ...resolved,
       redial: 'always',
@@ -54,6 +70,14 @@ export class TileHost {
       onState: () => this.showMessages([]),
     });
     this.attachments = useAttachments(this.client, target);
+    const { attention } = events;
+    this.attention = this.client.use(
+      new AttentionWatch({
+        found: (reports) => attention.found(this, reports),
+        raised: (report, raised) => attention.raised(this, report, raised),
+        cleared: (id) => attention.cleared(id),
+      }),
+    );
   }
 
   get live(): boolean {
@@ -99,22 +123,51 @@ export class TileHosts {
     private readonly events: HostEvents,
   ) {}
 
+  /** Those whose clients are open. */
+  get all(): TileHost[] {
+    return [...this.byPlace.values()].filter(({ client }) => client.state.kind !== 'closed');
+  }
+
+  resolve(destination: Destination): Destination {
+    return resolveDestination(destination, this.settings);
+  }
+
+  /** Undefined where it is wrong usage, as a line of the wall file may be. */
+  keyOf(destination: Destination): string | undefined {
+    return ignoringErrors(() => daemonKey(this.resolve(destination)));
+  }
+
+  find(destination: Destination): TileHost | undefined {
+    const host = this.byPlace.get(daemonKey(this.resolve(destination)));
+    return host?.client.state.kind === 'closed' ? undefined : host;
+  }
+
   /** Dials the daemon, unless there is a client for it already. */
   reach(destination: Destination, options: DialOptions = {}): TileHost {
-    const resolved = resolveDestination(destination, this.settings);
-    const place = `${formatTarget(resolved.target)} ${resolved.sock ?? ''}`;
-    let host = this.byPlace.get(place);
-    if (!host || host.client.state.kind === 'closed') {
-      host = new TileHost({ ...destination, sock: resolved.sock }, resolved, this.events, options);
-      this.byPlace.set(place, host);
-    }
+    const resolved = this.resolve(destination);
+    const host =
+      this.find(destination) ?? new TileHost({ ...destination, sock: resolved.sock }, resolved, this.events, options);
+    this.byPlace.set(daemonKey(resolved), host);
     return host;
   }
 
-  /** Closes every client but those of these hosts. */
-  async keepOnly(wanted: ReadonlySet<TileHost>): Promise<void> {
-    const spare = [...this.byPlace].filter(([, host]) => !wanted.has(host));
-    for (const [place] of spare) this.byPlace.delete(place);
-    await Promise.all(spare.map(([, host]) => host.client.close()));
+  /** As `reach`, for a tile. A dial that only the picker has begun may neither ask nor start a daemon, and is replaced. */
+  reachToWork(destination: Destination, options: DialOptions): TileHost {
+    const known = this.find(destination);
+    if (known?.listed && !known.live && !this.events.isHeld(known)) void known.client.close();
+    return this.reach(destination, options);
+  }
+
+  /** Closes the clients that have no tile. One that is listed goes only when its link does: nobody could answer a login. */
+  closeUnused(): void {
+    for (const host of this.all) {
+      const { state } = host.client;
+      const lost = state.kind === 'reconnecting' && !state.expected;
+      if (!this.events.isHeld(host) && (!host.listed || lost)) void host.client.close();
+    }
+  }
+
+  async closeAll(): Promise<void> {
+    await Promise.all(this.all.map(({ client }) => client.close()));
   }
 }

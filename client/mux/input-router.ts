@@ -1,10 +1,12 @@
 // Sends each piece of input where it belongs: to a chord, to something that mux has open, or to a session.
-import { toBytes } from '../../protocol/bytes';
+import { NO_BYTES, toBytes } from '../../protocol/bytes';
 import type { Screen, TerminalReport } from '../../protocol/screen';
 import { CR } from '../../terminal/codes';
-import { characterName } from '../../terminal/input/keys';
+import { characterName, controlLabel } from '../../terminal/input/keys';
 import { encodeMouse, isClick, type Mouse, wheelStep } from '../../terminal/input/mouse';
+import { PASTE_END, PASTE_START } from '../../terminal/input/paste';
 import { type InputEvent, isTyped } from '../../terminal/input/sequence';
+import { unknownChord } from '../actions';
 import { type Chord, ChordReader, type Step } from '../chords';
 import { type Rect, slotAt } from './layout';
 import type { Tile } from './tile';
@@ -19,7 +21,6 @@ export interface InputRouterEvents {
    * Where it returns a promise, later input waits for it, so that it reaches the session that the chord switches to.
    */
   chord(chord: Chord<'terminal'>): Promise<void> | undefined;
-  giveUp(): void;
   restart(tile: Tile): void;
   /** The UI state has changed. */
   changed(): void;
@@ -30,6 +31,7 @@ export interface InputRouterEvents {
 
 export class InputRouter {
   cell: TerminalReport['cell'];
+  private prefixAt = 0;
   private readonly chords: ChordReader<'terminal'>;
   private readonly characters = new TextDecoder();
   private steps: Step<'terminal'>[] = [];
@@ -37,7 +39,7 @@ export class InputRouter {
   /** The press of the button that is down went to mux, so its drag and release are not the program's either. */
   private ownClick = false;
   /** Where the paste that is arriving began: at a tile, with the type-ahead that held its start, or else in an overlay. */
-  private paste: { tile?: Tile; typeAhead?: TypeAhead } | undefined;
+  private openPaste: { tile?: Tile; typeAhead?: TypeAhead } | undefined;
 
   constructor(
     private readonly ui: UiState,
@@ -46,13 +48,24 @@ export class InputRouter {
     this.chords = new ChordReader('terminal', ui.prefix);
   }
 
-  get prefixPending(): boolean {
-    return this.chords.pending;
+  /** When the prefix was pressed, if no key has followed it. */
+  get prefixPendingSince(): number | undefined {
+    return this.chords.pending ? this.prefixAt : undefined;
   }
 
   feed(events: InputEvent[]): void {
-    this.steps = this.steps.concat(events.flatMap((event) => this.chords.feed(event)));
+    const steps = events.flatMap((event) => this.chords.feed(event));
+    if (steps.some(({ kind }) => kind === 'prefix')) this.prefixAt = Date.now();
+    this.steps = this.steps.concat(steps);
     this.drain();
+  }
+
+  /** Newlines become carriage returns, as in a terminal's own paste. */
+  paste(text: string, { bracketed }: { bracketed: boolean }): void {
+    const bytes = toBytes(text.replaceAll('\n', '\r'));
+    this.route({ kind: 'paste', part: 'start', bytes: bracketed ? PASTE_START : NO_BYTES });
+    this.route({ kind: 'paste', part: 'text', bytes });
+    if (bracketed) this.route({ kind: 'paste', part: 'end', bytes: PASTE_END });
   }
 
   private drain(): void {
@@ -62,16 +75,18 @@ export class InputRouter {
   }
 
   private take(step: Step<'terminal'>): void {
-    if (step.kind === 'chord') this.runChord(step);
+    if (step.kind === 'chord') this.waitFor(this.events.chord(step));
+    else if (step.kind === 'unknown') this.events.notice(unknownChord(controlLabel(this.ui.prefix), step.key));
     else if (step.kind !== 'prefix') this.route(step);
-    else if (this.ui.prefixGivesUp(Date.now())) this.events.giveUp();
   }
 
-  private runChord(chord: Chord<'terminal'>): void {
-    const running = this.events.chord(chord);
+  /** Holds later input until the promise settles. `rest` is text that then goes first. */
+  private waitFor(running: Promise<unknown> | undefined, rest = ''): void {
     this.waiting = running !== undefined;
     void running?.then(() => {
       this.waiting = false;
+      this.events.changed();
+      if (rest) this.steps.unshift({ kind: 'text', bytes: toBytes(rest) });
       this.drain();
     });
   }
@@ -80,21 +95,23 @@ export class InputRouter {
     const { ui } = this;
     const tile = ui.focused;
     if (!tile) return;
+    // The key that closes an overlay may be what causes a switch, so this comes first.
+    const dismissed = isTyped(event) && ui.switchLabel.dismiss(Date.now());
     if (event.kind === 'mouse') this.mouse(event, tile);
     else if (event.kind === 'paste') this.routePaste(event, tile);
     else if (ui.keyTarget(Date.now())) this.toOverlays(event);
     else this.toSession(event, tile);
-    if (isTyped(event) && ui.notices.dismiss(Date.now())) this.events.changed();
+    if ((isTyped(event) && ui.notices.dismiss(Date.now())) || dismissed) this.events.changed();
   }
 
   /** All of a paste goes where its start went, or nowhere. Without its start, the rest would run as if typed. */
   private routePaste(event: InputEvent & { kind: 'paste' }, focused: Tile): void {
     const starts = event.part === 'start';
-    if (starts) this.paste = { tile: this.ui.keyTarget(Date.now()) ? undefined : focused };
-    const { tile, typeAhead } = this.paste ?? {};
+    if (starts) this.openPaste = { tile: this.ui.keyTarget(Date.now()) ? undefined : focused };
+    const { tile, typeAhead } = this.openPaste ?? {};
     if (!tile) this.toOverlays(event);
     else if (!typeAhead?.dropped) this.toSession(event, tile);
-    if (starts && this.paste) this.paste.typeAhead = tile?.typeAhead;
+    if (starts && this.openPaste) this.openPaste.typeAhead = tile?.typeAhead;
   }
 
   /** A paste only ever adds text to a line. */
@@ -105,19 +122,19 @@ export class InputRouter {
     const isText = event.kind === 'text' || (pasted && event.part === 'text');
     const characters = isText ? [...this.characters.decode(event.bytes, { stream: true })] : [];
     const keys = event.kind === 'key' ? [event.name] : characters.map(characterName);
-    let rest = '';
-    for (const [index, key] of keys.entries()) {
-      const overlay = ui.keyTarget(Date.now());
-      if (pasted && (key !== characters[index] || !overlay?.takesText)) continue;
-      if (overlay) overlay.press?.(key);
-      else {
-        rest = characters.slice(index).join('');
-        break;
-      }
+    let running: unknown;
+    let taken = 0;
+    for (; taken < keys.length && !(running instanceof Promise); taken++) {
+      const [overlay, key = ''] = [ui.keyTarget(Date.now()), keys[taken]];
+      if (pasted && (key !== characters[taken] || !overlay?.takesText)) continue;
+      if (!overlay) break;
+      running = overlay.press?.(key);
     }
     this.events.changed();
     // What follows the key that closed it is for the session.
-    if (rest) this.route({ kind: 'text', bytes: toBytes(rest) });
+    const rest = characters.slice(taken).join('');
+    if (running instanceof Promise) this.waitFor(running, rest);
+    else if (rest) this.route({ kind: 'text', bytes: toBytes(rest) });
   }
 
   private toSession(event: InputEvent, tile: Tile): void {
@@ -133,8 +150,8 @@ export class InputRouter {
 
   private send(tile: Tile, bytes: Uint8Array, typed: boolean): void {
     if (typed) tile.host.client.retry();
-    if (typed && tile.readOnly) this.events.notice('this client is read-only; attach without --read-only to type');
-    if (tile.ending) return;
+    if (typed && tile.readOnly) this.events.notice(`this client is read-only; ${tile.readOnlyAdvice}`);
+    if (tile.ending || bytes.length === 0) return;
     if (tile.acceptsInput) {
       if (!tile.attachment?.type(bytes, typed)) this.events.full();
       if (typed) tile.attachment?.skipIfFarBehind();
@@ -148,6 +165,11 @@ export class InputRouter {
   private mouse(event: InputEvent & { kind: 'mouse' }, tile: Tile): void {
     const { ui } = this;
     const { mouse } = event;
+    if (ui.cover) {
+      if (wheelStep(mouse)) ui.cover.scroll?.(wheelStep(mouse));
+      this.events.changed();
+      return;
+    }
     // A session that is passed through may have asked for pixels, which no slot would hold.
     const slot = ui.fullScreenTile ? undefined : slotAt(ui.arrange(), mouse.x, mouse.y);
     const under = ui.fullScreenTile ?? (slot && ui.tiles[slot.index]);

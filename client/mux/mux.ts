@@ -5,13 +5,15 @@ import { EXIT_UNREACHABLE, Failure } from '../../protocol/failure';
 import { stripControls } from '../../protocol/text';
 import { Condition, pause, untilAborted, within } from '../../protocol/wait';
 import { type AttachOptions, describeExit, isGone } from '../core/attachment';
+import { Announcer } from './attention/announcer';
 import type { CommandContext } from './command-context';
 import { runChord } from './commands';
 import { Display } from './display';
-import { TileHosts } from './host';
+import { type TileHost, TileHosts } from './host';
 import { InputRouter } from './input-router';
 import { Keyboard } from './keyboard';
 import { TerminalOutput } from './output';
+import { Sources } from './picker/sources';
 import type { Tile } from './tile';
 import { Tiles, type TilesContext } from './tiles';
 import { enterRawMode, leaveRawMode, terminalSize } from './tty';
@@ -19,6 +21,9 @@ import { UiState } from './ui-state';
 
 /** How often a reconnect notice is refreshed, to count its seconds. */
 const PROBLEM_TICK_MS = 250;
+
+/** During an outage, the prefix gives up once no key has followed it for this long. */
+export const GIVE_UP_MS = 1000;
 
 /** How long an exit waits to tell daemons that it has left. One that does not hear finds out by itself. */
 const CLOSE_MS = 500;
@@ -37,6 +42,9 @@ export class Mux implements TilesContext, CommandContext {
   readonly display: Display;
   readonly tiles = new Tiles(this);
   readonly terminal = new TerminalOutput(() => this.applyBackpressure());
+  readonly sources = new Sources(this);
+  copied: string | undefined;
+  private readonly announcer = new Announcer(this);
   private readonly router: InputRouter;
   private readonly keyboard: Keyboard;
   private outcome: Outcome = { status: 0 };
@@ -55,12 +63,13 @@ export class Mux implements TilesContext, CommandContext {
     this.ui = new UiState(terminalSize(), settings.prefix);
     this.display = new Display(this.ui, this.terminal);
     this.hosts = new TileHosts(settings, {
-      changed: ({ live }) => (live && this.phase === 'dialling' && this.ui.focused ? this.open() : this.update()),
+      changed: (host) => this.hostChanged(host),
       notice: (text) => this.notice(text),
+      attention: this.announcer,
+      isHeld: (host) => this.ui.tiles.some((tile) => tile.host === host),
     });
     this.router = new InputRouter(this.ui, {
       chord: (chord) => runChord(this, chord),
-      giveUp: () => this.giveUp(),
       restart: (tile) => this.tiles.restart(tile),
       changed: () => this.update(),
       notice: (text) => this.notice(text),
@@ -87,7 +96,7 @@ export class Mux implements TilesContext, CommandContext {
     else if (ui.fullScreenTile?.host.live !== false) this.open();
     await this.finished.until(() => this.phase === 'over');
     const { outcome } = this;
-    const closed = within(CLOSE_MS, this.hosts.keepOnly(new Set()));
+    const closed = within(CLOSE_MS, this.hosts.closeAll());
     await Promise.all([closed, this.keyboard.probeFinished(), this.tiles.store.written(), this.flushed()]);
     this.release();
     // stderr is the same terminal, and a write to it would block.
@@ -106,20 +115,31 @@ export class Mux implements TilesContext, CommandContext {
     if (this.phase === 'over') return;
     const { ui } = this;
     const now = Date.now();
+    const announceAt = this.announcer.announce(now);
     this.tiles.sync(now, resized);
+    ui.switchLabel.follow(ui.fullScreenTile, now);
     this.display.invalidate();
     clearTimeout(this.timer);
     const reconnecting =
       this.phase === 'open' && ui.tiles.some(({ host }) => host.client.state.kind === 'reconnecting');
-    const wait = Math.min(ui.notices.nextChange(now) - now, reconnecting ? PROBLEM_TICK_MS : Infinity);
+    const changesAt = Math.min(ui.notices.nextChange(now), ui.switchLabel.nextChange(now), announceAt);
+    const wait = Math.min(changesAt - now, reconnecting ? PROBLEM_TICK_MS : Infinity);
     if (wait < Infinity) this.timer = setTimeout(() => this.update(), wait);
-    if (this.router.prefixPending && ui.prefixGivesUp(now)) this.giveUp();
+    if (now - (this.router.prefixPendingSince ?? now) >= GIVE_UP_MS && ui.prefixGivesUp(now)) this.giveUp();
   }
 
   readonly notice = (text: string): void => {
     this.ui.notices.add(stripControls(text), Date.now());
     if (this.phase === 'open') this.update();
   };
+
+  passOn(tile: Tile, text: string): void {
+    if (tile === this.ui.focused) this.announcer.passOn(tile, text);
+  }
+
+  paste(text: string, how: { bracketed: boolean }): void {
+    this.router.paste(text, how);
+  }
 
   drained(): void {
     if (this.phase === 'open') this.keyboard.setPaused(false);
@@ -144,6 +164,12 @@ export class Mux implements TilesContext, CommandContext {
       const lastLine = `${nameOf(last)} ${describeExit(ending.status)}`;
       this.finish({ status: ending.status ?? EXIT_UNREACHABLE, lastLine });
     }
+  }
+
+  private hostChanged({ live, listed }: TileHost): void {
+    if (listed && this.phase === 'open') this.hosts.closeUnused();
+    if (live && this.phase === 'dialling' && this.ui.focused) this.open();
+    else this.update();
   }
 
   private applyBackpressure(): void {

@@ -1,6 +1,6 @@
 // `Ctrl-\ A`: offers this machine's agent to the focused session, or withdraws it.
 
-import { messageOf, usageFailure } from '../../protocol/failure';
+import { messageOf } from '../../protocol/failure';
 import { within } from '../../protocol/wait';
 import { findAgent } from '../core/agent/find';
 import { ANSWER_MS, type CommandContext } from './command-context';
@@ -20,7 +20,7 @@ function offer(context: CommandContext, tile: Tile): Promise<unknown> {
 
 export function toggleOffer(context: CommandContext, tile: Tile): Promise<unknown> | undefined {
   const { attachment, label } = tile;
-  if (tile.readOnly) throw usageFailure('a read-only client offers no keys', 'attach without --read-only');
+  tile.refuseIfReadOnly('offers no keys');
   if (!attachment || tile.ending) return undefined;
   if (!attachment.agent && !tile.restored) return offer(context, tile);
   if (attachment.agent) {

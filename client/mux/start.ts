@@ -14,6 +14,7 @@ export interface AttachChoices {
   destination: Destination;
   session?: string;
   command?: string[];
+  cwd?: string;
   /** Undefined leaves it to the settings. */
   agent?: boolean;
   readOnly: boolean;
@@ -50,7 +51,7 @@ export async function attach(choices: AttachChoices): Promise<number> {
   });
   for (const forward of readOnly ? [] : forwards) (await host.openPorts()).add(forward);
   const create = command && !session ? 'always' : 'missing';
-  const creation = readOnly ? {} : ({ create, launch: launchFor(target, command) } as const);
+  const creation = readOnly ? {} : ({ create, launch: launchFor(target, command, choices.cwd) } as const);
   mux.tiles.add(host, { name: session, ...creation, agent: await finding });
   return mux.run();
 }

@@ -1,4 +1,5 @@
 // The colours of what mux itself draws. They are from the terminal's own palette, so they follow its theme.
+import type { Attention } from '../../protocol/attention';
 import { CSI, RESET_PEN } from '../../terminal/codes';
 
 const style = (parameters: string) => (text: string) => `${CSI}${parameters}m${text}${RESET_PEN}`;
@@ -13,5 +14,11 @@ export const caution = style('33');
 export const bad = style('31');
 export const accent = style('1;36');
 export const focusBar = style('30;46');
+export const focusMatch = style('1;4;30;46');
 export const noticeBar = style('30;43');
 export const plainBar = style('7');
+
+export function attentionStyle({ kind, text }: Attention): Style {
+  if (kind !== 'finished') return caution;
+  return text.startsWith('failed') ? bad : good;
+}

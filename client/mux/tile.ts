@@ -1,4 +1,6 @@
 // One session as this client holds it, whether it fills the screen, sits on the wall, or is out of sight.
+import { type Attention, mainAttention } from '../../protocol/attention';
+import { usageFailure } from '../../protocol/failure';
 import { fillsScreen } from '../../protocol/messages';
 import type { Screen } from '../../protocol/screen';
 import type { SessionInfo } from '../../protocol/session';
@@ -23,13 +25,13 @@ export class Tile {
   /** The daemon has sent a snapshot or a screen since the tile last went to or from full screen. */
   hasContent = false;
   ending: Ending | undefined;
-  /** It rang while it did not have the focus. */
+  /** It rang while it did not have the focus. A daemon up to 0.3.0 has no attention, and says only this. */
   bell = false;
   typeAhead: TypeAhead | undefined;
   /** Its lines in the wall file. One that was written by hand may stand for the same session as one of mux's. */
   readonly entries: Entry[] = [];
 
-  /** Notified when the daemon accepts the attachment or confirms input, and when the tile ends. */
+  /** Notified when the daemon accepts the attachment, draws it or confirms input, and when the tile ends. */
   readonly progress = new Condition();
 
   constructor(
@@ -57,6 +59,18 @@ export class Tile {
     return this.attachment?.readOnly ?? this.request?.readOnly ?? false;
   }
 
+  /** What the user can do about its being read-only, which depends on why it is. */
+  get readOnlyAdvice(): string {
+    if (this.host.askedReadOnly) return 'attach without --read-only';
+    if (this.host.client.daemon?.readOnly) return "ask the session's owner for a key that allows more";
+    return 'the wall file has it so, until you attach to it with `mux -s`';
+  }
+
+  get attention(): Attention | null {
+    const kept = mainAttention(this.host.attention.reports.get(this.session?.id ?? '')?.attention);
+    return kept ?? (this.bell ? { kind: 'bell', text: '', at: 0 } : null);
+  }
+
   /** Its session has ended, and Enter would start a new shell in its place. */
   get restorable(): boolean {
     return this.ending?.kept !== undefined && !this.readOnly;
@@ -72,6 +86,11 @@ export class Tile {
     return this.session !== undefined || (this.attachment !== undefined && this.host.live);
   }
 
+  /** `does` ends the sentence "a read-only client". */
+  refuseIfReadOnly(does: string): void {
+    if (this.readOnly) throw usageFailure(`a read-only client ${does}`, this.readOnlyAdvice);
+  }
+
   /** Resolves when the daemon has accepted the attachment, or the tile has ended. */
   answered(): Promise<void> {
     return this.progress.until(() => this.session || this.ending);
@@ -81,6 +100,7 @@ export class Tile {
   received(screen: Screen | undefined): void {
     this.hasContent = true;
     this.screen = screen;
+    this.progress.notify();
   }
 
   /** Resolves when all that was typed at it has left for the daemon, or the tile has ended. */

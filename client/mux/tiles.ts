@@ -1,5 +1,6 @@
 // Opens and attaches tiles, records them in the wall file, and handles their end.
 import { asFailure, Failure, hasTrait } from '../../protocol/failure';
+import type { Message } from '../../protocol/messages';
 import { STATUS } from '../../protocol/requests';
 import type { TerminalReport } from '../../protocol/screen';
 import type { SessionInfo } from '../../protocol/session';
@@ -26,6 +27,8 @@ export interface TilesContext {
   readonly readOnly: boolean;
   update(): void;
   notice(text: string): void;
+  /** A desktop notification from the session that is in focus. */
+  passOn(tile: Tile, text: string): void;
   /** A session that took no more input takes it again, or is gone. */
   drained(): void;
   /** No live tile is left, and this one was the last. */
@@ -46,9 +49,26 @@ export class Tiles {
     return tile;
   }
 
+  /** Starts a session on this tile's host, by default in its folder. It is offered the same agent, if any. */
+  addSibling(tile: Tile, { name, cwd }: { name?: string; cwd?: string } = {}): void {
+    const { host, session, attachment } = tile;
+    tile.refuseIfReadOnly('starts no session');
+    const launch = { ...launchFor(host.target), ...(cwd ? { cwd } : { cwdOf: session?.id }) };
+    this.context.ui.focus(this.add(host, { name, create: 'always', launch, agent: attachment?.agent }));
+  }
+
+  /** Gives the focus to a session, which is restored if it has ended. That offers it no agent. */
+  turnTo(host: TileHost, { id, name }: { id: string; name: string }): void {
+    const { ui } = this.context;
+    const known = this.find(id);
+    if (known?.restorable) this.restart(known);
+    else if (known && !known.ending) ui.focus(known);
+    else ui.focus(this.add(host, { id, name, orRestored: true, create: 'missing', launch: launchFor(host.target) }));
+  }
+
   /** A tile for the named session, or for each session of that daemon. No session is created. */
   open(destination: Destination, name: string | undefined): Tile {
-    const host = this.context.hosts.reach(destination, {
+    const host = this.context.hosts.reachToWork(destination, {
       readOnly: this.context.readOnly,
       start: name ? 'saved' : false,
     });
@@ -71,7 +91,7 @@ export class Tiles {
       if (id && ui.tiles.some(({ session }) => session?.id === id)) continue;
       try {
         const tile = new Tile(
-          hosts.reach(entry, { readOnly, start: 'saved' }),
+          hosts.reachToWork(entry, { readOnly, start: 'saved' }),
           { id, name, orRestored: true, readOnly: readOnly || entry.readOnly },
           true,
         );
@@ -93,7 +113,7 @@ export class Tiles {
     for (const [tile, view] of this.context.ui.views(now)) {
       if (tile.attachment || !tile.request) tile.setView(view, resized);
       else {
-        const options = { ...tile.request, view, place: this.context.place, probing: true };
+        const options = { ...tile.request, view, place: this.context.place, probing: true, switches: true };
         tile.attachment = tile.host.attachments.add(options, this.eventsOf(tile));
         tile.attachment.setPaused(this.context.terminal.behind);
         if (this.terminal) tile.attachment.report(this.terminal);
@@ -136,7 +156,7 @@ export class Tiles {
     if (!tile.ending) tile.attachment?.detach();
     ui.remove(tile);
     // The last host is closed on the way out, where that is waited for.
-    if (ui.tiles.length > 0) void hosts.keepOnly(new Set(ui.tiles.map(({ host }) => host)));
+    if (ui.tiles.length > 0) hosts.closeUnused();
   }
 
   /** A host's sessions, oldest first, less those that this client runs inside. */
@@ -183,7 +203,13 @@ export class Tiles {
     const { context } = this;
     const { ui, display, terminal } = context;
     return {
-      attached: (session, resumed) => (resumed ? context.update() : this.accepted(tile, session)),
+      attached: (session, resumed) => (resumed ? this.noteName(tile, session) : this.accepted(tile, session)),
+      renamed: (session) => {
+        if (tile === ui.fullScreenTile) ui.switchLabel.show(tile);
+        this.noteName(tile, session);
+      },
+      switch: (to) => this.switchFrom(tile, to),
+      notification: (text) => context.passOn(tile, text),
       snapshot: (bytes) => {
         display.snapshot(tile, bytes);
         context.update();
@@ -216,8 +242,25 @@ export class Tiles {
     };
   }
 
-  private accepted(tile: Tile, { id, name }: SessionInfo): void {
+  /** Only the focused session may ask, or a host could take the keys that are being typed at another. */
+  private switchFrom(tile: Tile, { id, name, cwd }: Message<'switch'>): void {
     const { ui } = this.context;
+    if (tile !== ui.focused || tile.readOnly) return;
+    if (id) this.turnTo(tile.host, { id, name });
+    else this.addSibling(tile, { name, cwd });
+    this.context.update();
+  }
+
+  private noteName(tile: Tile, { id, name }: SessionInfo): void {
+    const outdated = tile.entries.filter((entry) => entry.id === id && entry.name !== name);
+    for (const entry of outdated) entry.name = name;
+    if (outdated.length > 0) this.store.rename(id, name);
+    this.context.update();
+  }
+
+  private accepted(tile: Tile, session: SessionInfo): void {
+    const { ui } = this.context;
+    const { id, name } = session;
     tile.progress.notify();
     const duplicate = ui.tiles.find((other) => other !== tile && other.session?.id === id && !other.ending);
     if (duplicate) {
@@ -229,7 +272,7 @@ export class Tiles {
       tile.entries.push(entry);
       this.store.remember(entry);
     }
-    this.context.update();
+    this.noteName(tile, session);
   }
 
   private ended(tile: Tile, ending: Ending): void {

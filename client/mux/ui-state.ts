@@ -8,15 +8,18 @@ import { type Arrangement, type Layout, oneTile, type Rect } from './layout';
 import { Notices } from './notices';
 import { bars, type Overlay } from './overlays/overlay';
 import { statusOverlay } from './overlays/status';
-import { noticeBar } from './styles';
+import { SwitchLabel } from './overlays/switch-label';
+import { focusBar, noticeBar } from './styles';
 import type { Tile } from './tile';
 
 export class UiState {
   readonly tiles: Tile[] = [];
   readonly notices = new Notices();
+  readonly switchLabel = new SwitchLabel();
   layout: Layout = oneTile;
   focused: Tile | undefined;
-  private previous: Tile | undefined;
+  /** The tile that had the focus before. */
+  previous: Tile | undefined;
   /** The overlays that the user has opened. The others follow from the state of the notices and the links. */
   private opened: Overlay[] = [];
 
@@ -51,6 +54,7 @@ export class UiState {
     if (this.focused !== tile) return;
     this.focused = undefined;
     this.focus(this.previous ?? this.tiles[index] ?? this.tiles.at(-1));
+    this.previous = undefined;
   }
 
   arrange(): Arrangement {
@@ -75,7 +79,18 @@ export class UiState {
   close(chosen: (overlay: Overlay) => boolean | undefined): Overlay[] {
     const closed = this.opened.filter(chosen);
     this.opened = this.opened.filter((overlay) => !closed.includes(overlay));
+    for (const overlay of closed) overlay.closed?.();
     return closed;
+  }
+
+  /** The overlay that is drawn in place of all the tiles, such as the picker. */
+  get cover(): Overlay | undefined {
+    return this.opened.findLast(({ tile, picture }) => !tile && picture);
+  }
+
+  /** Whether something else is drawn in place of this tile's session. */
+  hides(tile: Tile): boolean {
+    return (this.cover ?? this.replacing(tile)) !== undefined;
   }
 
   /** The overlay that is drawn in place of this tile's session, such as copy mode. */
@@ -86,11 +101,13 @@ export class UiState {
   /** The overlays in sight, from the bottom of the stack to its top. */
   overlays(now: number): Overlay[] {
     const notices = this.notices.showing(now).map((text) => `mux: ${text}`);
+    const label = this.cover ? undefined : this.switchLabel.showing(now);
     return [
       ...[...this.places().keys()].flatMap((tile) => [
         ...this.opened.filter((overlay) => overlay.tile === tile),
         ...[this.statusOf(tile, now) ?? []].flat(),
       ]),
+      ...(label ? [{ panel: (width: number) => bars([label], width, focusBar) }] : []),
       ...(notices.length > 0 ? [{ panel: (width: number) => bars(notices, width, noticeBar) }] : []),
       ...this.opened.filter((overlay) => !overlay.tile),
     ];
@@ -107,19 +124,20 @@ export class UiState {
     const places = this.places();
     const viewOf = (tile: Tile): WantedView => {
       const place = places.get(tile);
-      if (!place) return { ...(tile.attachment?.view ?? size), kind: 'none' };
-      if (tile !== fullScreenTile) return { kind: 'tile', cols: place.cols, rows: place.rows };
+      const focused = tile === this.focused && !this.cover;
+      if (!place) return { ...(tile.attachment?.view ?? size), kind: 'none', focused: false };
+      if (tile !== fullScreenTile) return { kind: 'tile', cols: place.cols, rows: place.rows, focused };
       // The first snapshot comes before any panel, so that history reaches the scrollback without delay.
       // A link's status is left out, since it is gone by the time that the daemon could paint anything.
-      const panels =
-        tile.host.question || this.opened.some((each) => !each.tile) || this.notices.showing(now).length > 0;
-      const painted = this.replacing(tile) || (tile.hasContent && panels);
-      return { kind: painted ? 'screen' : 'stream', ...size };
+      const hasText = this.notices.showing(now).length > 0 || this.switchLabel.showing(now);
+      const panels = hasText || tile.host.question || this.opened.some((each) => !each.tile);
+      const painted = this.hides(tile) || (tile.hasContent && panels);
+      return { kind: painted ? 'screen' : 'stream', ...size, focused };
     };
     return new Map(this.tiles.map((tile) => [tile, viewOf(tile)]));
   }
 
-  /** The reconnect notice is up and no other host can be reached, so the prefix alone gives up. */
+  /** The reconnect notice is up and no other host can be reached, so the prefix gives up if no key follows it. */
   prefixGivesUp(now: number): boolean {
     const state = this.fullScreenTile?.host.client.state;
     if (state?.kind !== 'reconnecting' || !linkProblemOf(state, now)) return false;

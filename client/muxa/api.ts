@@ -22,6 +22,21 @@ export interface MuxError extends Error {
 
 export type Tags = Record<string, string>;
 
+/** Sessions by their names or ids, or all that have these tags. Beside `sessions`, see each method for what `tags` do. */
+export interface Several {
+  sessions?: string[];
+  tags?: Tags;
+}
+
+export type Selection = string | Several;
+
+export interface Attention {
+  kind: 'bell' | 'notify' | 'finished' | 'refused';
+  text: string;
+  /** Milliseconds since 1970. */
+  at: number;
+}
+
 export interface ConnectOptions {
   /** `[user@]host`, or a listener's URL. Without it, this machine. */
   host?: string;
@@ -45,8 +60,16 @@ export interface Row {
   clients: number;
   command: string[];
   title: string;
-  /** Its folder, as of a few seconds ago. Empty from a daemon up to 0.3.0. */
+  /** Empty from a daemon up to 0.3.0, and so is `foreground`. */
   cwd: string;
+  /** The name of the program that has the terminal. */
+  foreground: string;
+  /** `idle`: a shell has the terminal, and is at its prompt. */
+  state: 'idle' | 'running' | 'unknown';
+  /** Of the last command of a shell with marks. */
+  lastExitCode: number | null;
+  /** What has happened that nobody has looked at. Reading it clears nothing. */
+  attention: Attention | null;
   cols: number;
   rows: number;
   /** Milliseconds since 1970. */
@@ -58,7 +81,7 @@ export interface Row {
   roster: string | null;
 }
 
-/** Its `pid` and `clients` are 0, and its `agentSocket` is empty. */
+/** Its `pid` and `clients` are 0, and its `agentSocket` and `foreground` are empty. */
 export interface EndedRow extends Row {
   /** `lost`: in a reboot, or a stop of its daemon. */
   reason: 'exited' | 'lost';
@@ -131,6 +154,14 @@ export interface Exit {
   exitCode: number | null;
 }
 
+/** The outcome in the first session, or in the first that exited with a failure; and under `sessions`, in each. */
+export type Waited<Outcome> = Outcome & { sessions: (Outcome & { session: string })[] };
+
+export interface Sent {
+  /** Ids. */
+  sent: string[];
+}
+
 export type TailEvent =
   /** The first event. All that happens from here on is reported. */
   | { type: 'attached'; id: string }
@@ -151,6 +182,8 @@ export interface Told {
   to: string;
   /** `session`: the sender was verified with its daemon. `label`: it is only what the caller said. */
   mechanism: 'session' | 'label';
+  /** `shown`: a shell would have run the line, so it was put on the screen instead, and raised attention. */
+  delivery: 'typed' | 'shown';
 }
 
 export interface Up {
@@ -178,6 +211,8 @@ export interface Mux {
   run(session: string, command: string, options?: Patience & { ansi?: boolean }): Promise<RunResult>;
   /** Types the text exactly as it is. */
   send(session: string, text: string, options?: { enter?: boolean }): Promise<void>;
+  /** Types it in each, or in none if one is missing, or is named and lacks a tag. */
+  send(sessions: Several, text: string, options?: { enter?: boolean }): Promise<Sent>;
   /** Keys are spelled as in tmux: `C-c`, `Enter`, `Up`. */
   keys(session: string, ...keys: string[]): Promise<void>;
   /** `lines`: only the last so many, of the history and the screen. All of a history past 32 MB is `too_large`. */
@@ -189,13 +224,23 @@ export interface Mux {
   wait(session: string, options: Patience & { for: string | RegExp }): Promise<Match>;
   wait(session: string, options: Patience & { idle: true }): Promise<Idle>;
   wait(session: string, options: Patience & { exit: true }): Promise<Exit>;
+  /** These wait until it is so in all: those that are named, and those that have the tags now. */
+  wait(sessions: Several, options: Patience & { for: string | RegExp }): Promise<Waited<Match>>;
+  wait(sessions: Several, options: Patience & { idle: true }): Promise<Waited<Idle>>;
+  wait(sessions: Several, options: Patience & { exit: true }): Promise<Waited<Exit>>;
+  /** Resolves with the first that has attention, or gets it. Tags also select sessions that start later. */
+  wait(sessions: Selection, options: Patience & { attention: true }): Promise<Row>;
   /** Begins when the first event is asked for, and ends with the session or the loop. */
   tail(session: string, options?: { ansi?: boolean; signal?: AbortSignal }): AsyncGenerator<TailEvent, void>;
-  /** Resolves once its processes are gone. With `tags`, only if it has them all. With `ended`, it erases an ended one. */
-  kill(session: string, options?: { tags?: Tags; ended?: boolean }): Promise<Killed>;
+  /** Resolves once their processes are gone. One that is named must have all `tags`. `ended` erases ended ones. */
+  kill(sessions: Selection, options?: { tags?: Tags; ended?: boolean }): Promise<Killed>;
+  /** Its id stays. */
+  rename(session: string, name: string): Promise<Row>;
+  /** Raises attention on the session that this process runs in. */
+  notify(text: string): Promise<void>;
   /** The session that this process runs in, whichever daemon has it. */
   whoami(): Promise<Row>;
-  /** Types `[host:sender -> host:session] text` as one line, and Enter. */
+  /** Types `[host:sender -> host:session] text` as one line, and Enter, unless a shell would run it. */
   tell(session: string, text: string, options?: { from?: string }): Promise<Told>;
   /** With `start: false`, waits for a daemon that something else is starting. */
   up(roster: string, options?: { start?: boolean }): Promise<Up>;

@@ -1,6 +1,4 @@
 // Starts a session for a script.
-import { homedir } from 'node:os';
-import { resolve } from 'node:path';
 import { usageFailure } from '../../protocol/failure';
 import { SIZE_MAX } from '../../protocol/limits';
 import { CREATE } from '../../protocol/requests';
@@ -8,11 +6,6 @@ import { checkSessionName } from '../../protocol/text';
 import { launchFor } from '../core/environment';
 import type { NewOptions, Row } from './api';
 import type { DaemonClient } from './daemon';
-
-/** A path on this machine. `~` is home, and a relative one starts at `base`. */
-export function localPath(path: string, base = '.'): string {
-  return /^~(\/|$)/.test(path) ? resolve(homedir(), `.${path.slice(1)}`) : resolve(base, path);
-}
 
 function checkOptions({ command, size }: NewOptions): void {
   if (command?.length === 0)
@@ -25,9 +18,7 @@ function checkOptions({ command, size }: NewOptions): void {
 export async function create(daemon: DaemonClient, options: NewOptions, { start = true } = {}): Promise<Row> {
   checkOptions(options);
   const { name, command, cwd, env, tags, size } = options;
-  const { target } = daemon.where;
-  const launch = { ...launchFor(target, command), extraEnv: env, tags };
-  if (cwd !== undefined) launch.cwd = target.kind === 'local' ? localPath(cwd) : cwd;
+  const launch = { ...launchFor(daemon.where.target, command, cwd), extraEnv: env, tags };
   const params = { name: name === undefined ? undefined : checkSessionName(name), launch, size };
   return daemon.row(await daemon.callStarting(CREATE, params, start));
 }

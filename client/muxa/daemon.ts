@@ -7,13 +7,14 @@ import { Failure, hasCode, hasTrait } from '../../protocol/failure';
 import type { Hello } from '../../protocol/messages';
 import { type DraftParams, type Method, type Result, STATUS } from '../../protocol/requests';
 import { FIND } from '../../protocol/script';
-import { ROSTER_FILE_TAG, type SessionInfo } from '../../protocol/session';
+import type { SessionInfo } from '../../protocol/session';
 import { pause } from '../../protocol/wait';
 import type { Start } from '../../transport/local';
 import type { Client } from '../core/client';
 import { openClient } from '../core/connect';
 import type { Destination } from '../core/destination';
 import type { Row } from './api';
+import { type DaemonPlace, rowOf } from './row';
 
 /** How long an unused link waits for the next request. A far one waits longer, since a new one costs a login. */
 const LINGER_MS = { local: 20, far: 1000 };
@@ -81,12 +82,14 @@ export class DaemonClient {
     return this.row(await this.ask(FIND, () => ({ session })));
   }
 
-  row<Info extends Omit<SessionInfo, 'attached' | 'signer'> & Partial<SessionInfo>>(info: Info) {
-    const { id, name, attached: _, signer: __, tags: all, cwd = '', ...facts } = info;
-    const { [ROSTER_FILE_TAG]: roster = null, ...tags } = all;
-    // Ended sessions on this machine are listed without a daemon.
+  /** Ended sessions on this machine are listed without a daemon. */
+  get place(): DaemonPlace {
     const { socket = '', host = '' } = this.hello ?? { socket: socketPath(this.where.sock), host: hostname() };
-    return { id, name, socket, host, ...facts, cwd, tags, roster };
+    return { socket, host };
+  }
+
+  row(info: SessionInfo): Row {
+    return rowOf(info, this.place);
   }
 
   async close(): Promise<void> {

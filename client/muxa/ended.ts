@@ -5,6 +5,7 @@ import { endedWithoutDaemon, startForEnded } from '../core/ended';
 import { launchFor } from '../core/environment';
 import type { Listing, Restored } from './api';
 import type { DaemonClient } from './daemon';
+import { endedRowOf } from './row';
 
 /** A daemon that is not running has no live sessions, and may well have ended ones. */
 export async function listWithEnded(daemon: DaemonClient, signal?: AbortSignal): Promise<Required<Listing>> {
@@ -14,7 +15,7 @@ export async function listWithEnded(daemon: DaemonClient, signal?: AbortSignal):
     async (sessions) => ({ sessions, ...(await daemon.ask(ENDED, () => ({}), options).catch(withoutDaemon)) }),
     (error) => ({ sessions: [], ...withoutDaemon(error) }),
   );
-  const rows = ended.map((each) => daemon.row({ ...each, pid: 0, clients: 0, agentSocket: '' }));
+  const rows = ended.map((each) => endedRowOf(each, daemon.place));
   return {
     sessions: sessions.filter(({ id }) => !ended.some((each) => each.id === id)),
     unreachable: [],
@@ -23,11 +24,23 @@ export async function listWithEnded(daemon: DaemonClient, signal?: AbortSignal):
   };
 }
 
+function noSuchEnded(session: string): Failure {
+  return new Failure('no_such_session', `there is no ended session ${session}`, 'see `muxa ls --ended`');
+}
+
+/** Finds ended sessions as a daemon's client finds live ones. */
+export function endedSource(daemon: DaemonClient) {
+  const rows = async () => (await listWithEnded(daemon)).ended;
+  const find = async (session: string) =>
+    (await rows()).find(({ id, name }) => id === session || name === session) ?? Promise.reject(noSuchEnded(session));
+  return { rows, find };
+}
+
 /** With no daemon and nothing saved, no session has ended. */
 export function noneEnded(session: string): (error: unknown) => never {
   return (error) => {
     if (!hasCode(error, 'no_daemon', 'unsupported')) throw error;
-    throw new Failure('no_such_session', `there is no ended session ${session}`, 'see `muxa ls --ended`');
+    throw noSuchEnded(session);
   };
 }
 

@@ -1,17 +1,13 @@
 // Identifies the caller's session. MUX_SESSION is only a claim, which is checked with a daemon and the process tree.
 import { hostname } from 'node:os';
 import { listProcesses } from '../../machine/processes';
-import { Failure, usageFailure } from '../../protocol/failure';
-import { SEND } from '../../protocol/script';
+import { Failure, hasCode, usageFailure } from '../../protocol/failure';
+import { NOTIFY, SEND, TELL } from '../../protocol/script';
 import { LOCAL } from '../../protocol/target';
 import { stripControls } from '../../protocol/text';
 import type { Row, Told } from './api';
 import { type DaemonClient, withDaemon } from './daemon';
 import { scanHere } from './scan';
-
-function unknown(why: string): Failure {
-  return new Failure('unknown_sender', why, 'run this inside a session, or name the sender of a tell with --from');
-}
 
 /** Whether this process descends from `leader`, or from a process on its terminal whose parent has since gone. */
 async function runsUnder(leader: number): Promise<boolean> {
@@ -29,7 +25,9 @@ async function rowOf(id: string): Promise<Row | undefined> {
   return (await scanHere().catch(() => undefined))?.sessions.find((each) => each.id === id);
 }
 
-export async function whoami(): Promise<Row> {
+/** `advice` is for a caller that is in no session. */
+export async function whoami(advice = 'run this inside a session'): Promise<Row> {
+  const unknown = (why: string) => new Failure('unknown_sender', why, advice);
   const id = process.env.MUX_SESSION;
   if (!id) throw unknown('MUX_SESSION is not set');
   const row = await rowOf(id);
@@ -41,7 +39,7 @@ export async function whoami(): Promise<Row> {
 
 async function senderOf(from: string | undefined): Promise<Pick<Told, 'from' | 'mechanism'>> {
   if (from === undefined) {
-    const { host, name } = await whoami();
+    const { host, name } = await whoami('run this inside a session, or name the sender with --from');
     return { from: `${host}:${name}`, mechanism: 'session' };
   }
   const label = stripControls(from).trim();
@@ -53,6 +51,18 @@ export async function tell(daemon: DaemonClient, session: string, text: string, 
   const { from, mechanism } = await senderOf(label);
   const { id, host, name } = await daemon.find(session);
   const to = `${host}:${name}`;
-  await daemon.call(SEND, { session: id, text: stripControls(`[${from} -> ${to}] ${text}`), paste: true, enter: true });
-  return { from, to, mechanism };
+  const line = { session: id, text: stripControls(`[${from} -> ${to}] ${text}`) };
+  const { delivery } = await daemon.call(TELL, line).catch(async (error) => {
+    if (!hasCode(error, 'unsupported')) throw error;
+    // A daemon up to 0.3.0 can only type.
+    await daemon.call(SEND, { ...line, paste: true, enter: true });
+    return { delivery: 'typed' } as const;
+  });
+  return { from, to, mechanism, delivery };
+}
+
+export async function notify(text: string): Promise<void> {
+  if (!stripControls(text).trim()) throw usageFailure('the text is empty', 'say what the session wants');
+  const { id: session, socket: sock } = await whoami();
+  await withDaemon({ target: LOCAL, sock }, (daemon) => daemon.call(NOTIFY, { session, text }));
 }

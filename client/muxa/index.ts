@@ -1,42 +1,24 @@
 // The library: all that muxa can do, for a Node program.
 import { randomId } from '../../machine/random';
 import { hasCode, usageFailure } from '../../protocol/failure';
-import { type DraftParams, FORGET, KILL } from '../../protocol/requests';
-import { CAPTURE, CAPTURE_ENDED, PRESS, RESUME_RUN, RUN, SEND, WAIT_EXIT, WAIT_IDLE } from '../../protocol/script';
+import { type DraftParams, RENAME } from '../../protocol/requests';
+import { CAPTURE, CAPTURE_ENDED, PRESS, RESUME_RUN, RUN, SEND } from '../../protocol/script';
 import { hasTags } from '../../protocol/session';
 import { parseTarget } from '../../protocol/target';
-import type {
-  Capture,
-  Connect,
-  ConnectOptions,
-  Exit,
-  Idle,
-  Killed,
-  Listing,
-  Match,
-  Mux,
-  Patience,
-  Row,
-  RunResult,
-} from './api';
+import { checkSessionName } from '../../protocol/text';
+import type { Capture, Connect, ConnectOptions, Listing, Mux, Row, RunResult, Selection, Sent } from './api';
 import { create } from './create';
 import { type DaemonAddress, DaemonClient } from './daemon';
 import { listWithEnded, noneEnded, restore } from './ended';
 import { scriptFailure } from './errors';
+import { kill } from './kill';
 import { listLive, scan } from './scan';
+import { handle, idsToChange } from './selection';
 import { withTimeout } from './timeout';
+import { type WaitOptions, wait } from './wait';
 
 /** A command or a text, in characters. Far above a prompt for a coding agent, and well inside one message. */
 export const TEXT_MAX = 4 * 1024 * 1024;
-
-type WaitOptions = Patience & { for?: string | RegExp; idle?: boolean; exit?: boolean };
-
-function handle(session: string): string {
-  if (typeof session !== 'string' || !session || session.length > 256) {
-    throw usageFailure('no session was named', 'give its name or its id');
-  }
-  return session.normalize('NFC');
-}
 
 function checkText(text: string): string {
   if (typeof text === 'string' && text.length <= TEXT_MAX) return text;
@@ -52,19 +34,17 @@ async function guarded<Value>(action: () => Promise<Value>, signal?: AbortSignal
   }
 }
 
-function wait(daemon: DaemonClient, session: string, options: WaitOptions): Promise<Match | Idle | Exit> {
-  const { for: pattern, idle, exit } = options;
-  if ([pattern !== undefined, idle, exit].filter(Boolean).length !== 1) {
-    throw usageFailure('a wait is for one thing', 'choose one of --for, --idle and --exit');
-  }
-  const overdue = `${session} has not ${idle ? 'gone idle' : exit ? 'ended' : 'shown the pattern'}`;
-  return withTimeout(options, [overdue, 'see `muxa capture`'], async (signal) => {
-    if (pattern !== undefined) return (await import('./wait-for')).waitFor(daemon, session, pattern, signal);
-    const params = { session };
-    const following = { signal, onEvent: ({ id }: { id: string }) => Object.assign(params, { session: id }) };
-    if (idle) return daemon.ask(WAIT_IDLE, () => params, following);
-    return { mechanism: 'exit', ...(await daemon.ask(WAIT_EXIT, () => params, following)) };
-  });
+async function send(
+  daemon: DaemonClient,
+  selection: Selection,
+  text: string,
+  { enter }: { enter?: boolean } = {},
+): Promise<Sent | undefined> {
+  const params = { text: checkText(text), enter };
+  if (typeof selection !== 'object') return void (await daemon.call(SEND, { session: handle(selection), ...params }));
+  const sent = await idsToChange(selection, daemon);
+  await Promise.all(sent.map((session) => daemon.call(SEND, { session, ...params })));
+  return { sent };
 }
 
 /** After an upgrade it asks for the same run again. A daemon that does not know it cannot say whether it was typed. */
@@ -119,14 +99,6 @@ async function list(daemon: DaemonClient, ...[options = {}]: Parameters<Mux['ls'
   return { sessions: tagged(sessions), unreachable, ...(ended && { ended: tagged(listing.ended), damaged }) };
 }
 
-async function kill(daemon: DaemonClient, ...[name, { tags, ended } = {}]: Parameters<Mux['kill']>): Promise<Killed> {
-  const params = { session: handle(name), tags };
-  const { id } = await (ended
-    ? daemon.callStarting(FORGET, params, 'saved').catch(noneEnded(name))
-    : daemon.call(KILL, params));
-  return { killed: [id] };
-}
-
 /** The settings may name a far host's program and socket. They have no say in which local daemon is meant. */
 async function withHostDefaults(chosen: DaemonAddress): Promise<DaemonAddress> {
   if (chosen.target.kind !== 'ssh') return chosen;
@@ -148,13 +120,13 @@ async function open({ host, sock, muxd }: ConnectOptions): Promise<Mux> {
     ls: (options) => guarded(() => list(daemon, options)),
     restore: (session) => guarded(async () => restore(daemon, session === undefined ? undefined : handle(session))),
     run: (session, command, options) => guarded(() => run(daemon, session, command, options), options?.signal),
-    send: (session, text, { enter } = {}) =>
-      guarded(async () => void (await daemon.call(SEND, { session: handle(session), text: checkText(text), enter }))),
+    send: ((selection: Selection, text: string, options?: { enter?: boolean }) =>
+      guarded(() => send(daemon, selection, text, options))) as Mux['send'],
     keys: (session, ...keys) =>
       guarded(async () => void (await daemon.call(PRESS, { session: handle(session), keys }))),
     capture: (session, options) => guarded(() => capture(daemon, session, options)),
-    wait: ((session: string, options: WaitOptions) =>
-      guarded(async () => wait(daemon, handle(session), options), options?.signal)) as Mux['wait'],
+    wait: ((selection: Selection, options: WaitOptions) =>
+      guarded(async () => wait(daemon, selection, options), options?.signal)) as Mux['wait'],
     async *tail(session, options) {
       try {
         yield* (await import('./tail')).tail(daemon, handle(session), options);
@@ -163,6 +135,11 @@ async function open({ host, sock, muxd }: ConnectOptions): Promise<Mux> {
       }
     },
     kill: (session, options) => guarded(() => kill(daemon, session, options)),
+    rename: (session, name) =>
+      guarded(async () =>
+        daemon.row(await daemon.call(RENAME, { session: handle(session), name: checkSessionName(name) })),
+      ),
+    notify: (text) => guarded(async () => (await import('./identity')).notify(checkText(text))),
     whoami: () => guarded(async () => (await import('./identity')).whoami()),
     tell: (session, text, { from } = {}) =>
       guarded(async () => (await import('./identity')).tell(daemon, handle(session), checkText(text), from)),

@@ -7,8 +7,8 @@ import { type Field, readYaml } from '../../machine/yaml';
 import { Failure, hasCode, ignoringErrors } from '../../protocol/failure';
 import { ROSTER_FILE_TAG } from '../../protocol/session';
 import { isSessionName } from '../../protocol/text';
+import { localPath } from '../core/environment';
 import type { NewOptions } from './api';
-import { localPath } from './create';
 
 export interface Roster {
   name: string;

@@ -23,6 +23,11 @@ const SESSION: SessionInfo = {
   clients: 1,
   attached: [],
   signer: null,
+  cwd: '/',
+  foreground: 'sh',
+  state: 'idle',
+  lastExitCode: null,
+  attention: null,
 };
 
 export class FakeDaemon {

@@ -82,7 +82,8 @@ export class CrashGuard {
     const later = () => this.later(session);
     const now = () => (clients.attachments.size > FEW_CLIENTS ? later() : this.writeState(session));
     shell.events.on('mark', now);
-    events.on('change', now).on('output', later).on('resize', later);
+    events.on('change', now).on('output', later).on('resize', later).on('attention', later);
+    events.on('rename', () => this.journal.put(KEYS.session(id), pack(session.fixedState())));
     // This comes before the pty is written, so that no byte is ever typed twice.
     events.on('input', (token, offset) => {
       this.journal.put(KEYS.input(id, token), encodeOffset(offset));

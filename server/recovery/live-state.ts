@@ -2,7 +2,7 @@
 // and history, is on disk. A later version must read this, so fields are only ever added.
 //
 //     daemon              the daemon's own state
-//     session ID          what never changes in a session
+//     session ID          what never changes in a session, and its name
 //     state ID            what does
 //     input ID TOKEN      how far an attachment's input has been written to the pty, as a little-endian double
 import * as v from 'valibot';

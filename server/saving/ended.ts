@@ -1,4 +1,5 @@
 // The sessions that have ended and are kept on disk, until they are restored, forgotten or too old.
+import { EventEmitter } from 'node:events';
 import { statSync } from 'node:fs';
 import {
   ENDED_AGE_MAX_MS,
@@ -24,6 +25,7 @@ export const ENDED_BYTES_MAX = 1024 * 1024 * 1024;
 const SHUTDOWN_MS = 3000;
 
 export class EndedSessions {
+  readonly events = new EventEmitter<{ unlisted: [EndedRecord] }>();
   /** See `FoundRecords`. */
   damaged: string[] = [];
   /** `bytes` is 0 until its files have been written. */
@@ -100,7 +102,9 @@ export class EndedSessions {
 
   /** Takes it off the list, and leaves its files. */
   unlist(id: string): void {
+    const { record } = this.byId.get(id) ?? {};
     this.byId.delete(id);
+    if (record) this.events.emit('unlisted', record);
   }
 
   erase(id: string): Promise<boolean> {

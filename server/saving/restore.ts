@@ -28,7 +28,7 @@ export async function openModel(
   const { checkpoint, output } = saved ?? {};
   const model = new TerminalModel(
     { size: checkpoint?.size ?? size, history, packer: DEFLATE, saved: checkpoint },
-    { answer: ignore, clipboard: ignore, bell: ignore, mark: ignore, fault: ignore },
+    { answer: ignore, clipboard: ignore, bell: ignore, notification: ignore, mark: ignore, fault: ignore },
   );
   if (output) model.write(output);
   await runSteps({ next: () => ({ done: !model.work(), value: undefined }) });
@@ -86,7 +86,7 @@ export async function restore(
     'this is a new shell',
   ];
   const model = await withNotice(await openModel(record, saved), sentences);
-  const launch = { ...request.launch, command: undefined, tags, cwd: gone ? undefined : cwd };
+  const launch = { ...request.launch, command: undefined, cwdOf: undefined, tags, cwd: gone ? undefined : cwd };
   return sessions.create({ ...request, name, launch, earlier: { id, model } });
 }
 

@@ -3,7 +3,6 @@ import { type EndedRecord, RECORD_FORMAT, type SessionRecord } from '../../machi
 import type { SaveMode } from '../../machine/settings';
 import { NO_BYTES } from '../../protocol/bytes';
 import type { SavedModel } from '../../terminal/saved';
-import { activityOf } from '../session/activity';
 import type { Session } from '../session/session';
 import { runSteps } from '../time-slicer';
 import type { SaveFiles } from './files';
@@ -52,7 +51,7 @@ export class SessionSaver {
     { isNew }: { isNew: boolean },
   ) {
     this.checkpoint = isNew ? session.model.save() : undefined;
-    session.events.on('output', this.changed).on('change', this.changed);
+    session.events.on('output', this.changed).on('change', this.changed).on('attention', this.changed);
     session.events.on('resize', () => {
       this.resized = true;
       this.changed();
@@ -85,32 +84,16 @@ export class SessionSaver {
     clearTimeout(this.timer);
   }
 
-  /** Learns the session's folder and its job, while its processes are still there. */
-  async observe(): Promise<void> {
-    const { session } = this;
-    const activity = session.ended ? undefined : await activityOf(session.pty.handle);
-    if (activity && !session.ended) session.activity = { ...activity, cwd: activity.cwd ?? session.activity.cwd };
-  }
-
-  /** Without history, the title and a job's arguments are left out too, since programs print the one and people type the other. */
+  /** Without history, all that programs print or people type is left out: the title, attention, and a job's arguments. */
   record(mode: SaveMode | undefined): SessionRecord {
-    const { facts, model, clients, activity } = this.session;
+    const { facts, model, clients, activity, attention } = this.session;
     const { id, name, tags, command, login = false, history, createdAt, restoredFrom } = facts;
-    const [title, running] =
-      mode === 'history' ? [model.title, activity.running] : ['', activity.running?.split(' ')[0]];
+    const { cwd, running } = activity;
     return {
-      ...{
-        format: RECORD_FORMAT,
-        id,
-        socket: this.context.socket,
-        name,
-        tags,
-        command,
-        login,
-        cwd: activity.cwd,
-        running,
-        title,
-      },
+      ...{ format: RECORD_FORMAT, id, socket: this.context.socket, name, tags, command, login, cwd },
+      ...(mode === 'history'
+        ? { running, title: model.title, ...attention.save() }
+        : { running: running?.split(' ')[0], title: '' }),
       ...{ size: model.size, history, createdAt, usedAt: clients.usedAt, restoredFrom },
     };
   }
@@ -128,7 +111,7 @@ export class SessionSaver {
     const { files } = this.context;
     const { id } = this.session;
     const mode = await this.context.mode();
-    if (mode !== 'off') await this.observe();
+    if (mode !== 'off') await this.session.activity.refresh();
     if (this.closed) return;
     if (mode && mode !== 'history' && mode !== this.mode) {
       await files.remove(id);

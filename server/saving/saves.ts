@@ -5,7 +5,7 @@ import { messageOf } from '../../protocol/failure';
 import type { SessionEnd } from '../../protocol/session';
 import { within } from '../../protocol/wait';
 import type { Lifecycle } from '../lifecycle';
-import { hasRead } from '../link-read';
+import { anyAwake } from '../link-read';
 import type { Log } from '../log';
 import type { Session } from '../session/session';
 import { EndedSessions } from './ended';
@@ -15,9 +15,6 @@ import { SessionSaver } from './saver';
 
 /** How long a stop or an upgrade waits for the disk. It is less than a handover step may take. */
 const DISK_WAIT_MS = 15_000;
-
-/** How long a client has to show that it was awake to see its session end. Several round trips of a bad link. */
-export const SEEN_MS = 3000;
 
 export class Saves {
   readonly ended: EndedSessions;
@@ -72,7 +69,7 @@ export class Saves {
 
   /** Call it before the sessions are ended by a stop. */
   async observeAll(): Promise<void> {
-    for (const [{ id }, saver] of this.savers) void this.files.attempt(id, () => saver.observe());
+    for (const { id, activity } of this.savers.keys()) void this.files.attempt(id, () => activity.refresh());
     await this.drained();
   }
 
@@ -92,11 +89,9 @@ export class Saves {
     if (end) this.lastSaves.set(session, this.keep(session, end));
     else if (!unseen) this.erase(session);
     else {
-      // A client that is attached may be on a laptop that has just gone to sleep.
-      const awake = Promise.all(
-        [...new Set(watchers.map(({ peer }) => peer.link))].map((link) => hasRead(link, SEEN_MS)),
+      const decided = anyAwake(watchers.map(({ peer }) => peer.link)).then((awake) =>
+        awake ? this.erase(session) : this.keep(session, unseen),
       );
-      const decided = awake.then((each) => (each.includes(true) ? this.erase(session) : this.keep(session, unseen)));
       this.lastSaves.set(session, decided.finally(this.lifecycle.hold()));
     }
     return end;

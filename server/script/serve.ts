@@ -9,12 +9,14 @@ import * as methods from '../../protocol/script';
 import { encodeKey } from '../../terminal/input/encode';
 import type { Lifecycle } from '../lifecycle';
 import { SerialQueue } from '../serial-queue';
+import { freshInfo } from '../session/listing';
 import { capture } from '../session/read-lines';
 import type { Session } from '../session/session';
 import { noSuchSession, type Sessions } from '../session/sessions';
 import { endedFailure, inspectShell, nextChange, type } from './observe';
 import type { Runs } from './runs';
 import { tail } from './tail';
+import { tell } from './tell';
 
 async function waitIdle(session: Session, { emit, signal }: Request<typeof methods.WAIT_IDLE>) {
   emit({ id: session.id });
@@ -53,13 +55,18 @@ export function serveScript(
 
   // One at a time, so that a link holds at most one history in memory.
   const captures = new SerialQueue();
-  responder.serve(methods.FIND, ({ session }) => sessions.find(session).info());
+  responder.serve(methods.FIND, ({ session }) => freshInfo(sessions.find(session)));
   responder.serve(methods.SOCKETS, ({ saved }) => ({
     sockets: [...knownSockets(), ...(saved ? socketsWithSaves() : [])],
   }));
   responder.serve(methods.RUN, (params, request) => runs.start(params, request));
   responder.serve(methods.RESUME_RUN, ({ token }, { signal }) => runs.resume(token, signal));
   responder.serve(methods.SEND, ({ session, text, ...how }) => type(sessions.find(session), text, how));
+  // One at a time, so that a link's messages keep their order.
+  const messages = new SerialQueue();
+  responder.serve(methods.TELL, ({ session, text }, { signal }) =>
+    messages.run(() => tell(sessions.find(session), text, signal)),
+  );
   responder.serve(methods.PRESS, ({ session: handle, keys }) => {
     const session = sessions.find(handle);
     const { cursorKeys } = session.model.state.inputModes();

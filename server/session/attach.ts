@@ -3,11 +3,14 @@
 import type { EndedRecord } from '../../machine/session-records';
 import { EXIT_USAGE, Failure } from '../../protocol/failure';
 import type { Attach } from '../../protocol/messages';
+import type { Launch } from '../../protocol/session';
 import type { Grant } from '../access/grant';
 import { latestToRestore, restore } from '../saving/restore';
 import { runInTurn } from '../time-slicer';
 import type { PeerAttachment } from './attachment';
+import { refreshAll } from './listing';
 import { enclosingSessions } from './nesting';
+import { canEnter } from './program';
 import type { Session } from './session';
 import { noSuchSession, type Sessions } from './sessions';
 
@@ -46,6 +49,12 @@ function hasEnded({ name, end }: EndedRecord): Failure {
   return new Failure('no_such_session', `session ${name} ${what}`, `\`mux -s ${name}\` restores it`);
 }
 
+async function withFolder(launch: Launch, sessions: Sessions): Promise<Launch> {
+  const other = sessions.all().find(({ id }) => id === launch.cwdOf);
+  if (other) await refreshAll([other]);
+  return other && canEnter(other.activity.cwd) ? { ...launch, cwd: other.activity.cwd } : launch;
+}
+
 /** For an attach that has found no session that runs. Undefined where it has been answered instead. */
 async function startSession(
   attachment: PeerAttachment,
@@ -64,13 +73,14 @@ async function startSession(
     if (record && (id ?? name) !== undefined) return void attachment.refuse(hasEnded(record), kept);
     throw redial ? OF_ANOTHER_DAEMON : noSuchSession(name ?? id ?? 'to attach to');
   }
-  const wanted = { launch, size: { cols: view.cols, rows: view.rows }, inherited: grant.env, probing };
+  const size = { cols: view.cols, rows: view.rows };
+  const wanted = { launch: await withFolder(launch, sessions), size, inherited: grant.env, probing };
   return record && !launch.command?.length
     ? restore(sessions, record, wanted)
     : sessions.create({ ...wanted, name, sparesLost: true });
 }
 
-function checkNesting({ place }: PeerAttachment, session: Session, sessions: Sessions): void {
+export function checkNesting({ place }: PeerAttachment, session: Session, sessions: Sessions): void {
   if (!enclosingSessions(place, sessions.all()).has(session.id)) return;
   throw new Failure(
     'nested',
@@ -84,11 +94,18 @@ export function attach(attachment: PeerAttachment, sessions: Sessions, grant: Gr
   return sessions.serially(async () => {
     if (attachment.peer.link.closed) return;
     const { request, readOnly } = attachment;
-    const session = existing(request, sessions, grant) ?? (await startSession(attachment, sessions, grant));
+    const running = existing(request, sessions, grant);
+    const ignoresCommand = running && request.launch?.command?.length && !running.clients.knows(request.token);
+    const session = running ?? (await startSession(attachment, sessions, grant));
     if (!session) return;
     checkNesting(attachment, session, sessions);
     if (request.probing && !readOnly) session.expectReport();
     const { clients } = session;
     await runInTurn(() => clients.add(attachment));
+    if (ignoresCommand) {
+      attachment.notify(
+        `session ${session.name} was running already, so the command was not run; name another with -s`,
+      );
+    }
   });
 }

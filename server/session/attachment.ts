@@ -7,10 +7,11 @@ import { sameSize } from '../../protocol/fields';
 import { type Input, newInput } from '../../protocol/input';
 import { CLIPBOARD_MAX, INPUT_WINDOW } from '../../protocol/limits';
 import type { Link } from '../../protocol/link';
-import type { Attach, Place, View } from '../../protocol/messages';
+import { type Attach, fillsScreen, type Place, type View } from '../../protocol/messages';
 import type { TerminalReport } from '../../protocol/screen';
 import type { ClientInfo, SessionEnd, SessionInfo } from '../../protocol/session';
 import { Scrollback } from '../../terminal/scrollback';
+import type { Grant } from '../access/grant';
 import type { AgentChannels, Channel, ChannelEnd } from '../agent/channels';
 import { REFUSAL_NOTICES, type RefusalReason } from '../agent/signer';
 import type { EmulatorAccess } from './emulator-access';
@@ -28,6 +29,7 @@ const REFUSAL_NOTICE_MS = 20_000;
 /** What an attachment needs of the link that carries it. */
 export interface AttachmentLink {
   readonly link: Link;
+  readonly grant: Grant;
   readonly agentChannels: AgentChannels;
   readonly snapshotSlots: SnapshotSlots;
   readonly agentOpenMax: number;
@@ -98,6 +100,11 @@ export class PeerAttachment {
 
   get unattended(): boolean {
     return this.request.unattended;
+  }
+
+  /** A person who may type here has the session in focus. */
+  get looking(): boolean {
+    return !this.readOnly && !this.unattended && (this.view.focused ?? fillsScreen(this.view));
   }
 
   get agentOpenMax(): number {

@@ -32,6 +32,7 @@ export interface ClientTarget extends FeedSource {
   readonly events: { emit(name: 'input', token: string, offset: number): unknown };
   readonly pty: { queued: number };
   readonly warning: string | undefined;
+  readonly attention: { seenBy(lookers: PeerAttachment[]): void };
   info(): SessionInfo;
   write(bytes: Uint8Array): void;
   /** The answer to `driver`, `size` or `pickSigner` may have changed. */
@@ -76,6 +77,11 @@ export class SessionClients implements AttachmentOwner {
   /** Those who may type here, and are showing it. */
   get watchers(): PeerAttachment[] {
     return [...this.members].filter(({ view, readOnly, silent }) => view.kind !== 'none' && !readOnly && !silent);
+  }
+
+  /** Those who have it in focus. */
+  get lookers(): PeerAttachment[] {
+    return [...this.members].filter(({ looking }) => looking);
   }
 
   get attachments(): ReadonlySet<PeerAttachment> {
@@ -156,6 +162,7 @@ export class SessionClients implements AttachmentOwner {
       const onFinished = () => attachment.finish(session);
       attachment.accept(this, session.info(), new Feed(id, peer, session, resume.scrollback, view, onFinished));
       if (session.warning && !resumed) attachment.notify(session.warning);
+      if (attachment.looking) session.attention.seenBy([attachment]);
       if (!this.untold.delete(request.token) || peer.toldOfCrash) return;
       peer.toldOfCrash = true;
       attachment.notify(CRASH_NOTICE);
@@ -166,6 +173,7 @@ export class SessionClients implements AttachmentOwner {
     if (attachment.view.active && !attachment.readOnly) this.resumes.promote(attachment.resume);
     this.resizeScrollback(attachment);
     this.update();
+    if (attachment.looking) this.session.attention.seenBy([attachment]);
   }
 
   input(attachment: PeerAttachment, bytes: Uint8Array, typed: boolean): void {
@@ -173,6 +181,7 @@ export class SessionClients implements AttachmentOwner {
       const first = !attachment.typedInView;
       attachment.typedInView = true;
       this.usedAt = Date.now();
+      this.session.attention.seenBy([]);
       // The size goes first, so that the program reads the key at the size of the terminal that sent it.
       if (this.resumes.promote(attachment.resume) || first) this.update();
     }

@@ -110,6 +110,10 @@ export class Feed implements Source {
     return this.screens !== undefined;
   }
 
+  private get getsOwnBytes(): boolean {
+    return this.intact || (this.view.kind === 'stream' && !this.screens);
+  }
+
   /** Applies any change in the view, in the session's size, or in whether the session has ended. */
   refresh(view: View): void {
     const { model, ended } = this.session;
@@ -155,8 +159,15 @@ export class Feed implements Source {
   }
 
   ring(): void {
-    if (this.intact || (this.view.kind === 'stream' && !this.screens)) return;
+    if (this.getsOwnBytes) return;
     this.alerts.bell = true;
+    this.wake();
+  }
+
+  /** `inOutput`: the program's own bytes have it. */
+  notify(text: string, { inOutput }: { inOutput: boolean }): void {
+    if (inOutput && this.getsOwnBytes) return;
+    this.alerts.notification = text;
     this.wake();
   }
 

@@ -47,7 +47,7 @@ function loginShell(env: Environment): string {
   return [env.SHELL, recorded].find((shell) => shell?.startsWith('/') && canUse(shell, 'isFile')) ?? '/bin/sh';
 }
 
-function startingFolder(wanted: string | undefined, env: Environment): string {
+export function startingFolder(wanted: string | undefined, env: Environment): string {
   const home = env.HOME || homedir();
   if (wanted === undefined) return canEnter(home) ? home : '/';
   const folder = resolve(home, wanted.replace(/^~(?=\/|$)/, '.'));

@@ -9,11 +9,12 @@ import { bytes, count, dictionary, flag, Size } from '../../protocol/fields';
 import type { Recovery } from '../../terminal/model';
 import { SavedModel, SavedState } from '../../terminal/saved';
 import { SavedShell } from '../shell/shell';
+import { SavedAttention } from './attention';
 import { SavedClients } from './clients';
 
 const Identity = v.object({ pid: count, start: v.string() });
 
-/** What never changes while it runs. */
+/** What never changes while it runs, but for its name. */
 export const FixedState = v.object({
   facts: v.object({
     id: v.string(),
@@ -38,7 +39,13 @@ export const FixedState = v.object({
 });
 export type FixedState = v.InferOutput<typeof FixedState>;
 
-const changing = { size: Size, shell: SavedShell, cwd: v.optional(v.string()), ...SavedClients.entries };
+const changing = {
+  size: Size,
+  shell: SavedShell,
+  cwd: v.optional(v.string()),
+  ...SavedClients.entries,
+  ...SavedAttention.entries,
+};
 
 /** The rest of the live half. */
 export const LiveState = v.object({

@@ -2,7 +2,8 @@
 import { EventEmitter } from 'node:events';
 
 import { DEFLATE } from '../../machine/packer';
-import { concat, NO_BYTES } from '../../protocol/bytes';
+import type { Attention } from '../../protocol/attention';
+import { concat, NO_BYTES, toBytes } from '../../protocol/bytes';
 import { Failure } from '../../protocol/failure';
 import { type Size, sameSize } from '../../protocol/fields';
 import { AGENT_CHANNELS_MAX } from '../../protocol/limits';
@@ -13,7 +14,8 @@ import type { AgentSocket } from '../agent/socket';
 import type { Lifecycle } from '../lifecycle';
 import { type Log, logFaults } from '../log';
 import { Shell } from '../shell/shell';
-import type { Activity } from './activity';
+import { Activity } from './activity';
+import { SessionAttention } from './attention';
 import { type ClientTarget, SessionClients } from './clients';
 import { EmulatorAccess } from './emulator-access';
 import type { Emulated, EmulatorScheduler } from './emulator-scheduler';
@@ -56,6 +58,11 @@ export interface SessionEvents {
   input: [token: string, offset: number];
   /** Its clients, or their order, may have changed. */
   change: [];
+  /** Attention was raised, whether or not it is then kept. */
+  raised: [Attention];
+  /** What it keeps of that has changed. */
+  attention: [];
+  rename: [];
   bell: [];
   resize: [Size];
   exit: [status: number | null];
@@ -70,13 +77,13 @@ export class Session implements ClientTarget, Emulated {
   readonly log: OutputLog;
   readonly clients: SessionClients;
   readonly pty: Pty;
+  readonly activity: Activity;
+  readonly attention: SessionAttention;
   readonly events = new EventEmitter<SessionEvents>().setMaxListeners(0);
   ended = false;
   status: number | null = null;
   /** Set where it has ended, and is kept on disk. */
   kept: SessionEnd | undefined;
-  /** As last observed. */
-  activity: Activity;
   /** When anything was last typed into it, by a client or a script. */
   inputAt = -Infinity;
   resizedAt: number;
@@ -96,8 +103,14 @@ export class Session implements ClientTarget, Emulated {
     const { facts, size, seats = [], usedAt = facts.createdAt } = init;
     this.facts = facts;
     this.warning = init.warning;
-    this.activity = { cwd: init.cwd ?? '' };
+    this.activity = new Activity(this, init.cwd ?? '', facts.command[0] ?? '');
+    this.attention = new SessionAttention(init.attention ?? [], {
+      lookers: () => this.clients.lookers,
+      raised: (attention) => this.events.emit('raised', attention),
+      changed: () => this.events.emit('attention'),
+    });
     this.shell = new Shell(init.shell);
+    this.shell.events.on('finished', ({ status, tookMs }) => this.attention.finished(status, tookMs));
     this.clients = new SessionClients(this, { seats, usedAt }, { afterCrash: init.recovery !== undefined });
     this.model = new TerminalModel(
       { size: init.model?.size ?? size, history: facts.history, saved: init.model, packer: DEFLATE },
@@ -105,6 +118,7 @@ export class Session implements ClientTarget, Emulated {
         answer: (bytes) => this.pty.queued < ANSWER_BACKLOG_MAX && this.pty.write(bytes),
         clipboard: (sequence) => this.clients.driver?.copy(sequence),
         bell: () => this.ring(),
+        notification: (text) => this.notify(text, { inOutput: true }),
         mark: (payload, offset) => this.shell.onMark(payload, offset),
         fault: (error) => deps.log.fault(`the emulator of session ${facts.name}`, error),
       },
@@ -172,6 +186,7 @@ export class Session implements ClientTarget, Emulated {
     const { id, name, command, tags, createdAt } = this.facts;
     const { attachments, usedAt } = this.clients;
     const { cols, rows } = this.model.size;
+    const { cwd, foreground, state } = this.activity;
     return {
       id,
       name,
@@ -179,7 +194,8 @@ export class Session implements ClientTarget, Emulated {
       command,
       tags,
       title: this.model.title,
-      cwd: this.activity.cwd,
+      ...{ cwd, foreground, state, lastExitCode: this.shell.commands.state.lastExitCode ?? null },
+      attention: this.attention.main,
       cols,
       rows,
       createdAt,
@@ -202,6 +218,28 @@ export class Session implements ClientTarget, Emulated {
     this.pty.write(bytes);
     this.inputAt = performance.now();
     this.shell.onInput(bytes);
+  }
+
+  /** Adds to its output, as if the program had printed it. */
+  print(text: string): void {
+    this.receive(toBytes(text));
+  }
+
+  /** Raises attention, and passes the text on to the desktops of those who are looking, and so get none. */
+  notify(text: string, { inOutput = false, withNotice = false } = {}): void {
+    const kept = this.attention.notify(text);
+    for (const looker of this.clients.lookers) {
+      looker.feed?.notify(kept, { inOutput });
+      if (withNotice) looker.notify(kept);
+    }
+  }
+
+  /** Only its `Sessions` may call this, since a name is a key there. */
+  setName(name: string): void {
+    this.facts.name = name;
+    for (const { peer, id } of this.clients.attachments) peer.link.send('renamed', id, { name });
+    this.events.emit('rename');
+    this.clientsChanged();
   }
 
   /** A client is probing its terminal. If no terminal has been reported yet, queries wait a moment for this one. */
@@ -243,8 +281,8 @@ export class Session implements ClientTarget, Emulated {
     return false;
   }
 
-  /** The program has ended. Attachments are sent the rest of its output, and then its status. */
-  end(status: number | null, keep: () => SessionEnd | undefined): void {
+  /** The program has ended, `asked` to by a kill or a stop or not. Attachments get its last output, then its status. */
+  end(status: number | null, { asked }: { asked: boolean }, keep: () => SessionEnd | undefined): void {
     if (this.ended) return;
     this.reportWait.end();
     this.pty.drain();
@@ -252,6 +290,10 @@ export class Session implements ClientTarget, Emulated {
     this.ended = true;
     this.status = status;
     this.guard(() => {
+      // A shell's own end is a command's only if one was running.
+      const isShell = this.facts.login || this.shell.marks;
+      const startedAt = isShell ? this.shell.commands.state.startedAt : this.facts.createdAt;
+      if (startedAt && !asked) this.attention.finished(status, Date.now() - startedAt);
       this.kept = keep();
     });
     this.agent?.close();
@@ -270,7 +312,8 @@ export class Session implements ClientTarget, Emulated {
   }
 
   private changingState() {
-    return { size: this.model.size, shell: this.shell.save(), cwd: this.activity.cwd, ...this.clients.save() };
+    const { model, shell, activity, clients, attention } = this;
+    return { size: model.size, shell: shell.save(), cwd: activity.cwd, ...clients.save(), ...attention.save() };
   }
 
   private serveAgent(agent: AgentSocket): void {
@@ -278,6 +321,7 @@ export class Session implements ClientTarget, Emulated {
     agent.pickSigner = () => ({ ...this.clients.pickSigner(), ...(lifecycle.rules.holdsAgents && { wait: true }) });
     agent.events
       .on('refused', (reason) => this.clients.notifyOfRefusal(reason))
+      .on('refused', () => this.ended || this.attention.refused())
       .on('fault', (error) => log.fault(`the agent socket of session ${this.name}`, error))
       .on('full', () => {
         const limit = `further dials wait for one of its ${AGENT_CHANNELS_MAX} channels`;
@@ -327,6 +371,7 @@ export class Session implements ClientTarget, Emulated {
   private ring(): void {
     for (const feed of this.clients.feeds()) feed.ring();
     this.events.emit('bell');
+    this.attention.rang();
   }
 
   private updatePtyPause(): void {

@@ -1,6 +1,7 @@
 // The daemon's sessions: creating them, finding them, and keeping the ones that have just ended.
 import { EventEmitter, once } from 'node:events';
 import * as v from 'valibot';
+import type { Attention, AttentionReport } from '../../protocol/attention';
 import { Failure } from '../../protocol/failure';
 import { count } from '../../protocol/fields';
 
@@ -71,9 +72,21 @@ type SavedSessions = v.InferOutput<typeof SavedSessions>;
 
 type Exit = [id: string, status: number | null];
 
+interface SessionsEvents {
+  /** Of something that a listing shows. */
+  change: [];
+  /** A new session, before any of its output or agent requests. */
+  create: [Session];
+  raised: [Session, Attention];
+  attention: [AttentionReport];
+}
+
+function attentionReport({ id, name, ended, kept, attention }: Session): AttentionReport {
+  return { id, name, fate: ended ? (kept ? 'ended' : 'gone') : 'live', attention: attention.list };
+}
+
 export class Sessions {
-  /** `change`: of something that a listing shows. `create`: a new session, before any of its output or agent requests. */
-  readonly events = new EventEmitter<{ change: []; create: [Session] }>().setMaxListeners(0);
+  readonly events = new EventEmitter<SessionsEvents>().setMaxListeners(0);
   private readonly live = new Map<string, Session>();
   private readonly liveByName = new Map<string, Session>();
   private readonly ended = new Map<Session, NodeJS.Timeout>();
@@ -101,6 +114,9 @@ export class Sessions {
     deps.lifecycle.events.on('change', () => {
       for (const session of this.kept()) session.applyLifecycle();
       this.retryHeldExits();
+    });
+    deps.saves.ended.events.on('unlisted', ({ id, name, attention }) => {
+      if (attention?.length) this.events.emit('attention', { id, name, fate: 'gone', attention: [] });
     });
   }
 
@@ -165,6 +181,25 @@ export class Sessions {
     return session;
   }
 
+  /** Of those that have attention, ended ones included. */
+  attentionReports(): AttentionReport[] {
+    const ended = this.saves.ended.all().map(({ id, name, attention = [] }) => ({ id, name, attention }));
+    const reports = [...this.all().map(attentionReport), ...ended.map((each) => ({ ...each, fate: 'ended' as const }))];
+    return reports.filter(({ attention }) => attention.length > 0);
+  }
+
+  /** Call it through `serially`. */
+  rename(session: Session, wanted: string): void {
+    const name = checkSessionName(wanted);
+    if (name === session.name) return;
+    this.checkFree(name);
+    this.deps.log.note(`session ${session.name} (${session.id}) is now ${name}`);
+    this.liveByName.delete(session.name);
+    this.liveByName.set(name, session);
+    session.setName(name);
+    this.reportAttention(session);
+  }
+
   /** Undefined where no such session has ended lately. */
   endedStatus(idOrName: string): number | null | undefined {
     return this.statuses.findLast(({ id, name }) => id === idOrName || name === idOrName)?.status;
@@ -190,7 +225,7 @@ export class Sessions {
     let number = this.nextNumber;
     while (this.isTaken(String(number)) || lost.some(({ name }) => name === String(number))) number++;
     const name = request.name === undefined ? String(number) : checkSessionName(request.name);
-    if (this.isTaken(name)) throw new Failure('exists', `there is a session ${name} already`, 'choose another name');
+    this.checkFree(name);
     if (this.live.size >= SESSIONS_MAX) {
       throw new Failure('spawn_failed', `the daemon has ${SESSIONS_MAX} sessions`, 'end some, or use another --sock');
     }
@@ -261,6 +296,14 @@ export class Sessions {
     this.retryHeldExits();
   }
 
+  private checkFree(name: string): void {
+    if (this.isTaken(name)) throw new Failure('exists', `there is a session ${name} already`, 'choose another name');
+  }
+
+  private reportAttention(session: Session): void {
+    if (session.attention.main) this.events.emit('attention', attentionReport(session));
+  }
+
   private add(init: SessionInit, agent: AgentSocket | undefined, isNew = false): Session {
     const session = new Session(init, agent, {
       ...this.deps,
@@ -270,6 +313,11 @@ export class Sessions {
     this.live.set(session.id, session);
     this.liveByName.set(session.name, session);
     this.hadSessions = true;
+    session.events.on('raised', (attention) => this.events.emit('raised', session, attention));
+    session.events.on('attention', () => {
+      this.events.emit('attention', attentionReport(session));
+      this.events.emit('change');
+    });
     this.deps.guard.track(session);
     this.saves.track(session, { isNew, onDisk: init.onDisk });
     if (isNew) this.events.emit('create', session);
@@ -284,7 +332,11 @@ export class Sessions {
     this.statuses = [...this.statuses.slice(1 - STATUSES_MAX), { id, name, status }];
     this.deps.log.note(`session ${name} (${id}) ended with status ${status ?? 'unknown'}`);
     this.deps.guard.forget(session);
-    session.end(status, () => this.saves.finish(session, { killed: this.doomed.has(session) }));
+    const killed = this.doomed.has(session);
+    const asked = killed || this.deps.lifecycle.phase === 'stopping';
+    session.end(status, { asked }, () => this.saves.finish(session, { killed }));
+    if (asked) session.attention.seenBy([]);
+    this.reportAttention(session);
     this.ended.set(session, setTimeout(() => this.discard(session), ENDED_KEPT_MS).unref());
     for (const oldest of [...this.ended.keys()].slice(0, -ENDED_MAX)) this.discard(oldest);
     this.changed();

@@ -6,6 +6,7 @@ import * as v from 'valibot';
 import { randomId } from '../../machine/random';
 import { ignoringErrors } from '../../protocol/failure';
 import { bash } from './bash';
+import { CommandState, Commands, type FinishedCommand } from './commands';
 import { fish } from './fish';
 import { type Mark, parseMark } from './marks';
 import { Prompt, PromptState } from './prompt';
@@ -25,6 +26,7 @@ export const SavedShell = v.object({
   privateFolder: v.optional(v.string()),
   marks: v.optional(Marks),
   prompt: v.optional(PromptState),
+  commands: v.optional(CommandState),
 });
 export type SavedShell = v.InferOutput<typeof SavedShell>;
 
@@ -34,14 +36,16 @@ function remove(folder: string): void {
 }
 
 export class Shell {
-  readonly events = new EventEmitter<{ mark: [Mark] }>().setMaxListeners(0);
+  readonly events = new EventEmitter<{ mark: [Mark]; finished: [FinishedCommand] }>().setMaxListeners(0);
   readonly prompt: Prompt;
+  readonly commands: Commands;
   /** Undefined where the program was started without marks. */
   marks: v.InferOutput<typeof Marks> | undefined;
   privateFolder: string | undefined;
 
   constructor(saved: SavedShell = {}) {
     this.prompt = new Prompt(saved.prompt);
+    this.commands = new Commands(saved.commands);
     this.marks = saved.marks;
     this.privateFolder = saved.privateFolder;
   }
@@ -74,15 +78,20 @@ export class Shell {
     if (!mark || !this.marks) return;
     if (mark.kind === 'loaded') remove(this.marks.folder);
     this.prompt.onMark(mark, performance.now());
+    const finished = this.commands.follow(this.prompt.state.phase, Date.now(), mark);
     this.events.emit('mark', mark);
+    if (finished) this.events.emit('finished', finished);
   }
 
   /** Everything that is written to the program. */
   onInput(bytes: Uint8Array): void {
     this.prompt.onInput(bytes, performance.now());
+    // A shell that prints no mark before a command begins one at Enter.
+    if (!this.prompt.state.announces) this.commands.follow(this.prompt.state.phase, Date.now());
   }
 
   save(): SavedShell {
-    return { privateFolder: this.privateFolder, marks: this.marks, prompt: { ...this.prompt.state } };
+    const { privateFolder, marks, prompt, commands } = this;
+    return { privateFolder, marks, prompt: { ...prompt.state }, commands: { ...commands.state } };
   }
 }

@@ -81,6 +81,20 @@ export function pad(text: string, width: number, filler = ' '): string {
   return clipped.text + filler.repeat(Math.max(width - clipped.width, 0));
 }
 
+/** Plain text of at most `width` cells, with an ellipsis in place of what is cut from its start or its end. */
+export function ellipsize(text: string, width: number, cut: 'start' | 'end' = 'end'): string {
+  if (textWidth(text) <= width) return text;
+  if (width < 1) return '';
+  if (cut === 'end') return `${clip(text, width - 1).text}…`;
+  const characters = [...text];
+  let from = characters.length;
+  for (let room = width - 1; from > 0; from--) {
+    room -= textWidth(characters[from - 1] as string);
+    if (room < 0) break;
+  }
+  return `…${characters.slice(from).join('')}`;
+}
+
 /** Breaks plain text into rows of at most `width` cells, at a space where there is one. */
 export function wrap(text: string, width: number): string[] {
   const rows: string[] = [];

@@ -18,7 +18,7 @@ const INTERRUPT = `\x18${SAVE_CURSOR}${privateMode(6, false)}${CSI}4l\x1b(B\x0f$
 const BLANK = `${CSI}2H${CSI}J${CSI}H${CSI}2K`;
 
 export class TerminalWriter {
-  private readonly tracker = new ModeTracker();
+  readonly tracker = new ModeTracker();
   private painted: { frame: Frame; alternate: boolean } | undefined;
   /** Whose bytes the terminal shows, while it is not painted. */
   private source: object | undefined;

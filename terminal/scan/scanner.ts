@@ -8,6 +8,7 @@ import { isColourCommand } from '../state/colours';
 import type { QueryContext } from '../state/state';
 import { costOf, isPlain, rowCost, takesCounts } from './effects';
 import { ImageCommands, isImageCommand } from './images';
+import { NotificationReader } from './notifications';
 import { answerSequence, NO_REPLY, needsReport } from './queries';
 import { Ranges } from './ranges';
 import { OutputReader, type OutputSink } from './reader';
@@ -20,6 +21,8 @@ export interface ScanEvents {
   clipboard(sequence: Uint8Array): void;
   /** BEL stays in the log too. */
   bell(): void;
+  /** A desktop notification, whose sequence stays in the log too. */
+  notification(text: string): void;
   /** One of mux's own prompt marks, OSC 7770, which was taken out of the log at this offset. */
   mark(payload: string, offset: number): void;
 }
@@ -33,6 +36,7 @@ export class Scanner implements OutputSink {
   private piece = newPiece();
   private readonly pieceBytes = new Ranges();
   private readonly images = new ImageCommands();
+  private readonly notifications = new NotificationReader();
   /** `tput sgr0` also resets the character set. Repeating that changes nothing, so it leaves a piece plain. */
   private alreadyReset = { ascii: false, shiftedIn: false };
 
@@ -92,6 +96,8 @@ export class Scanner implements OutputSink {
     }
     const command = string.command();
     if (command) this.context.state.applyCommand(command.code, command.data);
+    const notification = command && this.notifications.read(command.code, command.data);
+    if (notification) this.events.notification(notification);
     if (command?.code === LINK) {
       this.keep(string.bytes, string.start, string.end);
       this.piece.plain = false;

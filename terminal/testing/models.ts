@@ -22,7 +22,7 @@ export function compact(model) {
 }
 
 export function createModel({ cols = 20, rows = 5, history = 100, saved = undefined } = {}) {
-  const seen = { answers: [], clipboard: [], marks: [], bells: 0, faults: [] };
+  const seen = { answers: [], clipboard: [], marks: [], notifications: [], bells: 0, faults: [] };
   const model = new TerminalModel(
     { size: { cols, rows }, history, packer, saved },
     {
@@ -30,6 +30,7 @@ export function createModel({ cols = 20, rows = 5, history = 100, saved = undefi
       clipboard: (bytes) => seen.clipboard.push(toText(bytes)),
       mark: (payload, offset) => seen.marks.push([payload, offset]),
       bell: () => seen.bells++,
+      notification: (text) => seen.notifications.push(text),
       fault: (error) => seen.faults.push(error),
     },
   );

@@ -17,7 +17,9 @@ export async function enterCopyMode(context: CommandContext, tile: Tile): Promis
   if (!session || tile.ending) throw new Error(`${tile.label} has no history to show, since it is not attached`);
   const close = (text?: string) => {
     ui.close((overlay) => overlay === copy);
-    if (text) context.terminal.alert('clipboard', `\x1b]52;c;${Buffer.from(text).toString('base64')}\x07`);
+    if (!text) return;
+    context.copied = text;
+    context.terminal.alert('clipboard', `\x1b]52;c;${Buffer.from(text).toString('base64')}\x07`);
   };
   const arrived = new Condition();
   let loading = Promise.resolve();

@@ -37,10 +37,13 @@ test.each([
   ['gg', 1],
   ['gG', 50],
   ['20G', 20],
-  ['b', 46],
-  ['<C-b><PageUp>f', 46],
+  ['b', 49],
+  ['<C-b>', 46],
+  ['<C-b><PageUp><C-f>', 46],
+  [':12<Enter>', 12],
+  ['KKJ', 49],
   ['u', 48],
-  ['g d', 7],
+  ['g<C-f>d', 7],
   ['H', 47],
   ['999k', 1],
   ['?line 3<Enter>', 39],
@@ -63,8 +66,55 @@ test.each([
   ['g2Y', 'one two.three\n  日本 e\u0301\n'],
   ['Vky', '  日本 e\u0301\na[1] (x\n'],
   ['g/a[1] (<Enter>y$', 'a[1] (x'],
+  ['g$bD', 'three'],
+  ['gw e<Enter>', 'two'],
+  ['gwveohy', ' two'],
+  ['gvfty', 'one t'],
+  ['gv2fty', 'one two.t'],
+  ['gvft;,y', 'one t'],
+  ['gvtt;y', 'one two.'],
+  ['g$vFwy', 'wo.three'],
+  ['gyt.', 'one two'],
+  ['gvf9y', 'o'],
+  ['Glv%y', '[1]'],
+  ['G3lv%y', '[1]'],
+  ['G5lv%y', '('],
+  ['g<Enter>', undefined],
 ])('the keys %j copy %j', (keys, text) => {
   expect(copied(['\x1b[31mone\x1b[m two.three   ', '  日本 e\u0301', 'a[1] (x'], keys)).toBe(text);
+});
+
+test.each([
+  ['g2l<C-v>jj3ly', 'cdef\n日本\n3456'],
+  ['g2l<C-v>3l3jy', 'cdef\n日本\n3456\n'],
+  ['g3l<C-v>jjy', 'd\n日\n4'],
+  ['g2l<C-v> jj<Enter>', 'c\n日\n3'],
+  ['g2l vjj<Enter>', 'c\n日\n3'],
+  ['g2lvjj<C-v>y', 'c\n日\n3'],
+  ['g<C-v>jVy', 'abcdefgh\nxy日本語\n'],
+])('the keys %j copy the block %j', (keys, text) => {
+  expect(copied(['abcdefgh', 'xy日本語', '12345678', 'z'], keys)).toBe(text);
+});
+
+test('only the cells of a block are drawn as selected', () => {
+  const { load, press, mode } = open(['abcd', 'efgh']);
+  load();
+  press('gl<C-v>jl');
+  expect(
+    mode
+      .picture(SIZE)
+      .lines.slice(0, 2)
+      .map((line) => /\x1b\[7m(\w+)/.exec(line)[1]),
+  ).toEqual(['bc', 'fg']);
+});
+
+test.each([
+  ['g}jyy', 'cat dog\n'],
+  ['G{kyy', 'concat\n'],
+  ['g*yy', 'cat dog\n'],
+  ['gl#yy', 'cat dog\n'],
+])('by paragraphs and whole words, the keys %j copy %j', (keys, text) => {
+  expect(copied(['cat', 'concat', '', 'cat dog', 'end'], keys)).toBe(text);
 });
 
 test('a line that wrapped is searched and copied as one', () => {

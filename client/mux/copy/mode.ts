@@ -4,10 +4,12 @@ import type { Screen } from '../../../protocol/screen';
 import { unstyled } from '../../../terminal/paint/line';
 import { LineEditor } from '../line-editor';
 import type { Overlay } from '../overlays/overlay';
+import { type CharacterJump, toCharacter } from './jumps';
 import type { HistoryPage } from './loader';
 import { Pager } from './pager';
 import { drawCopyMode } from './picture';
-import { type CellPosition, compare, HistoryText, type Range, searchPattern } from './text';
+import { type Selected, type Selection, type Shape, selected } from './selection';
+import { type CellPosition, compare, HistoryText, searchPattern } from './text';
 
 /** Above the longest history. */
 const COUNT_MAX = 999_999;
@@ -23,6 +25,7 @@ export interface CopyEvents {
 }
 
 const LEAVE = ['q', 'Escape', 'C-c'];
+const SHAPES: Record<string, Shape> = { v: 'characters', V: 'lines', 'C-v': 'block' };
 
 export class CopyMode implements Overlay {
   private pager: Pager | undefined;
@@ -32,7 +35,11 @@ export class CopyMode implements Overlay {
   private older = 0;
   /** The first of `waiting` has been tried, and needs older rows. */
   private blocked = false;
-  private selection: { anchor: CellPosition; lines: boolean } | undefined;
+  /** `bySpace`: it was begun as in tmux, where `v` then makes it a block. */
+  private selection: (Selection & { bySpace?: boolean }) | undefined;
+  /** `f`, `F`, `t` or `T` was pressed, and the character to jump to comes next. */
+  private jumpKey: string | undefined;
+  private lastJump: CharacterJump | undefined;
   private search: { pattern: RegExp; by: 1 | -1 } | undefined;
   private prompt: LineEditor | undefined;
   private count: number | undefined;
@@ -81,6 +88,8 @@ export class CopyMode implements Overlay {
     if (this.prompt) this.prompt.press(key);
     else if (this.waiting?.length === Number(this.blocked) && LEAVE.includes(key)) this.close();
     else if (this.waiting) this.waiting = [...this.waiting, key].slice(0, WAITING_MAX);
+    else if (this.jumpKey && this.pager) this.finishJump(this.pager, this.jumpKey, key);
+    else if (/^[fFtT]$/.test(key)) this.jumpKey = key;
     else if (/^\d$/.test(key) && (key !== '0' || this.count)) {
       this.count = Math.min((this.count ?? 0) * 10 + Number(key), COUNT_MAX);
     } else if (this.pager && this.needsOlder(this.pager, key)) {
@@ -119,7 +128,7 @@ export class CopyMode implements Overlay {
     if (this.message) return this.message;
     if (this.yanking) return 'y again copies the line; or a motion';
     if (this.selection) return 'y copies, Escape lets go';
-    return `${this.outdated ? 'G shows new output; ' : ''}/ ? search, v V select, y copy, q leave`;
+    return `${this.outdated ? 'G shows new output; ' : ''}/ ? search, v V Ctrl-V select, y copy, q leave`;
   }
 
   private resume(older: HistoryPage['older']): void {
@@ -134,7 +143,7 @@ export class CopyMode implements Overlay {
   private needsOlder({ text, cursor, height }: Pager, key: string): boolean {
     const { older, count, search } = this;
     if (older === 0 || LEAVE.includes(key)) return false;
-    if (['g', '<', 'Home'].includes(key) || (count && ['G', '>', 'End', 'n', 'N'].includes(key))) return true;
+    if (['g', '<', 'Home', '{', '%'].includes(key) || (count && ['G', '>', 'End', 'n', 'N'].includes(key))) return true;
     if (!search || (key !== 'n' && key !== 'N')) return cursor.row < (count ?? 1) * height;
     const by = key === 'n' ? search.by : (-search.by as 1 | -1);
     const found = text.find(search.pattern, cursor, by);
@@ -158,38 +167,75 @@ export class CopyMode implements Overlay {
     else if (LEAVE.includes(key)) this.close();
     else if (key === '/' || key === '?') this.askForSearch(key);
     else if (key === 'n' || key === 'N') this.findNext(pager, key === 'n' ? 1 : -1, count);
-    else if (key === 'v' || key === 'V') this.select(pager, key === 'V');
-    else if (selection && (key === 'y' || key === 'Enter')) this.copy(pager);
+    else if (key === '*' || key === '#') this.searchForWord(pager, key === '*' ? 1 : -1);
+    else if (key === ':') this.askForRow();
+    else if (key === ' ')
+      this.selection = { anchor: pager.cursor, shape: selection?.shape ?? 'characters', bySpace: true };
+    else if (Object.hasOwn(SHAPES, key)) this.select(pager, SHAPES[key] as Shape);
+    else if (selection && key === 'o') this.swapEnds(pager, selection);
+    else if ((selection && key === 'y') || key === 'Enter' || key === 'C-j') this.copy(pager);
     else if (key === 'y') [this.yanking, this.count] = [true, count];
-    else if (key === 'Y') this.yank(pager, 'y', count);
-    else if (key === 'G' && this.outdated && !selection && !count) this.fetch();
-    // In less, b is a page back. In vi it is a word back, which is what a selection needs.
-    else pager.move(key === 'b' && !selection ? 'PageUp' : key, count);
+    else if (key === 'Y' || key === 'D') this.yank(pager, key === 'Y' ? 'y' : '$', count);
+    else if (!selection && (key === 'r' || (key === 'G' && this.outdated && !count))) this.fetch();
+    else this.move(pager, key, count);
   }
 
-  private select({ cursor }: Pager, lines: boolean): void {
-    this.selection = this.selection?.lines === lines ? undefined : { anchor: this.selection?.anchor ?? cursor, lines };
+  /** Returns false for a key that is no motion. */
+  private move(pager: Pager, key: string, count: number | undefined): boolean {
+    const { lastJump: jump } = this;
+    if (key !== ';' && key !== ',') return pager.move(key, count);
+    if (jump) this.jump(pager, key === ';' ? jump : { ...jump, by: jump.by > 0 ? -1 : 1 }, count, true);
+    return jump !== undefined;
   }
 
-  private selected({ cursor, text }: Pager): Range | undefined {
-    if (!this.selection) return undefined;
-    const { anchor, lines } = this.selection;
-    const [from, to] = compare(anchor, cursor) <= 0 ? [anchor, cursor] : [cursor, anchor];
-    return lines ? text.wholeLines(from.row, to.row) : { from, to };
+  private jump(pager: Pager, jump: CharacterJump, count = 1, again = false): void {
+    for (let done = 0; done < count; done++) {
+      const place = toCharacter(pager.text, pager.cursor, jump, again || done > 0);
+      if (done > 0 && place === pager.cursor) return;
+      pager.moveTo(place);
+    }
+  }
+
+  private finishJump(pager: Pager, jumpKey: string, character: string): void {
+    const { count, yanking } = this;
+    this.jumpKey = this.count = undefined;
+    this.yanking = false;
+    if ([...character].length !== 1) return;
+    if (yanking) this.select(pager, 'characters');
+    this.lastJump = { character, by: /[ft]/.test(jumpKey) ? 1 : -1, till: /t/i.test(jumpKey) };
+    this.jump(pager, this.lastJump, count);
+    if (yanking) this.copy(pager);
+  }
+
+  /** The key of the present shape lets go of the selection, as in vi. */
+  private select({ cursor }: Pager, wanted: Shape): void {
+    const { anchor = cursor, shape, bySpace } = this.selection ?? {};
+    const toggled = shape === 'block' ? 'characters' : 'block';
+    if (bySpace && wanted !== 'lines') this.selection = { anchor, shape: toggled, bySpace };
+    else this.selection = shape === wanted ? undefined : { anchor, shape: wanted };
+  }
+
+  private swapEnds(pager: Pager, selection: Selection): void {
+    const { anchor } = selection;
+    selection.anchor = pager.cursor;
+    pager.moveTo(anchor);
+  }
+
+  private selected({ text, cursor, wantedColumn }: Pager): Selected | undefined {
+    return this.selection && selected(text, this.selection, cursor, wantedColumn);
   }
 
   private copy(pager: Pager): void {
-    const range = this.selected(pager);
-    this.close(range && pager.text.slice(range) + (this.selection?.lines ? '\n' : ''));
+    this.close(this.selected(pager)?.text());
   }
 
   private yank(pager: Pager, key: string, count?: number): void {
     this.yanking = false;
-    this.select(pager, ['y', 'j', 'k', 'g', 'G'].includes(key));
+    this.selection = { anchor: pager.cursor, shape: ['y', 'j', 'k', 'g', 'G'].includes(key) ? 'lines' : 'characters' };
     const toWordEnd = { w: 'e', W: 'E' }[key];
     // `yw` ends with the word that the cursor is in, even when that is one character long.
     if (toWordEnd) pager.cursor = { ...pager.cursor, cell: pager.cursor.cell - 1 };
-    if (key === 'y' ? pager.move('j', (count ?? 1) - 1) : pager.move(toWordEnd ?? key, count)) this.copy(pager);
+    if (key === 'y' ? pager.move('j', (count ?? 1) - 1) : this.move(pager, toWordEnd ?? key, count)) this.copy(pager);
     else this.selection = undefined;
   }
 
@@ -201,6 +247,22 @@ export class CopyMode implements Overlay {
       this.search = { pattern, by: key === '/' ? 1 : -1 };
       this.press('n');
     });
+  }
+
+  private askForRow(): void {
+    this.prompt = new LineEditor(':', (typed) => {
+      this.prompt = undefined;
+      this.count = Math.min(Number.parseInt(typed ?? '', 10), COUNT_MAX) || undefined;
+      if (this.count) this.press('G');
+    });
+  }
+
+  private searchForWord(pager: Pager, by: 1 | -1): void {
+    const found = pager.text.wordAt(pager.cursor);
+    if (!found) return;
+    pager.moveTo(found.start);
+    this.search = { pattern: new RegExp(`(?<![\\p{L}\\p{N}_])${found.word}(?![\\p{L}\\p{N}_])`, 'gu'), by };
+    this.press('n');
   }
 
   private findNext(pager: Pager, sense: 1 | -1, count = 1): void {

@@ -1,4 +1,5 @@
-// A cursor and a window on a session's history, moved by the keys of less and vi.
+// A cursor and a window on a session's history, moved by the keys of vi.
+import { toBracket, toParagraph } from './jumps';
 import type { CellPosition, HistoryText } from './text';
 
 type Motion = (pager: Pager, count: number | undefined) => void;
@@ -23,9 +24,9 @@ const scroll = (rows: (height: number) => number): Motion => {
 const half = (height: number) => Math.ceil(height / 2);
 
 const MOTIONS: [keys: string[], motion: Motion][] = [
-  [['j', 'Down', 'Enter', 'C-j', 'C-n'], (pager, count = 1) => pager.toRow(pager.cursor.row + count)],
+  [['j', 'Down', 'C-n'], (pager, count = 1) => pager.toRow(pager.cursor.row + count)],
   [['k', 'Up', 'C-p'], (pager, count = 1) => pager.toRow(pager.cursor.row - count)],
-  [['h', 'Left', 'Backspace'], toCell(({ cursor }, count) => cursor.cell - count)],
+  [['h', 'Left', 'Backspace'], toCell(({ cursor }, count) => Math.max(cursor.cell - count, 0))],
   [['l', 'Right'], toCell(({ cursor }, count) => cursor.cell + count)],
   [['0'], toCell(() => 0)],
   [['^'], toCell(({ text, cursor }) => text.firstCell(cursor.row))],
@@ -36,11 +37,15 @@ const MOTIONS: [keys: string[], motion: Motion][] = [
   [['E'], word(1, 'end', true)],
   [['b'], word(-1, 'start', false)],
   [['B'], word(-1, 'start', true)],
-  [['C-e'], scroll(() => 1)],
-  [['C-y'], scroll(() => -1)],
+  [['}'], times((pager) => pager.moveTo(toParagraph(pager.text, pager.cursor, 1)))],
+  [['{'], times((pager) => pager.moveTo(toParagraph(pager.text, pager.cursor, -1)))],
+  [['%'], (pager) => pager.jumpTo(toBracket(pager.text, pager.cursor))],
+  [['z'], (pager) => pager.centre()],
+  [['C-e', 'J', 'C-Down'], scroll(() => 1)],
+  [['C-y', 'K', 'C-Up'], scroll(() => -1)],
   [['d', 'C-d'], scroll(half)],
   [['u', 'C-u'], scroll((height) => -half(height))],
-  [['f', ' ', 'C-f', 'PageDown'], scroll((height) => height)],
+  [['C-f', 'PageDown'], scroll((height) => height)],
   [['C-b', 'PageUp'], scroll((height) => -height)],
   [['g', '<', 'Home'], (pager, count = 1) => pager.moveTo({ row: count - 1, cell: 0 })],
   [['G', '>', 'End'], (pager, count = Infinity) => pager.moveTo({ row: count - 1, cell: 0 })],
@@ -55,8 +60,8 @@ export class Pager {
   cursor: CellPosition = { row: 0, cell: 0 };
   /** The first row in the window. */
   top = 0;
-  /** The cell that the cursor returns to after a shorter row. */
-  private wantedCell = 0;
+  /** The column that the cursor returns to after a shorter row. */
+  wantedColumn = 0;
 
   /** It opens with the cursor's row at the foot of the window. */
   constructor(
@@ -80,9 +85,9 @@ export class Pager {
   }
 
   moveTo({ row, cell }: CellPosition): void {
-    this.wantedCell = cell;
+    this.wantedColumn = this.text.column({ row: clamp(row, 0, this.text.lastRow), cell: Math.max(cell, 0) });
     this.toRow(row);
-    this.wantedCell = this.cursor.cell;
+    this.wantedColumn = this.text.column(this.cursor);
   }
 
   /** As `moveTo`, but a place out of sight comes to the middle of the window. */
@@ -91,10 +96,15 @@ export class Pager {
     this.moveTo(place);
   }
 
+  centre(): void {
+    this.top = this.cursor.row - half(this.height) + 1;
+    this.toRow(this.cursor.row);
+  }
+
   toRow(wanted: number): void {
     const { text, height } = this;
     const row = clamp(wanted, 0, text.lastRow);
-    this.cursor = { row, cell: clamp(this.wantedCell, 0, text.lastCell(row)) };
+    this.cursor = { row, cell: Math.min(text.cellAt(row, this.wantedColumn).cell, text.lastCell(row)) };
     this.top = clamp(clamp(this.top, row - height + 1, row), 0, text.lastRow - height + 1);
   }
 

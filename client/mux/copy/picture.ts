@@ -2,11 +2,12 @@
 import type { Size } from '../../../protocol/fields';
 import type { Screen } from '../../../protocol/screen';
 import { CSI, RESET_PEN } from '../../../terminal/codes';
-import { type Cell, pad } from '../../../terminal/paint/line';
+import { pad } from '../../../terminal/paint/line';
 import { textWidth } from '../../../terminal/width';
 import type { LineEditor } from '../line-editor';
 import { focusBar, plainBar } from '../styles';
 import type { Pager } from './pager';
+import type { Selected } from './selection';
 import { type CellPosition, compare, type Range } from './text';
 
 const SELECTED = `${CSI}7m`;
@@ -15,7 +16,7 @@ const MATCHED = `${CSI}30;43m`;
 export interface CopyView {
   pager: Pager | undefined;
   prompt: LineEditor | undefined;
-  selection: Range | undefined;
+  selection: Selected | undefined;
   pattern: RegExp | undefined;
   hint: string;
   /** Rows that are still to come, above the pager's. */
@@ -23,18 +24,17 @@ export interface CopyView {
 }
 
 const holds = ({ from, to }: Range, place: CellPosition) => compare(from, place) <= 0 && compare(place, to) <= 0;
-const widthOf = (cells: Cell[]) => cells.reduce((sum, { width }) => sum + width, 0);
-
 /** A row from column `left` on. */
 function drawRow({ text }: Pager, row: number, left: number, { selection, pattern }: CopyView): string {
   const matches = pattern ? text.matches(pattern, row).filter(({ from, to }) => from.row <= row && row <= to.row) : [];
+  const chosen = selection?.inRow(row);
   let line = '';
   let pen = '';
   let column = 0;
   text.cells(row).forEach((cell, index) => {
     const place = { row, cell: index };
     let { style } = cell;
-    if (selection && holds(selection, place)) style = SELECTED;
+    if (chosen && holds(chosen, place)) style = SELECTED;
     else if (matches.some((match) => holds(match, place))) style = MATCHED;
     if (column >= left) {
       line += (style === pen ? '' : RESET_PEN + style) + cell.text;
@@ -50,7 +50,7 @@ export function drawCopyMode(view: CopyView, { cols, rows }: Size): Pick<Screen,
   const lines = Array.from({ length: rows }, () => '');
   let cursor = { x: 0, y: 0, visible: false, shape: 0 };
   if (pager) {
-    const column = widthOf(pager.text.cells(pager.cursor.row).slice(0, pager.cursor.cell));
+    const column = pager.text.column(pager.cursor);
     // A session that is wider than its tile is shown from wherever keeps the cursor in view.
     const left = column < cols ? 0 : column - Math.floor(cols / 2);
     for (let y = 0; y < pager.height; y++) lines[y] = drawRow(pager, pager.top + y, left, view);

@@ -62,6 +62,35 @@ export class HistoryText {
     return this.recent.cells;
   }
 
+  /** Empty past the end of its row. */
+  at({ row, cell }: CellPosition): string {
+    return this.cells(row)[cell]?.text ?? '';
+  }
+
+  /** Past the end of a row, each cell is one column. */
+  column({ row, cell }: CellPosition): number {
+    const before = this.cells(row).slice(0, cell);
+    return before.reduce((sum, { width }) => sum + width, cell - before.length);
+  }
+
+  cellAt(row: number, column: number): CellPosition {
+    const cells = this.cells(row);
+    let [cell, left] = [0, column];
+    for (; cell < cells.length && left >= (cells[cell] as Cell).width; cell++) left -= (cells[cell] as Cell).width;
+    return { row, cell: cell < cells.length ? cell : cell + left };
+  }
+
+  /** The word that has this cell, or else the next in its row, and where that begins. */
+  wordAt({ row, cell }: CellPosition): { word: string; start: CellPosition } | undefined {
+    const cells = this.cells(row);
+    let from = cells.findIndex((each, index) => index >= cell && classOf(each) === 1);
+    if (from < 0) return undefined;
+    let to = from;
+    while (classOf(cells[from - 1]) === 1) from--;
+    while (classOf(cells[to + 1]) === 1) to++;
+    return { word: this.slice({ from: { row, cell: from }, to: { row, cell: to } }), start: { row, cell: from } };
+  }
+
   /** The last cell that is not blank, or 0. */
   lastCell(row: number): number {
     return Math.max(this.cells(row).findLastIndex(classOf), 0);
@@ -144,7 +173,7 @@ export class HistoryText {
   }
 
   /** One cell on. A line ends in one blank cell, which parts its last word from the next line's first. */
-  private step({ row, cell }: CellPosition, by: 1 | -1): CellPosition | undefined {
+  step({ row, cell }: CellPosition, by: 1 | -1): CellPosition | undefined {
     const end = (each: number) =>
       this.continues.has(each + 1) ? this.cells(each).length - 1 : this.lastCell(each) + 1;
     if (by < 0 && cell > 0) return { row, cell: cell - 1 };

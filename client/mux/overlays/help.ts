@@ -2,13 +2,13 @@
 
 import { ignoringErrors } from '../../../protocol/failure';
 import type { SessionInfo } from '../../../protocol/session';
-import { stripControls } from '../../../protocol/text';
+import { duration, stripControls } from '../../../protocol/text';
 import { controlLabel } from '../../../terminal/input/keys';
 import { pad } from '../../../terminal/paint/line';
 import { helpRows } from '../../actions';
 import { describeEntry } from '../../core/agent/entry';
 import { readEntries } from '../../core/agent/log';
-import { describeLink, duration } from '../describe';
+import { describeLink } from '../describe';
 import { describeForward } from '../forward-prompt';
 import { accent, faint, focusBar } from '../styles';
 import type { Tile } from '../tile';

@@ -1,4 +1,4 @@
-// An overlay is anything that mux shows over a session: a notice, help, a prompt, a link's status, or copy mode.
+// An overlay is anything that mux shows over a session: a notice, help, a prompt, a link's status, copy mode or the picker.
 
 import type { Size } from '../../../protocol/fields';
 import type { Screen } from '../../../protocol/screen';
@@ -26,13 +26,14 @@ export interface Overlay {
   /** Pasted text counts as keys for it. Any other overlay that takes keys ignores a paste. */
   readonly takesText?: boolean;
   panel?(width: number): Panel;
-  /** Draws the whole of its tile, in place of the session. */
+  /** Draws the whole of its tile in place of the session, or with no tile the whole terminal. */
   picture?(size: Size): Pick<Screen, 'lines' | 'cursor'>;
-  /** The topmost overlay that has this, over the focused tile or the whole terminal, gets the keys. */
-  press?(key: string): void;
+  /** The topmost overlay that has this, over the focused tile or the whole terminal, gets the keys. Later ones wait for a promise. */
+  press?(key: string): unknown;
   scroll?(rows: number): void;
   /** Its tile's session has printed more. */
   noteOutput?(): void;
+  closed?(): void;
 }
 
 /** Each text wrapped into coloured rows of the full width. */

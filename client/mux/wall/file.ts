@@ -92,7 +92,9 @@ function sameName(a: Entry, b: Entry): boolean {
  * Its line is read-only for as long as it has only been watched.
  */
 export function withEntry(lines: WallLine[], entry: Entry): WallLine[] {
-  const known = lines.find((each) => each.entry && (each.entry.id === entry.id || sameName(each.entry, entry)));
+  const known =
+    lines.find((each) => each.entry && each.entry.id === entry.id) ??
+    lines.find((each) => each.entry && sameName(each.entry, entry));
   const workedIn = known?.entry && !known.entry.readOnly && (known.entry.id ?? entry.id) === entry.id;
   const line = parseLine(formatEntry({ ...entry, readOnly: entry.readOnly && !workedIn }));
   // A far daemon chose the name and the id, so they may be anything.

@@ -37,6 +37,14 @@ export class WallStore {
     this.change((lines) => withoutEntry(lines, entry));
   }
 
+  /** Adds no line where the session has none. */
+  rename(id: string, name: string): void {
+    this.change((lines) => {
+      const { entry } = lines.find((line) => line.entry?.id === id) ?? {};
+      return entry ? withEntry(lines, { ...entry, name }) : lines;
+    });
+  }
+
   /** Resolves when every change so far is in the file. */
   written(): Promise<void> {
     return this.writes;

@@ -1,13 +1,14 @@
 // What the wall writes around its tiles: a title above each, and the status line.
-import { basename } from 'node:path';
+import type { Attention } from '../../../protocol/attention';
 import { plural, stripControls } from '../../../protocol/text';
 import { controlLabel } from '../../../terminal/input/keys';
-import { pad } from '../../../terminal/paint/line';
+import { ellipsize, pad } from '../../../terminal/paint/line';
 import { textWidth } from '../../../terminal/width';
 import { isGone } from '../../core/attachment';
+import { distinguishingSocket } from '../../core/destination';
 import { linkProblemOf } from '../describe';
 import type { Arrangement } from '../layout';
-import { accent, bad, caution, faint, focusBar, good, plain, type Style, strong } from '../styles';
+import { accent, attentionStyle, bad, caution, faint, focusBar, good, plain, type Style, strong } from '../styles';
 import type { Tile } from '../tile';
 import type { UiState } from '../ui-state';
 
@@ -23,37 +24,40 @@ function linkState({ host, ending, session }: Tile, now: number): [string, Style
   return session ? ['live', good] : ['connecting', caution];
 }
 
+/** A notification's text goes where the program's title would. */
+function attentionWord({ kind, text }: Attention): string {
+  const words = { bell: 'bell', notify: 'wants you', refused: 'keys refused', finished: stripControls(text) };
+  return `● ${words[kind]}`;
+}
+
 function statesOf(tile: Tile, now: number): [string, Style][] {
   const states = [linkState(tile, now)];
-  if (tile.bell) states.push(['bell', caution]);
+  const { attention } = tile;
+  if (attention) states.push([attentionWord(attention), attentionStyle(attention)]);
   if (tile.attachment?.agent && !tile.ending) states.push(['offering keys', accent]);
   if (tile.readOnly) states.push(['read-only', plain]);
   return states;
 }
 
-/** The end of a label is the session's name, which is the part that tells tiles apart. */
-function shorten(label: string, room: number): string {
-  const characters = [...label];
-  if (textWidth(label) <= room) return label;
-  while (characters.length > 0 && textWidth(characters.join('')) >= room) characters.shift();
-  return `…${characters.join('')}`;
-}
-
 /** Where the wall shows two daemons of one host, their sockets tell them apart. */
 function labelOf({ tiles }: UiState, { host, label }: Tile): string {
-  const shared = tiles.some(
-    (other) => other.host.label === host.label && other.host.destination.sock !== host.destination.sock,
+  const socket = distinguishingSocket(
+    host.destination,
+    tiles.map((tile) => tile.host.destination),
   );
-  return shared ? `${label} (${stripControls(basename(host.destination.sock ?? 'default', '.sock'))})` : label;
+  return socket ? `${label} (${socket})` : label;
 }
 
 export function titleOf(ui: UiState, tile: Tile, width: number, now: number): string {
   const states = statesOf(tile, now);
   const words = ` ${states.map(([word]) => word).join(', ')} `;
   const head = ` ${ui.tiles.indexOf(tile) + 1} `;
-  const label = `${shorten(labelOf(ui, tile), Math.max(width - head.length - words.length - 1, LABEL_MIN))} `;
+  // The end of a label is the session's name, which is the part that tells tiles apart.
+  const label = `${ellipsize(labelOf(ui, tile), Math.max(width - head.length - words.length - 1, LABEL_MIN), 'start')} `;
   const room = width - head.length - textWidth(label) - words.length;
-  const title = stripControls(tile.screen?.title ?? '').slice(0, width);
+  const title = stripControls(
+    (tile.attention?.kind === 'notify' ? tile.attention.text : tile.screen?.title) ?? '',
+  ).slice(0, width);
   const middle = title && room > LABEL_MIN ? `${pad(title, room - 2).trimEnd()} ` : '';
   if (tile === ui.focused) return focusBar(head + label + pad(middle, room) + words);
   const coloured = states.map(([word, style]) => style(word)).join(', ');
@@ -62,12 +66,12 @@ export function titleOf(ui: UiState, tile: Tile, width: number, now: number): st
 
 export function statusLine(ui: UiState, { page, pages, slots }: Arrangement): string {
   const elsewhere = (index: number) => !slots.some((slot) => slot.index === index);
-  const ringing = ui.tiles.flatMap(({ bell }, index) => (bell && elsewhere(index) ? index + 1 : []));
+  const waiting = ui.tiles.flatMap(({ attention }, index) => (attention && elsewhere(index) ? index + 1 : []));
   const parts = [
     accent(' mux wall'),
     plural(ui.tiles.length, 'tile'),
     pages > 1 && strong(`page ${page + 1}/${pages}`),
-    ringing.length > 0 && caution(`bell in ${ringing.join(', ')}`),
+    waiting.length > 0 && caution(`attention in ${waiting.join(', ')}`),
     faint(`${controlLabel(ui.prefix)} then: w full screen, n next, a add, x dismiss, d detach, ? help`),
   ];
   return parts.filter(Boolean).join('  ');

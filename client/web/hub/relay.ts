@@ -94,6 +94,10 @@ export class DaemonRelay implements LinkUser {
         const why = this.options.whyNoAgent ?? 'start muxweb with -A to offer them';
         page.send('notice', pageId, { text: needsOffer ? `a program asked for your ssh keys; ${why}` : text });
       }),
+      renamed: toPage(({ page, pageId, input }, message) => {
+        if (input) input.session = { ...input.session, name: message.name };
+        page.send('renamed', pageId, message);
+      }),
       output: toPage(({ queue }, payload) => queue.pushBytes('output', payload)),
       snapshot_data: toPage(({ queue }, payload) => queue.pushBytes('snapshot_data', payload)),
       snapshot: toPage(({ queue }, header) => queue.pushSnapshot(header)),

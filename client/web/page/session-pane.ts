@@ -4,6 +4,7 @@ import type { Size } from '../../../protocol/fields';
 import { decodeWhole } from '../../../terminal/input/decoder';
 import { controlLabel } from '../../../terminal/input/keys';
 import { isTyped } from '../../../terminal/input/sequence';
+import { unknownChord } from '../../actions';
 import { type Chord, ChordReader } from '../../chords';
 import { keyOf, type PageSettings, type SessionRef } from '../messages';
 import type { HubConnection } from './hub-connection';
@@ -97,6 +98,7 @@ export class SessionPane {
     const isOneKey = first && more.length === 0 && (first.kind !== 'text' || bytes.length === 1);
     for (const step of this.chords.feed(isOneKey ? first : { kind: 'paste', part: 'text', bytes })) {
       if (step.kind === 'chord') this.events.chord(step);
+      else if (step.kind === 'unknown') notify(unknownChord(controlLabel(this.prefix), step.key));
       else if (step.kind !== 'prefix') this.send(bytes, isTyped(step));
     }
   }
