@@ -6,13 +6,14 @@ import { LOAD } from './scenarios/load';
 import { NEIGHBOUR } from './scenarios/neighbour';
 import { NETWORK } from './scenarios/network';
 import { OUTPUT } from './scenarios/output';
+import { PICKER } from './scenarios/picker';
 import { PORTS } from './scenarios/ports';
 import { SAVING } from './scenarios/saving';
 import { SCRIPT } from './scenarios/script';
 import { WALL } from './scenarios/wall';
 import { WEB } from './scenarios/web';
 
-const SCENARIOS: Scenario[] = [...OUTPUT, ...NETWORK, ...PORTS, WALL, NEIGHBOUR, SAVING, SCRIPT, WEB, ...LOAD];
+const SCENARIOS: Scenario[] = [...OUTPUT, ...NETWORK, ...PORTS, WALL, PICKER, NEIGHBOUR, SAVING, SCRIPT, WEB, ...LOAD];
 
 function table(rows: Row[]): string {
   const cells = [

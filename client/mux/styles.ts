@@ -14,6 +14,8 @@ export const caution = style('33');
 export const bad = style('31');
 export const accent = style('1;36');
 export const focusBar = style('30;46');
+/** The characters that a query matched, and the same in the selected row. */
+export const match = style('1;36');
 export const focusMatch = style('1;4;30;46');
 export const noticeBar = style('30;43');
 export const plainBar = style('7');

@@ -32,6 +32,8 @@ export interface SessionItem extends Record<Field, string> {
   id: string;
   title: string;
   state: string;
+  /** It, or its last command, ended badly. */
+  failed: boolean;
   attention: Attention | null;
   usedAt: number;
   ended: boolean;
@@ -58,6 +60,7 @@ function sessionItem(source: Source, session: SessionInfo | EndedSession, curren
     folder: clean(describeFolder(session.cwd, source.listing?.home)),
     program: clean(ended ? endedProgram(session) : programOf(session)),
     state: ended ? describeEndedState(session) : describeState(session),
+    failed: ended ? session.exitCode !== 0 : session.state === 'idle' && Boolean(session.lastExitCode),
     usedAt: ended ? session.endedAt : session.usedAt,
   };
 }

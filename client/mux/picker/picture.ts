@@ -15,6 +15,7 @@ import {
   focusBar,
   focusMatch,
   good,
+  match,
   plain,
   type Style,
   strong,
@@ -69,7 +70,7 @@ function field(
   let index = cut === 'start' ? text.length - shown.length : 0;
   const runs: Run[] = [];
   for (const character of shown) {
-    const style = matched.includes(index) ? accent : styleAt(index);
+    const style = matched.includes(index) ? match : styleAt(index);
     const last = runs.at(-1);
     if (last?.[1] === style) last[0] += character;
     else runs.push([character, style]);
@@ -78,11 +79,10 @@ function field(
   return [...runs, [pad('', width - textWidth(shown)) + GAP, plain]];
 }
 
-function statusOf({ attention, current, state, ended }: SessionItem): Run {
+function statusOf({ attention, current, state, failed }: SessionItem): Run {
   if (attention) return [stripControls(attention.text), attentionStyle(attention)];
   if (current) return ['you are here', accent];
-  if (/^(exit(ed)? [^0]|lost)/.test(state)) return [state, bad];
-  return [state, state === 'running' && !ended ? good : faint];
+  return [state, failed ? bad : state === 'running' ? good : faint];
 }
 
 /** The label gets what it needs first. The folder and the status share what is left. */
@@ -151,9 +151,7 @@ function drawRow(runs: Run[], selected: boolean, cols: number): string {
   if (!selected) return runs.map(([text, style]) => style(text)).join('');
   const rest = pad('', cols - textWidth(runs.map(([text]) => text).join('')));
   const padded: Run[] = [...runs, [rest, plain]];
-  return padded
-    .map(([text, style]) => (style === accent && text !== 'you are here' ? focusMatch : focusBar)(text))
-    .join('');
+  return padded.map(([text, style]) => (style === match ? focusMatch : focusBar)(text)).join('');
 }
 
 /** A rule with a heading at its left, and a note at its right. */
