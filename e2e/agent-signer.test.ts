@@ -93,10 +93,7 @@ describe('what is not activity', () => {
 
 test('`mux ls` shows who would sign', async ({ world }) => {
   const { alice } = await twoOfferers(world);
-  const signer = async () => {
-    const [headings, row] = (await world.ok(['mux', 'ls'])).split('\n');
-    return row.slice(headings.indexOf('SIGNER'));
-  };
+  const signer = async () => /^ +(.*) signs$/m.exec(await world.ok(['mux', 'ls']))?.[1];
   expect(await signer()).toMatch(/^bob@/);
   await alice.ok('true');
   expect(await signer()).toMatch(/^alice@/);

@@ -71,7 +71,9 @@ test('history comes back from disk, and an attached terminal is not given it twi
   await term.screen.waitFor('after-42');
   const rows = range(100).map((at) => `row ${at + 1}`);
   expect((await muxa(world, 'capture', '-s', '0', '--history')).text.match(/^row \d+/gm)).toEqual(rows);
-  expect([...term.screen.scrollback(), ...term.screen.lines()].filter((row) => /^row \d/.test(row))).toEqual(rows);
+  // The notice of the crash may lie over some of them for a while.
+  const shown = () => [...term.screen.scrollback(), ...term.screen.lines()].filter((row) => /^row \d/.test(row));
+  await term.screen.waitUntil(() => shown().join() === rows.join());
 });
 
 test('a full-screen program keeps its modes and redraws, even where no output is saved', async ({ world }) => {

@@ -14,7 +14,7 @@ test.for(SHELLS)('a row follows the folder, the program and the last status of %
   await shell.run('cd inner; sh -c "exit 3"');
   await until(async () => (await rowOf(world)).state === 'idle');
   expect(await rowOf(world)).toMatchObject({ cwd: world.path('inner'), foreground: name, lastExitCode: 3 });
-  await shell.send('--enter', 'true | less');
+  await shell.send('--enter', 'env true | less');
   await until(async () => (await rowOf(world)).foreground === 'less');
   expect((await rowOf(world)).state).toBe('running');
 });

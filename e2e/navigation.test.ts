@@ -72,7 +72,7 @@ test("--cwd sets a new session's folder, and c starts in the folder that it has 
 test('switch gives a session that it creates the offer, and one that exists none', async ({ world }) => {
   const agent = await Agent.start(world, 'alice');
   const [project, existing] = [folder(world, 'project'), await muxa(world, 'new', '-s', 'existing')];
-  const term = await world.attach(['-A'], { env: agent.env, screen: true });
+  const term = await world.attach(['-A', '-s', 'home'], { env: agent.env, screen: true });
   term.type(`mux switch --cwd ${project} made`);
   await term.screen.waitFor('local#made');
   expect(await term.ok('pwd')).toBe(project);

@@ -22,7 +22,7 @@ test('it offers to the named session alone, through a redial, and yields to any 
   expect(await signerAt(job)).toBe('bob');
   await person.detach();
   await signs(job, 'alice');
-  expect(await box.ok(['mux', 'ls'])).toMatch(/job .* ago +\S+@\S+ +\S+ \(ssh.*-N, -A\)/);
+  expect(await box.ok(['mux', 'ls'])).toMatch(/job .*\n +\S+@\S+ \(ssh.*-N, -A\) signs/);
   box.relay.cut();
   await until(() => box.logins() === 3);
   await signs(job, 'alice');

@@ -73,7 +73,7 @@ describe('tiles', () => {
     term.chord('w');
     await term.screen.waitFor(/local#mine.*live, offering keys.*local#other.*live$/m);
     await other.ok(String.raw`printf '\a' >/dev/tty`);
-    await term.screen.waitFor(/local#other.*live, bell/);
+    await term.screen.waitFor(/local#other.*live, ● bell/);
     other.type('exit 3');
     await term.screen.waitFor(/local#other.*ended[\s\S]*ended with status 3/);
     await until(() => remembered(world).join() === 'local#mine');

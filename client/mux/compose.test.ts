@@ -2,6 +2,7 @@ import { Terminal } from '@xterm/headless';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { SILENT } from '../../protocol/failure';
+import { LOCAL } from '../../protocol/target';
 import { seeded } from '../../protocol/testing/seeded';
 import { NO_INPUT_MODES } from '../../terminal/modes';
 import { paintFrame, UNPAINTED } from '../../terminal/paint/frame';
@@ -19,7 +20,7 @@ const frameOf = (ui) => compose(ui, ui.overlays(NOW), NOW);
 
 function uiWith(size, screens, { layout = grid, focus = 0, notice = '', help = false, name = 's', title = '' } = {}) {
   const ui = new UiState(size, 0x1c);
-  const host = { label: 'box', destination: {}, live: true, sshMessages: [], client: { state: { kind: 'live' } } };
+  const host = { label: 'box', destination: { target: LOCAL }, live: true, sshMessages: [], client: { state: { kind: 'live' } } };
   host.attention = { reports: new Map() };
   for (const lines of screens) {
     const tile = new Tile(host, {});

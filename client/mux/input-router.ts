@@ -75,8 +75,10 @@ export class InputRouter {
   }
 
   private take(step: Step<'terminal'>): void {
-    if (step.kind === 'chord') this.waitFor(this.events.chord(step));
-    else if (step.kind === 'unknown') this.events.notice(unknownChord(controlLabel(this.ui.prefix), step.key));
+    if (step.kind === 'chord') {
+      this.ui.notices.dismiss(Date.now());
+      this.waitFor(this.events.chord(step));
+    } else if (step.kind === 'unknown') this.events.notice(unknownChord(controlLabel(this.ui.prefix), step.key));
     else if (step.kind !== 'prefix') this.route(step);
   }
 

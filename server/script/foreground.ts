@@ -72,5 +72,8 @@ function byPs(sessionPid: number, rows: PsRow[], marks: Shell['marks']): Foregro
 /** Undefined where the system cannot say. */
 export async function foregroundOf({ pid, tty }: PtyHandle, marks: Shell['marks']): Promise<Foreground | undefined> {
   if (hasProc()) return byProc(pid, marks && basename(marks.folder));
-  return byPs(pid, await psTable(tty).catch(() => []), marks);
+  const look = async () => byPs(pid, await psTable(tty).catch(() => []), marks);
+  const first = await look();
+  // `ps` reads one process after another, so it can find a shell still waiting for a child that it then finds gone.
+  return first?.shell && first.asleep ? look() : first;
 }
