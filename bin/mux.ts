@@ -18,6 +18,7 @@ main({
     ['mux ls --all', 'list the sessions of every host that you have attached to'],
     ["mux rename 'box#0' api", "rename one of box's sessions"],
     ['mux switch --cwd ~/src/api api', 'inside a session: turn to api, creating it there if it is missing'],
+    ['mux do split-right', 'inside a session: start another beside it'],
     ['mux wall', 'show every session that you have attached to'],
     ["mux wall local 'box#build'", "show this machine's sessions beside one of box's"],
     ['mux pair wss://box:7000', 'remember the key that `muxd listen` printed, read from stdin'],

@@ -1,5 +1,5 @@
-// Every action that a key after the prefix can do, in `mux` and in the page of `muxweb`. Keys are read, and help is
-// written, from this table.
+// Every action that a key can do, in `mux` and in the page of `muxweb`, with the keys that it has after the prefix unless
+// the settings say otherwise. See keymap.ts.
 
 export type Surface = 'terminal' | 'page';
 
@@ -9,6 +9,8 @@ interface ActionEntry {
   keys: readonly string[];
   /** Neighbours with the same text share a row of the help. */
   help: string;
+  /** For a moment after it, the keys of such actions work without the prefix. */
+  repeats?: boolean;
   /** Without it, the action is in both. `a`, `d`, `w`, `x` and `[` do different things in each. */
   only?: Surface;
 }
@@ -26,6 +28,20 @@ const ACTIONS = [
   { name: 'next', keys: ['n'], help: 'next, previous' },
   { name: 'previous', keys: ['p'], help: 'next, previous' },
   { name: 'select-tile', keys: [...'123456789'], help: 'pick a tile' },
+  { name: 'split-right', keys: ['%'], help: 'split right, down', only: 'terminal' },
+  { name: 'split-down', keys: ['"'], help: 'split right, down', only: 'terminal' },
+  { name: 'focus-left', keys: ['Left', 'h'], help: 'move the focus', only: 'terminal' },
+  { name: 'focus-down', keys: ['Down', 'j'], help: 'move the focus', only: 'terminal' },
+  { name: 'focus-up', keys: ['Up', 'k'], help: 'move the focus', only: 'terminal' },
+  { name: 'focus-right', keys: ['Right', 'l'], help: 'move the focus', only: 'terminal' },
+  { name: 'resize-left', keys: ['H'], help: 'resize', repeats: true, only: 'terminal' },
+  { name: 'resize-down', keys: ['J'], help: 'resize', repeats: true, only: 'terminal' },
+  { name: 'resize-up', keys: ['K'], help: 'resize', repeats: true, only: 'terminal' },
+  { name: 'resize-right', keys: ['L'], help: 'resize', repeats: true, only: 'terminal' },
+  { name: 'swap-previous', keys: ['{'], help: 'swap back, forward', only: 'terminal' },
+  { name: 'swap-next', keys: ['}'], help: 'swap back, forward', only: 'terminal' },
+  { name: 'zoom', keys: ['z'], help: 'zoom, break out', only: 'terminal' },
+  { name: 'break-out', keys: ['!'], help: 'zoom, break out', only: 'terminal' },
   { name: 'wall', keys: ['w'], help: 'wall or full screen', only: 'terminal' },
   { name: 'copy-mode', keys: ['['], help: 'search and copy history', only: 'terminal' },
   { name: 'paste', keys: [']'], help: 'paste what was copied', only: 'terminal' },
@@ -34,10 +50,6 @@ const ACTIONS = [
   { name: 'dismiss-tile', keys: ['x'], help: 'add, dismiss a tile', only: 'terminal' },
   { name: 'select-all', keys: ['a'], help: 'select all', only: 'page' },
   { name: 'kill', keys: ['x'], help: 'end the session', only: 'page' },
-  { name: 'focus-left', keys: ['Left'], help: 'move on the wall', only: 'terminal' },
-  { name: 'focus-down', keys: ['Down'], help: 'move on the wall', only: 'terminal' },
-  { name: 'focus-up', keys: ['Up'], help: 'move on the wall', only: 'terminal' },
-  { name: 'focus-right', keys: ['Right'], help: 'move on the wall', only: 'terminal' },
   { name: 'previous-page', keys: ['PageUp'], help: 'turn the page', only: 'terminal' },
   { name: 'next-page', keys: ['PageDown'], help: 'turn the page', only: 'terminal' },
   { name: 'toggle-agent', keys: ['A'], help: 'offer or withdraw keys', only: 'terminal' },
@@ -45,32 +57,15 @@ const ACTIONS = [
   { name: 'help', keys: ['?'], help: 'this help' },
 ] as const satisfies readonly ActionEntry[];
 
+interface ActionNames {
+  terminal: Exclude<(typeof ACTIONS)[number], { only: 'page' }>['name'];
+  page: Exclude<(typeof ACTIONS)[number], { only: 'terminal' }>['name'];
+}
+
 /** The names of the actions on one surface. */
-export type Action<On extends Surface> = Exclude<(typeof ACTIONS)[number], { only: Exclude<Surface, On> }>['name'];
+export type Action<On extends Surface> = ActionNames[On];
 
-function actionsOn(surface: Surface): ActionEntry[] {
-  return (ACTIONS as readonly ActionEntry[]).filter(({ only = surface }) => only === surface);
-}
-
-export function actionFor<On extends Surface>(surface: On, key: string): Action<On> | undefined {
-  return actionsOn(surface).find(({ keys }) => keys.includes(key))?.name as Action<On> | undefined;
-}
-
-export function unknownChord(prefixLabel: string, key: string): string {
-  const chord = key ? `${prefixLabel} ${key === ' ' ? 'Space' : key}` : `that key after ${prefixLabel}`;
-  return `${chord} is not a chord; ${prefixLabel} ? lists them`;
-}
-
-const SHORT_FORMS: Record<string, string> = {
-  '1 2 3 4 5 6 7 8 9': '1-9',
-  'Left Down Up Right': 'arrows',
-  'PageUp PageDown': 'PgUp PgDn',
-};
-
-export function helpRows(surface: Surface, prefixLabel: string): [keys: string, help: string][] {
-  const keysByHelp = new Map<string, string>();
-  for (const { keys, help } of actionsOn(surface))
-    keysByHelp.set(help, [keysByHelp.get(help) ?? [], keys].flat().join(' '));
-  const rows = Array.from(keysByHelp, ([help, keys]): [string, string] => [SHORT_FORMS[keys] ?? keys, help]);
-  return [...rows, [prefixLabel, `send ${prefixLabel} itself`]];
+export function actionsOn<On extends Surface>(surface: On): (ActionEntry & { name: Action<On> })[] {
+  const all: readonly ActionEntry[] = ACTIONS;
+  return all.filter(({ only = surface }) => only === surface) as (ActionEntry & { name: Action<On> })[];
 }

@@ -208,7 +208,12 @@ test('a sender is the session that the caller really runs in', async ({ world })
   expect(await shell.output('MUX_SESSION=bash muxa whoami')).toContain('unknown_sender');
   expect(JSON.parse(await shell.output('MUX_SOCK=there muxa whoami')).id).toBe(shell.row.id);
   const [from, to] = [`${hostname()}:bash`, `${hostname()}:inbox`];
-  expect(JSON.parse(await shell.output(`muxa ${tell.join(' ')} hello`))).toEqual({ from, to, mechanism: 'session', delivery: 'typed' });
+  expect(JSON.parse(await shell.output(`muxa ${tell.join(' ')} hello`))).toEqual({
+    from,
+    to,
+    mechanism: 'session',
+    delivery: 'typed',
+  });
   const { match } = await muxa(world, 'wait', '--sock', 'there', '-s', 'inbox', '--for', '.*hello');
   expect(match).toBe(`[${from} -> ${to}] hello`);
 });

@@ -11,6 +11,7 @@ import { AttentionList, mainAttention } from '../protocol/attention';
 import { ignoringErrors } from '../protocol/failure';
 import { count, dictionary, flag, Size } from '../protocol/fields';
 import { type EndedSession, SessionEnd } from '../protocol/session';
+import { SavedSplit } from '../protocol/split-tree';
 import { daemonFile, shortHash } from './registry';
 
 export const RECORD_FORMAT = 1;
@@ -34,6 +35,7 @@ export const SessionRecord = v.object({
   running: v.optional(v.string()),
   title: v.string(),
   attention: v.optional(AttentionList),
+  split: v.optional(SavedSplit),
   size: Size,
   /** Its limit on lines of history. */
   history: count,

@@ -26,6 +26,11 @@ export interface HostDefaults {
 export interface Settings {
   /** A control byte. */
   prefix: number;
+  /** By the key as it is written. Only `mux` checks these, so a mistake in one stops no other program. */
+  keys: ReadonlyMap<string, Field>;
+  bareKeys: ReadonlyMap<string, Field>;
+  /** The names of the programs that get bare keys themselves. */
+  bareKeysExcept: string[];
   /** Lines. */
   history: number;
   save: SaveMode;
@@ -38,6 +43,9 @@ export interface Settings {
 
 export const DEFAULT_SETTINGS: Settings = {
   prefix: 0x1c,
+  keys: new Map(),
+  bareKeys: new Map(),
+  bareKeysExcept: [],
   history: 10_000,
   save: 'history',
   transport: 'auto',
@@ -125,6 +133,9 @@ export async function loadSettings(): Promise<Settings> {
   if (!file) return DEFAULT_SETTINGS;
   const chosen = readRecord<Settings>(file, {
     prefix: readPrefix,
+    keys: (field) => field.entries(),
+    bareKeys: (field) => field.entries(),
+    bareKeysExcept: (field) => (field.isList ? field.list() : [field]).map((each) => each.text()),
     history: readHistory,
     save: readChoice(SAVE_MODES),
     transport: readTransport,

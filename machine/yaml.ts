@@ -48,6 +48,10 @@ export class Field {
     return this.source.yaml.isSeq(this.node);
   }
 
+  get isMap(): boolean {
+    return this.source.yaml.isMap(this.node);
+  }
+
   /** As written: `1.10`, `true` and `~` are those characters. */
   text(): string {
     if (!this.node) return '';

@@ -4,6 +4,7 @@ import { bytes, choice, count, dictionary, flag, Size, shortText } from './field
 import { AGENT_CHANNELS_MAX, AGENT_OPEN_MAX, NESTING_MAX } from './limits';
 import { ScreenUpdate, TerminalReport } from './screen';
 import { exitStatus, Launch, SessionEnd, SessionInfo } from './session';
+import { SplitTree } from './split-tree';
 
 /**
  * What this version can do. A peer that lacks a feature is told so by name.
@@ -22,6 +23,7 @@ export const FEATURES = [
   'undone',
   'suspend',
   'idleAgent',
+  'splits',
 ] as const;
 export type Feature = (typeof FEATURES)[number];
 
@@ -63,8 +65,8 @@ export function agentOpenMax({ features }: Pick<Hello, 'features'>): number {
 
 /**
  * How an attachment shows its session. `stream` is the program's own bytes while the sizes agree, and a painted crop
- * while they do not. `screen` is always painted. `tile` is painted, and sets the session's size only once someone types
- * in it. `none` gets no output, and keeps its rank and its offer.
+ * while they do not. `screen` is always painted. `tile` is painted, and sets the session's size as its `sizing` says.
+ * `none` gets no output, and keeps its rank and its offer.
  */
 const VIEWS = ['stream', 'screen', 'tile', 'none'] as const;
 export type ViewKind = (typeof VIEWS)[number];
@@ -72,6 +74,18 @@ export type ViewKind = (typeof VIEWS)[number];
 /** Whether the view has its client's whole terminal. */
 export function fillsScreen({ kind }: { kind: ViewKind }): boolean {
   return kind === 'stream' || kind === 'screen';
+}
+
+/**
+ * When a tile gives its session its size. `always`: as a view that fills the screen does. `fallback`: where no such view
+ * does. `typed`: the same, once someone has typed in it.
+ */
+const SIZINGS = ['typed', 'fallback', 'always'] as const;
+export type Sizing = (typeof SIZINGS)[number];
+
+/** Whether the view is one that people work in, and so wants the session at its size. */
+export function claimsSize(view: { kind: ViewKind; sizing?: Sizing }): boolean {
+  return fillsScreen(view) || (view.kind === 'tile' && view.sizing === 'always');
 }
 
 const View = v.object({
@@ -87,6 +101,11 @@ const View = v.object({
   active: flag,
   /** The user's keys go to this session, and nothing hides it. Without it, that is so for a view that fills the screen. */
   focused: v.optional(v.boolean()),
+  sizing: v.optional(choice(SIZINGS, 'typed')),
+  /** Its screens may have OSC 8 links in them. */
+  links: v.optional(v.boolean()),
+  /** It wants `program` frames. */
+  program: v.optional(v.boolean()),
 });
 export type View = v.InferOutput<typeof View>;
 
@@ -115,6 +134,8 @@ const Attach = v.object({
   probing: flag,
   /** The client acts on `switch`. */
   switches: flag,
+  /** The client shows splits, and acts on `do`. */
+  splits: flag,
 });
 export type Attach = v.InferOutput<typeof Attach>;
 
@@ -153,8 +174,20 @@ export const MESSAGES = {
   port_credit: { type: 0x22, schema: v.object({ bytes: count }) },
   /** The channel is over in both directions. With a reason, it failed. */
   port_close: { type: 0x24, schema: v.object({ reason: v.optional(shortText) }) },
-  /** `input` is the offset of the next input byte that the daemon expects. */
-  attached: { type: 0x81, schema: v.object({ session: SessionInfo, input: count, readOnly: flag }) },
+  /**
+   * `input` is the offset of the next input byte that the daemon expects. `needsView`: the view was chosen before the
+   * client knew of the split, so it counts as `none` until the next.
+   */
+  attached: {
+    type: 0x81,
+    schema: v.object({
+      session: SessionInfo,
+      input: count,
+      readOnly: flag,
+      split: v.optional(SplitTree),
+      needsView: flag,
+    }),
+  },
   /** The attachment is over, or never began, for this reason. `kept`: its session has ended, and can be restored. */
   refused: { type: 0x82, schema: v.object({ ...Problem.entries, kept: v.optional(SessionEnd) }) },
   input_ack: { type: 0x84, schema: v.object({ offset: count }) },
@@ -179,6 +212,12 @@ export const MESSAGES = {
   notification: { type: 0x94, schema: v.object({ text: shortText }) },
   /** A program asks this client to turn to another session. Without an id there is none of that name yet. */
   switch: { type: 0x95, schema: v.object({ id: v.optional(shortText), name: shortText, cwd: v.optional(v.string()) }) },
+  /** The session's split may have changed. Without a tree, the session is alone. */
+  split: { type: 0x96, schema: v.object({ tree: v.optional(SplitTree) }) },
+  /** The name of the program that now has the session's terminal. */
+  program: { type: 0x97, schema: v.object({ name: shortText }) },
+  /** A program asks this client for one of PROGRAM_ACTIONS. */
+  do: { type: 0x98, schema: v.object({ action: shortText }) },
 } as const;
 
 /** Frames whose payload is raw bytes, or nothing. */

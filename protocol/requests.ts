@@ -4,6 +4,7 @@ import { AttentionReport } from './attention';
 import { count, dictionary, extent, flag, Point, Size, shortText } from './fields';
 import { Endpoint } from './messages';
 import { EndedSession, exitStatus, Launch, SessionInfo } from './session';
+import { SplitTree } from './split-tree';
 
 /** A request's name and shapes. It ends with one reply, and may send events before that. */
 export interface Method {
@@ -78,6 +79,27 @@ export const RENAME = {
   params: v.object({ session: shortText, name: shortText }),
   result: SessionInfo,
 } as const;
+
+/** What a program may ask of its client. None of it types anything, ends anything, or offers keys anywhere new. */
+export const PROGRAM_ACTIONS = [
+  'focus-left',
+  'focus-down',
+  'focus-up',
+  'focus-right',
+  'split-right',
+  'split-down',
+  'zoom',
+] as const;
+
+/** Has the client that drives the session `from` do an action. */
+export const DO = {
+  name: 'do',
+  params: v.object({ from: shortText, action: v.picklist(PROGRAM_ACTIONS) }),
+  result: Nothing,
+} as const;
+
+/** Makes these sessions one split, and takes them out of any other. A leaf sets its session apart. */
+export const ARRANGE = { name: 'arrange', params: v.object({ tree: SplitTree }), result: Nothing } as const;
 
 /** Has the client that drives the session `from` turn to another, and replies once it has. `cwd` is for a new one. */
 export const SWITCH = {

@@ -31,11 +31,13 @@ const ScreenFacts = v.object({
   cursor: v.object({ x: count, y: count, visible: v.boolean(), shape: v.optional(count, 0) }),
   modes: InputModes,
   title: v.optional(v.string(), ''),
+  /** It is the alternate screen, which has no history. */
+  alternate: v.optional(v.boolean()),
 });
 
 /**
- * A crop of a session's screen that keeps the cursor in view. A line holds text and SGR sequences only, starts
- * and ends with the default pen, and fills exactly the crop's columns.
+ * A crop of a session's screen that keeps the cursor in view. A line holds only text, SGR sequences and any links that
+ * were asked for, starts and ends with the default pen, and fills exactly the crop's columns.
  */
 export interface Screen extends v.InferOutput<typeof ScreenFacts> {
   lines: string[];

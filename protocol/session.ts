@@ -23,7 +23,7 @@ export const SessionInfo = v.object({
   command: v.array(v.string()),
   tags: dictionary,
   title: v.string(),
-  /** A daemon up to 0.3.0 says none of these five. */
+  /** A daemon up to 0.3.0 says none of these six. */
   cwd: v.optional(v.string(), ''),
   /** The name of the program that has the terminal. */
   foreground: v.optional(shortText, ''),
@@ -31,6 +31,8 @@ export const SessionInfo = v.object({
   state: choice(['idle', 'running', 'unknown'], 'unknown'),
   lastExitCode: v.nullish(count, null),
   attention: v.nullish(Attention, null),
+  /** A word that is the same for the sessions of one split. */
+  split: v.nullish(shortText, null),
   ...Size.entries,
   /** Milliseconds since 1970. */
   createdAt: count,

@@ -156,7 +156,7 @@ export class Daemon {
   /** It has the socket, and all the sessions that it is to take over. */
   private serve(): void {
     const { sessions, log } = this;
-    logFaults(log, 'reading the saved sessions', () => this.saves.ended.load(sessions.all().map(({ facts }) => facts)));
+    logFaults(log, 'reading the saved sessions', () => sessions.loadSaved());
     watchOrphans(sessions);
     this.files.sweep().catch((error) => log.fault('the sweep', error));
     this.lifecycle.enter('serving');

@@ -19,7 +19,7 @@ import { enclosingSessions } from './session/nesting';
 import { historyPage } from './session/read-lines';
 import type { Session } from './session/session';
 import { noSuchSession, type Sessions, tagMismatch } from './session/sessions';
-import { switchClient } from './session/switch';
+import { askClientTo, switchClient } from './session/steer';
 
 /** A list of sessions is sent at most this often. Titles can change at any rate. */
 const WATCH_MS = 100;
@@ -115,6 +115,15 @@ export function serveSessions(responder: Responder, peer: Peer, sessions: Sessio
   );
 
   responder.serve(methods.SWITCH, (params, { signal }) => switchClient(sessions, params, signal));
+
+  responder.serve(methods.DO, (params) => askClientTo(sessions, params));
+
+  responder.serve(methods.ARRANGE, ({ tree }, { signal }) =>
+    sessions.serially(async () => {
+      signal.throwIfAborted();
+      sessions.splits.arrange(tree);
+    }),
+  );
 
   responder.serve(methods.LOGOUT, () => ({ problem: logoutProblem(logindFacts()) }));
 

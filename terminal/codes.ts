@@ -25,6 +25,8 @@ export const ST = '\x1b\\';
 export const LINK = 8;
 
 export const RESET_PEN = `${CSI}m`;
+export const FOCUS_IN = `${CSI}I`;
+export const FOCUS_OUT = `${CSI}O`;
 export const CLOSE_LINK = `${OSC}${LINK};;${ST}`;
 export const SAVE_CURSOR = '\x1b7';
 export const RESTORE_CURSOR = '\x1b8';

@@ -33,6 +33,9 @@ export const CELL_TEXT_MAX = 32;
 /** Bytes of history for each row allowed, on average. A row of 100 cells, each in its own true colour, fits. */
 export const HISTORY_ROW_BYTES = 2 * KIB;
 
+/** The links of one painted row. Twice the longest link; without a bound, a screen could be larger than a message. */
+export const ROW_LINKS_MAX = 16 * 1024;
+
 /** How long one slice of emulation runs. Short enough that nobody feels it in a keystroke's echo. */
 export const WORK_SLICE_MS = 2;
 

@@ -174,11 +174,12 @@ export class TerminalModel {
   }
 
   /** A crop of the active screen, as far as the emulator has got. */
-  screen(crop: Size): Screen {
+  screen(crop: Size & { links?: boolean }): Screen {
     const { state, size, title } = this;
     const look = { visible: state.isOn(MODE.cursorVisible), shape: state.cursorShape };
     const { lines, origin, cursor } = cropScreen(this.emulator.grid, crop, look.visible);
-    return { size, origin, cursor: { ...cursor, ...look }, modes: state.inputModes(), title, lines };
+    const alternate = Boolean(state.alternate);
+    return { size, origin, cursor: { ...cursor, ...look }, modes: state.inputModes(), title, alternate, lines };
   }
 
   /** The active screen, below any history that is asked for. `cursor.y` is an index into `lines`. */

@@ -5,6 +5,7 @@ import { attach, showWall } from '../../client/mux/start';
 import { hostDefaults, loadSettings } from '../../machine/settings';
 import { usageFailure } from '../../protocol/failure';
 import { parseForward } from '../../protocol/forwarding';
+import { PROGRAM_ACTIONS } from '../../protocol/requests';
 import { formatAddress, LOCAL, parseAddress, parseSpec, parseTarget } from '../../protocol/target';
 import { checkSessionName } from '../../protocol/text';
 import { command, SOCK_FLAG } from '../cli/command';
@@ -146,6 +147,21 @@ const switchCommand = command({
   },
 });
 
+const doCommand = command({
+  name: 'do',
+  usage: 'ACTION',
+  summary: 'inside a session: have its client move the focus, split or zoom',
+  flags: {},
+  operands: [1, 1],
+  needsOperand: true,
+  completes: [...PROGRAM_ACTIONS],
+  async run({ operands: [word] }) {
+    const action = PROGRAM_ACTIONS.find((each) => each === word);
+    if (!action) throw usageFailure(`a program cannot ask for "${word}"`, `use one of ${PROGRAM_ACTIONS.join(', ')}`);
+    await (await import('../../client/mux/session-commands')).askClientTo(action);
+  },
+});
+
 const wallCommand = command({
   name: 'wall',
   usage: '[TARGET[#SESSION]]...',
@@ -247,6 +263,7 @@ export const COMMANDS = [
   renameCommand,
   killCommand,
   switchCommand,
+  doCommand,
   agentLogCommand,
   wallCommand,
   pairCommand,

@@ -1,13 +1,13 @@
 // The client's end of an attachment. It outlives links: each new one resumes its output, its input and its offer.
 import { type Failure, hasTrait } from '../../protocol/failure';
-import { sameSize } from '../../protocol/fields';
 import { decodeOffset, OFFSET_SIZE } from '../../protocol/frame';
 import { encodeInputHead } from '../../protocol/input';
 import { FAR_BEHIND_BYTES, INPUT_GAP_MS, INPUT_QUEUE_MAX, OUTPUT_WINDOW } from '../../protocol/limits';
 import type { Link } from '../../protocol/link';
-import { type Attach, fillsScreen, type Message, type Place } from '../../protocol/messages';
+import { type Attach, claimsSize, type Message, type Place } from '../../protocol/messages';
 import type { TerminalReport } from '../../protocol/screen';
 import type { SessionEnd, SessionInfo } from '../../protocol/session';
+import type { SplitTree } from '../../protocol/split-tree';
 import { plural, stripControls } from '../../protocol/text';
 import type { ClipboardWrite } from '../../terminal/clipboard';
 import type { SignatureEntry } from './agent/entry';
@@ -16,7 +16,7 @@ import { Viewer, type ViewerEvents, type WantedView } from './viewer';
 
 export interface AttachOptions
   extends Partial<
-    Pick<Attach, 'id' | 'name' | 'orRestored' | 'create' | 'launch' | 'readOnly' | 'unattended' | 'switches'>
+    Pick<Attach, 'id' | 'name' | 'orRestored' | 'create' | 'launch' | 'readOnly' | 'unattended' | 'switches' | 'splits'>
   > {
   view: WantedView;
   /** The socket of the agent to offer. */
@@ -25,6 +25,8 @@ export interface AttachOptions
   place?: Place;
   /** The terminal has been asked about itself, and `report` will follow. */
   probing?: boolean;
+  /** The user did not ask for it, so the attach is not activity. */
+  passive?: boolean;
 }
 
 /** The session ended, with a status where it is known; or the attachment failed. `kept`: it can be restored. */
@@ -39,6 +41,10 @@ export interface AttachmentEvents extends ViewerEvents {
   renamed?(session: SessionInfo): void;
   /** Only with the option `switches`. */
   switch?(to: Message<'switch'>): void;
+  /** These two come only with the option `splits`. `split` also comes just before each `attached`. */
+  split?(session: SessionInfo, tree: SplitTree | undefined): void;
+  do?(action: string): void;
+  program?(name: string): void;
   /** `needsOffer`: it is about an agent request that an offer from this client would have answered. */
   notice?(text: string, needsOffer: boolean): void;
   signed?(entry: SignatureEntry): void;
@@ -106,7 +112,8 @@ export class Attachment {
   /** `active`: the user resized the terminal or switched to this session, which counts as activity. */
   setView(view: WantedView, { active = false } = {}): void {
     const resizedStream = view.kind === 'stream' && this.view.kind === 'stream';
-    const same = view.kind === this.view.kind && view.focused === this.view.focused && sameSize(view, this.view);
+    const fields = ['kind', 'focused', 'sizing', 'cols', 'rows'] as const;
+    const same = fields.every((field) => view[field] === this.view[field]);
     if (same && !active) return;
     this.viewer.wanted = view;
     if (!resizedStream) this.viewer.restart({ overwritten: true });
@@ -155,7 +162,19 @@ export class Attachment {
 
   /** The one place that attaches, so a redial cannot forget the offer. */
   connect(link: Link): void {
-    const { id, name, orRestored, create = 'never', launch, place, probing, unattended, switches } = this.options;
+    const {
+      id,
+      name,
+      orRestored,
+      create = 'never',
+      launch,
+      place,
+      probing,
+      passive,
+      unattended,
+      switches,
+      splits,
+    } = this.options;
     this.link = link;
     this.accepted = false;
     this.consumed = this.acknowledged = 0;
@@ -165,10 +184,11 @@ export class Attachment {
         ...(this.session ? { id: this.session.id, create: 'never' } : { id, name, orRestored, create, launch }),
         ...place,
         token: this.context.token,
-        view: this.viewer.message(!this.session && fillsScreen(this.view)),
+        view: this.viewer.message(!this.session && !passive && claimsSize(this.view)),
         readOnly: this.readOnly,
         unattended,
         switches,
+        splits,
         input: this.input.confirmed,
         probing: probing && !this.terminal,
       });
@@ -185,7 +205,8 @@ export class Attachment {
     this.accepted = false;
   }
 
-  onAttached({ session, input, readOnly }: Message<'attached'>): void {
+  onAttached({ session, input, readOnly, split, needsView }: Message<'attached'>): void {
+    const { view } = this;
     const resumed = this.session !== undefined;
     this.session = session;
     this.accepted = true;
@@ -194,7 +215,9 @@ export class Attachment {
     this.input.resume(input);
     const stale = this.cutOffAt !== undefined && Date.now() - this.cutOffAt > INPUT_GAP_MS;
     const dropped = this.readOnly || stale ? this.input.drop() : 0;
+    this.events.split?.(session, split);
     this.events.attached?.(session, resumed);
+    if (needsView && view === this.view) this.redraw();
     if (dropped > 0 && !this.readOnly) {
       this.notify(`dropped ${plural(dropped, 'byte')} typed while the link was down; type them again if you want them`);
     }
@@ -205,6 +228,10 @@ export class Attachment {
     if (!this.session) return;
     this.session = { ...this.session, name };
     this.events.renamed?.(this.session);
+  }
+
+  onSplit(tree: SplitTree | undefined): void {
+    if (this.session) this.events.split?.(this.session, tree);
   }
 
   onInputAck(offset: number): void {

@@ -84,6 +84,9 @@ export class Attachments implements LinkUser {
       notification: (id, { text }) => find(id)?.events.notification?.(text),
       renamed: (id, { name }) => find(id)?.onRenamed(name),
       switch: (id, to) => find(id)?.events.switch?.(to),
+      split: (id, { tree }) => find(id)?.onSplit(tree),
+      program: (id, { name }) => find(id)?.events.program?.(name),
+      do: (id, { action }) => find(id)?.events.do?.(action),
       notice: (id, { text, needsOffer }) => find(id)?.notify(text, needsOffer),
       relay_backlog: (id, backlog) => find(id)?.events.backlog?.(backlog),
     });

@@ -10,6 +10,7 @@ const ABILITIES = {
   screen: 'paint a tile',
   agent: 'forward an agent',
   ports: 'forward ports',
+  splits: 'keep a split',
 } satisfies Partial<Record<Feature, string>>;
 
 export type Ability = keyof typeof ABILITIES;

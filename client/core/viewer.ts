@@ -3,14 +3,11 @@ import { concat, NO_BYTES } from '../../protocol/bytes';
 import type { Size } from '../../protocol/fields';
 import { malformed } from '../../protocol/frame';
 import { OUTPUT_WINDOW, SIZE_MAX, SNAPSHOT_MAX } from '../../protocol/limits';
-import type { Message, View, ViewKind } from '../../protocol/messages';
+import type { Message, View } from '../../protocol/messages';
 import { applyScreenUpdate, type Screen, type ScreenUpdate } from '../../protocol/screen';
 import { ByteQueue } from '../../terminal/byte-queue';
 
-export interface WantedView extends Size {
-  kind: ViewKind;
-  focused?: boolean;
-}
+export type WantedView = Size & Pick<View, 'kind' | 'focused' | 'sizing' | 'links' | 'program'>;
 
 export interface ViewerEvents {
   /** Draws the session on a terminal that is in its default modes, with a blank screen and the cursor at home. */
@@ -68,9 +65,9 @@ export class Viewer {
   }
 
   message(active: boolean): View {
-    const { kind, cols, rows, focused } = this.wanted;
+    const { cols, rows } = this.wanted;
     const size = { cols: Math.min(Math.max(cols, 1), SIZE_MAX), rows: Math.min(Math.max(rows, 1), SIZE_MAX) };
-    return { kind, ...size, serial: this.serial, since: this.offset, intact: this.intact, active, focused };
+    return { ...this.wanted, ...size, serial: this.serial, since: this.offset, intact: this.intact, active };
   }
 
   onOutput(offset: number, bytes: Uint8Array): void {

@@ -7,17 +7,18 @@ import { plural } from '../../protocol/text';
 import { within } from '../../protocol/wait';
 import type { Action } from '../actions';
 import type { Chord } from '../chords';
-import { ANSWER_MS, type CommandContext } from './command-context';
+import { ANSWER_MS, answered, type CommandContext } from './command-context';
 import { enterCopyMode } from './copy/enter';
 import { askForForward } from './forward-prompt';
-import { oneTile } from './layout';
+import { focusedSplit } from './layout';
 import { goToAttention, goToLast, move, step, turnPage } from './navigation';
 import { toggleOffer } from './offer';
 import { HelpOverlay } from './overlays/help';
 import { askLine } from './overlays/questions';
 import { askToKill, askToRename, type SessionAt } from './session-prompts';
+import { breakOut, dismiss, resize, split, swap, zoom } from './splits/commands';
 import type { Tile } from './tile';
-import { grid } from './wall/grid';
+import { wall } from './wall/grid';
 
 /** `tile` is the focused one. A command that takes a while returns a promise. */
 type Command = (context: CommandContext, tile: Tile, key: string) => unknown;
@@ -33,11 +34,21 @@ const COMMANDS: Record<Action<'terminal'>, Command> = {
   paste,
   next: (context, tile) => step(context, tile, 1),
   previous: (context, tile) => step(context, tile, -1),
-  'select-tile': ({ ui }, _, digit) => ui.focus(ui.tiles[Number(digit) - 1]),
+  'select-tile': ({ ui }, _, key) => ui.focus(ui.tiles[Number(key.at(-1)) - 1]),
+  'split-right': (context, tile) => split(context, tile, 'columns'),
+  'split-down': (context, tile) => split(context, tile, 'rows'),
+  'resize-left': (context, tile) => resize(context, tile, 'Left'),
+  'resize-down': (context, tile) => resize(context, tile, 'Down'),
+  'resize-up': (context, tile) => resize(context, tile, 'Up'),
+  'resize-right': (context, tile) => resize(context, tile, 'Right'),
+  'swap-previous': (context, tile) => swap(context, tile, -1),
+  'swap-next': (context, tile) => swap(context, tile, 1),
+  zoom,
+  'break-out': breakOut,
   wall: toggleWall,
-  'copy-mode': (context, tile) => context.ui.replacing(tile) ?? enterCopyMode(context, tile),
+  'copy-mode': enterCopyMode,
   'add-tile': askForTile,
-  'dismiss-tile': ({ tiles }, tile) => tiles.dismiss(tile),
+  'dismiss-tile': dismiss,
   'focus-left': ({ ui }) => move(ui, 'Left'),
   'focus-down': ({ ui }) => move(ui, 'Down'),
   'focus-up': ({ ui }) => move(ui, 'Up'),
@@ -53,7 +64,8 @@ const COMMANDS: Record<Action<'terminal'>, Command> = {
 export function runChord(context: CommandContext, { action, key }: Chord<'terminal'>): Promise<void> | undefined {
   const { ui } = context;
   const complain = (error: unknown) => context.notice(messageOf(error));
-  const { cover } = ui;
+  const { cover, focused } = ui;
+  const splitBefore = focused?.split;
   const closedHelp = ui.close(({ transient }) => transient).some((overlay) => overlay instanceof HelpOverlay);
   const onlyCloses = (closedHelp && action === 'help') || (cover && action === 'pick');
   let running: unknown;
@@ -62,15 +74,17 @@ export function runChord(context: CommandContext, { action, key }: Chord<'termin
   } catch (error) {
     complain(error);
   }
-  context.update();
-  return running instanceof Promise ? running.catch(complain).then(() => context.update()) : undefined;
+  // Changing a split is activity in all of its sessions, as resizing the terminal is.
+  const update = () => context.update(ui.focused === focused && focused?.split !== splitBefore);
+  update();
+  return running instanceof Promise ? running.catch(complain).then(update) : undefined;
 }
 
 /** What was typed still has to reach a session that has only just been asked for, or is slow to read a paste. */
 async function detach(context: CommandContext): Promise<void> {
   const { tiles } = context.ui;
   const linked = tiles.filter(({ host, attachment }) => host.live && attachment);
-  await within(ANSWER_MS, Promise.all(linked.map((tile) => tile.sent())));
+  await within(ANSWER_MS, Promise.all(linked.flatMap((tile) => [tile.sent(), tile.host.splits.saved()])));
   for (const { attachment, ending, label } of tiles) {
     if (ending || !attachment?.input.unsent) continue;
     context.notice(
@@ -78,11 +92,6 @@ async function detach(context: CommandContext): Promise<void> {
     );
   }
   context.detach();
-}
-
-/** A session that has only just been asked for has no id yet. */
-async function answered(tile: Tile): Promise<void> {
-  if (tile.host.live) await within(ANSWER_MS, tile.answered());
 }
 
 async function create({ tiles }: CommandContext, tile: Tile): Promise<void> {
@@ -113,9 +122,8 @@ async function paste(context: CommandContext, tile: Tile): Promise<void> {
 function toggleWall({ ui, tiles }: CommandContext): void {
   if (ui.tiles.every(({ ending }) => ending))
     throw usageFailure('no session here is running', 'press Enter to restart one');
-  ui.layout = ui.layout === grid ? oneTile : grid;
-  if (ui.layout === grid) tiles.restore();
-  else for (const tile of ui.tiles.filter(({ ending }) => ending)) tiles.remove(tile);
+  tiles.setLayout(ui.onWall ? focusedSplit : wall);
+  if (ui.onWall) tiles.restore();
 }
 
 function showHelp(context: CommandContext, { host }: Tile): void {

@@ -20,7 +20,13 @@ const frameOf = (ui) => compose(ui, ui.overlays(NOW), NOW);
 
 function uiWith(size, screens, { layout = grid, focus = 0, notice = '', help = false, name = 's', title = '' } = {}) {
   const ui = new UiState(size, 0x1c);
-  const host = { label: 'box', destination: { target: LOCAL }, live: true, sshMessages: [], client: { state: { kind: 'live' } } };
+  const host = {
+    label: 'box',
+    destination: { target: LOCAL },
+    live: true,
+    sshMessages: [],
+    client: { state: { kind: 'live' } },
+  };
   host.attention = { reports: new Map() };
   for (const lines of screens) {
     const tile = new Tile(host, {});

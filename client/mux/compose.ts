@@ -14,6 +14,7 @@ import { statusLine, titleOf } from './wall/titles';
 
 const SGR_MOUSE = 1006;
 const CLICKS = 1000;
+const DRAGS = 1002;
 
 type Picture = Pick<Screen, 'lines' | 'cursor' | 'modes'>;
 
@@ -23,14 +24,16 @@ const OWN_MODES: InputModes = { ...NO_INPUT_MODES, paste: true };
 const EMPTY: Picture = { lines: [], cursor: { x: 0, y: 0, visible: false, shape: 0 }, modes: OWN_MODES };
 
 /** The terminal always reports the mouse in one encoding, and each report is encoded again for the program. */
-function terminalModes(modes: InputModes, wantClicks: boolean): InputModes {
-  const mouse = [1002, 1003].includes(modes.mouse) ? modes.mouse : modes.mouse || wantClicks ? CLICKS : 0;
+function terminalModes(modes: InputModes, wantDrags: boolean): InputModes {
+  const mouse = Math.max(modes.mouse && Math.max(modes.mouse, CLICKS), wantDrags ? DRAGS : 0);
   return { ...modes, paste: true, mouse, mouseEncoding: mouse && SGR_MOUSE };
 }
 
 function pictureOf(tile: Tile, overlays: Overlay[], size: Size): Picture {
   const replaced = overlays.findLast(({ picture }) => picture)?.picture?.(size);
-  if (replaced) return { ...replaced, modes: OWN_MODES };
+  // What is typed at a scrolled tile is the program's, and must be in its encoding.
+  if (replaced)
+    return { ...replaced, modes: (overlays.some((each) => each.closesOnTyping) && tile.screen?.modes) || OWN_MODES };
   if (!tile.screen) return EMPTY;
   const { lines, cursor, modes } = tile.screen;
   const [x, y] = [Math.min(cursor.x, size.cols - 1), Math.min(cursor.y, size.rows - 1)];
@@ -89,6 +92,6 @@ export function compose(ui: UiState, overlays: Overlay[], now: number): Frame {
   );
   const { top, cursor, modes } = placePanel(panel, size.rows, focus);
   rows.splice(top, panel.lines.length, ...panel.lines.map((line) => wholeRow(line, size.cols)));
-  const title = fullScreenTile ? stripControls(fullScreenTile.screen?.title ?? '') : 'mux wall';
+  const title = ui.onWall ? 'mux wall' : stripControls(ui.focused?.screen?.title ?? '');
   return { size, rows, cursor, modes: terminalModes(modes, !fullScreenTile), title };
 }

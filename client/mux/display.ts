@@ -67,8 +67,11 @@ export class Display {
 
   screen(tile: Tile, screen: Screen): void {
     if (tile.painted) this.ui.replacing(tile)?.noteOutput?.();
+    const isEcho = tile === this.ui.focused && tile.painted && !this.terminal.behind;
     tile.received(screen);
-    this.invalidate();
+    // The daemon paces each tile's screens, and the focused one's must not wait for a frame that a neighbour began.
+    if (isEcho) this.paint();
+    else this.invalidate();
   }
 
   /** Something has changed that a frame may show. */

@@ -12,6 +12,7 @@ import { type Destination, daemonKey, resolveDestination } from '../core/destina
 import { useAttachments } from '../core/node-attachments';
 import type { Ports } from '../core/ports';
 import { LineEditor } from './line-editor';
+import { HostSplits } from './splits/host-splits';
 
 export interface HostEvents {
   changed(host: TileHost): void;
@@ -32,6 +33,7 @@ export class TileHost {
   readonly client: Client;
   readonly attachments: Attachments;
   readonly attention: AttentionWatch;
+  readonly splits: HostSplits;
   readonly target: Target;
   readonly label: string;
   /** The user gave --read-only. */
@@ -70,6 +72,7 @@ export class TileHost {
       onState: () => this.showMessages([]),
     });
     this.attachments = useAttachments(this.client, target);
+    this.splits = new HostSplits(this.client, { changed: () => events.changed(this), notice: events.notice });
     const { attention } = events;
     this.attention = this.client.use(
       new AttentionWatch({

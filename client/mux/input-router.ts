@@ -1,43 +1,37 @@
 // Sends each piece of input where it belongs: to a chord, to something that mux has open, or to a session.
-import { NO_BYTES, toBytes } from '../../protocol/bytes';
-import type { Screen, TerminalReport } from '../../protocol/screen';
+import { NO_BYTES, toBytes, toText } from '../../protocol/bytes';
 import { CR } from '../../terminal/codes';
-import { characterName, controlLabel } from '../../terminal/input/keys';
-import { encodeMouse, isClick, type Mouse, wheelStep } from '../../terminal/input/mouse';
+import { characterName } from '../../terminal/input/keys';
 import { PASTE_END, PASTE_START } from '../../terminal/input/paste';
 import { type InputEvent, isTyped } from '../../terminal/input/sequence';
-import { unknownChord } from '../actions';
+import type { Action } from '../actions';
 import { type Chord, ChordReader, type Step } from '../chords';
-import { type Rect, slotAt } from './layout';
+import { MouseRouter, type MouseRouterEvents } from './mouse-router';
 import type { Tile } from './tile';
 import { TypeAhead } from './type-ahead';
 import type { UiState } from './ui-state';
 
-/** Rows for one notch of the wheel, as terminals scroll. */
-const WHEEL_ROWS = 3;
+/** More actions than fill a split. */
+const ASKED_MAX = 256;
 
-export interface InputRouterEvents {
+export interface InputRouterEvents extends Omit<MouseRouterEvents, 'send'> {
   /**
    * Where it returns a promise, later input waits for it, so that it reaches the session that the chord switches to.
    */
   chord(chord: Chord<'terminal'>): Promise<void> | undefined;
   restart(tile: Tile): void;
-  /** The UI state has changed. */
-  changed(): void;
   notice(text: string): void;
   /** The session takes no more input for now. */
   full(): void;
 }
 
 export class InputRouter {
-  cell: TerminalReport['cell'];
+  readonly mouse: MouseRouter;
   private prefixAt = 0;
   private readonly chords: ChordReader<'terminal'>;
   private readonly characters = new TextDecoder();
   private steps: Step<'terminal'>[] = [];
   private waiting = false;
-  /** The press of the button that is down went to mux, so its drag and release are not the program's either. */
-  private ownClick = false;
   /** Where the paste that is arriving began: at a tile, with the type-ahead that held its start, or else in an overlay. */
   private openPaste: { tile?: Tile; typeAhead?: TypeAhead } | undefined;
 
@@ -45,7 +39,8 @@ export class InputRouter {
     private readonly ui: UiState,
     private readonly events: InputRouterEvents,
   ) {
-    this.chords = new ChordReader('terminal', ui.prefix);
+    this.chords = new ChordReader(ui.keymap);
+    this.mouse = new MouseRouter(ui, { ...events, send: (tile, bytes, typed) => this.send(tile, bytes, typed) });
   }
 
   /** When the prefix was pressed, if no key has followed it. */
@@ -54,9 +49,15 @@ export class InputRouter {
   }
 
   feed(events: InputEvent[]): void {
-    const steps = events.flatMap((event) => this.chords.feed(event));
+    const steps = this.chords.feed(events, Date.now());
     if (steps.some(({ kind }) => kind === 'prefix')) this.prefixAt = Date.now();
     this.steps = this.steps.concat(steps);
+    this.drain();
+  }
+
+  /** As if its key had been pressed. A program can ask at any rate, so only so many wait. */
+  perform(action: Action<'terminal'>): void {
+    if (this.steps.length < ASKED_MAX) this.steps.push({ kind: 'chord', action, key: '' });
     this.drain();
   }
 
@@ -75,10 +76,11 @@ export class InputRouter {
   }
 
   private take(step: Step<'terminal'>): void {
-    if (step.kind === 'chord') {
+    if (step.kind === 'chord' && step.bare && this.ui.passesBareKeys(Date.now())) this.route(step.bare);
+    else if (step.kind === 'chord') {
       this.ui.notices.dismiss(Date.now());
       this.waitFor(this.events.chord(step));
-    } else if (step.kind === 'unknown') this.events.notice(unknownChord(controlLabel(this.ui.prefix), step.key));
+    } else if (step.kind === 'unknown') this.events.notice(this.ui.keymap.unknownChord(step.key));
     else if (step.kind !== 'prefix') this.route(step);
   }
 
@@ -99,11 +101,24 @@ export class InputRouter {
     if (!tile) return;
     // The key that closes an overlay may be what causes a switch, so this comes first.
     const dismissed = isTyped(event) && ui.switchLabel.dismiss(Date.now());
-    if (event.kind === 'mouse') this.mouse(event, tile);
+    if (this.leavesHistory(event, tile)) return;
+    if (event.kind === 'mouse') this.mouse.route(event, tile);
     else if (event.kind === 'paste') this.routePaste(event, tile);
     else if (ui.keyTarget(Date.now())) this.toOverlays(event);
     else this.toSession(event, tile);
     if ((isTyped(event) && ui.notices.dismiss(Date.now())) || dismissed) this.events.changed();
+  }
+
+  /** Returns whether the key did no more than that. Those who know tmux leave with `q`. */
+  private leavesHistory(event: InputEvent, focused: Tile): boolean {
+    const { ui } = this;
+    const isForTile = event.kind !== 'mouse' && isTyped(event) && ui.replacing(focused) && !ui.keyTarget(Date.now());
+    if (!isForTile || ui.close(({ tile, closesOnTyping }) => tile === focused && closesOnTyping).length === 0)
+      return false;
+    this.events.changed();
+    return ['q', 'Escape'].includes(
+      event.kind === 'key' ? event.name : event.kind === 'text' ? toText(event.bytes) : '',
+    );
   }
 
   /** All of a paste goes where its start went, or nowhere. Without its start, the rest would run as if typed. */
@@ -163,48 +178,8 @@ export class InputRouter {
       this.events.changed();
     }
   }
-
-  private mouse(event: InputEvent & { kind: 'mouse' }, tile: Tile): void {
-    const { ui } = this;
-    const { mouse } = event;
-    if (ui.cover) {
-      if (wheelStep(mouse)) ui.cover.scroll?.(wheelStep(mouse));
-      this.events.changed();
-      return;
-    }
-    // A session that is passed through may have asked for pixels, which no slot would hold.
-    const slot = ui.fullScreenTile ? undefined : slotAt(ui.arrange(), mouse.x, mouse.y);
-    const under = ui.fullScreenTile ?? (slot && ui.tiles[slot.index]);
-    if (isClick(mouse)) this.ownClick = under !== tile || (slot !== undefined && mouse.y < slot.body.y);
-    const wheel = wheelStep(mouse);
-    const target = wheel ? under : tile;
-    const overlay = target && ui.replacing(target);
-    if (this.ownClick && !wheel) {
-      if (isClick(mouse)) ui.focus(under);
-      this.ownClick = !mouse.release;
-      this.events.changed();
-    } else if (overlay) {
-      overlay.scroll?.(wheel * WHEEL_ROWS);
-      this.events.changed();
-    } else if (target?.hasContent && !target.screen) this.send(target, event.bytes, isTyped(event));
-    else if (target?.hasContent && target.screen) {
-      const place = ui.places().get(target);
-      const bytes = place && encodeMouse(inSession(mouse, place, target.screen), target.screen.modes, this.cell);
-      if (bytes) this.send(target, bytes, isTyped(event));
-    }
-  }
 }
 
 function isEnter(event: InputEvent): boolean {
   return event.kind === 'key' ? event.name === 'Enter' : event.kind === 'text' && event.bytes.includes(CR);
-}
-
-/** The session's cell that is under the mouse. A drag that leaves the tile stays at its edge. */
-function inSession(mouse: Mouse, place: Rect, { origin, size }: Screen): Mouse {
-  const inside = (at: number, length: number) => Math.max(0, Math.min(at, length - 1));
-  return {
-    ...mouse,
-    x: inside(origin.x + inside(mouse.x - place.x, place.cols), size.cols),
-    y: inside(origin.y + inside(mouse.y - place.y, place.rows), size.rows),
-  };
 }

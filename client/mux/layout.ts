@@ -1,11 +1,8 @@
-// A layout gives each tile in sight a rectangle of the terminal. `oneTile` is here, and the wall's grid in wall/grid.ts.
+// A layout gives each tile in sight a rectangle of the terminal. `focusedSplit` is here, and the wall's in wall/grid.ts.
 import type { Size } from '../../protocol/fields';
-
-/** Cells of the terminal, from 0. */
-export interface Rect extends Size {
-  x: number;
-  y: number;
-}
+import type { SplitTree } from '../../protocol/split-tree';
+import type { Direction, Rect } from './rect';
+import { bodiesOf, fits } from './splits/geometry';
 
 /** A tile's place. Where there is room, its title is the row above its body, and a rule is the column to its left. */
 export interface Slot {
@@ -21,17 +18,35 @@ export interface Arrangement {
   perPage: number;
   /** The last row is kept for a status line. */
   status: boolean;
+  /** The tree that the slots come from. */
+  split?: SplitTree;
 }
 
-/** Arranges `count` tiles so that the one at the index `focused` is in sight. */
-export type Layout = (count: number, focused: number, size: Size) => Arrangement;
+export interface Placeable {
+  readonly id: string;
+  readonly host: unknown;
+  readonly split: SplitTree | undefined;
+  readonly zoomed: boolean;
+}
 
-export type Direction = 'Up' | 'Down' | 'Left' | 'Right';
+/** Arranges the tiles so that the one at the index `focused` is in sight. */
+export type Layout = (tiles: readonly Placeable[], focused: number, size: Size) => Arrangement;
 
-/** The focused tile has the whole terminal. */
-export const oneTile: Layout = (count, focused, size) => {
-  const slots = count > 0 ? [{ index: focused, body: { x: 0, y: 0, ...size } }] : [];
-  return { slots, page: 0, pages: 1, perPage: count, status: false };
+/** The slots of a split, on a terminal that it fits. */
+export function splitSlots(tiles: readonly Placeable[], host: unknown, split: SplitTree, size: Size): Slot[] {
+  return [...bodiesOf(split, size)].flatMap(([id, body]) => {
+    const index = tiles.findIndex((tile) => tile.host === host && tile.id === id);
+    return index < 0 ? [] : { index, body };
+  });
+}
+
+/** The focused tile's split. A tile has the whole terminal if it is alone or zoomed, or if its split does not fit. */
+export const focusedSplit: Layout = (tiles, focused, size) => {
+  const tile = tiles[focused];
+  const split = tile?.split && !tile.zoomed && fits(tile.split, size) ? tile.split : undefined;
+  const whole = tile ? [{ index: focused, body: { x: 0, y: 0, ...size } }] : [];
+  const slots = split ? splitSlots(tiles, tile?.host, split, size) : whole;
+  return { slots, page: 0, pages: 1, perPage: tiles.length, status: false, split };
 };
 
 /** The slot whose body, title or rule has this cell. */
@@ -41,8 +56,12 @@ export function slotAt({ slots }: Arrangement, x: number, y: number): Slot | und
   );
 }
 
-export function neighbour(arrangement: Arrangement, { body }: Slot, direction: Direction): Slot | undefined {
-  const x = { Left: body.x - 2, Right: body.x + body.cols, Up: body.x, Down: body.x }[direction];
-  const y = { Up: body.y - 2, Down: body.y + body.rows, Left: body.y, Right: body.y }[direction];
-  return slotAt(arrangement, x, y);
+/** The slots that touch this one on that side, from the top left. */
+export function neighbours(slots: Slot[], { body: from }: Slot, direction: Direction): Slot[] {
+  const isBefore = (a: Rect, b: Rect) =>
+    direction === 'Left' || direction === 'Right'
+      ? a.x + a.cols + 1 === b.x && a.y < b.y + b.rows && b.y < a.y + a.rows
+      : a.y + a.rows + 1 === b.y && a.x < b.x + b.cols && b.x < a.x + a.cols;
+  const backwards = direction === 'Left' || direction === 'Up';
+  return slots.filter(({ body }) => (backwards ? isBefore(body, from) : isBefore(from, body)));
 }

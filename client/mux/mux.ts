@@ -4,10 +4,13 @@ import type { Settings } from '../../machine/settings';
 import { EXIT_UNREACHABLE, Failure } from '../../protocol/failure';
 import { stripControls } from '../../protocol/text';
 import { Condition, pause, untilAborted, within } from '../../protocol/wait';
+import type { Action } from '../actions';
 import { type AttachOptions, describeExit, isGone } from '../core/attachment';
+import type { Keymap } from '../keymap';
 import { Announcer } from './attention/announcer';
 import type { CommandContext } from './command-context';
 import { runChord } from './commands';
+import { openScrollView } from './copy/enter';
 import { Display } from './display';
 import { type TileHost, TileHosts } from './host';
 import { InputRouter } from './input-router';
@@ -57,10 +60,11 @@ export class Mux implements TilesContext, CommandContext {
 
   constructor(
     settings: Settings,
+    keymap: Keymap<'terminal'>,
     readonly place: AttachOptions['place'],
     readonly readOnly: boolean,
   ) {
-    this.ui = new UiState(terminalSize(), settings.prefix);
+    this.ui = new UiState(terminalSize(), keymap, settings.bareKeysExcept);
     this.display = new Display(this.ui, this.terminal);
     this.hosts = new TileHosts(settings, {
       changed: (host) => this.hostChanged(host),
@@ -71,14 +75,15 @@ export class Mux implements TilesContext, CommandContext {
     this.router = new InputRouter(this.ui, {
       chord: (chord) => runChord(this, chord),
       restart: (tile) => this.tiles.restart(tile),
-      changed: () => this.update(),
+      openHistory: (tile) => openScrollView(this, tile),
+      changed: (resized) => this.update(resized),
       notice: (text) => this.notice(text),
       full: () => this.keyboard.setPaused(true),
     });
     this.keyboard = new Keyboard({
       input: (events) => this.phase === 'open' && this.router.feed(events),
       report: (report) => {
-        this.router.cell = report.cell;
+        this.router.mouse.cell = report.cell;
         this.tiles.report(report);
       },
     });
@@ -117,7 +122,7 @@ export class Mux implements TilesContext, CommandContext {
     const now = Date.now();
     const announceAt = this.announcer.announce(now);
     this.tiles.sync(now, resized);
-    ui.switchLabel.follow(ui.fullScreenTile, now);
+    ui.switchLabel.follow(ui.focused, ui.fullScreenTile !== undefined, now);
     this.display.invalidate();
     clearTimeout(this.timer);
     const reconnecting =
@@ -137,6 +142,10 @@ export class Mux implements TilesContext, CommandContext {
     if (tile === this.ui.focused) this.announcer.passOn(tile, text);
   }
 
+  perform(action: Action<'terminal'>): void {
+    this.router.perform(action);
+  }
+
   paste(text: string, how: { bracketed: boolean }): void {
     this.router.paste(text, how);
   }
@@ -146,7 +155,7 @@ export class Mux implements TilesContext, CommandContext {
   }
 
   detach(): void {
-    const tile = this.ui.fullScreenTile;
+    const tile = this.ui.onWall ? undefined : this.ui.focused;
     this.finish({ status: 0, lastLine: `detached from ${tile ? nameOf(tile) : 'the wall'}` });
   }
 

@@ -1,7 +1,7 @@
-// `mux kill`, `mux rename` and `mux switch`.
+// `mux kill`, `mux rename`, `mux switch` and `mux do`.
 import { loadSettings } from '../../machine/settings';
 import { asFailure, Failure, hasCode } from '../../protocol/failure';
-import { FORGET, KILL, RENAME, SWITCH } from '../../protocol/requests';
+import { DO, FORGET, KILL, type Params, RENAME, SWITCH } from '../../protocol/requests';
 import { LOCAL, onTarget } from '../../protocol/target';
 import type { Client } from '../core/client';
 import { withClient } from '../core/connect';
@@ -55,4 +55,9 @@ export async function switchTo(session: string, cwd: string | undefined): Promis
   const { id: from, socket: sock } = await whoami(`run this inside a session, or attach with \`mux -s ${session}\``);
   const params = { from, session, cwd: cwd === undefined ? currentFolder() : localPath(cwd) };
   await withClient({ target: LOCAL, sock }, (client) => client.call(SWITCH, params));
+}
+
+export async function askClientTo(action: Params<typeof DO>['action']): Promise<void> {
+  const { id: from, socket: sock } = await whoami('run this inside a session');
+  await withClient({ target: LOCAL, sock }, (client) => client.call(DO, { from, action }));
 }

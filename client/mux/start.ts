@@ -7,8 +7,9 @@ import { stripControls } from '../../protocol/text';
 import { findAgent } from '../core/agent/find';
 import { type Destination, resolveDestination } from '../core/destination';
 import { launchFor, whereAmI } from '../core/environment';
+import { keymapOf } from './bindings';
 import { Mux } from './mux';
-import { grid } from './wall/grid';
+import { wall } from './wall/grid';
 
 export interface AttachChoices {
   destination: Destination;
@@ -24,11 +25,12 @@ export interface AttachChoices {
 /** Wrong usage is reported first, and a missing terminal only when nothing else is wrong. */
 async function prepare(destinations: Destination[], readOnly: boolean) {
   const settings = await loadSettings();
+  const keymap = await keymapOf(settings);
   for (const destination of destinations) resolveDestination(destination, settings);
   if (!isatty(0) || !isatty(1)) {
     throw usageFailure('standard input and output must be a terminal', 'use `ssh -t`, or `muxa` from a script');
   }
-  return { settings, mux: new Mux(settings, await whereAmI(), readOnly) };
+  return { settings, mux: new Mux(settings, keymap, await whereAmI(), readOnly) };
 }
 
 /** Resolves to the exit status. */
@@ -45,7 +47,6 @@ export async function attach(choices: AttachChoices): Promise<number> {
     start: !readOnly,
     readOnly,
     redial: 'lost',
-
     firstPrompts: 'terminal',
     onSshMessage: (line) => process.stderr.write(`${stripControls(line)}\n`),
   });
@@ -59,7 +60,7 @@ export async function attach(choices: AttachChoices): Promise<number> {
 /** With no tiles named, the wall file's. Resolves to the exit status. */
 export async function showWall(named: (Destination & { name?: string })[], readOnly: boolean): Promise<number> {
   const { mux } = await prepare(named, readOnly);
-  mux.ui.layout = grid;
+  mux.ui.layout = wall;
   if (named.length === 0) mux.tiles.restore();
   else mux.tiles.skipRestore();
   for (const { name, ...destination } of named) mux.tiles.open(destination, name);

@@ -1,24 +1,30 @@
 // One session as this client holds it, whether it fills the screen, sits on the wall, or is out of sight.
 import { type Attention, mainAttention } from '../../protocol/attention';
 import { usageFailure } from '../../protocol/failure';
-import { fillsScreen } from '../../protocol/messages';
+import { claimsSize, fillsScreen } from '../../protocol/messages';
 import type { Screen } from '../../protocol/screen';
 import type { SessionInfo } from '../../protocol/session';
+import type { SplitTree } from '../../protocol/split-tree';
 import { stripControls } from '../../protocol/text';
 import { Condition } from '../../protocol/wait';
 import type { Attachment, AttachOptions, Ending } from '../core/attachment';
 import type { WantedView } from '../core/viewer';
 import type { TileHost } from './host';
+import { pendingId } from './splits/host-splits';
 import type { TypeAhead } from './type-ahead';
 import type { Entry } from './wall/file';
 
 /** Which session to attach to, and how. */
 export type TileRequest = Pick<
   AttachOptions,
-  'id' | 'name' | 'orRestored' | 'create' | 'launch' | 'readOnly' | 'agent'
+  'id' | 'name' | 'orRestored' | 'create' | 'launch' | 'readOnly' | 'agent' | 'passive'
 >;
 
+let tilesMade = 0;
+
 export class Tile {
+  /** Stands for its session in a split, until the daemon has said which that is. */
+  readonly pendingId = pendingId(tilesMade++);
   attachment: Attachment | undefined;
   /** The last screen that was painted of it. A snapshot outdates it. */
   screen: Screen | undefined;
@@ -28,6 +34,15 @@ export class Tile {
   /** It rang while it did not have the focus. A daemon up to 0.3.0 has no attention, and says only this. */
   bell = false;
   typeAhead: TypeAhead | undefined;
+  /** The name of the program that has its terminal, where the daemon was asked and has said. */
+  program = '';
+  /** Its split, as the daemon last described it to this tile. The others may hear of a session's end before it does. */
+  heardSplit: SplitTree | undefined;
+  /** It is shown alone, although it is in a split. */
+  zoomed = false;
+  /** Higher for a tile that has had the focus more recently. */
+  focusRank = 0;
+  private sizedEarlier = false;
   /** Its lines in the wall file. One that was written by hand may stand for the same session as one of mux's. */
   readonly entries: Entry[] = [];
 
@@ -44,6 +59,24 @@ export class Tile {
 
   get session(): SessionInfo | undefined {
     return this.attachment?.session;
+  }
+
+  get id(): string {
+    return this.session?.id ?? this.request?.id ?? this.pendingId;
+  }
+
+  get split(): SplitTree | undefined {
+    return this.host.splits.of(this.id);
+  }
+
+  /** This client has given the session a size, in full screen or in a split. */
+  get hasSized(): boolean {
+    return this.sizedEarlier || (this.attachment !== undefined && claimsSize(this.attachment.view));
+  }
+
+  /** The socket of the agent that it offers. */
+  get agent(): string | undefined {
+    return this.attachment ? this.attachment.agent : this.request?.agent;
   }
 
   get name(): string {
@@ -111,9 +144,10 @@ export class Tile {
   /** Switching to a session counts as activity, and so does resizing it. Showing it on the wall never does. */
   setView(view: WantedView, resized: boolean): void {
     if (!this.attachment || this.ending) return;
-    const turned = fillsScreen(view) !== fillsScreen(this.attachment.view);
-    if (turned) this.hasContent = false;
-    this.attachment.setView(view, { active: fillsScreen(view) && (turned || resized) });
+    const before = this.attachment.view;
+    if (fillsScreen(view) !== fillsScreen(before)) this.hasContent = false;
+    this.sizedEarlier ||= claimsSize(before);
+    this.attachment.setView(view, { active: claimsSize(view) && (!claimsSize(before) || resized) });
   }
 
   end(ending: Ending): void {

@@ -1,16 +1,18 @@
 // Opens and attaches tiles, records them in the wall file, and handles their end.
 import { asFailure, Failure, hasTrait } from '../../protocol/failure';
 import type { Message } from '../../protocol/messages';
-import { STATUS } from '../../protocol/requests';
+import { PROGRAM_ACTIONS, STATUS } from '../../protocol/requests';
 import type { TerminalReport } from '../../protocol/screen';
 import type { SessionInfo } from '../../protocol/session';
-import { controlLabel } from '../../terminal/input/keys';
+import { leavesOf, type SplitTree } from '../../protocol/split-tree';
+import type { Action } from '../actions';
 import { describeEntry } from '../core/agent/entry';
 import { type AttachmentEvents, type AttachOptions, describeExit, type Ending, isGone } from '../core/attachment';
 import type { Destination } from '../core/destination';
 import { launchFor } from '../core/environment';
 import type { Display } from './display';
 import type { TileHost, TileHosts } from './host';
+import type { Layout } from './layout';
 import type { TerminalOutput } from './output';
 import { Tile, type TileRequest } from './tile';
 import type { UiState } from './ui-state';
@@ -25,7 +27,10 @@ export interface TilesContext {
   readonly place: AttachOptions['place'];
   /** Every tile is read-only. */
   readonly readOnly: boolean;
-  update(): void;
+  /** `resized`: the user has changed the sizes of the tiles in sight. */
+  update(resized?: boolean): void;
+  /** As if its key had been pressed. */
+  perform(action: Action<'terminal'>): void;
   notice(text: string): void;
   /** A desktop notification from the session that is in focus. */
   passOn(tile: Tile, text: string): void;
@@ -50,11 +55,20 @@ export class Tiles {
   }
 
   /** Starts a session on this tile's host, by default in its folder. It is offered the same agent, if any. */
-  addSibling(tile: Tile, { name, cwd }: { name?: string; cwd?: string } = {}): void {
-    const { host, session, attachment } = tile;
+  addSibling(tile: Tile, { name, cwd }: { name?: string; cwd?: string } = {}): Tile {
+    const { host, session, agent } = tile;
     tile.refuseIfReadOnly('starts no session');
     const launch = { ...launchFor(host.target), ...(cwd ? { cwd } : { cwdOf: session?.id }) };
-    this.context.ui.focus(this.add(host, { name, create: 'always', launch, agent: attachment?.agent }));
+    const sibling = this.add(host, { name, create: 'always', launch, agent });
+    this.context.ui.focus(sibling);
+    return sibling;
+  }
+
+  /** Only the wall has a place for a tile whose session has ended. */
+  setLayout(layout: Layout): void {
+    const { ui } = this.context;
+    ui.layout = layout;
+    if (!ui.onWall) for (const tile of ui.tiles.filter(({ ending }) => ending)) this.remove(tile);
   }
 
   /** Gives the focus to a session, which is restored if it has ended. That offers it no agent. */
@@ -110,10 +124,18 @@ export class Tiles {
 
   /** Brings every attachment in line with the UI state. */
   sync(now: number, resized: boolean): void {
+    this.completeSplit({ passive: false });
     for (const [tile, view] of this.context.ui.views(now)) {
       if (tile.attachment || !tile.request) tile.setView(view, resized);
       else {
-        const options = { ...tile.request, view, place: this.context.place, probing: true, switches: true };
+        const options = {
+          ...tile.request,
+          view,
+          place: this.context.place,
+          probing: true,
+          switches: true,
+          splits: true,
+        };
         tile.attachment = tile.host.attachments.add(options, this.eventsOf(tile));
         tile.attachment.setPaused(this.context.terminal.behind);
         if (this.terminal) tile.attachment.report(this.terminal);
@@ -155,6 +177,7 @@ export class Tiles {
     const { ui, hosts } = this.context;
     if (!tile.ending) tile.attachment?.detach();
     ui.remove(tile);
+    if (tile.ending) tile.host.splits.leaveOut(tile.id);
     // The last host is closed on the way out, where that is waited for.
     if (ui.tiles.length > 0) hosts.closeUnused();
   }
@@ -168,6 +191,21 @@ export class Tiles {
 
   find(id: string): Tile | undefined {
     return this.context.ui.tiles.find((tile) => (tile.session ?? tile.request)?.id === id);
+  }
+
+  /** Adds a tile for each session of the split in sight that has none. They are siblings, so they share any offer. */
+  private completeSplit({ passive }: { passive: boolean }): void {
+    const { ui } = this.context;
+    const { focused } = ui;
+    if (!focused?.split || ui.onWall) return;
+    const { host, split, readOnly } = focused;
+    const held = ui.splitTiles(focused);
+    const agent = held.find((tile) => tile.agent)?.agent;
+    for (const id of leavesOf(split)) {
+      const tile = held.find((each) => each.id === id);
+      if (tile) tile.attachment?.offer(agent);
+      else this.add(host, { id, agent, readOnly, passive }, ui.tiles.indexOf(focused) + 1);
+    }
   }
 
   /**
@@ -209,6 +247,16 @@ export class Tiles {
         this.noteName(tile, session);
       },
       switch: (to) => this.switchFrom(tile, to),
+      split: (session, tree) => this.splitHeard(tile, session, tree),
+      do: (wanted) => {
+        const action = PROGRAM_ACTIONS.find((each) => each === wanted);
+        const inFocus = ui.focused && ui.splitTiles(ui.focused).includes(tile);
+        if (action && inFocus && !tile.readOnly && !ui.keyTarget(Date.now())?.takesText) context.perform(action);
+      },
+      program: (name) => {
+        tile.program = name;
+        display.invalidate();
+      },
       notification: (text) => context.passOn(tile, text),
       snapshot: (bytes) => {
         display.snapshot(tile, bytes);
@@ -227,7 +275,7 @@ export class Tiles {
         display.invalidate();
       },
       notice: (fromDaemon, needsOffer) => {
-        const refused = `a program asked for your ssh keys; attach with -A, or press ${controlLabel(ui.prefix)} A`;
+        const refused = `a program asked for your ssh keys; attach with -A, or press ${ui.keymap.describe('toggle-agent')}`;
         const text = needsOffer ? refused : fromDaemon;
         context.notice(tile === ui.fullScreenTile ? text : `${tile.label}: ${text}`);
       },
@@ -248,6 +296,16 @@ export class Tiles {
     if (tile !== ui.focused || tile.readOnly) return;
     if (id) this.turnTo(tile.host, { id, name });
     else this.addSibling(tile, { name, cwd });
+    this.context.update();
+  }
+
+  private splitHeard(tile: Tile, { id }: SessionInfo, tree: SplitTree | undefined): void {
+    const { splits } = tile.host;
+    tile.heardSplit = tree;
+    splits.started(tile.pendingId, id);
+    splits.hear(id, tree);
+    if (!tile.hasContent) return;
+    this.completeSplit({ passive: true });
     this.context.update();
   }
 
@@ -279,19 +337,20 @@ export class Tiles {
     const { ui, display } = this.context;
     if (!ui.tiles.includes(tile)) return;
     const wasFocused = tile === ui.focused;
-    // Only a tile with a title can show that it has ended, so in full screen an ended tile goes at once.
-    const fullScreen = ui.fullScreenTile !== undefined;
+    const goesAtOnce = !ui.onWall;
+    const wasInSplit = ui.places().has(tile) && !ui.fullScreenTile;
     tile.end(ending);
     ui.close((overlay) => overlay.tile === tile);
     // A daemon that has died may have left it on disk. The next wall finds out.
     const unknown = tile.session && 'failure' in ending && hasTrait(ending.failure, 'noDaemon');
     if (isGone(ending) && !ending.kept && !unknown) this.forget(tile);
     if (wasFocused) display.keepLastScreen(tile);
-    const stale = tile.restored && !tile.session && isGone(ending) && (!ending.kept || fullScreen);
-    if (stale || fullScreen) this.remove(tile);
-    if (!stale && fullScreen && ui.tiles.length > 0) {
+    const stale = tile.restored && !tile.session && isGone(ending) && (!ending.kept || goesAtOnce);
+    if (stale || goesAtOnce) this.remove(tile);
+    if (!stale && goesAtOnce && ui.tiles.length > 0) {
       if ('failure' in ending) this.context.notice(ending.failure.message);
-      else if (wasFocused) this.context.notice(`${tile.label} ${describeExit(ending.status)}`);
+      else if (wasInSplit ? ending.status !== 0 : wasFocused)
+        this.context.notice(`${tile.label} ${describeExit(ending.status)}`);
     }
     this.afterRemoval(tile);
   }

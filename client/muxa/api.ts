@@ -70,6 +70,8 @@ export interface Row {
   lastExitCode: number | null;
   /** What has happened that nobody has looked at. Reading it clears nothing. */
   attention: Attention | null;
+  /** A word that is the same for the sessions of one split. */
+  split: string | null;
   cols: number;
   rows: number;
   /** Milliseconds since 1970. */

@@ -6,9 +6,11 @@ import { socketPath } from '../../machine/socket';
 import { type Field, readYaml } from '../../machine/yaml';
 import { Failure, hasCode, ignoringErrors } from '../../protocol/failure';
 import { ROSTER_FILE_TAG } from '../../protocol/session';
+import type { SplitTree } from '../../protocol/split-tree';
 import { isSessionName } from '../../protocol/text';
 import { localPath } from '../core/environment';
 import type { NewOptions } from './api';
+import { readLayouts } from './roster-layouts';
 
 export interface Roster {
   name: string;
@@ -17,6 +19,8 @@ export interface Roster {
   /** Undefined for the default. */
   socket: string | undefined;
   sessions: (NewOptions & { name: string })[];
+  /** Their leaves hold names, and not ids. */
+  layouts: SplitTree[];
 }
 
 export interface ReadOptions {
@@ -108,12 +112,19 @@ export async function readRoster(path: string, options: ReadOptions): Promise<Ro
   const top = await readYaml(path, fail);
   if (!top) throw fail(`there is no roster at ${path}`, 'check the path');
   const base = dirname(resolve(path));
-  const { name, socket, sessions } = top.record(['name', 'socket', 'sessions']);
+  const { name, socket, sessions, layouts } = top.record(['name', 'socket', 'sessions', 'layouts']);
   if (name.empty) throw name.wrong('is missing', 'add it');
-  return {
+  const roster = {
     name: name.text(),
     file: statSync(path).isFile() ? realpathSync(path) : resolve(path),
     socket: readSocket(socket, base, options),
     sessions: readSessions(sessions, base, options),
+  };
+  return {
+    ...roster,
+    layouts: readLayouts(
+      layouts,
+      roster.sessions.map((session) => session.name),
+    ),
   };
 }

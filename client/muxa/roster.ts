@@ -1,8 +1,9 @@
 // Brings a roster's sessions up, and takes them down.
 import { existsSync } from 'node:fs';
 import { asFailure, Failure, hasCode, hasTrait } from '../../protocol/failure';
-import { FORGET, KILL } from '../../protocol/requests';
+import { ARRANGE, FORGET, KILL } from '../../protocol/requests';
 import { ROSTER_FILE_TAG } from '../../protocol/session';
+import { leavesOf, renamed } from '../../protocol/split-tree';
 import { pause } from '../../protocol/wait';
 import type { Killed, Row, Up } from './api';
 import { create } from './create';
@@ -54,6 +55,19 @@ async function startOrKeep(daemon: DaemonClient, roster: Roster, session: Roster
   }
 }
 
+/** A split that someone has since resized or rearranged is left as it is, unless one of its sessions was missing. */
+async function arrange(daemon: DaemonClient, { layouts }: Roster, { sessions, started }: Up): Promise<Row[]> {
+  const ids = new Map(sessions.map(({ name, id }) => [name, id]));
+  const due = layouts.filter((layout) => {
+    const members = sessions.filter(({ name }) => leavesOf(layout).includes(name));
+    return members.some(({ id }) => started.includes(id)) || members.every(({ split }) => split === null);
+  });
+  if (due.length === 0) return sessions;
+  for (const layout of due) await daemon.call(ARRANGE, { tree: renamed(layout, ids) });
+  const splits = new Map((await daemon.rows()).map(({ id, split }) => [id, split]));
+  return sessions.map((row) => ({ ...row, split: splits.get(row.id) ?? null }));
+}
+
 /** `where.sock` is the caller's own choice, which wins over the roster's. `defaultSock` is used without either. */
 async function withRoster<Value>(
   { where, defaultSock, path, starting }: RosterAt & { starting: boolean },
@@ -81,7 +95,7 @@ export function up(at: RosterAt, { start = true } = {}): Promise<Up> {
       (started ? result.started : result.kept).push(row.id);
       result.sessions.push(row);
     }
-    return result;
+    return { ...result, sessions: await arrange(daemon, roster, result) };
   });
 }
 

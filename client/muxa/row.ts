@@ -15,6 +15,14 @@ export function rowOf({ attached: _, signer: __, ...info }: SessionInfo, place: 
 }
 
 export function endedRowOf(session: EndedSession, place: DaemonPlace): EndedRow {
-  const over = { pid: 0, clients: 0, agentSocket: '', foreground: '', state: 'unknown', lastExitCode: null } as const;
+  const over = {
+    pid: 0,
+    clients: 0,
+    agentSocket: '',
+    foreground: '',
+    state: 'unknown',
+    lastExitCode: null,
+    split: null,
+  } as const;
   return withPlace({ ...session, ...over }, place);
 }

@@ -28,6 +28,7 @@ const SESSION: SessionInfo = {
   state: 'idle',
   lastExitCode: null,
   attention: null,
+  split: null,
 };
 
 export class FakeDaemon {

@@ -22,7 +22,7 @@ export const ENDED_COUNT_MAX = { exited: 200, lost: 2000 };
 export const ENDED_BYTES_MAX = 1024 * 1024 * 1024;
 
 /** A shell that ended this soon before a stop signal was ended by the same shutdown. */
-const SHUTDOWN_MS = 3000;
+export const SHUTDOWN_MS = 3000;
 
 export class EndedSessions {
   readonly events = new EventEmitter<{ unlisted: [EndedRecord] }>();

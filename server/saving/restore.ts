@@ -11,6 +11,7 @@ import { canEnter } from '../session/program';
 import type { Session } from '../session/session';
 import type { CreateRequest, Sessions } from '../session/sessions';
 import { runSteps } from '../time-slicer';
+import { SHUTDOWN_MS } from './ended';
 import type { SavedOutput } from './output-file';
 
 const FULL_RESET = '\x1bc';
@@ -88,6 +89,24 @@ export async function restore(
   const model = await withNotice(await openModel(record, saved), sentences);
   const launch = { ...request.launch, command: undefined, cwdOf: undefined, tags, cwd: gone ? undefined : cwd };
   return sessions.create({ ...request, name, launch, earlier: { id, model } });
+}
+
+/**
+ * Restores the other sessions of this one's split that were lost. A shutdown may have ended them as it ended this one,
+ * at `endedAt`, without the daemon ever learning of it. One that cannot be restored stays listed.
+ */
+export async function restoreRestOfSplit(
+  sessions: Sessions,
+  { id }: Session,
+  request: Omit<CreateRequest, 'name' | 'size'>,
+  endedAt = -Infinity,
+): Promise<void> {
+  const members = sessions.splits.membersWith(id).filter((member) => !sessions.lookUp(member));
+  for (const member of members) {
+    const record = sessions.saves.ended.lookUp(member);
+    const lost = record && (record.end.reason === 'lost' || Math.abs(record.end.at - endedAt) < SHUTDOWN_MS);
+    if (lost) await restore(sessions, record, { ...request, size: record.size }).catch(() => {});
+  }
 }
 
 /** What plain `mux` restores: the last used of those that were lost, or were login shells. A job that exited is not. */

@@ -86,7 +86,7 @@ export class SessionSaver {
 
   /** Without history, all that programs print or people type is left out: the title, attention, and a job's arguments. */
   record(mode: SaveMode | undefined): SessionRecord {
-    const { facts, model, clients, activity, attention } = this.session;
+    const { facts, model, clients, activity, attention, split } = this.session;
     const { id, name, tags, command, login = false, history, createdAt, restoredFrom } = facts;
     const { cwd, running } = activity;
     return {
@@ -94,7 +94,7 @@ export class SessionSaver {
       ...(mode === 'history'
         ? { running, title: model.title, ...attention.save() }
         : { running: running?.split(' ')[0], title: '' }),
-      ...{ size: model.size, history, createdAt, usedAt: clients.usedAt, restoredFrom },
+      ...{ size: model.size, history, createdAt, usedAt: clients.usedAt, restoredFrom, split },
     };
   }
 

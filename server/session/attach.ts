@@ -5,7 +5,7 @@ import { EXIT_USAGE, Failure } from '../../protocol/failure';
 import type { Attach } from '../../protocol/messages';
 import type { Launch } from '../../protocol/session';
 import type { Grant } from '../access/grant';
-import { latestToRestore, restore } from '../saving/restore';
+import { latestToRestore, restore, restoreRestOfSplit } from '../saving/restore';
 import { runInTurn } from '../time-slicer';
 import type { PeerAttachment } from './attachment';
 import { refreshAll } from './listing';
@@ -75,9 +75,10 @@ async function startSession(
   }
   const size = { cols: view.cols, rows: view.rows };
   const wanted = { launch: await withFolder(launch, sessions), size, inherited: grant.env, probing };
-  return record && !launch.command?.length
-    ? restore(sessions, record, wanted)
-    : sessions.create({ ...wanted, name, sparesLost: true });
+  if (!record || launch.command?.length) return sessions.create({ ...wanted, name, sparesLost: true });
+  const session = await restore(sessions, record, wanted);
+  if (request.splits) await restoreRestOfSplit(sessions, session, wanted, record.end.at);
+  return session;
 }
 
 export function checkNesting({ place }: PeerAttachment, session: Session, sessions: Sessions): void {
@@ -99,6 +100,9 @@ export function attach(attachment: PeerAttachment, sessions: Sessions, grant: Gr
     const session = running ?? (await startSession(attachment, sessions, grant));
     if (!session) return;
     checkNesting(attachment, session, sessions);
+    if (running && request.splits && request.create === 'missing' && !readOnly) {
+      await restoreRestOfSplit(sessions, session, { launch: request.launch ?? {}, inherited: grant.env });
+    }
     if (request.probing && !readOnly) session.expectReport();
     const { clients } = session;
     await runInTurn(() => clients.add(attachment));

@@ -10,6 +10,7 @@ import type { Link } from '../../protocol/link';
 import { type Attach, fillsScreen, type Place, type View } from '../../protocol/messages';
 import type { TerminalReport } from '../../protocol/screen';
 import type { ClientInfo, SessionEnd, SessionInfo } from '../../protocol/session';
+import { keepOnly, type SplitTree } from '../../protocol/split-tree';
 import { Scrollback } from '../../terminal/scrollback';
 import type { Grant } from '../access/grant';
 import type { AgentChannels, Channel, ChannelEnd } from '../agent/channels';
@@ -69,6 +70,7 @@ export class PeerAttachment {
   private owner: AttachmentOwner | undefined;
   /** A view of another size, which waits until the session can be resized cheaply. A later one replaces it. */
   private nextView: View | undefined;
+  private needsView = false;
   private confirmed = 0;
   private ackTimer: NodeJS.Timeout | undefined;
   private typedAt = 0;
@@ -118,12 +120,36 @@ export class PeerAttachment {
     return { label, transport, rttMs, offers, readOnly, ...(unattended && { unattended }) };
   }
 
+  /** A client that has yet to learn of this split would have the session resized and drawn in full for nothing. */
+  awaitViewFor(split: SplitTree | undefined): void {
+    const { view } = this;
+    this.needsView = fillsScreen(view) && view.since === undefined && this.visiblePart(split) !== undefined;
+    if (this.needsView) this.view = { ...view, kind: 'none' };
+  }
+
+  tellOfSplit(split: SplitTree | undefined): void {
+    if (this.request.splits) this.peer.link.send('split', this.id, { tree: this.visiblePart(split) });
+  }
+
+  private visiblePart(split: SplitTree | undefined): SplitTree | undefined {
+    const visible = split && this.request.splits ? keepOnly(split, this.peer.grant.sees) : undefined;
+    return visible && 'axis' in visible ? visible : undefined;
+  }
+
   /** Tells the client that it is attached, and starts its output. */
-  accept(owner: AttachmentOwner, session: SessionInfo, feed: Feed): void {
+  accept(owner: AttachmentOwner, session: { info(): SessionInfo; shownSplit?: SplitTree }, feed: Feed): void {
+    const { readOnly, needsView } = this;
     this.owner = owner;
     this.feed = feed;
     this.confirmed = this.resume.input;
-    this.peer.link.send('attached', this.id, { session, input: this.confirmed, readOnly: this.readOnly });
+    const split = this.visiblePart(session.shownSplit);
+    this.peer.link.send('attached', this.id, {
+      session: session.info(),
+      input: this.confirmed,
+      readOnly,
+      split,
+      needsView,
+    });
     feed.refresh(this.view);
   }
 

@@ -6,6 +6,7 @@ import { count, type Size } from '../../protocol/fields';
 import { INPUT_WINDOW } from '../../protocol/limits';
 import { fillsScreen } from '../../protocol/messages';
 import type { SessionEnd, SessionInfo } from '../../protocol/session';
+import type { SplitTree } from '../../protocol/split-tree';
 import { PASTE_END, PASTE_START, pastingAfter } from '../../terminal/input/paste';
 import { chooseSigner, type RefusalReason, type SignerChoice } from '../agent/signer';
 import type { Lifecycle } from '../lifecycle';
@@ -33,7 +34,9 @@ export interface ClientTarget extends FeedSource {
   readonly pty: { queued: number };
   readonly warning: string | undefined;
   readonly attention: { seenBy(lookers: PeerAttachment[]): void };
+  readonly shownSplit: SplitTree | undefined;
   info(): SessionInfo;
+  reportFocus(focused: boolean): void;
   write(bytes: Uint8Array): void;
   /** The answer to `driver`, `size` or `pickSigner` may have changed. */
   clientsChanged(): void;
@@ -51,6 +54,8 @@ export class SessionClients implements AttachmentOwner {
   /** Whose bracketed paste is open in the program, and all who are in the middle of sending one. */
   private openPaste: ResumeState | undefined;
   private readonly pasting = new WeakSet<ResumeState>();
+  /** Whether anyone had it in focus, as its program was last told. */
+  private focused = false;
   private readonly signerNotices = new SignerNotices();
   /** Runs while an unattended client is about to offer its agent. */
   private offerTimer: NodeJS.Timeout | undefined;
@@ -137,6 +142,7 @@ export class SessionClients implements AttachmentOwner {
 
   add(attachment: PeerAttachment): void {
     const { session } = this;
+    attachment.awaitViewFor(session.shownSplit);
     const { id, request, view, readOnly, departure, peer } = attachment;
     const resumed = this.knows(request.token);
     if (departure === 'left' || (departure && resumed)) return;
@@ -160,7 +166,7 @@ export class SessionClients implements AttachmentOwner {
     if (!resumed) this.signerNotices.refresh();
     peer.link.batch(() => {
       const onFinished = () => attachment.finish(session);
-      attachment.accept(this, session.info(), new Feed(id, peer, session, resume.scrollback, view, onFinished));
+      attachment.accept(this, session, new Feed(id, peer, session, resume.scrollback, view, onFinished));
       if (session.warning && !resumed) attachment.notify(session.warning);
       if (attachment.looking) session.attention.seenBy([attachment]);
       if (!this.untold.delete(request.token) || peer.toldOfCrash) return;
@@ -225,6 +231,7 @@ export class SessionClients implements AttachmentOwner {
   update(): void {
     this.session.clientsChanged();
     for (const { feed, view } of [...this.members]) feed?.refresh(view);
+    this.updateFocus();
     const { signer, wait } = this.pickSigner();
     const settled = !wait && !this.session.ended && !this.session.frozen;
     this.signerNotices.update(
@@ -252,6 +259,20 @@ export class SessionClients implements AttachmentOwner {
   /** Sends the exit status now, without waiting for the rest of the output to be read. */
   finishAll(): void {
     for (const attachment of [...this.members]) attachment.finish(this.session);
+  }
+
+  /** A tile of a split goes when its session ends, so its client hears of the end before it hears of the new split. */
+  finishSplitTiles(): void {
+    for (const attachment of [...this.members])
+      if (attachment.view.sizing === 'always') attachment.finish(this.session);
+  }
+
+  /** A terminal reports only its own window's focus, and knows nothing of tiles, switches and detaches. */
+  private updateFocus(): void {
+    const focused = this.lookers.length > 0;
+    if (focused === this.focused || this.session.frozen || this.openPaste) return;
+    this.focused = focused;
+    this.session.reportFocus(focused);
   }
 
   private people(): PeerAttachment[] {

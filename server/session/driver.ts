@@ -1,11 +1,11 @@
 // The rules for which client drives a session (its terminal answers queries), and whose size the session takes.
-import { fillsScreen, type ViewKind } from '../../protocol/messages';
+import { claimsSize, type Sizing, type ViewKind } from '../../protocol/messages';
 
 export interface Candidate {
   /** Higher for more recent activity: an attach, a keystroke or a resize. */
   rank: number;
   readOnly: boolean;
-  view: { kind: ViewKind };
+  view: { kind: ViewKind; sizing?: Sizing };
   /** A person has typed since the view's kind last changed. */
   typedInView: boolean;
 }
@@ -21,10 +21,12 @@ export function chooseDriver<Item extends Candidate>(attachments: Iterable<Item>
   return latest(attachments, ({ readOnly, view }) => !readOnly && view.kind !== 'none');
 }
 
-/** A tile sizes a session only once someone types in it, and never under a client that shows it in full. */
+/** A tile of the wall never sizes a session under a client that shows it in full or in a split. */
 export function chooseSizer<Item extends Candidate>(attachments: Iterable<Item>): Item | undefined {
+  const isFallback = ({ view, typedInView }: Item) =>
+    view.kind === 'tile' && (typedInView || view.sizing === 'fallback');
   return (
-    latest(attachments, ({ readOnly, view }) => !readOnly && fillsScreen(view)) ??
-    latest(attachments, ({ readOnly, view, typedInView }) => !readOnly && view.kind === 'tile' && typedInView)
+    latest(attachments, ({ readOnly, view }) => !readOnly && claimsSize(view)) ??
+    latest(attachments, (item) => !item.readOnly && isFallback(item))
   );
 }

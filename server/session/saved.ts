@@ -6,6 +6,7 @@
 //     a reboot     new                                            from disk
 import * as v from 'valibot';
 import { bytes, count, dictionary, flag, Size } from '../../protocol/fields';
+import { SavedSplit } from '../../protocol/split-tree';
 import type { Recovery } from '../../terminal/model';
 import { SavedModel, SavedState } from '../../terminal/saved';
 import { SavedShell } from '../shell/shell';
@@ -43,6 +44,7 @@ const changing = {
   size: Size,
   shell: SavedShell,
   cwd: v.optional(v.string()),
+  split: v.optional(SavedSplit),
   ...SavedClients.entries,
   ...SavedAttention.entries,
 };

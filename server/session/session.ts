@@ -2,14 +2,18 @@
 import { EventEmitter } from 'node:events';
 
 import { DEFLATE } from '../../machine/packer';
+import { shortHash } from '../../machine/registry';
 import type { Attention } from '../../protocol/attention';
 import { concat, NO_BYTES, toBytes } from '../../protocol/bytes';
 import { Failure } from '../../protocol/failure';
 import { type Size, sameSize } from '../../protocol/fields';
 import { AGENT_CHANNELS_MAX } from '../../protocol/limits';
 import type { SessionEnd, SessionInfo } from '../../protocol/session';
+import { leavesOf, type SavedSplit, type SplitTree } from '../../protocol/split-tree';
+import { FOCUS_IN, FOCUS_OUT } from '../../terminal/codes';
 import { TerminalModel } from '../../terminal/model';
 import { saveState } from '../../terminal/saved';
+import { MODE } from '../../terminal/state/state';
 import type { AgentSocket } from '../agent/socket';
 import type { Lifecycle } from '../lifecycle';
 import { type Log, logFaults } from '../log';
@@ -21,6 +25,7 @@ import { EmulatorAccess } from './emulator-access';
 import type { Emulated, EmulatorScheduler } from './emulator-scheduler';
 import { OutputBatcher } from './output-batcher';
 import { OutputLog } from './output-log';
+import { ProgramWatch } from './program-watch';
 import { Pty } from './pty';
 import { ReportWait } from './report-wait';
 import type { FixedState, LiveState, SavedSession, SessionInit } from './saved';
@@ -56,7 +61,7 @@ export interface SessionEvents {
   output: [bytes: Uint8Array, offset: number];
   /** An attachment's input is about to be written, up to this offset. */
   input: [token: string, offset: number];
-  /** Its clients, or their order, may have changed. */
+  /** Its clients, their order or its split may have changed. */
   change: [];
   /** Attention was raised, whether or not it is then kept. */
   raised: [Attention];
@@ -84,10 +89,14 @@ export class Session implements ClientTarget, Emulated {
   status: number | null = null;
   /** Set where it has ended, and is kept on disk. */
   kept: SessionEnd | undefined;
+  /** Its copy of its split, and the sessions of that which run. Only `Splits` changes them. */
+  split: SavedSplit | undefined;
+  shownSplit: SplitTree | undefined;
   /** When anything was last typed into it, by a client or a script. */
   inputAt = -Infinity;
   resizedAt: number;
   outputAt = performance.now();
+  private readonly programWatch: ProgramWatch;
   private readonly reportWait = new ReportWait((chunk) => this.receive(chunk));
   private readonly batcher = new OutputBatcher(() => {
     // A painted view waits for the emulator, unless the output only changed modes, which need none.
@@ -112,6 +121,9 @@ export class Session implements ClientTarget, Emulated {
     this.shell = new Shell(init.shell);
     this.shell.events.on('finished', ({ status, tookMs }) => this.attention.finished(status, tookMs));
     this.clients = new SessionClients(this, { seats, usedAt }, { afterCrash: init.recovery !== undefined });
+    this.split = init.split;
+    this.programWatch = new ProgramWatch(this.activity, this.clients.attachments);
+    this.events.on('output', this.programWatch.check).on('change', this.programWatch.check);
     this.model = new TerminalModel(
       { size: init.model?.size ?? size, history: facts.history, saved: init.model, packer: DEFLATE },
       {
@@ -196,6 +208,7 @@ export class Session implements ClientTarget, Emulated {
       title: this.model.title,
       ...{ cwd, foreground, state, lastExitCode: this.shell.commands.state.lastExitCode ?? null },
       attention: this.attention.main,
+      split: this.shownSplit ? shortHash(leavesOf(this.shownSplit).sort().join()) : null,
       cols,
       rows,
       createdAt,
@@ -240,6 +253,20 @@ export class Session implements ClientTarget, Emulated {
     for (const { peer, id } of this.clients.attachments) peer.link.send('renamed', id, { name });
     this.events.emit('rename');
     this.clientsChanged();
+  }
+
+  setSplit(saved: SavedSplit, shown: SplitTree | undefined): void {
+    this.split = saved;
+    this.shownSplit = shown;
+    for (const attachment of this.clients.attachments) attachment.tellOfSplit(shown);
+    this.events.emit('change');
+    this.deps.changed();
+  }
+
+  /** For a program that has asked for focus reports. They are not input, so they leave a shell's prompt as it is. */
+  reportFocus(focused: boolean): void {
+    const wanted = this.model.state.isOn(MODE.focus) && this.pty.queued < ANSWER_BACKLOG_MAX;
+    if (wanted) this.pty.write(toBytes(focused ? FOCUS_IN : FOCUS_OUT));
   }
 
   /** A client is probing its terminal. If no terminal has been reported yet, queries wait a moment for this one. */
@@ -299,6 +326,7 @@ export class Session implements ClientTarget, Emulated {
     this.agent?.close();
     this.markUsed();
     this.guard(() => this.events.emit('exit', status));
+    this.clients.finishSplitTiles();
     this.clients.update();
   }
 
@@ -312,8 +340,8 @@ export class Session implements ClientTarget, Emulated {
   }
 
   private changingState() {
-    const { model, shell, activity, clients, attention } = this;
-    return { size: model.size, shell: shell.save(), cwd: activity.cwd, ...clients.save(), ...attention.save() };
+    const { model, shell, activity, clients, attention, split } = this;
+    return { size: model.size, shell: shell.save(), cwd: activity.cwd, split, ...clients.save(), ...attention.save() };
   }
 
   private serveAgent(agent: AgentSocket): void {

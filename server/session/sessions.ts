@@ -20,6 +20,7 @@ import { EmulatorScheduler } from './emulator-scheduler';
 import type { SessionInit } from './saved';
 import { Session } from './session';
 import { confirmStart, type SpawnRequest, spawn } from './spawn';
+import { Splits } from './splits';
 import { terminate } from './terminate';
 
 /** Each costs three descriptors and a thread. Far above what a person or a fleet keeps. */
@@ -88,6 +89,7 @@ function attentionReport({ id, name, ended, kept, attention }: Session): Attenti
 export class Sessions {
   readonly events = new EventEmitter<SessionsEvents>().setMaxListeners(0);
   private readonly live = new Map<string, Session>();
+  readonly splits = new Splits(this.live);
   private readonly liveByName = new Map<string, Session>();
   private readonly ended = new Map<Session, NodeJS.Timeout>();
   private readonly scheduler: EmulatorScheduler;
@@ -116,6 +118,7 @@ export class Sessions {
       this.retryHeldExits();
     });
     deps.saves.ended.events.on('unlisted', ({ id, name, attention }) => {
+      this.splits.remove(id);
       if (attention?.length) this.events.emit('attention', { id, name, fate: 'gone', attention: [] });
     });
   }
@@ -138,6 +141,13 @@ export class Sessions {
       { ...saved, facts: { ...facts, login } },
       saved.hasAgent ? this.deps.agents.socketFor(saved.facts.id) : undefined,
     );
+  }
+
+  /** Call it once all sessions of an earlier daemon have been adopted. */
+  loadSaved(): void {
+    const { ended } = this.saves;
+    ended.load(this.all().map(({ facts }) => facts));
+    this.splits.load([...this.all(), ...ended.all()]);
   }
 
   usage(): Pick<Usage, 'sessions' | 'hadSessions' | 'absentSince'> {
@@ -318,6 +328,7 @@ export class Sessions {
       this.events.emit('attention', attentionReport(session));
       this.events.emit('change');
     });
+    if (isNew && init.facts.restoredFrom) this.splits.restored(init.facts.restoredFrom, session.id);
     this.deps.guard.track(session);
     this.saves.track(session, { isNew, onDisk: init.onDisk });
     if (isNew) this.events.emit('create', session);
@@ -335,6 +346,7 @@ export class Sessions {
     const killed = this.doomed.has(session);
     const asked = killed || this.deps.lifecycle.phase === 'stopping';
     session.end(status, { asked }, () => this.saves.finish(session, { killed }));
+    this.splits[session.kept ? 'hide' : 'remove'](id);
     if (asked) session.attention.seenBy([]);
     this.reportAttention(session);
     this.ended.set(session, setTimeout(() => this.discard(session), ENDED_KEPT_MS).unref());

@@ -3,8 +3,9 @@ import { toText } from '../../protocol/bytes';
 import type { Point, Size } from '../../protocol/fields';
 import type { Screen } from '../../protocol/screen';
 import { ByteQueue } from '../byte-queue';
+import { ROW_LINKS_MAX } from '../limits';
 import type { Grid } from './grid';
-import { drawCells, isWide, pushText } from './row';
+import { drawCells, isWide, linkBytes, pushText } from './row';
 
 type Crop = Pick<Screen, 'lines' | 'origin'> & { cursor: Point };
 
@@ -12,7 +13,7 @@ type Crop = Pick<Screen, 'lines' | 'origin'> & { cursor: Point };
  * The crop nearest to the top left that has the cursor in it. A hidden cursor is not followed sideways: programs
  * such as top leave it wherever they last drew.
  */
-export function cropScreen(grid: Grid, crop: Size, cursorVisible: boolean): Crop {
+export function cropScreen(grid: Grid, crop: Size & { links?: boolean }, cursorVisible: boolean): Crop {
   const { cols, rows } = grid.terminal;
   const { y } = grid.buffer();
   const x = Math.min(grid.buffer().x, cols - 1, cursorVisible ? cols : crop.cols - 1);
@@ -22,7 +23,14 @@ export function cropScreen(grid: Grid, crop: Size, cursorVisible: boolean): Crop
   const out = new ByteQueue();
   const shown = Math.min(crop.rows, rows - origin.y);
   for (let line = origin.y; line < origin.y + shown; line++) {
-    drawCells(out, grid.row(line), origin.x, origin.x + width, 'styled');
+    const row = grid.row(line);
+    drawCells(
+      out,
+      row,
+      origin.x,
+      origin.x + width,
+      crop.links && linkBytes(row) <= ROW_LINKS_MAX ? 'linked' : 'styled',
+    );
     pushText(out, '\n');
   }
   // The padding is shared, so that a view far larger than the session costs no more memory than the session.

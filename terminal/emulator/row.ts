@@ -109,11 +109,17 @@ function background({ cells }: Row, x: number): number {
 
 /**
  * Draws exactly the columns from `from` up to `to`. Erased cells and halves of wide characters become spaces.
- * `exact` adds links and protection to the text and SGR sequences.
+ * `linked` adds links to the text and SGR sequences, and `exact` protection too.
  */
-export function drawCells(out: ByteQueue, row: Row, from: number, to: number, detail: 'exact' | 'styled'): void {
+export function drawCells(
+  out: ByteQueue,
+  row: Row,
+  from: number,
+  to: number,
+  detail: 'exact' | 'linked' | 'styled',
+): void {
   const { cells } = row;
-  const exact = detail === 'exact';
+  const [exact, linked] = [detail === 'exact', detail !== 'styled'];
   let fg = 0;
   let bg = 0;
   let extras = NO_EXTRAS;
@@ -129,7 +135,8 @@ export function drawCells(out: ByteQueue, row: Row, from: number, to: number, de
       const restyled =
         cellFg !== fg || (cellBg ^ bg) & ~(HAS_EXTRAS | PROTECTED) || cellExtras.underline !== extras.underline;
       if (restyled) pushText(out, sgrOf({ fg: cellFg, bg: cellBg, underline: cellExtras.underline }));
-      if (exact) pushText(out, protectionChange(bg, cellBg) + linkChange(extras.link, cellExtras.link));
+      if (exact) pushText(out, protectionChange(bg, cellBg));
+      if (linked) pushText(out, linkChange(extras.link, cellExtras.link));
       fg = cellFg;
       bg = cellBg;
       extras = cellExtras;
@@ -145,7 +152,19 @@ export function drawCells(out: ByteQueue, row: Row, from: number, to: number, de
     }
   }
   if (fg || bg & ~(HAS_EXTRAS | PROTECTED) || extras.underline) pushText(out, RESET_PEN);
-  if (exact) pushText(out, protectionChange(bg, 0) + linkChange(extras.link, ''));
+  if (exact) pushText(out, protectionChange(bg, 0));
+  if (linked) pushText(out, linkChange(extras.link, ''));
+}
+
+/** About what its links add to a row when it is drawn. */
+export function linkBytes({ cells, extras }: Row): number {
+  let [total, open] = [0, ''];
+  for (let x = 0; x * CELL < cells.length; x++) {
+    const link = (cells[x * CELL + 2] as number) & HAS_EXTRAS ? (extras[x]?.link ?? '') : '';
+    if (link !== open) total += link.length;
+    open = link;
+  }
+  return total;
 }
 
 export function protectionChange(fromBg: number, toBg: number): string {

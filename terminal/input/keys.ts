@@ -16,8 +16,18 @@ const OTHER_MODIFIERS = 8 | 16 | 32;
 const RELEASE = 3;
 
 const BY_CODE: Record<number, string> = { 8: 'Backspace', 9: 'Tab', 13: 'Enter', 27: 'Escape', 127: 'Backspace' };
-const BY_FINAL: Record<string, string> = { A: 'Up', B: 'Down', C: 'Right', D: 'Left', F: 'End', H: 'Home' };
-const BY_TILDE: Record<number, string> = { 1: 'Home', 4: 'End', 5: 'PageUp', 6: 'PageDown', 7: 'Home', 8: 'End' };
+const BY_FINAL: Record<string, string> = {
+  ...{ A: 'Up', B: 'Down', C: 'Right', D: 'Left', F: 'End', H: 'Home' },
+  ...{ P: 'F1', Q: 'F2', R: 'F3', S: 'F4' },
+};
+const BY_TILDE: Record<number, string> = {
+  ...{ 1: 'Home', 2: 'Insert', 3: 'Delete', 4: 'End', 5: 'PageUp', 6: 'PageDown', 7: 'Home', 8: 'End' },
+  ...{ 11: 'F1', 12: 'F2', 13: 'F3', 14: 'F4', 15: 'F5', 17: 'F6', 18: 'F7', 19: 'F8', 20: 'F9', 21: 'F10' },
+  ...{ 23: 'F11', 24: 'F12' },
+};
+
+/** The keys whose names are not characters. */
+export const NAMED_KEYS = [...new Set([BY_CODE, BY_FINAL, BY_TILDE, ['BTab']].flatMap(Object.values<string>))];
 
 /** A kitty event need not say what shift made of a key. These are the pairs of a US keyboard. */
 const UNSHIFTED = "`1234567890-=[]\\;',./";
@@ -57,6 +67,7 @@ function shifted(name: string): string {
 
 function withModifiers(name: string, modifiers: number): string {
   if (!name || modifiers & OTHER_MODIFIERS) return '';
+  if (name === 'Tab' && modifiers & SHIFT) return withModifiers('BTab', modifiers);
   const alt = modifiers & ALT ? 'M-' : '';
   if (!(modifiers & CONTROL)) return alt + name;
   // Caps lock gives a capital without shift.
@@ -76,10 +87,11 @@ export function sequenceKey(parameters: string, final: string): Key {
   const [codes = [], state = [], third = []] = parameters.split(';').map((field) => field.split(':').map(Number));
   const code = codes[0] ?? 0;
   const modifiers = (state[0] || 1) - 1;
-  let name: string | undefined;
-  if (final === 'u') name = kittyName(codes, modifiers, third[0]);
-  else if (final === '~') name = code === 27 ? characterOf(third[0] ?? 0) : BY_TILDE[code];
-  else name = BY_FINAL[final];
+  let name = final === '~' ? BY_TILDE[code] : BY_FINAL[final];
+  if (name && modifiers & SHIFT) name = `S-${name}`;
+  else if (final === 'u') name = kittyName(codes, modifiers, third[0]);
+  else if (final === '~' && code === 27) name = characterOf(third[0] ?? 0);
+  else if (final === 'Z') name = 'BTab';
   const silent = state[1] === RELEASE || (final === 'u' && isModifier(code));
   return { name: withModifiers(name ?? '', modifiers), silent };
 }

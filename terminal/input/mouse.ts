@@ -22,6 +22,8 @@ const BIAS = 32;
 
 export const isMotion = ({ button }: Mouse) => (button & MOTION) !== 0;
 
+export const isLeft = ({ button }: Mouse) => (button & ~(MODIFIERS | MOTION)) === 0;
+
 export function isClick({ button, release }: Mouse): boolean {
   return !release && !(button & (MOTION | WHEEL)) && (button & NO_BUTTON) !== NO_BUTTON;
 }

@@ -8,7 +8,7 @@ import { fit } from './line';
 const AUTOWRAP = 7;
 const SHOW_CURSOR = 25;
 
-/** Part of a row. Its text has been through `fit`, so it holds only text and SGR, and is no wider than the span. */
+/** Part of a row. Its text has been through `fit`, so it holds only text, SGR and links, and is no wider than the span. */
 export interface Span {
   x: number;
   width: number;

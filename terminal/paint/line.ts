@@ -1,15 +1,19 @@
-// Makes a line from a daemon safe to paint: only its text and colours are kept, and only as much as fits.
+// Makes a line from a daemon safe to paint: only its text, colours and links are kept, and only as much as fits.
 
+import { CLOSE_LINK, LINK, OSC, opensLink, ST } from '../codes';
 import { plainText, tokenize } from '../tokens';
 import { cellWidth, textWidth } from '../width';
 
 const UNPRINTABLE = /[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g;
 
-/** A line's SGR sequences and runs of printable text, in order. Each pair has one or the other. */
-function partsOf(line: string): [sgr: string | undefined, run: string][] {
+const LINK_SEQUENCE = new RegExp(`^\\x1b\\]${LINK};([^\\x00-\\x1f\\x7f-\\x9f]*)\\x1b\\\\$`);
+
+/** A line's SGR sequences, runs of printable text, and links' parameters and addresses, in order. Each part is one of them. */
+function partsOf(line: string): [sgr: string | undefined, run: string, link: string | undefined][] {
   return tokenize(line).map(({ kind, text }) => [
     kind === 'style' ? text : undefined,
     kind === 'text' ? text.replace(UNPRINTABLE, '') : '',
+    kind === 'sequence' ? LINK_SEQUENCE.exec(text)?.[1] : undefined,
   ]);
 }
 
@@ -44,8 +48,13 @@ export function fit(line: string, width: number): string {
   let fitted = '';
   let room = width;
   let styled = false;
-  for (const [sgr, run] of partsOf(line)) {
+  let linked = false;
+  for (const [sgr, run, link] of partsOf(line)) {
     if (sgr) styled = !/^\x1b\[0?m$/.test(sgr);
+    if (link !== undefined) {
+      linked = opensLink(link);
+      fitted += `${OSC}${LINK};${link}${ST}`;
+    }
     const clipped = clip(run, room);
     fitted += sgr ?? clipped.text;
     room -= clipped.width;
@@ -53,7 +62,7 @@ export function fit(line: string, width: number): string {
   }
   let end = fitted.length;
   while (!styled && fitted[end - 1] === ' ') end--;
-  return fitted.slice(0, end);
+  return fitted.slice(0, end) + (linked ? CLOSE_LINK : '');
 }
 
 export function unstyled(line: string): string {

@@ -2,7 +2,6 @@
 import { type Attention, type AttentionReport, describeAttention, mainAttention } from '../../../protocol/attention';
 import { stripControls } from '../../../protocol/text';
 import { OSC } from '../../../terminal/codes';
-import { controlLabel } from '../../../terminal/input/keys';
 import { ellipsize } from '../../../terminal/paint/line';
 import type { TileHost } from '../host';
 import type { Tile } from '../tile';
@@ -83,7 +82,7 @@ export class Announcer {
   }
 
   private withHint(text: string): string {
-    return `${text} (${controlLabel(this.context.ui.prefix)} u goes there)`;
+    return `${text} (${this.context.ui.keymap.describe('next-attention')} goes there)`;
   }
 
   /** A notification about a session that this client runs inside would go to that session, and raise another. */

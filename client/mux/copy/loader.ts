@@ -16,11 +16,11 @@ export type HistoryPage = Result<typeof HISTORY>;
 export async function loadHistory(
   client: Client,
   session: string,
-  onPage: (page: HistoryPage, first: boolean) => boolean,
+  onPage: (page: HistoryPage, first: boolean) => Promise<boolean>,
 ): Promise<void> {
   let page = await client.call(HISTORY, { session, maxBytes: PAGE_BYTES.first });
   const { cols } = page.size;
-  for (let first = true, maxBytes = PAGE_BYTES.first; onPage(page, first) && page.older; first = false) {
+  for (let first = true, maxBytes = PAGE_BYTES.first; (await onPage(page, first)) && page.older; first = false) {
     const params = { session, maxBytes, cols, before: page.older.before };
     const began = Date.now();
     // A lost link is dialled again, and the same page is asked for.

@@ -1,9 +1,9 @@
 // Copy mode: searching, selecting and copying in a session's history, while the session runs on.
-import type { Size } from '../../../protocol/fields';
+import type { Point, Size } from '../../../protocol/fields';
 import type { Screen } from '../../../protocol/screen';
 import { unstyled } from '../../../terminal/paint/line';
 import { LineEditor } from '../line-editor';
-import type { Overlay } from '../overlays/overlay';
+import type { DragPhase, Overlay } from '../overlays/overlay';
 import { type CharacterJump, toCharacter } from './jumps';
 import type { HistoryPage } from './loader';
 import { Pager } from './pager';
@@ -18,7 +18,7 @@ const COUNT_MAX = 999_999;
 const WAITING_MAX = 1024;
 
 export interface CopyEvents {
-  /** Asks for the history, which is then given to `load`. */
+  /** Asks for the history again, which is then given to `load`. */
   fetch(): void;
   /** Copy mode is over, with the text to copy if there is any. */
   close(text?: string): void;
@@ -30,7 +30,7 @@ const SHAPES: Record<string, Shape> = { v: 'characters', V: 'lines', 'C-v': 'blo
 export class CopyMode implements Overlay {
   private pager: Pager | undefined;
   /** Keys that wait for history which is on its way. */
-  private waiting: string[] | undefined;
+  private waiting: string[] | undefined = [];
   /** About how many rows are still to come, above those that the pager has. */
   private older = 0;
   /** The first of `waiting` has been tried, and needs older rows. */
@@ -48,12 +48,11 @@ export class CopyMode implements Overlay {
   private message = '';
   private outdated = false;
 
+  /** It begins by waiting for `load`. */
   constructor(
     private rows: number,
     private readonly events: CopyEvents,
-  ) {
-    this.fetch();
-  }
+  ) {}
 
   load({ lines, wrapped, cursor, older }: HistoryPage): void {
     const lastUsed = lines.findLastIndex((line) => unstyled(line).trim() !== '');
@@ -105,6 +104,15 @@ export class CopyMode implements Overlay {
 
   scroll(rows: number): void {
     this.pager?.scroll(rows);
+  }
+
+  drag(at: Point, phase: DragPhase): void {
+    const { pager } = this;
+    if (!pager || (phase === 'release' && !this.selection)) return;
+    if (phase === 'move') this.selection ??= { anchor: pager.cursor, shape: 'characters' };
+    if (phase === 'press') this.selection = undefined;
+    pager.moveTo(pager.text.cellAt(pager.top + at.y, at.x));
+    if (phase === 'release') this.copy(pager);
   }
 
   picture(size: Size): Pick<Screen, 'lines' | 'cursor'> {

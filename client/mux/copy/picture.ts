@@ -8,7 +8,7 @@ import type { LineEditor } from '../line-editor';
 import { focusBar, plainBar } from '../styles';
 import type { Pager } from './pager';
 import type { Selected } from './selection';
-import { type CellPosition, compare, type Range } from './text';
+import { type CellPosition, compare, type HistoryText, type Range } from './text';
 
 const SELECTED = `${CSI}7m`;
 const MATCHED = `${CSI}30;43m`;
@@ -24,8 +24,15 @@ export interface CopyView {
 }
 
 const holds = ({ from, to }: Range, place: CellPosition) => compare(from, place) <= 0 && compare(place, to) <= 0;
+
 /** A row from column `left` on. */
-function drawRow({ text }: Pager, row: number, left: number, { selection, pattern }: CopyView): string {
+export function drawRow(
+  text: HistoryText,
+  row: number,
+  left: number,
+  view: Pick<CopyView, 'selection' | 'pattern'>,
+): string {
+  const { selection, pattern } = view;
   const matches = pattern ? text.matches(pattern, row).filter(({ from, to }) => from.row <= row && row <= to.row) : [];
   const chosen = selection?.inRow(row);
   let line = '';
@@ -53,7 +60,7 @@ export function drawCopyMode(view: CopyView, { cols, rows }: Size): Pick<Screen,
     const column = pager.text.column(pager.cursor);
     // A session that is wider than its tile is shown from wherever keeps the cursor in view.
     const left = column < cols ? 0 : column - Math.floor(cols / 2);
-    for (let y = 0; y < pager.height; y++) lines[y] = drawRow(pager, pager.top + y, left, view);
+    for (let y = 0; y < pager.height; y++) lines[y] = drawRow(pager.text, pager.top + y, left, view);
     cursor = { ...cursor, x: column - left, y: pager.cursor.row - pager.top, visible: true };
   }
   const position = pager ? ` ${older + pager.cursor.row + 1}/${older + pager.text.lastRow + 1}` : '';

@@ -3,9 +3,8 @@
 import { ignoringErrors } from '../../../protocol/failure';
 import type { SessionInfo } from '../../../protocol/session';
 import { duration, stripControls } from '../../../protocol/text';
-import { controlLabel } from '../../../terminal/input/keys';
 import { pad } from '../../../terminal/paint/line';
-import { helpRows } from '../../actions';
+import { textWidth } from '../../../terminal/width';
 import { describeEntry } from '../../core/agent/entry';
 import { readEntries } from '../../core/agent/log';
 import { describeLink } from '../describe';
@@ -15,7 +14,7 @@ import type { Tile } from '../tile';
 import type { UiState } from '../ui-state';
 import type { Overlay, Panel } from './overlay';
 
-const KEYS_WIDTH = 11;
+const KEYS_WIDTH = 12;
 const COLUMN_WIDTH = 38;
 
 export class HelpOverlay implements Overlay {
@@ -25,25 +24,37 @@ export class HelpOverlay implements Overlay {
 
   private readonly lastSignature = ignoringErrors(() => readEntries(1)[0]);
 
+  /** The first line in sight, and how many more lines there are below the last. */
+  private top = 0;
+  private below = 0;
+
   constructor(private readonly ui: UiState) {}
 
-  press(): void {
-    this.ui.close((overlay) => overlay === this);
+  press(key: string): void {
+    if (key === ' ' && this.below > 0) this.top += Math.min(this.below, this.room);
+    else this.ui.close((overlay) => overlay === this);
   }
 
   panel(width: number): Panel {
-    const { prefix, focused } = this.ui;
-    const label = controlLabel(prefix);
-    const entries = helpRows('terminal', label).map(
-      ([keys, help]) => accent(pad(keys, KEYS_WIDTH)) + pad(help, COLUMN_WIDTH - KEYS_WIDTH),
-    );
+    const { keymap, focused } = this.ui;
+    const entries = keymap.helpRows().map(([keys, help]) => {
+      const keysWidth = Math.max(KEYS_WIDTH, textWidth(keys) + 1);
+      return accent(pad(keys, keysWidth)) + pad(help, COLUMN_WIDTH - keysWidth);
+    });
     const height = Math.ceil(entries.length / Math.max(1, Math.floor(width / COLUMN_WIDTH)));
     const chords = Array.from({ length: height }, (_, row) => entries.filter((_, at) => at % height === row).join(''));
     const facts = (focused ? this.facts(focused) : []).map(
       ([name = '', text = '']) => faint(pad(name, KEYS_WIDTH)) + stripControls(text),
     );
-    const title = focusBar(pad(` mux: press ${label}, then a key below; any other key closes this`, width));
-    return { lines: [title, ...[...chords, '', ...facts].map((line) => ` ${line}`), faint('─'.repeat(width))] };
+    const lines = [...chords, '', ...facts].slice(this.top).map((line) => ` ${line}`);
+    this.below = Math.max(lines.length - this.room, 0);
+    const title = ` mux: press ${keymap.prefixLabel}, then a key below; any other key closes this`;
+    const foot = faint(pad(this.below > 0 ? '── Space shows more ' : '', width, '─'));
+    return { lines: [focusBar(pad(title, width)), ...lines.slice(0, this.room), foot] };
+  }
+
+  private get room(): number {
+    return Math.max(this.ui.size.rows - 2, 1);
   }
 
   private facts({ host, name, readOnly, session, attachment }: Tile): string[][] {

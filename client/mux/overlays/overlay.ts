@@ -1,6 +1,6 @@
 // An overlay is anything that mux shows over a session: a notice, help, a prompt, a link's status, copy mode or the picker.
 
-import type { Size } from '../../../protocol/fields';
+import type { Point, Size } from '../../../protocol/fields';
 import type { Screen } from '../../../protocol/screen';
 import { pad, wrap } from '../../../terminal/paint/line';
 import { textWidth } from '../../../terminal/width';
@@ -18,6 +18,8 @@ export interface Panel {
   caret?: number;
 }
 
+export type DragPhase = 'press' | 'move' | 'release';
+
 export interface Overlay {
   /** The tile that it lies over. Without one, the whole terminal. */
   readonly tile?: Tile;
@@ -25,12 +27,16 @@ export interface Overlay {
   readonly transient?: boolean;
   /** Pasted text counts as keys for it. Any other overlay that takes keys ignores a paste. */
   readonly takesText?: boolean;
+  /** Typing at its tile closes it, and goes on to the session. */
+  readonly closesOnTyping?: boolean;
   panel?(width: number): Panel;
   /** Draws the whole of its tile in place of the session, or with no tile the whole terminal. */
   picture?(size: Size): Pick<Screen, 'lines' | 'cursor'>;
   /** The topmost overlay that has this, over the focused tile or the whole terminal, gets the keys. Later ones wait for a promise. */
   press?(key: string): unknown;
   scroll?(rows: number): void;
+  /** The left button, at a cell of its tile or in a row beyond that. `from` is where it was pressed. */
+  drag?(at: Point, phase: DragPhase, from?: Point): void;
   /** Its tile's session has printed more. */
   noteOutput?(): void;
   closed?(): void;

@@ -1,9 +1,9 @@
 // The overlay that says why a tile is not live: its session has ended, its link is down, or ssh is asking something.
 
 import { stripControls } from '../../../protocol/text';
-import { controlLabel } from '../../../terminal/input/keys';
 import { wrap } from '../../../terminal/paint/line';
 import { describeEnd, describeExit } from '../../core/attachment';
+import type { Keymap } from '../../keymap';
 import { type LinkProblem, linkProblemOf } from '../describe';
 import { bad, noticeBar } from '../styles';
 import type { Tile } from '../tile';
@@ -12,13 +12,13 @@ import { bars, lineOverlay, type Overlay } from './overlay';
 /** `headline` goes above a link's problem. On the wall the tile's title says as much. */
 export function statusOverlay(
   { host, ending, restorable }: Tile,
-  prefix: number,
+  keymap: Keymap<'terminal'>,
   now: number,
   headline?: (problem: LinkProblem) => string,
 ): Overlay | undefined {
   if (ending) {
     const what = 'status' in ending ? describeExit(ending.status) : stripControls(ending.failure.message);
-    const dismiss = `${controlLabel(prefix)} x dismisses this tile`;
+    const dismiss = `${keymap.describe('dismiss-tile')} dismisses this tile`;
     const texts =
       restorable && ending.kept ? [describeEnd(ending.kept), 'Enter restarts it', dismiss] : [what, dismiss];
     return {

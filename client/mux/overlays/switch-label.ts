@@ -10,11 +10,11 @@ export class SwitchLabel {
   /** `from` is Infinity until the session has been drawn. */
   private pending: { tile: Tile; from: number } | undefined;
 
-  /** Call it whenever the tile that has the whole terminal, or its content, may have changed. */
-  follow(tile: Tile | undefined, now: number): void {
-    if (this.pending?.tile !== tile) this.pending = undefined;
+  /** Call it whenever the focused tile, its content, or whether it has the whole terminal may have changed. */
+  follow(tile: Tile | undefined, fullScreen: boolean, now: number): void {
+    if (this.pending?.tile !== tile || !fullScreen) this.pending = undefined;
     if (!tile) return;
-    if (this.last && tile !== this.last) this.show(tile);
+    if (this.last && tile !== this.last && fullScreen) this.show(tile);
     this.last = tile;
     if (this.pending?.from === Infinity && (tile.hasContent || !tile.host.live)) this.pending.from = now + DELAY_MS;
   }

@@ -38,6 +38,10 @@ export interface SessionItem extends Record<Field, string> {
   usedAt: number;
   ended: boolean;
   current: boolean;
+  /** What its split is known by, and the names of the other sessions in that. */
+  split: string | null;
+  beside: string[];
+  createdAt: number;
   /** The indexes of the characters that the query matched. */
   matched?: Partial<Record<Field, number[]>>;
 }
@@ -55,6 +59,7 @@ function sessionItem(source: Source, session: SessionInfo | EndedSession, curren
   const ended = 'reason' in session;
   return {
     ...{ kind: 'session', key: id, source, id, name, attention, ended, current: id === currentId },
+    ...{ split: ended ? null : session.split, beside: [], createdAt: session.createdAt },
     label: `${source.label}#${name}`,
     title: clean(session.title),
     folder: clean(describeFolder(session.cwd, source.listing?.home)),
@@ -68,7 +73,8 @@ function sessionItem(source: Source, session: SessionInfo | EndedSession, curren
 /** Those that want attention, the longest waiting first. Then the others by their last use, the current one and ended ones last. */
 function byUrgency(a: SessionItem, b: SessionItem): number {
   const group = ({ attention, ended, current }: SessionItem) => (attention ? 0 : ended ? 3 : current ? 2 : 1);
-  return group(a) - group(b) || (a.attention && b.attention ? a.attention.at - b.attention.at : b.usedAt - a.usedAt);
+  const inGroup = a.attention && b.attention ? a.attention.at - b.attention.at : b.usedAt - a.usedAt;
+  return group(a) - group(b) || inGroup || a.createdAt - b.createdAt;
 }
 
 /** `held` stands in for the list of a source that has never answered. Two names may lead to one daemon. */
@@ -83,7 +89,19 @@ export function sessionItems(
     const fresh = [...sessions, ...ended].filter(({ id }) => !seen.has(id) && seen.add(id));
     return fresh.map((session) => sessionItem(source, session, currentId));
   });
+  for (const item of items.filter(({ split }) => split)) {
+    const members = items.filter(({ split }) => split === item.split);
+    item.beside = members.filter((each) => each !== item).map(({ name }) => name);
+    item.current = members.some(({ id }) => id === currentId);
+    item.usedAt = Math.max(...members.map(({ usedAt }) => usedAt));
+  }
   return items.sort(byUrgency);
+}
+
+/** A split has one row: that of its first session in the list. */
+function oneForEachSplit(items: SessionItem[]): SessionItem[] {
+  const seen = new Set<string>();
+  return items.filter(({ split }) => !split || (!seen.has(split) && seen.add(split)));
 }
 
 /** Each word must match one field. */
@@ -131,7 +149,7 @@ export function itemsFor(query: string, sessions: SessionItem[], sources: Source
   const words = query.normalize('NFC').split(/\s+/).filter(Boolean);
   const matches = () => sessions.flatMap((item) => match(item, words) ?? []).sort((a, b) => b.score - a.score);
   return [
-    ...(words.length > 0 ? matches().map(({ item }) => item) : sessions),
+    ...oneForEachSplit(words.length > 0 ? matches().map(({ item }) => item) : sessions),
     ...(mayCreate ? createItems(query.trim(), sources, sessions) : []),
     ...sources.filter(hasProblem).map((source): Item => ({ kind: 'host', key: `?${source.label}`, source })),
   ];

@@ -144,7 +144,10 @@ class Picker implements Overlay {
     this.close();
     const { destination } = item.kind === 'create' ? item : item.source;
     const host = hosts.reachToWork(destination, { start: item.kind === 'create' || 'saved' });
-    if (item.kind === 'session') tiles.turnTo(host, item);
+    const held = item.kind === 'session' && item.split && !item.matched && !item.attention && tiles.find(item.id);
+    // Unless one of its sessions was singled out, a split is found as it was left.
+    if (held) ui.focus(ui.splitTiles(held)[0]);
+    else if (item.kind === 'session') tiles.turnTo(host, item);
     else if (host === ui.focused?.host) tiles.addSibling(ui.focused, { name: item.name });
     else ui.focus(tiles.add(host, { name: item.name, create: 'missing', launch: launchFor(host.target) }));
   }

@@ -85,15 +85,17 @@ function statusOf({ attention, current, state, failed }: SessionItem): Run {
   return [state, failed ? bad : state === 'running' ? good : faint];
 }
 
+/** A split's row says how many other sessions it stands for. */
+function labelOf({ label, beside }: SessionItem): string {
+  return beside.length > 0 ? `${label} +${beside.length}` : label;
+}
+
 /** The label gets what it needs first. The folder and the status share what is left. */
 function columnWidths(sessions: SessionItem[], cols: number) {
   const widest = (text: (item: SessionItem) => string) =>
     sessions.reduce((most, item) => Math.max(most, textWidth(text(item))), 0);
   const room = cols - PROMPT.length - 4 * GAP.length - AGE_WIDTH - 1;
-  const label = Math.min(
-    widest((item) => item.label),
-    Math.max(Math.floor(room * 0.4), 16),
-  );
+  const label = Math.min(widest(labelOf), Math.max(Math.floor(room * 0.4), 16));
   const program = Math.min(
     widest((item) => item.program),
     Math.floor(room * 0.15),
@@ -114,10 +116,11 @@ function sessionRuns(item: SessionItem, widths: ReturnType<typeof columnWidths>,
   const { label, name, attention, ended, matched = {} } = item;
   const nameAt = label.length - name.length;
   const inLabel = [...(matched.label ?? []), ...(matched.name ?? []).map((index) => index + nameAt)];
+  const isName = (index: number) => index >= nameAt && index < label.length;
   const [status, statusStyle] = statusOf(item);
   return [
     attention ? [' ● ', attentionStyle(attention)] : ['   ', plain],
-    ...field(label, widths.label, inLabel, (index) => (ended || index < nameAt ? faint : strong), 'start'),
+    ...field(labelOf(item), widths.label, inLabel, (index) => (isName(index) && !ended ? strong : faint), 'start'),
     ...field(item.program, widths.program, matched.program ?? [], () => (ended ? faint : plain), 'end'),
     ...field(item.folder, widths.folder, matched.folder ?? [], () => faint, 'start'),
     ...field(status, widths.status, [], () => statusStyle, 'end'),
@@ -167,8 +170,12 @@ function rule(cols: number, heading: Run[], note = ''): string {
 
 function previewHeading(item: Item | undefined): Run[] {
   if (item?.kind !== 'session') return [];
-  const { label, title, attention } = item;
-  return [[label, strong], attention ? [stripControls(attention.text), attentionStyle(attention)] : [title, faint]];
+  const { label, title, attention, beside } = item;
+  return [
+    [label, strong],
+    [beside.length > 0 ? `split with ${beside.join(', ')}` : '', plain],
+    attention ? [stripControls(attention.text), attentionStyle(attention)] : [title, faint],
+  ];
 }
 
 function keysFor(item: Item | undefined): string {
@@ -186,7 +193,7 @@ function keysFor(item: Item | undefined): string {
 export function drawPicker(view: PickerView, { cols, rows }: Size): Pick<Screen, 'lines' | 'cursor'> {
   const { items, selected, top, sessions, listRows, now } = view;
   const query = ellipsize(view.query, cols - PROMPT.length - 1, 'start');
-  const matching = items.filter(({ kind }) => kind === 'session').length;
+  const matching = items.reduce((count, item) => count + (item.kind === 'session' ? 1 + item.beside.length : 0), 0);
   const total = plural(sessions.length, 'session');
   const widths = columnWidths(sessions, cols);
   const list = Array.from({ length: listRows }, (_, row) => {

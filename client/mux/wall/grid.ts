@@ -1,6 +1,6 @@
 // Where each tile goes on the wall.
 import type { Size } from '../../../protocol/fields';
-import type { Arrangement } from '../layout';
+import type { Arrangement, Layout } from '../layout';
 
 /** The least that is worth looking at: a short command, and a few lines under the title. */
 const TILE_MIN: Size = { cols: 24, rows: 6 };
@@ -21,6 +21,8 @@ function bestColumns(count: number, area: Size, most: Size): number {
   for (let cols = best + 1; cols <= Math.min(count, most.cols); cols++) if (score(cols) > score(best)) best = cols;
   return best;
 }
+
+export const wall: Layout = (tiles, focused, size) => grid(tiles.length, focused, size);
 
 /** The page that holds the focused tile. A last row with fewer tiles has wider ones. */
 export function grid(count: number, focused: number, size: Size): Arrangement {

@@ -1,7 +1,6 @@
-// What the wall writes around its tiles: a title above each, and the status line.
+// What is written around tiles: a title above each, and the wall's status line.
 import type { Attention } from '../../../protocol/attention';
 import { plural, stripControls } from '../../../protocol/text';
-import { controlLabel } from '../../../terminal/input/keys';
 import { ellipsize, pad } from '../../../terminal/paint/line';
 import { textWidth } from '../../../terminal/width';
 import { isGone } from '../../core/attachment';
@@ -14,6 +13,18 @@ import type { UiState } from '../ui-state';
 
 /** The least room that a title keeps for the session's name. */
 const LABEL_MIN = 8;
+
+/** With less room than this, it does not say what runs there. */
+const ABOUT_MIN = 4;
+
+const WALL_HINTS = [
+  ['wall', 'full screen'],
+  ['next', 'next'],
+  ['add-tile', 'add'],
+  ['dismiss-tile', 'dismiss'],
+  ['detach', 'detach'],
+  ['help', 'help'],
+] as const;
 
 function linkState({ host, ending, session }: Tile, now: number): [string, Style] {
   if (ending?.kept?.reason === 'lost') return ['lost', bad];
@@ -30,8 +41,9 @@ function attentionWord({ kind, text }: Attention): string {
   return `● ${words[kind]}`;
 }
 
-function statesOf(tile: Tile, now: number): [string, Style][] {
-  const states = [linkState(tile, now)];
+/** The tiles of a split share one link, and a notice says when that is down. */
+function statesOf({ onWall }: UiState, tile: Tile, now: number): [string, Style][] {
+  const states = onWall ? [linkState(tile, now)] : [];
   const { attention } = tile;
   if (attention) states.push([attentionWord(attention), attentionStyle(attention)]);
   if (tile.attachment?.agent && !tile.ending) states.push(['offering keys', accent]);
@@ -49,30 +61,33 @@ function labelOf({ tiles }: UiState, { host, label }: Tile): string {
 }
 
 export function titleOf(ui: UiState, tile: Tile, width: number, now: number): string {
-  const states = statesOf(tile, now);
-  const words = ` ${states.map(([word]) => word).join(', ')} `;
-  const head = ` ${ui.tiles.indexOf(tile) + 1} `;
+  const states = statesOf(ui, tile, now);
+  const words = states.length > 0 ? ` ${states.map(([word]) => word).join(', ')} ` : '';
+  const head = ui.onWall ? ` ${ui.tiles.indexOf(tile) + 1} ` : ' ';
   // The end of a label is the session's name, which is the part that tells tiles apart.
   const label = `${ellipsize(labelOf(ui, tile), Math.max(width - head.length - words.length - 1, LABEL_MIN), 'start')} `;
   const room = width - head.length - textWidth(label) - words.length;
-  const title = stripControls(
-    (tile.attention?.kind === 'notify' ? tile.attention.text : tile.screen?.title) ?? '',
-  ).slice(0, width);
-  const middle = title && room > LABEL_MIN ? `${pad(title, room - 2).trimEnd()} ` : '';
+  const title = tile.attention?.kind === 'notify' ? tile.attention.text : tile.screen?.title;
+  const about = stripControls([tile.program, title].filter(Boolean).join(': ')).slice(0, width);
+  const middle = about && room > ABOUT_MIN ? `${ellipsize(about, room - 2)} ` : '';
   if (tile === ui.focused) return focusBar(head + label + pad(middle, room) + words);
   const coloured = states.map(([word, style]) => style(word)).join(', ');
-  return `${accent(head)}${strong(label)}${faint(pad(middle, room, '─'))} ${coloured}`;
+  return `${accent(head)}${strong(label)}${faint(pad(middle, room, '─'))}${coloured && ` ${coloured}`}`;
 }
 
 export function statusLine(ui: UiState, { page, pages, slots }: Arrangement): string {
   const elsewhere = (index: number) => !slots.some((slot) => slot.index === index);
   const waiting = ui.tiles.flatMap(({ attention }, index) => (attention && elsewhere(index) ? index + 1 : []));
+  const hints = WALL_HINTS.flatMap(([action, does]) => {
+    const key = ui.keymap.keyFor(action);
+    return key ? `${key} ${does}` : [];
+  });
   const parts = [
     accent(' mux wall'),
     plural(ui.tiles.length, 'tile'),
     pages > 1 && strong(`page ${page + 1}/${pages}`),
     waiting.length > 0 && caution(`attention in ${waiting.join(', ')}`),
-    faint(`${controlLabel(ui.prefix)} then: w full screen, n next, a add, x dismiss, d detach, ? help`),
+    faint(`${ui.keymap.prefixLabel} then: ${hints.join(', ')}`),
   ];
   return parts.filter(Boolean).join('  ');
 }

@@ -2,8 +2,7 @@
 
 import { messageOf } from '../../../protocol/failure';
 import type { DraftParams, Method, Result } from '../../../protocol/requests';
-import { controlLabel } from '../../../terminal/input/keys';
-import { type Action, helpRows } from '../../actions';
+import type { Action } from '../../actions';
 import type { ClientState } from '../../core/client';
 import {
   ANSWER,
@@ -181,8 +180,8 @@ export class App {
   }
 
   private help(): void {
-    const prefix = controlLabel(this.pane.prefix);
-    const chords = helpRows('page', prefix).map(([keys, help]): [string, string] => [`${prefix} ${keys}`, help]);
+    const { keymap } = this.pane;
+    const chords = keymap.helpRows().map(([keys, help]): [string, string] => [`${keymap.prefixLabel} ${keys}`, help]);
     showHelp([...chords, ...SHORTCUTS]);
   }
 

@@ -2,10 +2,9 @@
 
 import type { Size } from '../../../protocol/fields';
 import { decodeWhole } from '../../../terminal/input/decoder';
-import { controlLabel } from '../../../terminal/input/keys';
 import { isTyped } from '../../../terminal/input/sequence';
-import { unknownChord } from '../../actions';
 import { type Chord, ChordReader } from '../../chords';
+import { Keymap } from '../../keymap';
 import { keyOf, type PageSettings, type SessionRef } from '../messages';
 import type { HubConnection } from './hub-connection';
 import { notify } from './notices';
@@ -25,15 +24,14 @@ export interface SessionPaneEvents {
 
 export class SessionPane {
   open: OpenSession | undefined;
-  /** The control byte that begins a chord. */
-  prefix = 0x1c;
+  keymap = new Keymap('page', 0x1c);
   readonly terminal = new TerminalView({
     input: (bytes) => this.read(bytes),
     resized: () => this.open?.resize(this.terminal.size, document.hasFocus()),
     recoloured: () => this.open?.report(this.terminal.report),
     clicked: () => this.open?.cropped && this.claim(),
   });
-  private chords = new ChordReader('page', this.prefix);
+  private chords = new ChordReader(this.keymap);
   /** What is typed while a new session is being made. It is meant for that one, and not the one still showing. */
   private typeAhead: Uint8Array[] | undefined;
 
@@ -44,10 +42,10 @@ export class SessionPane {
 
   configure({ prefix, history }: PageSettings): void {
     const { options, textarea } = this.terminal.xterm;
-    this.prefix = prefix;
-    this.chords = new ChordReader('page', prefix);
+    this.keymap = new Keymap('page', prefix);
+    this.chords = new ChordReader(this.keymap);
     options.scrollback = Math.max(history, SCROLLBACK_MIN);
-    textarea?.setAttribute('aria-description', `${controlLabel(prefix)}, then Tab, leaves the terminal`);
+    textarea?.setAttribute('aria-description', `${this.keymap.prefixLabel}, then Tab, leaves the terminal`);
   }
 
   /** Without `active` the session is only shown, and takes this window's size when the user acts in it. */
@@ -96,9 +94,9 @@ export class SessionPane {
   private read(bytes: Uint8Array): void {
     const [first, ...more] = decodeWhole(bytes);
     const isOneKey = first && more.length === 0 && (first.kind !== 'text' || bytes.length === 1);
-    for (const step of this.chords.feed(isOneKey ? first : { kind: 'paste', part: 'text', bytes })) {
+    for (const step of this.chords.feed([isOneKey ? first : { kind: 'paste', part: 'text', bytes }], Date.now())) {
       if (step.kind === 'chord') this.events.chord(step);
-      else if (step.kind === 'unknown') notify(unknownChord(controlLabel(this.prefix), step.key));
+      else if (step.kind === 'unknown') notify(this.keymap.unknownChord(step.key));
       else if (step.kind !== 'prefix') this.send(bytes, isTyped(step));
     }
   }

@@ -1,9 +1,10 @@
-// `mux switch`: has the client that drives one session turn to another.
+// `mux switch` and `mux do`: a program in a session asks something of the client that drives it.
 import { Failure } from '../../protocol/failure';
 import type { Message } from '../../protocol/messages';
-import type { Params, SWITCH } from '../../protocol/requests';
+import type { DO, Params, SWITCH } from '../../protocol/requests';
 import { checkSessionName } from '../../protocol/text';
 import { Condition, timeLimit } from '../../protocol/wait';
+import { hasRead } from '../link-read';
 import { checkNesting } from './attach';
 import type { PeerAttachment } from './attachment';
 import { startingFolder } from './program';
@@ -12,12 +13,12 @@ import type { Sessions } from './sessions';
 /** How long the client has to get there. Several round trips of a bad link. */
 export const SWITCH_MS = 5000;
 
-function driverOf(sessions: Sessions, id: string): PeerAttachment {
+function driverOf(sessions: Sessions, id: string, ability: 'switches' | 'splits'): PeerAttachment {
   const { clients, name } = sessions.find(id);
   const { driver } = clients;
   if (!driver) throw new Failure('refused', `no client is showing session ${name}`, 'attach to it first');
-  if (driver.request.switches) return driver;
-  throw new Failure('unsupported', `the client of session ${name} cannot switch`, 'attach with this version of `mux`');
+  if (driver.request[ability]) return driver;
+  throw new Failure('unsupported', `the client of session ${name} cannot do that`, 'attach with this version of `mux`');
 }
 
 /** A session that does not exist is left to the client to create, since a new one takes after its client. */
@@ -28,9 +29,21 @@ function destination(sessions: Sessions, driver: PeerAttachment, handle: string,
   return id ? { id, name } : { name, cwd: cwd && startingFolder(cwd, driver.peer.grant.env) };
 }
 
+/** Resolves once the client has taken the action, so that any later key follows it. */
+export async function askClientTo(sessions: Sessions, { from, action }: Params<typeof DO>): Promise<void> {
+  const { peer, id } = driverOf(sessions, from, 'splits');
+  const inFocus = (member: string) => sessions.lookUp(member)?.clients.lookers.some((each) => each.peer === peer);
+  if (!sessions.splits.membersWith(from).some(inFocus)) {
+    throw new Failure('refused', 'neither this session nor its split has the focus', 'turn to it first');
+  }
+  peer.link.send('do', id, { action });
+  if (await hasRead(peer.link, SWITCH_MS)) return;
+  throw new Failure('timeout', 'the client has not answered', 'see what its terminal says');
+}
+
 /** Resolves once the client has that session in focus. */
 export async function switchClient(sessions: Sessions, params: Params<typeof SWITCH>, signal: AbortSignal) {
-  const driver = driverOf(sessions, params.from);
+  const driver = driverOf(sessions, params.from, 'switches');
   const wanted = destination(sessions, driver, params.session, params.cwd);
   const hasArrived = () => sessions.lookUp(wanted.name)?.clients.lookers.some(({ peer }) => peer === driver.peer);
   const progress = new Condition();
