@@ -10,10 +10,22 @@ import { PICKER } from './scenarios/picker';
 import { PORTS } from './scenarios/ports';
 import { SAVING } from './scenarios/saving';
 import { SCRIPT } from './scenarios/script';
-import { WALL } from './scenarios/wall';
+import { SPLIT, WALL } from './scenarios/tiles';
 import { WEB } from './scenarios/web';
 
-const SCENARIOS: Scenario[] = [...OUTPUT, ...NETWORK, ...PORTS, WALL, PICKER, NEIGHBOUR, SAVING, SCRIPT, WEB, ...LOAD];
+const SCENARIOS: Scenario[] = [
+  ...OUTPUT,
+  ...NETWORK,
+  ...PORTS,
+  SPLIT,
+  WALL,
+  PICKER,
+  NEIGHBOUR,
+  SAVING,
+  SCRIPT,
+  WEB,
+  ...LOAD,
+];
 
 function table(rows: Row[]): string {
   const cells = [

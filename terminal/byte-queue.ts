@@ -22,6 +22,15 @@ export class ByteQueue {
     this.end += bytes.length;
   }
 
+  /** For a short queue, where making a view of it would cost more than this loop. */
+  pushAll({ buffer: from, start, end }: ByteQueue): void {
+    this.reserve(end - start);
+    const { buffer } = this;
+    let to = this.end;
+    for (let at = start; at < end; at++) buffer[to++] = from[at] as number;
+    this.end = to;
+  }
+
   drop(count: number): void {
     this.start += count;
   }

@@ -36,8 +36,8 @@ export const HISTORY_ROW_BYTES = 2 * KIB;
 /** The links of one painted row. Twice the longest link; without a bound, a screen could be larger than a message. */
 export const ROW_LINKS_MAX = 16 * 1024;
 
-/** How long one slice of emulation runs. Short enough that nobody feels it in a keystroke's echo. */
-export const WORK_SLICE_MS = 2;
+/** How long one slice of emulation runs. A keystroke and its echo may each wait for one. */
+export const WORK_SLICE_MS = 0.5;
 
 // The backlog is weighed by cost: one unit is the time that the emulator takes over one byte of text, about 50 ns.
 

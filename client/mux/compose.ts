@@ -7,6 +7,7 @@ import { NO_INPUT_MODES } from '../../terminal/modes';
 import { type Frame, type Span, wholeRow } from '../../terminal/paint/frame';
 import { fit } from '../../terminal/paint/line';
 import type { Overlay, Panel } from './overlays/overlay';
+import type { Rect } from './rect';
 import { faint } from './styles';
 import type { Tile } from './tile';
 import type { UiState } from './ui-state';
@@ -22,6 +23,20 @@ type Picture = Pick<Screen, 'lines' | 'cursor' | 'modes'>;
 const OWN_MODES: InputModes = { ...NO_INPUT_MODES, paste: true };
 
 const EMPTY: Picture = { lines: [], cursor: { x: 0, y: 0, visible: false, shape: 0 }, modes: OWN_MODES };
+
+const RULE = faint('│');
+
+/** Each tile's rows as they were last drawn. Fitting a line is most of a frame's cost, and few change between two. */
+const drawn = new WeakMap<Tile, Map<number, Span & { line: string }>>();
+
+function spanOf(tile: Tile, y: number, line: string, { x, cols }: Rect): Span {
+  const spans = drawn.get(tile) ?? new Map();
+  const last = spans.get(y);
+  if (last?.line === line && last.x === x && last.width === cols) return last;
+  const span = { x, width: cols, text: fit(line, cols), line };
+  drawn.set(tile, spans.set(y, span));
+  return span;
+}
 
 /** The terminal always reports the mouse in one encoding, and each report is encoded again for the program. */
 function terminalModes(modes: InputModes, wantDrags: boolean): InputModes {
@@ -73,8 +88,8 @@ export function compose(ui: UiState, overlays: Overlay[], now: number): Frame {
   for (let y = 0; cover && y < size.rows; y++) rows[y] = wholeRow(cover.lines[y] ?? '', size.cols);
   for (const [tile, body] of cover ? [] : ui.places()) {
     const put = (y: number, line: string) => {
-      if (body.x > 0) rows[body.y + y]?.push({ x: body.x - 1, width: 1, text: faint('│') });
-      rows[body.y + y]?.push({ x: body.x, width: body.cols, text: fit(line, body.cols) });
+      if (body.x > 0) rows[body.y + y]?.push({ x: body.x - 1, width: 1, text: RULE });
+      rows[body.y + y]?.push(spanOf(tile, y, line, body));
     };
     const own = overlays.filter((overlay) => overlay.tile === tile);
     const picture = pictureOf(tile, own, body);

@@ -2,7 +2,7 @@
 import type { Size } from '../../protocol/fields';
 import type { SplitTree } from '../../protocol/split-tree';
 import type { Direction, Rect } from './rect';
-import { bodiesOf, fits } from './splits/geometry';
+import { bodiesOf } from './splits/geometry';
 
 /** A tile's place. Where there is room, its title is the row above its body, and a rule is the column to its left. */
 export interface Slot {
@@ -34,7 +34,7 @@ export type Layout = (tiles: readonly Placeable[], focused: number, size: Size) 
 
 /** The slots of a split, on a terminal that it fits. */
 export function splitSlots(tiles: readonly Placeable[], host: unknown, split: SplitTree, size: Size): Slot[] {
-  return [...bodiesOf(split, size)].flatMap(([id, body]) => {
+  return [...(bodiesOf(split, size) ?? [])].flatMap(([id, body]) => {
     const index = tiles.findIndex((tile) => tile.host === host && tile.id === id);
     return index < 0 ? [] : { index, body };
   });
@@ -43,7 +43,7 @@ export function splitSlots(tiles: readonly Placeable[], host: unknown, split: Sp
 /** The focused tile's split. A tile has the whole terminal if it is alone or zoomed, or if its split does not fit. */
 export const focusedSplit: Layout = (tiles, focused, size) => {
   const tile = tiles[focused];
-  const split = tile?.split && !tile.zoomed && fits(tile.split, size) ? tile.split : undefined;
+  const split = tile?.split && !tile.zoomed && bodiesOf(tile.split, size) ? tile.split : undefined;
   const whole = tile ? [{ index: focused, body: { x: 0, y: 0, ...size } }] : [];
   const slots = split ? splitSlots(tiles, tile?.host, split, size) : whole;
   return { slots, page: 0, pages: 1, perPage: tiles.length, status: false, split };

@@ -2,6 +2,7 @@
 // terminal/model.ts explains why it may lag.
 import type { TerminalModel } from '../../terminal/model';
 import { runSliced } from '../time-slicer';
+import { TYPING_BYTES } from './screen-sender';
 
 /** A session that has been quiet this long is caught up, so that the next attach finds its screen ready. */
 const QUIET_MS = 1000;
@@ -18,8 +19,10 @@ const EXPANDED_MAX = 4;
 export interface Emulated {
   readonly model: TerminalModel;
   readonly access: { wanted: boolean };
-  /** A client is sent painted screens, so the emulator must keep up. */
+  /** A client is sent painted screens, so the emulator is kept. */
   readonly painted: boolean;
+  /** One of those is due, so the emulator must catch up. */
+  readonly wantsScreen: boolean;
   /** It is being handed over, so its model must not change. */
   readonly frozen: boolean;
   /** Called after each slice of emulation. */
@@ -48,6 +51,14 @@ export class EmulatorScheduler {
     if (this.needsWork(session)) this.schedule(session);
   }
 
+  /** Emulates an echo in this turn of the event loop, and so ahead of any flood's slice. */
+  hurry(session: Emulated): void {
+    const { length } = session.model.backlog;
+    if (length === 0 || length > TYPING_BYTES || session.frozen || !session.wantsScreen) return;
+    session.model.work();
+    session.emulatorAdvanced();
+  }
+
   forget(session: Emulated): void {
     this.due.delete(session);
     this.used.delete(session);
@@ -62,7 +73,7 @@ export class EmulatorScheduler {
       session.access.wanted ||
       backlog.asked ||
       backlog.high ||
-      (backlog.length > 0 && (session.painted || session === this.catchingUp))
+      (backlog.length > 0 && (session.wantsScreen || session === this.catchingUp))
     );
   }
 

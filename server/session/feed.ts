@@ -110,6 +110,10 @@ export class Feed implements Source {
     return this.screens !== undefined;
   }
 
+  get wantsScreen(): boolean {
+    return this.screens?.due ?? false;
+  }
+
   private get getsOwnBytes(): boolean {
     return this.intact || (this.view.kind === 'stream' && !this.screens);
   }
@@ -128,7 +132,7 @@ export class Feed implements Source {
     // A terminal that is resized while it streams moves rows to and from its scrollback as the emulator does.
     if (this.intact) this.scrollback.synced(model);
     if (streams || kind === 'none') this.stopPainting();
-    else this.screens ??= new ScreenSender(this.wake);
+    else this.screens ??= new ScreenSender(this.onScreenDue);
     this.session.markUsed();
     this.update();
   }
@@ -136,7 +140,7 @@ export class Feed implements Source {
   /** There is new output, or the model has changed. */
   update(): void {
     this.screens?.invalidate();
-    if (!this.screens || this.transfer) this.wake();
+    if (!this.screens || this.screens.due || this.transfer) this.wake();
   }
 
   acknowledge(bytes: number): void {
@@ -205,6 +209,11 @@ export class Feed implements Source {
     if (!this.closed) this.link.wake(this);
   };
 
+  private readonly onScreenDue = (): void => {
+    this.session.markUsed();
+    this.wake();
+  };
+
   /** A view with the same serial changes only the size, and the stream goes on. */
   private setView(view: View): void {
     const restarted = view.serial !== this.view.serial;
@@ -257,7 +266,7 @@ export class Feed implements Source {
     const { link } = this;
     const slow = link.now() - beganAt > SLOW_SNAPSHOT_MS && data.remaining > link.window.size;
     if (slow && this.remote && !skip && !this.screens) {
-      this.screens = new ScreenSender(this.wake);
+      this.screens = new ScreenSender(this.onScreenDue);
       this.session.markUsed();
     }
     if (this.screens && this.sendScreen(this.screens)) return true;

@@ -6,11 +6,17 @@ import type { TerminalModel } from '../../terminal/model';
 /** A flood is painted 30 times a second. */
 const FRAME_MS = 33;
 
+/** One that is slow to emulate is painted less often, so that it takes about this share of the daemon's time. */
+const FLOOD_SHARE = 0.25;
+
 /** So many frames may come sooner, so that an echo and the prompt after it are both painted at once. */
 const BURST_FRAMES = 3;
 
-/** How long a first screen waits for the emulator to catch up, rather than show the past. */
+/** How long a first screen waits for the emulator to catch up, rather than show the past. Later ones wait a frame. */
 const FIRST_SCREEN_MS = 250;
+
+/** An echo, with the escapes of a line editor that redraws its line. */
+export const TYPING_BYTES = 512;
 
 function factsOf({ lines: _, ...facts }: Screen): string {
   return JSON.stringify(facts);
@@ -18,18 +24,24 @@ function factsOf({ lines: _, ...facts }: Screen): string {
 
 export class ScreenSender {
   private shown: Screen | undefined;
+  /** How far the output had got at the last screen. */
+  private offset = 0;
   private stale = true;
-  private firstWantedAt: number | undefined;
+  private wantedAt: number | undefined;
   /** A token bucket: each frame moves this time forward, and frames wait while it is too far ahead of now. */
   private nextFrameAt = 0;
   private timer: NodeJS.Timeout | undefined;
 
-  /** `wake` asks for `next` to be called when the link has room. */
-  constructor(private readonly wake: () => void) {}
+  /** `onDue` asks for the emulator to catch up, and for `next` to be called when the link has room. */
+  constructor(private readonly onDue: () => void) {}
+
+  /** Between frames the emulator is left alone, so that most of a flood is pruned and never emulated. */
+  get due(): boolean {
+    return this.timer === undefined;
+  }
 
   invalidate(): void {
     this.stale = true;
-    if (!this.timer) this.wake();
   }
 
   /** The client no longer has the last screen, so the next is sent whole. */
@@ -40,29 +52,35 @@ export class ScreenSender {
 
   /** What to send now, if anything. `last` is for the final screen, which waits for nothing. */
   next(model: TerminalModel, view: View, { now, last }: { now: number; last: boolean }): ScreenUpdate | undefined {
-    if (!this.stale && !last) return undefined;
-    this.firstWantedAt ??= now;
-    if (!this.shown && model.backlog.length > 0 && now - this.firstWantedAt < FIRST_SCREEN_MS) return undefined;
-    const wait = this.nextFrameAt - now - BURST_FRAMES * FRAME_MS;
-    if (wait > 0 && !last) {
-      this.timer ??= setTimeout(() => {
-        this.timer = undefined;
-        this.wake();
-      }, wait);
-      return undefined;
-    }
+    if (!last && (!this.stale || !this.due)) return undefined;
+    this.wantedAt ??= now;
+    const patience = this.shown ? FRAME_MS : FIRST_SCREEN_MS;
+    if (!last && model.backlog.length > 0 && now - this.wantedAt < patience) return undefined;
+    const catchUpMs = this.shown ? Math.min(now - this.wantedAt, FRAME_MS) : 0;
+    this.wantedAt = undefined;
     this.stale = false;
     const { shown } = this;
     const screen = model.screen(view);
     const update = screenUpdate(view.serial, shown, screen);
-    if (shown && update.changed.length === 0 && factsOf(shown) === factsOf(screen)) return undefined;
+    // A little output that changes a line or two is typing, which is cheap to send and wanted at once.
+    const isTyping = update.changed.length <= 2 && model.offset - this.offset <= TYPING_BYTES;
     this.shown = screen;
-    // A change of a line or two is typing, which is cheap to send and wanted at once.
-    this.nextFrameAt = Math.max(this.nextFrameAt, now) + (update.changed.length > 2 ? FRAME_MS : FRAME_MS / 8);
-    return update;
+    this.offset = model.offset;
+    this.nextFrameAt =
+      Math.max(this.nextFrameAt, now) + (isTyping ? FRAME_MS / 8 : Math.max(FRAME_MS, catchUpMs / FLOOD_SHARE));
+    this.pause(this.nextFrameAt - now - BURST_FRAMES * FRAME_MS);
+    return shown && update.changed.length === 0 && factsOf(shown) === factsOf(screen) ? undefined : update;
   }
 
   stop(): void {
     clearTimeout(this.timer);
+  }
+
+  private pause(ms: number): void {
+    if (ms <= 0) return;
+    this.timer ??= setTimeout(() => {
+      this.timer = undefined;
+      this.onDue();
+    }, ms);
   }
 }

@@ -194,6 +194,11 @@ export class Session implements ClientTarget, Emulated {
     return false;
   }
 
+  get wantsScreen(): boolean {
+    for (const feed of this.clients.feeds()) if (feed.wantsScreen) return true;
+    return false;
+  }
+
   info(): SessionInfo {
     const { id, name, command, tags, createdAt } = this.facts;
     const { attachments, usedAt } = this.clients;
@@ -391,6 +396,7 @@ export class Session implements ClientTarget, Emulated {
     this.log.append(bytes);
     this.outputAt = performance.now();
     this.batcher.add(bytes.length, this.outputAt);
+    this.deps.scheduler.hurry(this);
     this.deps.scheduler.markUsed(this, this.outputAt);
     if (title !== this.model.title) this.deps.changed();
     if (bytes.length > 0) this.events.emit('output', bytes, offset);

@@ -1,7 +1,7 @@
 // Output that the emulator has yet to process, in order with the answers to queries. Plain text that would scroll out
 // of history anyway is pruned without being emulated; terminal/model.ts explains the whole scheme.
 import { ByteQueue } from '../byte-queue';
-import { isContinuation, LF } from '../codes';
+import { CR, isContinuation, LF } from '../codes';
 import { BACKLOG_FULL, BACKLOG_HIGH, BACKLOG_SLOW, UNPRUNABLE_FULL, UNPRUNABLE_HIGH } from '../limits';
 import type { Emulator } from './emulator';
 import type { Grid } from './grid';
@@ -42,8 +42,8 @@ interface CurrentPiece {
   bytes: Uint8Array;
   end: number;
   stepBytes: number;
-  /** Whether enough plain text follows to scroll all of it out of the screen. */
-  scrollsOut: boolean;
+  /** How many of its last bytes may stay on the screen. Enough plain text follows the others to scroll them out. */
+  staying: number;
 }
 
 /** The most that is emulated between two checks of the clock: in bytes, and in cost at its piece's average. */
@@ -168,7 +168,8 @@ export class Backlog {
     if (!current) return;
     const { bytes } = current;
     const offset = current.end - bytes.length;
-    const skipped = current.scrollsOut ? this.emulator.fastScroll(bytes, offset) : 0;
+    const leaving = bytes.length - current.staying;
+    const skipped = leaving > 0 ? this.emulator.fastScroll(bytes.subarray(0, leaving), offset) : 0;
     const length = skipped || stepLength(bytes, current.stepBytes);
     current.bytes = bytes.subarray(length);
     this.length -= length;
@@ -186,11 +187,13 @@ export class Backlog {
     if (piece) {
       if (penChange) this.emulator.change(piece.end, (grid) => grid.setPen(penChange.applyTo(grid.pen)));
       group.penChange = undefined;
+      const bytes = group.bytes.view(0, piece.length).slice();
+      const missing = this.emulator.size.rows - (group.newlines - piece.newlines);
       this.current = {
-        bytes: group.bytes.view(0, piece.length).slice(),
+        bytes,
         end: piece.end,
         stepBytes: Math.min(STEP_BYTES, Math.ceil((STEP_COST * piece.length) / piece.cost)),
-        scrollsOut: group.plain && group.newlines - piece.newlines >= this.emulator.size.rows,
+        staying: group.plain ? tailWithNewlines(bytes, missing) : bytes.length,
       };
       this.shift(group, piece);
       this.length += piece.length;
@@ -200,6 +203,13 @@ export class Backlog {
     this.accountAnswers(-1);
     this.answer(typeof answer === 'string' ? answer : answer(this.emulator.grid));
   }
+}
+
+/** The length of the shortest end of the bytes that has this many newlines, or else of them all. */
+function tailWithNewlines(bytes: Uint8Array, wanted: number): number {
+  let at = bytes.length;
+  for (let found = 0; found < wanted && at > 0; at--) if (bytes[at - 1] === CR && bytes[at] === LF) found++;
+  return bytes.length - at;
 }
 
 /** A step ends after a line feed, so that each row is stamped with the offset of the newline that scrolled it out. */

@@ -20,16 +20,16 @@ export function fastScroll(grid: Grid, history: History, bytes: Uint8Array, offs
   const { cols, rows } = grid.terminal;
   const { x, y } = grid.buffer();
   if (x !== 0 || y !== rows - 1) return 0;
-  const pen = { ...grid.pen };
+  const pen = { fg: grid.pen.fg, bg: grid.pen.bg, underline: grid.pen.underline };
   let end = drawLine(bytes, 0, cols, pen);
   if (end < 0 || !printsPlainly(grid)) return 0;
   for (let row = history.early; row < y; row++) history.pushEarly(grid.row(row), grid.row(row + 1), cols);
   for (;;) {
-    history.pushLine(drawn.view(), offset + end);
-    const before = { ...pen };
+    history.pushLine(drawn, offset + end);
+    const { fg, bg, underline } = pen;
     const next = drawLine(bytes, end, cols, pen);
     if (next < 0) {
-      grid.setPen(before);
+      grid.setPen({ fg, bg, underline });
       return end;
     }
     end = next;

@@ -98,9 +98,9 @@ export class History {
   }
 
   /** Takes a line of one row that is already drawn, and whose newline would have scrolled the screen. */
-  pushLine(drawn: Uint8Array, stamp: number): void {
+  pushLine(drawn: ByteQueue, stamp: number): void {
     pushText(this.tail.text, NEWLINE);
-    this.tail.text.push(drawn);
+    this.tail.text.pushAll(drawn);
     this.edge = 'closed';
     this.uneven = false;
     this.early++;

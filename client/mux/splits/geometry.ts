@@ -2,7 +2,7 @@
 //
 // A tile's cell is its body, its title above that, and a rule to its left. The leftmost tiles have no rule, so the area
 // that is shared out begins one column to the left of the terminal.
-import type { Size } from '../../../protocol/fields';
+import { type Size, sameSize } from '../../../protocol/fields';
 import { type Axis, type Branch, leavesOf, type SplitTree, totalWeight } from '../../../protocol/split-tree';
 import type { Direction, Rect } from '../rect';
 
@@ -57,10 +57,18 @@ function cellsOf(tree: SplitTree, area: Rect): [id: string, cell: Rect][] {
   return divide(tree, area).flatMap((part, at) => cellsOf(tree.children[at] as SplitTree, part));
 }
 
-/** Each tile's body, on a terminal that the tree fits. */
-export function bodiesOf(tree: SplitTree, size: Size): Map<string, Rect> {
+/** Each keystroke and each frame asks for these several times. */
+const placed = new WeakMap<SplitTree, { size: Size; bodies: Map<string, Rect> | undefined }>();
+
+/** Each tile's body. Undefined on a terminal that the tree does not fit. */
+export function bodiesOf(tree: SplitTree, size: Size): ReadonlyMap<string, Rect> | undefined {
+  const known = placed.get(tree);
+  if (known && sameSize(known.size, size)) return known.bodies;
   const bodyOf = ({ x, y, cols, rows }: Rect) => ({ x: x + 1, y: y + 1, cols: cols - 1, rows: rows - 1 });
-  return new Map(cellsOf(tree, areaOf(size)).map(([id, cell]) => [id, bodyOf(cell)]));
+  const cells = fits(tree, size) ? cellsOf(tree, areaOf(size)) : undefined;
+  const bodies = cells && new Map(cells.map(([id, cell]) => [id, bodyOf(cell)]));
+  placed.set(tree, { size, bodies });
+  return bodies;
 }
 
 /** Puts a border at this column or row, or as near as the tiles on both sides of it allow. No other border of its branch moves. */
