@@ -1,14 +1,16 @@
 import { expect, test } from 'vitest';
 import { InputDecoder } from '../terminal/input/decoder';
-import { ChordReader } from './chords';
+import { ChordReader, REPEAT_MS } from './chords';
+import { Keymap } from './keymap';
 
-/** What reaches the session, with each chord in its place as <command>. */
-function read(chunks, prefix = 0x1c) {
-  const [decoder, chords] = [new InputDecoder(), new ChordReader('terminal', prefix)];
-  const events = [chunks].flat().flatMap((chunk) => decoder.feed(Buffer.from(chunk)));
+/** What reaches the session, with each chord in its place as <command>. Chunks come `apartMs` after each other. */
+function read(chunks, prefix = 0x1c, { bareKeys = {}, apartMs = 0 } = {}) {
+  const keymap = new Keymap('terminal', prefix, { bareKeys: new Map(Object.entries(bareKeys)) });
+  const [decoder, chords] = [new InputDecoder(), new ChordReader(keymap)];
   const shown = ({ action, bytes = [] }) => (action ? `<${action}>` : `${Buffer.from(bytes)}`);
-  return events
-    .flatMap((event) => chords.feed(event))
+  return [chunks]
+    .flat()
+    .flatMap((chunk, at) => chords.feed(decoder.feed(Buffer.from(chunk)), at * apartMs))
     .map(shown)
     .join('');
 }
@@ -53,4 +55,26 @@ test('a paste is never a chord, and cancels one that was begun', () => {
 test('with another prefix, the usual one is an ordinary key', () => {
   expect(read('\x1cd\x01d\x1b[97;5uc', 0x01)).toBe('\x1cd<detach><create>');
   expect(read('\x00d\x1b[32;5uc', 0x00)).toBe('<detach><create>');
+});
+
+test('resizing repeats without the prefix, until another key or a pause', () => {
+  expect(read('\x1cLLJxL')).toBe('<resize-right><resize-right><resize-down>xL');
+  expect(read(['\x1cL', 'L'], 0x1c, { apartMs: REPEAT_MS - 1 })).toBe('<resize-right><resize-right>');
+  expect(read(['\x1cL', 'L'], 0x1c, { apartMs: REPEAT_MS })).toBe('<resize-right>L');
+  expect(read('\x1cll')).toBe('<focus-right>l');
+});
+
+test.each([
+  ['M-h', '\x1bh'],
+  ['M-h', '\x1b[104;3u'],
+  ['C-h', '\x08'],
+  ['C-M-h', '\x1b\x08'],
+  ['M-é', '\x1bé'],
+  ['S-Left', '\x1b[1;2D'],
+  ['F5', '\x1b[15~'],
+])('the bare key %s is read from %j, but not from a paste', (name, key) => {
+  const bareKeys = { [name]: 'focus-left' };
+  expect(read(`a${key}b`, 0x1c, { bareKeys })).toBe('a<focus-left>b');
+  expect(read(`a${key}b`)).toBe(`a${key}b`);
+  expect(read(`\x1b[200~${key}\x1b[201~`, 0x1c, { bareKeys })).toBe(`\x1b[200~${key}\x1b[201~`);
 });

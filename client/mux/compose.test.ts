@@ -7,20 +7,22 @@ import { seeded } from '../../protocol/testing/seeded';
 import { NO_INPUT_MODES } from '../../terminal/modes';
 import { paintFrame, UNPAINTED } from '../../terminal/paint/frame';
 import { WIDTH_TABLE } from '../../terminal/width';
+import { Keymap } from '../keymap';
 import { compose } from './compose';
-import { oneTile } from './layout';
+import { focusedSplit } from './layout';
 import { HelpOverlay } from './overlays/help';
 import { Tile } from './tile';
 import { UiState } from './ui-state';
-import { grid } from './wall/grid';
+import { wall } from './wall/grid';
 
 const NOW = 1000;
 
 const frameOf = (ui) => compose(ui, ui.overlays(NOW), NOW);
 
-function uiWith(size, screens, { layout = grid, focus = 0, notice = '', help = false, name = 's', title = '' } = {}) {
-  const ui = new UiState(size, 0x1c);
+function uiWith(size, screens, { layout = wall, focus = 0, notice = '', help = false, name = 's', title = '' } = {}) {
+  const ui = new UiState(size, new Keymap('terminal', 0x1c));
   const host = {
+    splits: { of() {} },
     label: 'box',
     destination: { target: LOCAL },
     live: true,
@@ -31,7 +33,7 @@ function uiWith(size, screens, { layout = grid, focus = 0, notice = '', help = f
   for (const lines of screens) {
     const tile = new Tile(host, {});
     const cursor = { x: lines.length, y: 0, visible: lines.length % 2 === 0, shape: 0 };
-    tile.attachment = { session: { name } };
+    tile.attachment = { session: { name }, view: {} };
     tile.received({ lines, cursor, title, size, origin: { x: 0, y: 0 }, modes: NO_INPUT_MODES });
     ui.add(tile);
   }
@@ -45,7 +47,7 @@ function uiWith(size, screens, { layout = grid, focus = 0, notice = '', help = f
 
 test("a notice has the session painted, and a lost link's status does not", () => {
   const size = { cols: 80, rows: 24 };
-  const [noticed, lost] = ['hello', ''].map((notice) => uiWith(size, [[]], { layout: oneTile, notice }));
+  const [noticed, lost] = ['hello', ''].map((notice) => uiWith(size, [[]], { layout: focusedSplit, notice }));
   lost.focused.host.client.state = { kind: 'reconnecting', since: 0, reason: SILENT };
   expect([noticed, lost].map((ui) => ui.overlays(NOW).length)).toEqual([1, 1]);
   expect([noticed, lost].map((ui) => ui.views(NOW).get(ui.focused).kind)).toEqual(['screen', 'stream']);
@@ -88,7 +90,7 @@ test('painting the differences gives the same screen as painting everything', as
     focus: fc.nat(4),
     notice: fc.constantFrom('', '', 'a notice that is long enough to wrap on a narrow terminal'),
     help: fc.constantFrom(false, false, false, true),
-    layout: fc.constantFrom(grid, grid, oneTile),
+    layout: fc.constantFrom(wall, wall, focusedSplit),
   });
   const property = fc.asyncProperty(size, fc.array(state, { minLength: 2, maxLength: 5 }), async (size, states) => {
     const frames = states.map(({ screens, ...options }) => frameOf(uiWith(size, screens, options)));
@@ -127,7 +129,7 @@ test('names and titles from a far host lose their control characters', async () 
 
 test("a notice keeps off the cursor's row and the one above it", async () => {
   const rowOfNotice = (y) => {
-    const ui = uiWith(SIZE, [[]], { layout: oneTile, notice: 'hello' });
+    const ui = uiWith(SIZE, [[]], { layout: focusedSplit, notice: 'hello' });
     ui.focused.screen.cursor.y = y;
     return frameOf(ui).rows.findIndex(([{ text }]) => text.includes('hello'));
   };
@@ -151,7 +153,7 @@ test('a session is asked for as a stream only while it has the whole terminal an
     const ui = uiWith(SIZE, [[], []], options);
     return Array.from(ui.views(NOW).values(), ({ kind }) => kind);
   };
-  expect(kinds({ layout: oneTile })).toEqual(['stream', 'none']);
-  expect(kinds({ layout: oneTile, notice: 'hello' })).toEqual(['screen', 'none']);
-  expect(kinds({ layout: grid })).toEqual(['tile', 'tile']);
+  expect(kinds({ layout: focusedSplit })).toEqual(['stream', 'none']);
+  expect(kinds({ layout: focusedSplit, notice: 'hello' })).toEqual(['screen', 'none']);
+  expect(kinds({ layout: wall })).toEqual(['tile', 'tile']);
 });

@@ -46,7 +46,29 @@ test('anchors and merges share values', async () => {
   expect(sessions[1].env).toEqual({ A: '1', B: '2' });
 });
 
+const LAYOUTS = `${HEAD}  - name: b\n  - name: c\nlayouts:\n  - `;
+
+test('a layout nests columns and rows, with sizes', async () => {
+  const { layouts } = await read(`${LAYOUTS}columns: [a, {rows: [b, c]}]\n    sizes: [60%, 40]`);
+  expect(layouts).toMatchObject([
+    {
+      axis: 'columns',
+      children: [
+        { id: 'a', weight: 60 },
+        { axis: 'rows', weight: 40, children: [{ id: 'b' }, { id: 'c' }] },
+      ],
+    },
+  ]);
+});
+
 test.for([
+  [`${LAYOUTS}columns: [a, d]`, ":7: layouts[0].columns[1] is d; name one of this roster's sessions"],
+  [`${LAYOUTS}columns: [a, a]`, 'is a, which has a place already'],
+  [`${LAYOUTS}columns: [a]`, 'has fewer than two parts'],
+  [`${LAYOUTS}{columns: [a, b], rows: [c]}`, 'needs either columns or rows'],
+  [`${LAYOUTS}{rows: [a, b], sizes: [1]}`, 'has 1 number for 2 parts'],
+  [`${LAYOUTS}{rows: [a, b], sizes: [1, half]}`, 'sizes[1] is not a size'],
+  [`${LAYOUTS}&own {rows: [*own, a]}`, 'is nested too deeply'],
   ['', ':1: name is missing'],
   ['name: fleet', ':1: sessions is missing'],
   ['name: fleet\nsessions: a', ':2: sessions is not a list'],

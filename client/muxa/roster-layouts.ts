@@ -1,6 +1,7 @@
 // Reads a roster's `layouts`: each is a name, or `columns` or `rows` of further layouts, with optional `sizes`.
 import type { Field } from '../../machine/yaml';
 import { leaf, leavesOf, SPLIT_TILES_MAX, type SplitTree } from '../../protocol/split-tree';
+import { plural } from '../../protocol/text';
 
 /** Sizes are only compared with each other. This leaves room for percentages, and for columns. */
 const SIZE_MOST = 10_000;
@@ -12,7 +13,7 @@ function readSizes(field: Field, count: number): number[] {
     throw each.wrong('is not a size', `write a number from 1 to ${SIZE_MOST}`);
   });
   if (field.empty || sizes.length === count) return sizes;
-  throw field.wrong(`has ${sizes.length} numbers for ${count} parts`, 'give each part one');
+  throw field.wrong(`has ${plural(sizes.length, 'number')} for ${count} parts`, 'give each part one');
 }
 
 export function readLayouts(layouts: Field, names: string[]): SplitTree[] {

@@ -16,3 +16,11 @@ test('a tile sizes a session only when it is typed in and nobody has the session
   expect(chooseSizer([looking, typing])).toBe(typing);
   expect(chooseSizer([looking, typing, full])).toBe(full);
 });
+
+test("a split's tile sizes a session as a full view does, and a fallback only where there is neither", () => {
+  const tile = (rank, sizing) => client(rank, 'tile', { view: { kind: 'tile', sizing } });
+  const [full, inSplit, fallback] = [client(1, 'stream'), tile(2, 'always'), tile(3, 'fallback')];
+  expect(chooseSizer([full, inSplit, fallback])).toBe(inSplit);
+  expect(chooseSizer([full, fallback])).toBe(full);
+  expect(chooseSizer([fallback])).toBe(fallback);
+});

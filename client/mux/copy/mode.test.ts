@@ -150,7 +150,7 @@ test('a search that fails says so, and one that succeeds marks its matches', () 
 test('G fetches the history again only after new output', () => {
   const { load, press, mode } = open(NUMBERS);
   load();
-  expect(press('G').fetches).toBe(1);
+  expect(press('G').fetches).toBe(0);
   mode.noteOutput();
-  expect(press('G').fetches).toBe(2);
+  expect(press('G').fetches).toBe(1);
 });

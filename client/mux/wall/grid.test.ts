@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { seeded } from '../../../protocol/testing/seeded';
-import { neighbour, slotAt } from '../layout';
+import { neighbours, slotAt } from '../layout';
 import { grid } from './grid';
 
 const tilesPerRow = ({ slots }) =>
@@ -31,7 +31,7 @@ test('tiles that do not fit go on pages, and the page follows the focus', () => 
 test('arrows lead to the tile on that side, or nowhere', () => {
   const layout = grid(4, 0, { cols: 200, rows: 50 });
   const from = (index) =>
-    ['Up', 'Down', 'Left', 'Right'].map((way) => neighbour(layout, layout.slots[index], way)?.index);
+    ['Up', 'Down', 'Left', 'Right'].map((way) => neighbours(layout.slots, layout.slots[index], way)[0]?.index);
   expect(from(0)).toEqual([undefined, 2, undefined, 1]);
   expect(from(3)).toEqual([1, undefined, 2, undefined]);
 });

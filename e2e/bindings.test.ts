@@ -1,0 +1,62 @@
+// Keys of the user's own, and the actions that a program can ask for.
+import { expect } from 'vitest';
+import { muxa } from './muxa/muxa';
+import { test } from './rig/fixture';
+import { Recorder } from './rig/recorder';
+import { focusOf, sized, withSplits } from './rig/tiles';
+
+const SETTINGS = '.config/mux/settings.yaml';
+
+test('keys are bound and unbound, with and without the prefix, and the help shows them', async ({ world }) => {
+  world.write(SETTINGS, "keys: {'|': split-right, '%': none}\nbareKeys: {alt-h: focus-left}\n");
+  const term = await withSplits(world, '%|', [], { rows: 30 });
+  await sized(world, 'main 50x29, 0 50x29');
+  term.send('\x1bh');
+  expect(await focusOf(world, term)).toBe('main');
+  term.chord('?');
+  await term.screen.waitFor(/\| +split-right[\s\S]*M-h +focus-left \(no prefix\)/);
+});
+
+test.for([
+  ['keys: {x: splat-right}', /settings\.yaml:1: keys\.x is splat-right.*the nearest is split-right/],
+  ['keys:\n  x: zoom\n  C-Lefft: zoom', /settings\.yaml:3: .*is not a key; the nearest is C-Left/],
+  ['bareKeys:\n  M-h: zoom\n  alt-h: none', /settings\.yaml:3: .*the same key/],
+  ['bareKeys: {C-\\: zoom}', /is the prefix/],
+  ['bareKeys: {M-x: select-tile}', /does not say which tile/],
+  ['keys: {x: }', /has no action/],
+])('%j is refused in one line', async ([settings, complaint], { world }) => {
+  world.write(SETTINGS, settings);
+  const term = world.term(['mux']);
+  expect(await term.exited()).toBe(2);
+  expect(term.output.trim().split('\n')).toEqual([expect.stringMatching(complaint)]);
+});
+
+test('an excepted program gets the bare keys itself', async ({ world }) => {
+  world.write(SETTINGS, 'bareKeys: {C-h: focus-left}\nbareKeysExcept: [cat]\n');
+  const recorder = new Recorder(world);
+  const term = await withSplits(world, '%');
+  term.type(`. ${world.write('record', recorder.argv[2])}`);
+  await term.screen.waitFor(/local#0 cat/);
+  term.send('\x08.');
+  expect(await recorder.through('.')).toBe('\x08.');
+});
+
+test('`mux do` splits, moves the focus and zooms, and does nothing else', async ({ world }) => {
+  const term = await withSplits(world, '');
+  await term.ok('mux do split-right && mux do focus-left');
+  await sized(world, 'main 50x19, 0 50x19');
+  expect(await focusOf(world, term)).toBe('main');
+  await term.ok('mux do zoom');
+  await sized(world, 'main 101x20, 0 50x19');
+  expect(await term.sh('mux do toggle-agent')).toMatchObject({
+    status: 2,
+    output: expect.stringContaining('cannot ask for'),
+  });
+});
+
+test('`mux do` needs a session whose split has the focus', async ({ world }) => {
+  expect((await world.run(['mux', 'do', 'zoom'])).stderr).toContain('run this inside a session');
+  await muxa(world, 'new', '-s', 'aside');
+  await withSplits(world, '');
+  expect((await muxa(world, 'run', '-s', 'aside', 'mux do split-right')).output).toContain('no client is showing');
+});
