@@ -112,7 +112,7 @@ test('a tile shows attention until it has the focus', async ({ world }) => {
   const term = world.term(['mux', 'wall', 'local'], { screen: true, cols: 140 });
   await term.screen.waitFor(PROMPT);
   await b.print(String.raw`\033]9;look here\a`);
-  await term.screen.waitFor(/local#b look here.*● wants you/);
+  await term.screen.waitFor(/local#b sh: look here.*● wants you/);
   term.chord('2');
   await until(async () => (await attentionOf(world, 'b')) === null);
   await term.screen.waitUntil(() => !term.screen.text().includes('●'));

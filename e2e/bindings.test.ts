@@ -1,4 +1,5 @@
 // Keys of the user's own, and the actions that a program can ask for.
+import { readFileSync } from 'node:fs';
 import { expect } from 'vitest';
 import { muxa } from './muxa/muxa';
 import { test } from './rig/fixture';
@@ -59,4 +60,18 @@ test('`mux do` needs a session whose split has the focus', async ({ world }) => 
   await muxa(world, 'new', '-s', 'aside');
   await withSplits(world, '');
   expect((await muxa(world, 'run', '-s', 'aside', 'mux do split-right')).output).toContain('no client is showing');
+});
+
+test("the manual's keys move through vim's windows, and on to the next tile", async ({ world }) => {
+  const manual = readFileSync('docs/splits.md', 'utf8');
+  world.write(SETTINGS, /```yaml\n([^`]*)/.exec(manual)[1]);
+  world.write('.vimrc', /```vim\n([^`]*)/.exec(manual)[1]);
+  const term = await withSplits(world, '%h');
+  term.type('vim -O one two');
+  await term.screen.waitFor(/local#main vim[\s\S]*one.*two/);
+  term.send('\x0c\x0c');
+  await term.screen.waitUntil(() => term.screen.cursor.x > 50);
+  expect(await focusOf(world, term)).toBe('0');
+  term.send("\x08:echo 'in' expand('%')\r");
+  await term.screen.waitFor('in two');
 });

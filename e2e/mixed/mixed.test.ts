@@ -2,8 +2,9 @@
 import { join } from 'node:path';
 import { beforeAll, describe, expect } from 'vitest';
 import { version } from '../../package.json';
-import { Agent, CHECKOUT, Host, PROMPT, RawClient, until } from '../rig';
+import { Agent, CHECKOUT, Host, PREFIX, PROMPT, RawClient, until } from '../rig';
 import { test } from '../rig/fixture';
+import { withSplits } from '../rig/tiles';
 import { buildRevision, revisions } from './revisions';
 
 const NEW = join(CHECKOUT, 'dist');
@@ -49,6 +50,22 @@ describe.each(revisions())('%s', (revision) => {
   beforeAll(() => {
     old = buildRevision(revision);
   }, BUILD_MS);
+
+  test('an old daemon is listed by the picker, and refuses a split in one line', async ({ world }) => {
+    await world.ok([`${old}/muxa.js`, 'new', '-s', 'other']);
+    const term = await world.attach(['-s', 'work'], { screen: true });
+    term.chord('%');
+    await term.screen.waitFor(/keep\s+a\s+split/);
+    term.send(`${PREFIX}sother\r`);
+    expect(await term.variable('MUX_SESSION')).toBe((await world.session('other')).id);
+  });
+
+  test('an old client shows one session of a split', async ({ world }) => {
+    await (await withSplits(world, '%')).detach();
+    const term = world.term([`${old}/mux.js`, '-s', 'main']);
+    await term.expect(PROMPT);
+    expect(await term.ok('stty size')).toBe('24 80');
+  });
 
   describe.each(['unix', 'ssh', 'ssh moved to wss'])('over %s', (transport) => {
     test.for(['old client, new daemon', 'new client, old daemon'])('%s', async (pair, { world }) => {

@@ -127,9 +127,6 @@ const graphicsLimits: Query = (sequence, context) => {
   return `${CSI}?${item};${item === 1 ? '0;256' : item === 2 ? `0;${width};${height}` : '1;0'}S`;
 };
 
-const keyModifiers: Query = (sequence, { state }) =>
-  `${CSI}>${sequence.param(0)};${sequence.param(0) === 4 ? state.modifyOtherKeys : 0}m`;
-
 const terminalParameters: Query = (sequence) =>
   sequence.param(0) <= 1 ? `${CSI}${sequence.param(0) + 2};1;1;128;128;1;0x` : NO_REPLY;
 
@@ -149,7 +146,8 @@ const QUERIES = new Map<string, Query>([
   ['[?$p', privateModeStatus],
   ['[t', windowReport],
   ['[?S', graphicsLimits],
-  ['[?m', keyModifiers],
+  // Told that modifyOtherKeys is on, vim ignores its mappings for the keys of a terminal that lacks it.
+  ['[?m', () => NO_REPLY],
   ['[x', terminalParameters],
   ...UNANSWERED.map((name): [string, Query] => [name, () => NO_REPLY]),
 ]);
