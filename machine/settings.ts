@@ -12,6 +12,9 @@ export type TransportChoice = (typeof TRANSPORTS)[number];
 const SAVE_MODES = ['history', 'names', 'off'] as const;
 export type SaveMode = (typeof SAVE_MODES)[number];
 
+const PREDICT_MODES = ['auto', 'always', 'never'] as const;
+export type PredictMode = (typeof PREDICT_MODES)[number];
+
 /** Lines of history in one session: 14 MB as plain rows of 120 columns, 200 MB at worst. */
 const HISTORY_MAX = 100_000;
 
@@ -19,6 +22,7 @@ export interface HostDefaults {
   /** As if -A were given. */
   agent: boolean;
   transport: TransportChoice;
+  predict: PredictMode;
   muxd?: string;
   sock?: string;
 }
@@ -35,6 +39,7 @@ export interface Settings {
   history: number;
   save: SaveMode;
   transport: TransportChoice;
+  predict: PredictMode;
   /** Whether the daemon opens a direct listener for ssh clients, and on which ports. True is any port. */
   direct: boolean | { from: number; to: number };
   /** By target, as `formatTarget` writes it. */
@@ -49,6 +54,7 @@ export const DEFAULT_SETTINGS: Settings = {
   history: 10_000,
   save: 'history',
   transport: 'auto',
+  predict: 'auto',
   direct: true,
   hosts: new Map(),
 };
@@ -79,6 +85,7 @@ function readChoice<Word extends string>(words: readonly Word[]): (field: Field)
 }
 
 const readTransport = readChoice(TRANSPORTS);
+const readPredict = readChoice(PREDICT_MODES);
 
 function switchOf(text: string): boolean | undefined {
   if (/^(true|yes|on)$/i.test(text)) return true;
@@ -119,11 +126,11 @@ function targetKey(name: string, field: Field): string {
 
 function readHosts(field: Field): Settings['hosts'] {
   const text = (each: Field) => each.text();
-  const readers = { agent: readAgent, transport: readTransport, muxd: text, sock: text };
+  const readers = { agent: readAgent, transport: readTransport, predict: readPredict, muxd: text, sock: text };
   // Only --sock and MUX_SOCK choose a local daemon, so that every program finds the same one.
   const read = (name: string, host: Field) =>
     name === 'local'
-      ? readRecord<Pick<HostDefaults, 'agent'>>(host, { agent: readAgent })
+      ? readRecord<Pick<HostDefaults, 'agent' | 'predict'>>(host, { agent: readAgent, predict: readPredict })
       : readRecord<HostDefaults>(host, readers);
   return new Map([...field.entries()].map(([name, host]) => [targetKey(name, host), read(name, host)]));
 }
@@ -139,6 +146,7 @@ export async function loadSettings(): Promise<Settings> {
     history: readHistory,
     save: readChoice(SAVE_MODES),
     transport: readTransport,
+    predict: readPredict,
     direct: readDirect,
     hosts: readHosts,
   });
@@ -146,9 +154,9 @@ export async function loadSettings(): Promise<Settings> {
 }
 
 /** Settings for `user@host` override those for `host`. */
-export function hostDefaults({ hosts, transport }: Settings, target: Target): HostDefaults {
+export function hostDefaults({ hosts, transport, predict }: Settings, target: Target): HostDefaults {
   const key = formatTarget(target);
   // `me@local` is an ssh host that happens to have that name, and must not get this machine's `agent` setting.
   const host = key.replace(/^.*@/, '');
-  return { agent: false, transport, ...(host === 'local' ? {} : hosts.get(host)), ...hosts.get(key) };
+  return { agent: false, transport, predict, ...(host === 'local' ? {} : hosts.get(host)), ...hosts.get(key) };
 }

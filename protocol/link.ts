@@ -41,6 +41,8 @@ export class Link {
   received = 0;
   /** Called when both ends have left the old pipe. */
   onMoved: (() => void) | undefined;
+  /** Called with the path's round trip, each time that it has been measured. */
+  onRoundTrip: ((ms: number) => void) | undefined;
   /** Runs a job until it returns false. The daemon replaces it, to spread long work over turns of its event loop. */
   schedule = (job: () => boolean): void => {
     while (job());
@@ -73,6 +75,7 @@ export class Link {
       ping: (id) => this.sendRaw('pong', id),
       pong: (id) => {
         this.window.answered(id, this.now());
+        if (this.window.unloadedRttMs < Infinity) this.onRoundTrip?.(this.window.unloadedRttMs);
         this.probeIfDue();
         this.pump();
       },

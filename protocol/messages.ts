@@ -1,5 +1,6 @@
 // Every frame type, and the shape of each control message. Add to this; never rename or remove.
 import * as v from 'valibot';
+import { EchoReport } from './echo';
 import { bytes, choice, count, dictionary, flag, Size, shortText } from './fields';
 import { AGENT_CHANNELS_MAX, AGENT_OPEN_MAX, NESTING_MAX } from './limits';
 import { ScreenUpdate, TerminalReport } from './screen';
@@ -11,6 +12,7 @@ import { SplitTree } from './split-tree';
  * `undone`: a request that an upgrade cuts off before its first event or its reply has had no effect.
  * `suspend`: a `detach` may say that its client will be back.
  * `idleAgent`: an agent channel that awaits no answer does not count towards AGENT_CHANNELS_MAX.
+ * `echo`: a view may ask for echo reports.
  */
 export const FEATURES = [
   'attach',
@@ -24,6 +26,7 @@ export const FEATURES = [
   'suspend',
   'idleAgent',
   'splits',
+  'echo',
 ] as const;
 export type Feature = (typeof FEATURES)[number];
 
@@ -106,6 +109,8 @@ const View = v.object({
   links: v.optional(v.boolean()),
   /** It wants `program` frames. */
   program: v.optional(v.boolean()),
+  /** It wants `echo` frames. */
+  echoes: v.optional(v.boolean()),
 });
 export type View = v.InferOutput<typeof View>;
 
@@ -218,6 +223,8 @@ export const MESSAGES = {
   program: { type: 0x97, schema: v.object({ name: shortText }) },
   /** A program asks this client for one of PROGRAM_ACTIONS. */
   do: { type: 0x98, schema: v.object({ action: shortText }) },
+  /** It comes in order with `output`, `snapshot` and `screen`. */
+  echo: { type: 0x99, schema: EchoReport },
 } as const;
 
 /** Frames whose payload is raw bytes, or nothing. */

@@ -27,7 +27,8 @@ export class LinkWindow {
   size = LINK_WINDOW_START;
   /** The latest round trip, once there has been one. */
   rttMs: number | undefined;
-  private unloadedRttMs = Infinity;
+  /** The path's own round trip, without any queue. */
+  unloadedRttMs = Infinity;
   private sent = 0;
   private delivered = 0;
   private probed = 0;

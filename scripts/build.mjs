@@ -15,11 +15,17 @@ const VENDORED = {
   yaml: 'yaml',
 };
 
+/** The same goes for mux's own large parts that few runs need. */
+const LATE_PARTS = { './predict/predictor': { in: 'client/mux/predict/predictor.ts', out: 'predictor' } };
+
 const vendoredLibraries = {
   name: 'vendored-libraries',
   setup(bundler) {
     bundler.onResolve({ filter: /^[^.]/ }, ({ path }) =>
       path in VENDORED ? { path: `./vendor/${VENDORED[path]}.js`, external: true } : undefined,
+    );
+    bundler.onResolve({ filter: /^\./ }, ({ path }) =>
+      path in LATE_PARTS ? { path: `./${LATE_PARTS[path].out}.js`, external: true } : undefined,
     );
   },
 };
@@ -63,6 +69,7 @@ const builds = await Promise.all([
     outdir: 'dist',
     banner: { js: '#!/usr/bin/env node' },
   }),
+  build({ ...forNode, entryPoints: Object.values(LATE_PARTS), outdir: 'dist' }),
   build({
     ...common,
     entryPoints: Object.entries(VENDORED).map(([library, out]) => ({ in: library, out })),

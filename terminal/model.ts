@@ -18,6 +18,7 @@ import { Backlog } from './emulator/backlog';
 import { CHUNK_BYTES, Chunk, type Packer } from './emulator/chunk';
 import { cropScreen } from './emulator/crop';
 import { Emulator } from './emulator/emulator';
+import type { Grid } from './emulator/grid';
 import { type History, NEWLINE, withoutNewline } from './emulator/history';
 import { type Lines, type LinesOptions, readLines } from './emulator/lines';
 import { WORK_SLICE_MS } from './limits';
@@ -150,6 +151,12 @@ export class TerminalModel {
   history(): History {
     this.catchUp();
     return this.emulator.history;
+  }
+
+  /** For reading, once the emulator has caught up. */
+  currentGrid(): Grid {
+    this.catchUp();
+    return this.emulator.grid;
   }
 
   /** The bytes that bring a blank terminal of this size, in its default modes, to the state of this one. */

@@ -23,6 +23,11 @@ export function cellWidth(codePoint: number): Width {
   return ((cache[codePoint] as number) - 1) as Width;
 }
 
+/** Whether terminals differ on the width of any of it: joined emoji, a selector or a skin tone, flags, the newest emoji. */
+export function hasUnsureWidth(text: string): boolean {
+  return /[\u200d\u{1f1e6}-\u{1f1ff}\u{1f3fb}-\u{1f3ff}\u{1fa70}-\u{1faff}]|\ufe0f/u.test(text);
+}
+
 export function textWidth(text: string): number {
   let width = 0;
   for (const character of text) width += cellWidth(character.codePointAt(0) as number);

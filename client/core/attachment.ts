@@ -1,4 +1,5 @@
 // The client's end of an attachment. It outlives links: each new one resumes its output, its input and its offer.
+import type { EchoReport } from '../../protocol/echo';
 import { type Failure, hasTrait } from '../../protocol/failure';
 import { decodeOffset, OFFSET_SIZE } from '../../protocol/frame';
 import { encodeInputHead } from '../../protocol/input';
@@ -45,6 +46,9 @@ export interface AttachmentEvents extends ViewerEvents {
   split?(session: SessionInfo, tree: SplitTree | undefined): void;
   do?(action: string): void;
   program?(name: string): void;
+  /** A person has typed these bytes, which end at this input offset. */
+  typed?(bytes: Uint8Array, end: number): void;
+  echo?(report: EchoReport): void;
   /** `needsOffer`: it is about an agent request that an offer from this client would have answered. */
   notice?(text: string, needsOffer: boolean): void;
   signed?(entry: SignatureEntry): void;
@@ -106,13 +110,14 @@ export class Attachment {
     if (typed && !this.link) this.cutOffAt ??= Date.now();
     this.input.push(bytes, typed);
     this.sendInput();
+    if (typed) this.events.typed?.(bytes, this.input.end);
     return this.input.size < INPUT_QUEUE_MAX;
   }
 
   /** `active`: the user resized the terminal or switched to this session, which counts as activity. */
   setView(view: WantedView, { active = false } = {}): void {
     const resizedStream = view.kind === 'stream' && this.view.kind === 'stream';
-    const fields = ['kind', 'focused', 'sizing', 'cols', 'rows'] as const;
+    const fields = ['kind', 'focused', 'sizing', 'echoes', 'cols', 'rows'] as const;
     const same = fields.every((field) => view[field] === this.view[field]);
     if (same && !active) return;
     this.viewer.wanted = view;

@@ -86,6 +86,7 @@ export class Attachments implements LinkUser {
       switch: (id, to) => find(id)?.events.switch?.(to),
       split: (id, { tree }) => find(id)?.onSplit(tree),
       program: (id, { name }) => find(id)?.events.program?.(name),
+      echo: (id, report) => find(id)?.events.echo?.(report),
       do: (id, { action }) => find(id)?.events.do?.(action),
       notice: (id, { text, needsOffer }) => find(id)?.notify(text, needsOffer),
       relay_backlog: (id, backlog) => find(id)?.events.backlog?.(backlog),

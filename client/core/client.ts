@@ -51,6 +51,8 @@ export interface ClientOptions {
   reword?(failure: Failure): Failure;
   /** Not called before the constructor returns. */
   onState?(state: ClientState): void;
+  /** Called for a remote link only. */
+  onRoundTrip?(ms: number): void;
 }
 
 export class Client {
@@ -181,8 +183,12 @@ export class Client {
       const heardAt = this.options.remote ? Math.min(this.heardAt, relayHeardAt) : Date.now();
       for (const user of this.users) user.disconnect?.(heardAt);
     });
-    for (const user of this.users) user.connect(connection);
-    link.ping();
+    if (this.options.remote) link.onRoundTrip = this.options.onRoundTrip;
+    // The ping goes first, so that the round trip is known before anything is drawn.
+    link.batch(() => {
+      link.ping();
+      for (const user of this.users) user.connect(connection);
+    });
     this.setState({ kind: 'live' });
     return ended;
   }

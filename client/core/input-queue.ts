@@ -18,8 +18,9 @@ interface Piece extends Input {
 export class InputQueue {
   /** Everything before this offset has reached the daemon. */
   confirmed = 0;
+  /** The offset after all that has been pushed. */
+  end = 0;
   private sent = 0;
-  private end = 0;
   private inFlight: Piece[] = [];
   private waiting: Piece[] = [];
   /** Whether a paste is open at `confirmed`, and at `end`. */

@@ -7,7 +7,7 @@ import type { Message, View } from '../../protocol/messages';
 import { applyScreenUpdate, type Screen, type ScreenUpdate } from '../../protocol/screen';
 import { ByteQueue } from '../../terminal/byte-queue';
 
-export type WantedView = Size & Pick<View, 'kind' | 'focused' | 'sizing' | 'links' | 'program'>;
+export type WantedView = Size & Pick<View, 'kind' | 'focused' | 'sizing' | 'links' | 'program' | 'echoes'>;
 
 export interface ViewerEvents {
   /** Draws the session on a terminal that is in its default modes, with a blank screen and the cursor at home. */

@@ -50,7 +50,7 @@ function pictureOf(tile: Tile, overlays: Overlay[], size: Size): Picture {
   if (replaced)
     return { ...replaced, modes: (overlays.some((each) => each.closesOnTyping) && tile.screen?.modes) || OWN_MODES };
   if (!tile.screen) return EMPTY;
-  const { lines, cursor, modes } = tile.screen;
+  const { lines, cursor, modes } = overlays.find(({ guessed }) => guessed)?.guessed ?? tile.screen;
   const [x, y] = [Math.min(cursor.x, size.cols - 1), Math.min(cursor.y, size.rows - 1)];
   const visible = cursor.visible && !tile.ending && cursor.x <= size.cols && y === cursor.y;
   return { lines, modes, cursor: { x, y: Math.max(y, 0), visible, shape: cursor.shape } };

@@ -3,12 +3,14 @@
 // A session is passed through when its tile has the whole terminal and nothing has to be painted. An overlay makes
 // the client ask the daemon for screens instead (see `UiState.views`), and a snapshot starts the passthrough again.
 
+import { NO_BYTES } from '../../protocol/bytes';
 import { sameSize } from '../../protocol/fields';
 import type { Screen } from '../../protocol/screen';
 import { wholeRow } from '../../terminal/paint/frame';
 import { TerminalWriter } from '../../terminal/paint/writer';
 import { compose, joinPanels } from './compose';
 import type { TerminalOutput } from './output';
+import type { Predictor } from './predict/predictor';
 import type { Tile } from './tile';
 import type { UiState } from './ui-state';
 
@@ -19,7 +21,8 @@ export class Display {
   private visible = false;
   private scheduled = false;
   private paintedAt = 0;
-
+  /** For the focused tile, where keys are predicted in it. */
+  private predicting: { tile: Tile; predictor: Predictor } | undefined;
   private readonly writer: TerminalWriter;
 
   constructor(
@@ -59,19 +62,56 @@ export class Display {
     if (!this.visible || tile !== this.ui.fullScreenTile) return;
     tile.received(undefined);
     this.writer.snapshot(bytes, this.ui.size, tile);
+    this.predict(tile, (predictor) => predictor.snapshot(bytes, this.ui.size));
   }
 
   output(tile: Tile, bytes: Uint8Array): void {
-    if (this.writer.isStreaming(tile)) this.writer.output(bytes);
+    if (!this.writer.isStreaming(tile)) return;
+    const predictor = this.predictorOf(tile);
+    predictor?.output(bytes);
+    this.writer.output(bytes, predictor?.sketch());
   }
 
   screen(tile: Tile, screen: Screen): void {
     if (tile.painted) this.ui.replacing(tile)?.noteOutput?.();
     const isEcho = tile === this.ui.focused && tile.painted && !this.terminal.behind;
     tile.received(screen);
+    this.predictorOf(tile)?.screen(screen);
     // The daemon paces each tile's screens, and the focused one's must not wait for a frame that a neighbour began.
     if (isEcho) this.paint();
     else this.invalidate();
+  }
+
+  /** Tells this tile's predictor of something, if it has one, and shows the guess that then follows. */
+  predict(tile: Tile, tell: (predictor: Predictor) => void): void {
+    const predictor = this.predictorOf(tile);
+    if (!predictor) return;
+    tell(predictor);
+    if (!tile.screen && this.writer.isStreaming(tile)) this.writer.output(NO_BYTES, predictor.sketch());
+    else if (tile.painted && !this.terminal.behind) this.paint();
+  }
+
+  /** Begins or ends prediction, after a change of the focus, the size or a link. */
+  syncPrediction(): void {
+    const { focused: tile, size } = this.ui;
+    if (this.predicting && (this.predicting.tile !== tile || !tile.predicts)) {
+      this.predicting = undefined;
+      this.writer.output(NO_BYTES);
+    }
+    if (!tile?.attachment || !tile.predicts) return;
+    const { attachment, host } = tile;
+    if (!this.predicting) {
+      const { Predictor }: typeof import('./predict/predictor') = require('./predict/predictor');
+      this.predicting = { tile, predictor: new Predictor(attachment.input.end) };
+      if (tile.screen) this.predicting.predictor.screen(tile.screen);
+      // Only a snapshot can tell it what the terminal shows.
+      else if (this.writer.isStreaming(tile)) attachment.redraw();
+    }
+    const { predictor } = this.predicting;
+    predictor.underline = host.prediction.underlines;
+    predictor.resize(size);
+    if (!host.live) predictor.reset(attachment.input.end);
+    if (!tile.screen && this.writer.isStreaming(tile)) this.writer.output(NO_BYTES, predictor.sketch());
   }
 
   /** Something has changed that a frame may show. */
@@ -94,6 +134,10 @@ export class Display {
     if (this.visible && tile === this.ui.fullScreenTile && tile.hasContent) this.writer.keep();
   }
 
+  private predictorOf(tile: Tile | undefined): Predictor | undefined {
+    return this.predicting?.tile === tile ? this.predicting?.predictor : undefined;
+  }
+
   private needsPaint(): boolean {
     const { focused, fullScreenTile: tile } = this.ui;
     const passedThrough = tile?.host.live && !tile.painted && !this.ui.hides(tile);
@@ -105,7 +149,8 @@ export class Display {
     const { ui, writer } = this;
     const { size, fullScreenTile: tile } = ui;
     const now = Date.now();
-    const overlays = ui.overlays(now);
+    const guessed = this.predictorOf(ui.focused)?.guessedScreen();
+    const overlays = [...(guessed ? [{ tile: ui.focused, guessed }] : []), ...ui.overlays(now)];
     const showsSession = tile?.hasContent && !ui.hides(tile);
     if (showsSession && !tile.screen && writer.isStreaming(tile)) {
       // The link is down, so there is no screen to compose with.

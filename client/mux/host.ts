@@ -1,5 +1,5 @@
 // The daemons that tiles come from. All tiles of one share its client, and so its link and its login.
-import type { Settings } from '../../machine/settings';
+import { hostDefaults, type PredictMode, type Settings } from '../../machine/settings';
 import type { Attention, AttentionReport } from '../../protocol/attention';
 import { ignoringErrors } from '../../protocol/failure';
 import { formatTarget, type Target } from '../../protocol/target';
@@ -12,6 +12,7 @@ import { type Destination, daemonKey, resolveDestination } from '../core/destina
 import { useAttachments } from '../core/node-attachments';
 import type { Ports } from '../core/ports';
 import { LineEditor } from './line-editor';
+import { PredictionPolicy } from './predict/policy';
 import { HostSplits } from './splits/host-splits';
 
 export interface HostEvents {
@@ -34,6 +35,7 @@ export class TileHost {
   readonly attachments: Attachments;
   readonly attention: AttentionWatch;
   readonly splits: HostSplits;
+  readonly prediction: PredictionPolicy;
   readonly target: Target;
   readonly label: string;
   /** The user gave --read-only. */
@@ -52,9 +54,10 @@ export class TileHost {
     readonly destination: Destination,
     readonly resolved: Destination,
     private readonly events: HostEvents,
-    options: DialOptions,
+    options: DialOptions & { predict: PredictMode },
   ) {
     const { target } = destination;
+    this.prediction = new PredictionPolicy(options.predict);
     this.target = target;
     this.label = formatTarget(target);
     this.askedReadOnly = options.readOnly ?? false;
@@ -70,6 +73,7 @@ export class TileHost {
       },
       onNotice: (text) => events.notice(text),
       onState: () => this.showMessages([]),
+      onRoundTrip: (ms) => this.prediction.measured(ms) && events.changed(this),
     });
     this.attachments = useAttachments(this.client, target);
     this.splits = new HostSplits(this.client, { changed: () => events.changed(this), notice: events.notice });
@@ -148,8 +152,10 @@ export class TileHosts {
   /** Dials the daemon, unless there is a client for it already. */
   reach(destination: Destination, options: DialOptions = {}): TileHost {
     const resolved = this.resolve(destination);
+    const { predict } = hostDefaults(this.settings, destination.target);
     const host =
-      this.find(destination) ?? new TileHost({ ...destination, sock: resolved.sock }, resolved, this.events, options);
+      this.find(destination) ??
+      new TileHost({ ...destination, sock: resolved.sock }, resolved, this.events, { ...options, predict });
     this.byPlace.set(daemonKey(resolved), host);
     return host;
   }

@@ -122,6 +122,7 @@ export class Mux implements TilesContext, CommandContext {
     const now = Date.now();
     const announceAt = this.announcer.announce(now);
     this.tiles.sync(now, resized);
+    this.display.syncPrediction();
     ui.switchLabel.follow(ui.focused, ui.fullScreenTile !== undefined, now);
     this.display.invalidate();
     clearTimeout(this.timer);

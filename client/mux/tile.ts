@@ -114,6 +114,12 @@ export class Tile {
     return this.hasContent && this.screen !== undefined;
   }
 
+  /** Keys are predicted in it while it has the focus. */
+  get predicts(): boolean {
+    const { prediction, client } = this.host;
+    return prediction.predicts && !!client.daemon?.features.includes('echo') && !this.readOnly && !this.ending;
+  }
+
   /** Its attachment takes input: it has a link, or resumes one that it had. */
   get acceptsInput(): boolean {
     return this.session !== undefined || (this.attachment !== undefined && this.host.live);

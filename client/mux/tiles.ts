@@ -263,6 +263,8 @@ export class Tiles {
         context.update();
       },
       output: (bytes) => display.output(tile, bytes),
+      typed: (bytes, end) => display.predict(tile, (predictor) => predictor.typed(bytes, end)),
+      echo: (report) => display.predict(tile, (predictor) => predictor.report(report)),
       screen: (screen) => {
         const first = !tile.hasContent;
         display.screen(tile, screen);

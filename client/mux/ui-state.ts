@@ -157,11 +157,13 @@ export class UiState {
     const viewOf = (tile: Tile): WantedView => {
       const place = places.get(tile);
       const focused = tile === this.focused && !this.cover;
-      if (!place) return { ...(tile.attachment?.view ?? size), kind: 'none', focused: false };
+      const echoes = tile === this.focused && tile.predicts;
+      if (!place) return { ...(tile.attachment?.view ?? size), kind: 'none', focused: false, echoes: false };
       if (tile !== fullScreenTile) {
         // The wall only looks at a session, unless this client has already given it another size.
         const sizing = this.onWall ? (tile.hasSized ? 'fallback' : 'typed') : 'always';
-        return { kind: 'tile', cols: place.cols, rows: place.rows, focused, sizing, links: true, program: true };
+        const { cols, rows } = place;
+        return { kind: 'tile', cols, rows, focused, echoes, sizing, links: true, program: true };
       }
       // The first snapshot comes before any panel, so that history reaches the scrollback without delay.
       // A link's status is left out, since it is gone by the time that the daemon could paint anything.
@@ -172,6 +174,7 @@ export class UiState {
         kind: painted ? 'screen' : 'stream',
         ...size,
         focused,
+        echoes,
         links: true,
         program: this.bareKeysExcept.length > 0,
       };

@@ -15,6 +15,7 @@ import { Scrollback } from '../../terminal/scrollback';
 import type { Grant } from '../access/grant';
 import type { AgentChannels, Channel, ChannelEnd } from '../agent/channels';
 import { REFUSAL_NOTICES, type RefusalReason } from '../agent/signer';
+import { EchoReporter, type EchoSource } from './echo-reporter';
 import type { EmulatorAccess } from './emulator-access';
 import type { Feed } from './feed';
 import { placeOf } from './nesting';
@@ -70,6 +71,7 @@ export class PeerAttachment {
   private owner: AttachmentOwner | undefined;
   /** A view of another size, which waits until the session can be resized cheaply. A later one replaces it. */
   private nextView: View | undefined;
+  private echoes: EchoReporter | undefined;
   private needsView = false;
   private confirmed = 0;
   private ackTimer: NodeJS.Timeout | undefined;
@@ -137,7 +139,11 @@ export class PeerAttachment {
   }
 
   /** Tells the client that it is attached, and starts its output. */
-  accept(owner: AttachmentOwner, session: { info(): SessionInfo; shownSplit?: SplitTree }, feed: Feed): void {
+  accept(
+    owner: AttachmentOwner,
+    session: EchoSource & { info(): SessionInfo; shownSplit?: SplitTree },
+    feed: Feed,
+  ): void {
     const { readOnly, needsView } = this;
     this.owner = owner;
     this.feed = feed;
@@ -151,6 +157,13 @@ export class PeerAttachment {
       needsView,
     });
     feed.refresh(this.view);
+    if (!readOnly) this.echoes = new EchoReporter(session, (report) => feed.reportEcho(report));
+    this.checkPrompt();
+  }
+
+  /** A client that predicts is told when the shell is at a new prompt. */
+  checkPrompt(): void {
+    if (this.view.echoes) this.echoes?.checkPrompt(this.resume.input);
   }
 
   input(input: Input): void {
@@ -159,6 +172,7 @@ export class PeerAttachment {
     if (bytes.length === 0) return;
     // The program should read a key at the size of the terminal that sent it.
     if (this.nextView && input.typed && this.owner.access.ready(this.tryNextView)) this.applyNextView();
+    if (input.typed && this.view.echoes) this.echoes?.typed(this.resume.input + bytes.length);
     this.owner.input(this, bytes, input.typed);
     this.resume.input += bytes.length;
     if (input.typed) {
@@ -200,6 +214,7 @@ export class PeerAttachment {
     this.view = view;
     this.nextView = undefined;
     this.owner?.viewChanged(this);
+    this.checkPrompt();
   }
 
   setOffer(offers: boolean): void {
@@ -255,6 +270,7 @@ export class PeerAttachment {
     this.owner = undefined;
     this.offers = false;
     clearTimeout(this.ackTimer);
+    this.echoes?.stop();
     this.feed?.close();
     this.peer.forget(this.id);
     this.peer.agentChannels.withdraw(this.id);

@@ -12,6 +12,7 @@ import { chooseSigner, type RefusalReason, type SignerChoice } from '../agent/si
 import type { Lifecycle } from '../lifecycle';
 import type { AttachmentOwner, PeerAttachment } from './attachment';
 import { chooseDriver, chooseSizer } from './driver';
+import type { EchoSource } from './echo-reporter';
 import type { EmulatorAccess } from './emulator-access';
 import { Feed, type FeedSource } from './feed';
 import { type Departure, type ResumeState, ResumeStates, SavedResumeState } from './resume';
@@ -26,7 +27,7 @@ const CRASH_NOTICE =
   'the daemon died, and a new one took over; every shell ran on, but its last seconds of output may be missing';
 
 /** What the clients need of their session. */
-export interface ClientTarget extends FeedSource {
+export interface ClientTarget extends FeedSource, EchoSource {
   readonly status: number | null;
   readonly kept: SessionEnd | undefined;
   readonly frozen: boolean;

@@ -19,6 +19,7 @@
 // is far behind. That is a skip: the output in between reaches the client only as history, and on a slow link only as
 // much of it as the link can carry in a moment.
 import { PendingAlerts } from '../../protocol/alerts';
+import { type EchoReport, weakerReader } from '../../protocol/echo';
 import { type Size, sameSize } from '../../protocol/fields';
 import { encodeOffset } from '../../protocol/frame';
 import { FAR_BEHIND_BYTES, OUTPUT_WINDOW } from '../../protocol/limits';
@@ -84,6 +85,8 @@ export class Feed implements Source {
   private acknowledged = 0;
   private skipUntil = 0;
   private readonly alerts = new PendingAlerts();
+  /** It is sent once the client has been shown the output up to `after`. */
+  private echo: { report: EchoReport; after: number } | undefined;
   private closed = false;
   /** How the session stood at the last `refresh`. */
   private seen: { size: Size; ended: boolean } | undefined;
@@ -157,6 +160,13 @@ export class Feed implements Source {
     this.wake();
   }
 
+  /** It replaces a report that still waits, and so speaks for that one's keys too. */
+  reportEcho({ input, reader }: EchoReport): void {
+    const earlier = (reader !== 'prompt' && this.echo?.report.reader) || reader;
+    this.echo = { report: { input, reader: weakerReader(reader, earlier) }, after: this.session.log.end };
+    this.wake();
+  }
+
   copy(sequence: Uint8Array): void {
     this.alerts.clipboard = sequence;
     this.wake();
@@ -184,9 +194,9 @@ export class Feed implements Source {
   pull(budget: number): boolean {
     if (this.closed) return false;
     if (this.transfer) return this.sendTransfer(this.transfer, budget);
-    if (this.alerts.flush(this.link, this.id)) return true;
+    if (this.alerts.flush(this.link, this.id) || this.sendEcho()) return true;
     if (this.screens && this.session.ended && !this.session.access.ready(this.wake)) return false;
-    if (this.screens) return this.sendScreen(this.screens) || this.finish();
+    if (this.screens) return this.sendScreen(this.screens) || this.sendEcho() || this.finish();
     if (this.view.kind === 'none') return this.finish();
     const { log } = this.session;
     if (this.intact && this.offset === log.end) return this.finish();
@@ -280,6 +290,14 @@ export class Feed implements Source {
       // The snapshot has been drawn over any screens that went with it.
       this.screens?.forget();
     }
+    return true;
+  }
+
+  private sendEcho(): boolean {
+    const shown = this.screens ? this.screens.offset : this.intact ? this.offset : undefined;
+    if (!this.echo || shown === undefined || shown < this.echo.after) return false;
+    this.link.send('echo', this.id, this.echo.report);
+    this.echo = undefined;
     return true;
   }
 

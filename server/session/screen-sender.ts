@@ -23,9 +23,9 @@ function factsOf({ lines: _, ...facts }: Screen): string {
 }
 
 export class ScreenSender {
-  private shown: Screen | undefined;
   /** How far the output had got at the last screen. */
-  private offset = 0;
+  offset: number | undefined;
+  private shown: Screen | undefined;
   private stale = true;
   private wantedAt: number | undefined;
   /** A token bucket: each frame moves this time forward, and frames wait while it is too far ahead of now. */
@@ -63,7 +63,7 @@ export class ScreenSender {
     const screen = model.screen(view);
     const update = screenUpdate(view.serial, shown, screen);
     // A little output that changes a line or two is typing, which is cheap to send and wanted at once.
-    const isTyping = update.changed.length <= 2 && model.offset - this.offset <= TYPING_BYTES;
+    const isTyping = update.changed.length <= 2 && model.offset - (this.offset ?? 0) <= TYPING_BYTES;
     this.shown = screen;
     this.offset = model.offset;
     this.nextFrameAt =

@@ -5,6 +5,7 @@ import { DEFLATE } from '../../machine/packer';
 import { shortHash } from '../../machine/registry';
 import type { Attention } from '../../protocol/attention';
 import { concat, NO_BYTES, toBytes } from '../../protocol/bytes';
+import type { Reader } from '../../protocol/echo';
 import { Failure } from '../../protocol/failure';
 import { type Size, sameSize } from '../../protocol/fields';
 import { AGENT_CHANNELS_MAX } from '../../protocol/limits';
@@ -27,6 +28,7 @@ import { OutputBatcher } from './output-batcher';
 import { OutputLog } from './output-log';
 import { ProgramWatch } from './program-watch';
 import { Pty } from './pty';
+import { readerOf } from './reader';
 import { ReportWait } from './report-wait';
 import type { FixedState, LiveState, SavedSession, SessionInit } from './saved';
 
@@ -101,6 +103,7 @@ export class Session implements ClientTarget, Emulated {
   private readonly batcher = new OutputBatcher(() => {
     // A painted view waits for the emulator, unless the output only changed modes, which need none.
     for (const feed of this.clients.feeds()) if (!feed.painted || this.model.backlog.length === 0) feed.update();
+    for (const attachment of this.clients.attachments) attachment.checkPrompt();
   });
 
   /** Its pty is not read or written before the first `applyLifecycle`. */
@@ -226,6 +229,14 @@ export class Session implements ClientTarget, Emulated {
         .map((attachment) => attachment.info()),
       signer: this.clients.pickSigner().signer?.info() ?? null,
     };
+  }
+
+  get atNewPrompt(): boolean {
+    return this.shell.atNewPrompt;
+  }
+
+  reader(options?: { mayBePrompt: boolean }): Reader {
+    return this.ended || this.frozen ? 'none' : readerOf(this, options);
   }
 
   /** Types into the program. It is not activity by itself. */

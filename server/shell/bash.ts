@@ -10,13 +10,18 @@ const FLAGS = ['-i', '-l', '--login', '--norc', '--noprofile', '--noediting'];
 /**
  * These come before the user's files, so that no alias changes them and `set -a` does not export them.
  * An element of an array outlives a later `PROMPT_COMMAND=...`, but an array cannot be exported. The form for a string
- * is harmless in a nested shell that inherits it.
+ * is harmless in a nested shell that inherits it. Only a shell that has run stty pays for asking it about the echo.
  */
 const functions = (secret: string) => `
 _mux_mark() { builtin printf ${markFormat(secret)} "$1" >/dev/tty || builtin true; } 2>/dev/null
 _mux_status() { case $- in *e*) return 0 ;; esac; return "$1"; } 2>/dev/null
 _mux_keep() { _mux_kept=$?; _mux_status "$_mux_kept"; } 2>/dev/null
-_mux_prompt() { _mux_mark "prompt;\${1-$?}"; _mux_hook_start; } 2>/dev/null
+_mux_prompt() {
+  builtin set -- "prompt;\${1-$?}"
+  if builtin hash -t stty >/dev/null && [[ $(builtin command stty -a </dev/tty) == *-echo\\ * ]]; then _mux_mark "$1"
+  else _mux_mark "$1;echo"; fi
+  _mux_hook_start
+} 2>/dev/null
 _mux_hook_start() {
   case \${PS0-} in *_mux_start*) return 0 ;; esac
   if builtin shopt -q promptvars; then PS0=\${PS0-}'\${_mux_start-}'; fi

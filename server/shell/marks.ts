@@ -1,4 +1,4 @@
-// The marks that a shell prints for the daemon: `ESC ] 7770 ; SECRET ; KIND [; STATUS] BEL`.
+// The marks that a shell prints for the daemon: `ESC ] 7770 ; SECRET ; KIND [; STATUS [; echo]] BEL`.
 
 /**
  * `loaded`: the start-up script is being read. `prompt`: the shell is about to read a line. `start`: it has read one.
@@ -10,6 +10,8 @@ export interface Mark {
   kind: (typeof KINDS)[number];
   /** Of the last command, for `prompt` and `out`. */
   status: number | null;
+  /** For bash's `prompt`: the terminal's echo is on. Without that, bash does not show what is typed. */
+  echo: boolean;
   /** Where it stood in the session's output. */
   offset: number;
 }
@@ -21,8 +23,8 @@ export function markFormat(secret: string): string {
 
 /** Undefined for a mark without the secret, which some other program must have printed. */
 export function parseMark(payload: string, secret: string, offset: number): Mark | undefined {
-  const [claimed, word, digits = ''] = payload.split(';');
+  const [claimed, word, digits = '', echo] = payload.split(';');
   const kind = KINDS.find((each) => each === word);
   if (claimed !== secret || !kind) return undefined;
-  return { kind, status: /^\d{1,3}$/.test(digits) ? Number(digits) : null, offset };
+  return { kind, status: /^\d{1,3}$/.test(digits) ? Number(digits) : null, echo: echo === 'echo', offset };
 }

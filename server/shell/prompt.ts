@@ -48,6 +48,15 @@ export class Prompt {
     return this.state.phase === 'prompt' && !this.dirty && this.markedAt >= this.typedAt;
   }
 
+  /**
+   * The shell has come to a prompt since anything was last typed, though type-ahead may be on its line. One that prints
+   * no `start` may have run that.
+   */
+  get isNew(): boolean {
+    const { phase, announces } = this.state;
+    return phase === 'prompt' && this.markedAt >= this.typedAt && (announces || !this.dirty);
+  }
+
   onInput(input: Uint8Array, now: number): void {
     const { state } = this;
     const pieces = decodeWhole(input).flatMap(({ kind, bytes }) => (TYPING.includes(kind) ? bytes : []));

@@ -42,12 +42,18 @@ export class Shell {
   /** Undefined where the program was started without marks. */
   marks: v.InferOutput<typeof Marks> | undefined;
   privateFolder: string | undefined;
+  private echoes = false;
 
   constructor(saved: SavedShell = {}) {
     this.prompt = new Prompt(saved.prompt);
     this.commands = new Commands(saved.commands);
     this.marks = saved.marks;
     this.privateFolder = saved.privateFolder;
+  }
+
+  /** It is at a new prompt, and will show what is typed there. */
+  get atNewPrompt(): boolean {
+    return this.echoes && this.prompt.isNew;
   }
 
   /** The arguments and environment to start the program with. Never throws: where marks cannot be had, there are none. */
@@ -77,6 +83,7 @@ export class Shell {
     const mark = this.marks && parseMark(payload, this.marks.secret, offset);
     if (!mark || !this.marks) return;
     if (mark.kind === 'loaded') remove(this.marks.folder);
+    this.echoes = mark.echo || this.marks.dialect !== 'bash';
     this.prompt.onMark(mark, performance.now());
     const finished = this.commands.follow(this.prompt.state.phase, Date.now(), mark);
     this.events.emit('mark', mark);

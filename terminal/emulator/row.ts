@@ -1,8 +1,9 @@
 // A row of cells, and the bytes that draw it. Those start and end with the default pen and no open link.
-import { toBytes } from '../../protocol/bytes';
-import type { ByteQueue } from '../byte-queue';
+import { toBytes, toText } from '../../protocol/bytes';
+import { ByteQueue } from '../byte-queue';
 import { CLOSE_LINK, CSI, LINK, OSC, RESET_PEN, SPACE, ST } from '../codes';
 import { COLOUR, PROTECTED, sgrOf } from '../pen';
+import { hasUnsureWidth } from '../width';
 
 /** Numbers in a cell: its content, then the pen's `fg` and `bg`. */
 export const CELL = 3;
@@ -53,14 +54,11 @@ export function isBlank(row: Row): boolean {
   return true;
 }
 
-/** What terminals differ on the width of: joined emoji, emoji with a selector or a skin tone, flags, the newest emoji. */
-const UNSURE_WIDTH = /[\u200d\u{1f1e6}-\u{1f1ff}\u{1f3fb}-\u{1f3ff}\u{1fa70}-\u{1faff}]|\ufe0f/u;
-
 /** Whether a terminal may put the column `x` of this row elsewhere than the emulator does. */
 export function isUnsureColumn({ cells, combined }: Row, x: number): boolean {
   for (let at = 0; at < x; at++) {
     const content = cells[at * CELL] as number;
-    if (UNSURE_WIDTH.test(content & COMBINED ? (combined[at] ?? '') : String.fromCodePoint(content & CODE_POINT)))
+    if (hasUnsureWidth(content & COMBINED ? (combined[at] ?? '') : String.fromCodePoint(content & CODE_POINT)))
       return true;
   }
   return false;
@@ -154,6 +152,19 @@ export function drawCells(
   if (fg || bg & ~(HAS_EXTRAS | PROTECTED) || extras.underline) pushText(out, RESET_PEN);
   if (exact) pushText(out, protectionChange(bg, 0));
   if (linked) pushText(out, linkChange(extras.link, ''));
+}
+
+/** Puts the columns from `from` up to `to` back, erased ones as erased. The cursor starts at the one and ends at the other. */
+export function restoreCells(row: Row, from: number, to: number): string {
+  const isErased = (x: number) => ((row.cells[x * CELL] as number) & TEXT) === 0 && !isWide(row, x - 1);
+  const out = new ByteQueue();
+  for (let x = from; x < to; ) {
+    const [start, erased, bg] = [x, isErased(x), background(row, x)];
+    while (x < to && isErased(x) === erased && (!erased || background(row, x) === bg)) x++;
+    if (!erased) drawCells(out, row, start, x, 'exact');
+    else pushText(out, `${sgrOf({ fg: 0, bg, underline: 0 })}${CSI}${x - start}X${CSI}${x - start}C${RESET_PEN}`);
+  }
+  return toText(out.view());
 }
 
 /** About what its links add to a row when it is drawn. */

@@ -1,6 +1,6 @@
 // Makes a line from a daemon safe to paint: only its text, colours and links are kept, and only as much as fits.
 
-import { CLOSE_LINK, LINK, OSC, opensLink, ST } from '../codes';
+import { CLOSE_LINK, LINK, OSC, opensLink, RESET_PEN, ST } from '../codes';
 import { plainText, tokenize } from '../tokens';
 import { cellWidth, textWidth } from '../width';
 
@@ -82,6 +82,14 @@ export function cellsOf(line: string): Cell[] {
     }
   }
   return cells;
+}
+
+/** The reverse of `cellsOf`. The line starts and ends with the default pen. */
+export function lineOf(cells: Cell[]): string {
+  const drawn = cells.map(({ text, style }, at) =>
+    style === (cells[at - 1]?.style ?? '') ? text : RESET_PEN + style + text,
+  );
+  return drawn.join('') + (cells.at(-1)?.style ? RESET_PEN : '');
 }
 
 /** Plain text, cut or padded to exactly `width` cells. */

@@ -17,6 +17,12 @@ const INTERRUPT = `\x18${SAVE_CURSOR}${privateMode(6, false)}${CSI}4l\x1b(B\x0f$
 /** Erasing the display, or erasing down from its first cell, would make tmux push the screen into its history. */
 const BLANK = `${CSI}2H${CSI}J${CSI}H${CSI}2K`;
 
+/** Something small that is drawn among a session's own bytes, and what leaves the terminal as if it never had been. */
+export interface Sketch {
+  draw: string;
+  erase: string;
+}
+
 export class TerminalWriter {
   readonly tracker = new ModeTracker();
   private painted: { frame: Frame; alternate: boolean } | undefined;
@@ -24,6 +30,7 @@ export class TerminalWriter {
   private source: object | undefined;
   /** The rows that were drawn over a session's own bytes. */
   private drawnOver: Span[][] = [];
+  private sketched: Sketch | undefined;
   /** Takes away whatever mux has put over the session's screen. */
   private removeOverlay = '';
   /** What the user had on screen has gone into the scrollback. */
@@ -44,9 +51,17 @@ export class TerminalWriter {
     this.track(bytes);
   }
 
-  output(bytes: Uint8Array): void {
-    this.write(bytes);
-    this.track(bytes);
+  /** The sketch takes the place of the one before, in the same write. */
+  output(bytes: Uint8Array, sketch?: Sketch): void {
+    if (!sketch && !this.sketched) {
+      this.write(bytes);
+      this.track(bytes);
+    } else if (bytes.length > 0 || sketch?.draw !== this.sketched?.draw) {
+      const erase = this.takeSketch();
+      this.track(bytes);
+      if (!this.tracker.unfinished && this.drawnOver.length === 0) this.sketched = sketch;
+      this.write(concat([toBytes(erase), bytes, toBytes(this.sketched?.draw ?? '')]));
+    }
   }
 
   /**
@@ -86,7 +101,7 @@ export class TerminalWriter {
     const changes = paintRows(all.length === this.drawnOver.length ? this.drawnOver : [], all, top);
     this.drawnOver = all;
     this.removeOverlay = INTERRUPT + paintRows([], blank(all.length), top) + RESTORE_CURSOR;
-    if (changes) this.write(BEGIN_UPDATE + INTERRUPT + changes + RESTORE_CURSOR + END_UPDATE);
+    if (changes) this.write(BEGIN_UPDATE + this.takeSketch() + INTERRUPT + changes + RESTORE_CURSOR + END_UPDATE);
   }
 
   /** The session that is shown has ended, so its last screen goes into the scrollback, instead of being drawn over. */
@@ -109,12 +124,19 @@ export class TerminalWriter {
   }
 
   private track(bytes: Uint8Array): void {
+    if (bytes.length === 0) return;
     this.tracker.feed(bytes);
     this.atLineStart = bytes[bytes.length - 1] === LF;
   }
 
+  private takeSketch(): string {
+    const erase = this.sketched?.erase ?? '';
+    this.sketched = undefined;
+    return erase;
+  }
+
   private undo(): string {
-    const undone = this.removeOverlay + toText(this.tracker.undo());
+    const undone = this.takeSketch() + this.removeOverlay + toText(this.tracker.undo());
     this.painted = this.source = undefined;
     this.drawnOver = [];
     this.removeOverlay = '';

@@ -32,6 +32,8 @@ export interface Overlay {
   panel?(width: number): Panel;
   /** Draws the whole of its tile in place of the session, or with no tile the whole terminal. */
   picture?(size: Size): Pick<Screen, 'lines' | 'cursor'>;
+  /** Its tile's screen with a guess in it. A picture hides that too. */
+  readonly guessed?: Screen;
   /** The topmost overlay that has this, over the focused tile or the whole terminal, gets the keys. Later ones wait for a promise. */
   press?(key: string): unknown;
   scroll?(rows: number): void;

@@ -1,0 +1,125 @@
+// Predicts what typed keys will do to the cursor's row, and decides whether that may be shown. No I/O, and no clock.
+//
+// It keeps `base`, the row as it was before the keys that are still pending. Applying those in turn gives the rows that
+// the program should print, one after another:
+//
+//     base --key--> row 1 --key--> row 2 --key--> row 3
+//
+// The real row shows how far the program has got. The keys after that point, applied to the real row, are the guess.
+// Where the real row is none of these, there is no guess.
+//
+// A key is judged when the daemon reports that it has had time to echo. Keys belong to an epoch, and are shown only
+// once that is confirmed: by a new prompt, or by the echo of its own text from a program that was reading. A key whose
+// effect is unknown, a wrong guess, and output that no key explains each begin a new epoch. So a password, whose epoch
+// never has an echo, is never shown.
+import type { EchoReport, Reader } from '../../../protocol/echo';
+import type { TypedKey } from './keys';
+import { agree, applyEdit, type CursorLine, type Edit, textOf } from './line';
+
+/** Keys that await their report. More are not predicted. Key repeat brings so many in four seconds. */
+export const PENDING_MAX = 128;
+
+/** The echoes that confirm an epoch. A plain program may take one key, as in "continue?", and then ask for a password. */
+const ECHOES_NEEDED: Record<Reader, number> = { none: Infinity, plain: 2, editor: 1, prompt: 0 };
+
+/** What password prompts print in place of a key, and so no proof of an echo. */
+const MASKS = ' *•●·.#xX';
+
+interface Epoch {
+  /** How much of it may be shown. Motions are no secret, so the echo of any key confirms them. */
+  confirmed: 'nothing' | 'motions' | 'all';
+  echoes: number;
+  /** The number of cells before the typed text. */
+  start: number;
+}
+
+export interface Guess {
+  line: CursorLine;
+  /** The cells of it that keys have put there. */
+  typed: Set<object>;
+}
+
+export class PredictionEngine {
+  private pending: TypedKey[];
+  private base: CursorLine | undefined;
+  private epoch: Epoch = { confirmed: 'nothing', echoes: 0, start: 0 };
+  /** The text of the last prompt. While a row begins with it, the typed text is known to begin after it. */
+  private prompt: { text: string; cells: number } | undefined;
+
+  /** Input before the offset `sent` may still be on its way, and nothing is known of it. */
+  constructor(sent: number) {
+    this.pending = [{ edit: undefined, end: sent }];
+  }
+
+  /** No key is pending, so there is no guess, whatever the row. */
+  get idle(): boolean {
+    return this.pending.length === 0;
+  }
+
+  /** `real` is undefined where the row cannot be guessed on. */
+  type(key: TypedKey, real: CursorLine | undefined): void {
+    if (this.idle && !(real && this.base && agree(real, this.base))) this.beginEpoch(real);
+    else if (this.idle) this.base = real;
+    if (this.pending.length < PENDING_MAX) this.pending.push(key);
+    else this.pending[PENDING_MAX - 1] = { edit: undefined, end: key.end };
+  }
+
+  judge({ input, reader }: EchoReport, real: CursorLine | undefined): void {
+    const due = this.pending.filter(({ end }) => end <= input);
+    const rows = this.rowsFrom(this.base, this.pending);
+    this.pending = this.pending.slice(due.length);
+    if (reader === 'prompt' && real) {
+      this.prompt = { text: textOf(real.left), cells: real.left.length };
+      this.beginEpoch(real, 'all');
+    } else if (real && reader !== 'none' && rows.slice(due.length).some((row) => agree(row, real))) {
+      for (const [index, { edit }] of due.entries()) this.credit(edit as Edit, rows[index] as CursorLine, reader);
+      this.base = rows[due.length];
+    } else this.beginEpoch(real);
+  }
+
+  /** What to show in place of the real row, if anything. */
+  guess(real: CursorLine | undefined): Guess | undefined {
+    const { confirmed } = this.epoch;
+    if (!real || confirmed === 'nothing') return undefined;
+    const echoed = this.rowsFrom(this.base, this.pending).findIndex((row) => agree(row, real));
+    if (echoed < 0) return undefined;
+    const keys = this.pending.slice(echoed);
+    const hidden = keys.findIndex(({ edit }) => confirmed === 'motions' && typeof edit !== 'string');
+    const line = this.rowsFrom(real, hidden < 0 ? keys : keys.slice(0, hidden)).at(-1);
+    if (!line || line === real) return undefined;
+    const known = new Set([...real.left, ...real.right]);
+    return {
+      line,
+      typed: new Set([...line.left, ...line.right].filter((cell) => !known.has(cell) && cell.text !== ' ')),
+    };
+  }
+
+  private beginEpoch(real: CursorLine | undefined, confirmed: Epoch['confirmed'] = 'nothing'): void {
+    this.base = real;
+    this.epoch = { confirmed, echoes: 0, start: this.promptCells(real) ?? real?.left.length ?? 0 };
+  }
+
+  private promptCells(line: CursorLine | undefined): number | undefined {
+    const { prompt } = this;
+    return prompt?.text && line && textOf(line.left).startsWith(prompt.text) ? prompt.cells : undefined;
+  }
+
+  /** `first`, and the row after each key, up to one whose effect is unknown. */
+  private rowsFrom(first: CursorLine | undefined, keys: TypedKey[]): CursorLine[] {
+    const rows: CursorLine[] = [];
+    for (let row = first; row; ) {
+      const edit = keys[rows.push(row) - 1]?.edit;
+      const stopsAtPrompt = (edit === 'Backspace' || edit === 'Left') && this.promptCells(row) === row.left.length;
+      if (!stopsAtPrompt) row = edit && applyEdit(row, edit, this.epoch.start);
+    }
+    return rows;
+  }
+
+  /** This edit did to the row `before` what was expected. A cell that already held the character proves nothing. */
+  private credit(edit: Edit, before: CursorLine, reader: Reader): void {
+    const { epoch } = this;
+    if (typeof edit !== 'string' && !MASKS.includes(edit.text) && before.right[0]?.text !== edit.text) epoch.echoes++;
+    if (epoch.echoes >= ECHOES_NEEDED[reader]) epoch.confirmed = 'all';
+    else if (epoch.confirmed === 'nothing') epoch.confirmed = 'motions';
+  }
+}
