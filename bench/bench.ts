@@ -1,4 +1,4 @@
-// `npm run bench [-- NAME...]`: measures mux beside tmux, ssh and a bare pty, and prints a table of ratios.
+// `npm run bench [-- NAME...]`: measures mux beside tmux, ssh, mosh and a bare pty, and prints a table of ratios.
 
 import { messageOf } from '../protocol/failure';
 import { inNewWorld, type Row, type Scenario } from './measure';
@@ -11,11 +11,13 @@ import { PORTS } from './scenarios/ports';
 import { SAVING } from './scenarios/saving';
 import { SCRIPT } from './scenarios/script';
 import { SPLIT, WALL } from './scenarios/tiles';
+import { TYPING } from './scenarios/typing';
 import { WEB } from './scenarios/web';
 
 const SCENARIOS: Scenario[] = [
   ...OUTPUT,
   ...NETWORK,
+  TYPING,
   ...PORTS,
   SPLIT,
   WALL,

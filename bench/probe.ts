@@ -18,6 +18,8 @@ export class Probe {
   private wanted: { marker: Buffer; found(): void } | undefined;
   private tail: Buffer = Buffer.alloc(0);
   private heardAt = 0;
+  /** Gets all output, for a scenario that looks for more than a marker. */
+  onOutput: ((bytes: Buffer) => void) | undefined;
   private serial = 1000;
 
   constructor(machine: Machine, argv: string[], { env, size = SIZE }: ProbeOptions = {}) {
@@ -81,6 +83,7 @@ export class Probe {
 
   private read(bytes: Buffer): void {
     this.heardAt = performance.now();
+    this.onOutput?.(bytes);
     const { wanted } = this;
     if (!wanted) return;
     const { marker } = wanted;

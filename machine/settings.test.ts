@@ -39,9 +39,10 @@ test("the manual's file reads the same however it was saved", async () => {
 test('user@host is laid over host, and host over the rest', async () => {
   const settings = await load(example('settings', 'yaml'));
   const of = (target) => hostDefaults(settings, parseTarget(target));
-  expect(of('deploy@box')).toEqual({ agent: false, transport: 'ssh', muxd: '/opt/mux/bin/muxd', sock: 'deploy' });
-  expect(of('me@box')).toEqual({ agent: true, transport: 'auto', muxd: '/opt/mux/bin/muxd' });
-  expect(of('other')).toEqual({ agent: false, transport: 'auto' });
+  const box = { agent: true, transport: 'auto', muxd: '/opt/mux/bin/muxd', predict: 'always' };
+  expect(of('deploy@box')).toEqual({ ...box, agent: false, transport: 'ssh', sock: 'deploy' });
+  expect(of('me@box')).toEqual(box);
+  expect(of('other')).toEqual({ agent: false, transport: 'auto', predict: 'auto' });
   expect([of('local').agent, of('me@local').agent]).toEqual([true, false]);
 });
 

@@ -1,7 +1,7 @@
 // Latency over ssh and the other transports, on good links and bad.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Agent, Host, PROMPT, Relay, signerAt, type World } from '../../e2e/rig';
-import { figure, medians, ms, type Row, race, type Scenario, speedRow, timed, timeRow, tmux } from '../measure';
+import { figure, median, medians, ms, type Row, race, type Scenario, speedRow, timed, timeRow, tmux } from '../measure';
 import { Probe } from '../probe';
 import { ENDLESS, plainLog } from '../workloads';
 
@@ -44,19 +44,22 @@ const transports: Scenario = {
 const interrupt: Scenario = {
   name: 'interrupt',
   async run(world) {
-    const host = await Host.start(world, { rttMs: 50, bytesPerSecond: 250_000 });
-    const measure = async (argv: string[]) => {
+    const rttMs = 50;
+    const host = await Host.start(world, { rttMs, bytesPerSecond: 250_000 });
+    const roundTrips = async (argv: string[], rounds: number) => {
       const probe = await Probe.shell(world, argv);
-      return async () => {
+      const samples: number[] = [];
+      for (let round = 0; round < rounds; round++) {
         probe.send(`${ENDLESS}\r`);
-        await sleep(3000);
-        const took = await timed(() => probe.ask('\x03', PROMPT));
+        await sleep(2000 + 130 * round);
+        samples.push((await timed(() => probe.ask('\x03', PROMPT))) / rttMs);
         await probe.settle();
-        return took;
-      };
+      }
+      return `${figure(median(samples))} round trips, from ${figure(Math.min(...samples))} to ${figure(Math.max(...samples))}`;
     };
-    const [ours, theirs] = await medians(3, await measure(OVER_SSH), await measure(sshWithTmux(host, 'new')));
-    return [speedRow('Ctrl-C in a flood, at 50 ms and 250 KB/s', ours, 'ssh with tmux', theirs)];
+    const ours = await roundTrips(OVER_SSH, 9);
+    const peer = `ssh with tmux: ${await roundTrips(sshWithTmux(host, 'new'), 3)}`;
+    return [{ work: `Ctrl-C in a flood, at ${rttMs} ms and 250 KB/s`, ours, peer, ratio: '' }];
   },
 };
 

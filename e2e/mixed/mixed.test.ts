@@ -1,9 +1,11 @@
 // This checkout against each released revision, as client, as daemon, and across an upgrade.
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect } from 'vitest';
 import { version } from '../../package.json';
 import { Agent, CHECKOUT, Host, PREFIX, PROMPT, RawClient, until } from '../rig';
 import { test } from '../rig/fixture';
+import { preload } from '../rig/preload';
 import { withSplits } from '../rig/tiles';
 import { buildRevision, revisions } from './revisions';
 
@@ -58,6 +60,24 @@ describe.each(revisions())('%s', (revision) => {
     await term.screen.waitFor(/keep\s+a\s+split/);
     term.send(`${PREFIX}sother\r`);
     expect(await term.variable('MUX_SESSION')).toBe((await world.session('other')).id);
+  });
+
+  test('keys are predicted with a new daemon, and not with an old one', async ({ world }) => {
+    world.write('.config/mux/settings.yaml', 'predict: always\n');
+    const loaded = world.path('loaded');
+    preload(
+      world,
+      `process.on('exit', () => Object.keys(require.cache).some((path) => path.endsWith('predictor.js')) &&
+        require('node:fs').writeFileSync('${loaded}', ''))`,
+    );
+    for (const build of [old, NEW]) {
+      const sock = ['--sock', world.path(`${build === NEW}.sock`)];
+      await world.ok([`${build}/muxa.js`, 'new', ...sock]);
+      const term = await world.attach(sock);
+      expect(await term.ok('echo typed')).toBe('typed');
+      await term.detach();
+      expect(existsSync(loaded)).toBe(build === NEW);
+    }
   });
 
   test('an old client shows one session of a split', async ({ world }) => {

@@ -17,12 +17,15 @@ export class UdpRelay {
   /** By the client's port. */
   private readonly far = new Map<number, Socket>();
 
-  private constructor(target: number) {
+  private constructor(
+    target: number,
+    private readonly rttMs: number,
+  ) {
     this.near = open((bytes, { port }) => this.pass(this.far.get(port) ?? this.openFar(port), bytes, target));
   }
 
-  static async start(owner: Owner, target: number): Promise<UdpRelay> {
-    const relay = new UdpRelay(target);
+  static async start(owner: Owner, target: number, { rttMs = 0 } = {}): Promise<UdpRelay> {
+    const relay = new UdpRelay(target, rttMs);
     await once(relay.near, 'listening');
     relay.port = relay.near.address().port;
     owner.defer(() => {
@@ -47,6 +50,8 @@ export class UdpRelay {
   }
 
   private pass(socket: Socket, bytes: Buffer, port: number): void {
-    if (!this.down) socket.send(bytes, port, '127.0.0.1');
+    const send = () => this.down || socket.send(bytes, port, '127.0.0.1');
+    if (this.rttMs) setTimeout(send, this.rttMs / 2);
+    else send();
   }
 }

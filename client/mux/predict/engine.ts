@@ -14,7 +14,7 @@
 // never has an echo, is never shown.
 import type { EchoReport, Reader } from '../../../protocol/echo';
 import type { TypedKey } from './keys';
-import { agree, applyEdit, type CursorLine, type Edit, textOf } from './line';
+import { agree, applyEdit, type CursorLine, textOf } from './line';
 
 /** Keys that await their report. More are not predicted. Key repeat brings so many in four seconds. */
 export const PENDING_MAX = 128;
@@ -37,6 +37,14 @@ export interface Guess {
   line: CursorLine;
   /** The cells of it that keys have put there. */
   typed: Set<object>;
+}
+
+/** How many of these keys the row `reached` proves to be echoed. A cell that already held the character proves nothing. */
+function countEchoes(keys: TypedKey[], rows: CursorLine[], reached: CursorLine): number {
+  return keys.filter(({ edit }, at) => {
+    const cell = typeof edit === 'object' && rows[at + 1]?.left.at(-1);
+    return cell && reached.left.includes(cell) && !MASKS.includes(cell.text) && rows[at]?.right[0]?.text !== cell.text;
+  }).length;
 }
 
 export class PredictionEngine {
@@ -67,12 +75,14 @@ export class PredictionEngine {
   judge({ input, reader }: EchoReport, real: CursorLine | undefined): void {
     const due = this.pending.filter(({ end }) => end <= input);
     const rows = this.rowsFrom(this.base, this.pending);
+    const reached = real && rows.slice(due.length).find((row) => agree(row, real));
     this.pending = this.pending.slice(due.length);
     if (reader === 'prompt' && real) {
       this.prompt = { text: textOf(real.left), cells: real.left.length };
       this.beginEpoch(real, 'all');
-    } else if (real && reader !== 'none' && rows.slice(due.length).some((row) => agree(row, real))) {
-      for (const [index, { edit }] of due.entries()) this.credit(edit as Edit, rows[index] as CursorLine, reader);
+    } else if (reached && reader !== 'none') {
+      // Keys that undo each other leave the row as it was, with or without an echo.
+      if (!agree(reached, rows[0] as CursorLine)) this.credit(countEchoes(due, rows, reached), reader);
       this.base = rows[due.length];
     } else this.beginEpoch(real);
   }
@@ -115,10 +125,10 @@ export class PredictionEngine {
     return rows;
   }
 
-  /** This edit did to the row `before` what was expected. A cell that already held the character proves nothing. */
-  private credit(edit: Edit, before: CursorLine, reader: Reader): void {
+  /** The program has done what was expected. */
+  private credit(echoes: number, reader: Reader): void {
     const { epoch } = this;
-    if (typeof edit !== 'string' && !MASKS.includes(edit.text) && before.right[0]?.text !== edit.text) epoch.echoes++;
+    epoch.echoes += echoes;
     if (epoch.echoes >= ECHOES_NEEDED[reader]) epoch.confirmed = 'all';
     else if (epoch.confirmed === 'nothing') epoch.confirmed = 'motions';
   }
