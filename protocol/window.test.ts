@@ -27,6 +27,11 @@ class Simulation {
     return { used: busyMs / ms, queuedMs };
   }
 
+  rest(ms) {
+    for (const { id, at } of this.pongs.splice(0)) this.window.answered(id, at);
+    this.now += ms;
+  }
+
   ping(rttMs) {
     this.pongs.push({ id: this.window.probe(this.now), at: Math.max(this.busyUntil, this.now) + rttMs });
   }
@@ -66,6 +71,16 @@ test('learns that the path has become longer', () => {
   const far = { rttMs: 150, bytesPerMs: 1000 };
   simulation.run(15_000, far);
   expect(simulation.run(5000, far).used).toBeGreaterThan(0.9);
+});
+
+test('floods that start and stop do not make a narrow path seem longer', () => {
+  const path = { rttMs: 50, bytesPerMs: 250 };
+  const simulation = settledOn(path);
+  for (let flood = 0; flood < 20; flood++) {
+    simulation.rest(1000);
+    simulation.run(500, path);
+  }
+  expect(simulation.window.unloadedRttMs).toBeLessThan(55);
 });
 
 test('stays within its limits', () => {

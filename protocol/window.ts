@@ -10,6 +10,9 @@ const PROBES_MAX = 1024;
 /** A little under a full frame, so that on a fast link each frame has a ping, and the window slides evenly. */
 const PROBE_GAP_MAX = 60 * 1024;
 
+/** What typing and heartbeats keep in flight. */
+const IDLE_LOAD_MAX = 1024;
+
 const queueFor = (rttMs: number) => Math.max(rttMs / 2, QUEUE_MIN_MS);
 
 interface Probe {
@@ -77,8 +80,10 @@ export class LinkWindow {
     this.delivered = probe.sent;
     this.rttMs = rtt;
     // Only a ping on a nearly empty link may raise the estimate, or queueing delay would be taken for the path's own.
+    // A window at its least cannot empty the link any further.
+    const nearlyEmpty = load <= IDLE_LOAD_MAX || Math.max(load, this.size) <= LINK_WINDOW_MIN * 1.5;
     if (rtt < this.unloadedRttMs) this.unloadedRttMs = rtt;
-    else if (load <= LINK_WINDOW_MIN * 1.5) this.unloadedRttMs += (rtt - this.unloadedRttMs) / 8;
+    else if (nearlyEmpty) this.unloadedRttMs += (rtt - this.unloadedRttMs) / 8;
 
     const queue = queueFor(this.unloadedRttMs);
     const target = this.unloadedRttMs + queue;

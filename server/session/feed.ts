@@ -40,7 +40,7 @@ const FAR_BEHIND_MS = 250;
 const SKIP_AGAIN_MS = 500;
 
 /** The link time that a skip spends on history, when someone is waiting, and when a flood is still going on. */
-const TYPED_HISTORY_MS = 20;
+const TYPED_HISTORY_MS = 10;
 const FLOOD_HISTORY_MS = 250;
 
 /** A session that printed this recently is taken to be still flooding. */
@@ -70,6 +70,8 @@ interface Transfer {
   version: ScreenVersion;
   /** It was begun to skip a flood, so a keystroke may replace it with a smaller one. */
   skip: boolean;
+  /** It is such a smaller one. The next key lets it finish if it soon will, or steady typing would see nothing. */
+  afterKey: boolean;
 }
 
 export class Feed implements Source {
@@ -156,7 +158,8 @@ export class Feed implements Source {
     const farBehind = Math.max(FAR_BEHIND_BYTES, this.link.window.bytesPerMs * FAR_BEHIND_MS);
     if (!this.intact || this.behind() <= farBehind) return;
     this.skipUntil = this.link.now() + SKIP_AGAIN_MS;
-    if (this.transfer?.skip && this.transfer.data.remaining > this.link.window.size) this.endTransfer();
+    const { transfer } = this;
+    if (transfer?.skip && (!transfer.afterKey || transfer.data.remaining > this.link.window.size)) this.endTransfer();
     this.wake();
   }
 
@@ -269,7 +272,7 @@ export class Feed implements Source {
     this.session.markUsed();
     const data = new SnapshotTransfer(chunks, { serial: this.view.serial, offset: log.end }, this.remote);
     const version = { resizeStamp: model.resizeStamp, size: model.size };
-    this.transfer = { data, beganAt: this.link.now(), offset: log.end, version, skip };
+    this.transfer = { data, beganAt: this.link.now(), offset: log.end, version, skip, afterKey };
   }
 
   private sendTransfer({ data, beganAt, offset, version, skip }: Transfer, budget: number): boolean {
