@@ -1,4 +1,4 @@
 // The host's half of `mux install`. It is sent over ssh and runs there from memory.
 import { receive } from '../client/hosts/install/receive';
 
-receive({ otherMuxd: process.argv[1] ?? '' });
+receive({ muxdOnPath: process.argv[1], sentNode: process.argv[2] });

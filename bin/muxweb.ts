@@ -9,6 +9,7 @@ import { formatTarget, LOCAL, parseTarget, type Target } from '../protocol/targe
 import { stripControls } from '../protocol/text';
 import { command, SOCK_FLAG } from './cli/command';
 import { main, print } from './cli/main';
+import { SSH_FLAGS, targetsWith } from './cli/ssh-flags';
 
 function warn(text: string): undefined {
   process.stderr.write(`muxweb: ${stripControls(text)}\n`);
@@ -45,12 +46,13 @@ const serve = command({
     agent: { short: 'A', help: 'offer your ssh agent to each session while you have it open to work in' },
     port: { value: 'N', help: 'the loopback port to listen on (default: a free one)' },
     sock: SOCK_FLAG,
+    ...SSH_FLAGS,
   },
   operands: [0, Infinity],
   completes: 'target',
   async run({ flags, operands }) {
     const port = parsePort(flags.port);
-    const targets = parseTargets(operands);
+    const targets = targetsWith(flags, parseTargets(operands));
     const settings = await loadSettings();
     const hosts = await Promise.all(targets.map((target) => hostOptions(target, settings, flags)));
     const { Hub } = await import('../client/web/hub/hub');

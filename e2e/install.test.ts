@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync, realpathSync, rmSync, symlinkSyn
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { version } from '../package.json';
-import { commandLine, Host } from './rig';
+import { commandLine, Host, PROMPT } from './rig';
 import { test } from './rig/fixture';
 
 async function bareHost(world, options = {}) {
@@ -88,15 +88,9 @@ test('a version that does not run there leaves the one before in place', async (
   expect([current(host), ...versions(host)]).toEqual([before, before]);
 });
 
-test.for([
-  ['no Node', 'exit 127', /needs Node 20 or later, and box has no Node/],
-  ['an old Node', 'echo v18.19.0', /box has only Node v18\.19\.0/],
-  [
-    'another platform',
-    `exec ${process.execPath} --import 'data:text/javascript,Object.defineProperty(process,"arch",{value:"s390x"})' "$@"`,
-    /box is \w+-s390x, for which this mux has no pty module/,
-  ],
-])('a host with %s is told plainly', async ([, script, message], { world }) => {
+test('a host of another platform is told plainly', async ({ world }) => {
+  const script = `exec ${process.execPath} --import 'data:text/javascript,Object.defineProperty(process,"arch",{value:"s390x"})' "$@"`;
+  const message = /box is \w+-s390x, for which this mux has no pty module/;
   const host = await bareHost(world);
   rmSync(join(host.bin, 'node'));
   host.write(join(host.bin, 'node'), `#!/bin/sh\n${script}\n`, 0o755);
@@ -117,4 +111,20 @@ test("a muxd of the user's own is left alone, and pointed out", async ({ world }
   const own = host.write('.local/bin/muxd', '#!/bin/sh\n', 0o755);
   expect((await install(world)).last).toContain(`${own} comes first there`);
   expect(readFileSync(own, 'utf8')).toBe('#!/bin/sh\n');
+});
+
+test('`mux box` asks whether to install, and attaches after a yes', async ({ world }) => {
+  const host = await bareHost(world);
+  for (const answer of ['\r', 'no\r', '\x04']) {
+    const declined = world.term(['mux', 'box']);
+    await declined.expect('muxd was not found on box. Install mux');
+    declined.send(answer);
+    await declined.expect(/\nmux: muxd was not found on box; run `mux install box`/);
+    expect([await declined.exited(), existsSync(installed(host))]).toEqual([255, false]);
+  }
+  const term = world.term(['mux', 'box']);
+  await term.expect('[y/N] ');
+  term.type('y');
+  await term.expect(PROMPT);
+  expect(await term.ok('echo $HOME')).toBe(host.home);
 });

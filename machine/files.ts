@@ -37,7 +37,7 @@ export function readText(path: string, decode = decodeText): string | undefined 
 }
 
 /** Replaces a file in one step, readable by its owner alone. A full disk leaves the old one as it was. */
-export function writePrivate(path: string, text: string, { durable = true } = {}): void {
+export function writePrivate(path: string, text: string | Uint8Array, { durable = true } = {}): void {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   const temporary = `${path}.${process.pid}.new`;
   try {

@@ -32,6 +32,11 @@ export function stateFolder(): string {
   return xdgFolder(process.env.XDG_STATE_HOME, '.local/state');
 }
 
+/** Holds what can be fetched again. */
+export function cacheFolder(): string {
+  return xdgFolder(process.env.XDG_CACHE_HOME, '.cache');
+}
+
 const OWN_FOLDER = 'set MUX_RUNTIME_DIR to a folder of your own';
 
 /** Refuses a folder in which someone else could replace a socket. One that does not exist passes. */

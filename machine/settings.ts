@@ -1,7 +1,7 @@
 // The user's settings file, and the defaults.
 import { join } from 'node:path';
 import { usageFailure } from '../protocol/failure';
-import { formatTarget, parseTarget, type Target } from '../protocol/target';
+import { formatTarget, hostOf, parseTarget, type Target } from '../protocol/target';
 import { configFolder } from './folders';
 import { type Field, readYaml } from './yaml';
 
@@ -157,6 +157,7 @@ export async function loadSettings(): Promise<Settings> {
 export function hostDefaults({ hosts, transport, predict }: Settings, target: Target): HostDefaults {
   const key = formatTarget(target);
   // `me@local` is an ssh host that happens to have that name, and must not get this machine's `agent` setting.
-  const host = key.replace(/^.*@/, '');
-  return { agent: false, transport, predict, ...(host === 'local' ? {} : hosts.get(host)), ...hosts.get(key) };
+  const wider = target.kind === 'ssh' ? [hostOf(target.destination), target.destination] : [];
+  const entries = [...wider.filter((name) => name !== 'local'), key].map((name) => hosts.get(name));
+  return Object.assign({ agent: false, transport, predict }, ...entries);
 }

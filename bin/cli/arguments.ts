@@ -2,6 +2,7 @@
 import { parseArgs } from 'node:util';
 import { usageFailure } from '../../protocol/failure';
 import type { Command, Flag, Flags, Invocation, Program } from './command';
+import { adviceOnSshFlag } from './ssh-flags';
 
 const EVERYWHERE: Flags = { help: { short: 'h', help: '' }, version: { short: 'V', help: '' } };
 
@@ -62,14 +63,24 @@ export function parseInvocation(program: Program, command: Command, args: string
   const operands: string[] = [];
   let after: string[] | undefined;
 
-  for (const token of tokenize(args, command.flags)) {
+  const tokens = tokenize(args, command.flags);
+  const takesTargets = command.completes === 'target';
+  const namesHost = tokens.some((token) => token.kind === 'option' && token.name === 'host');
+  const unknown = (flag: string) => {
+    const what = `${flag} is not a flag of \`${title}\``;
+    const advice = 'ssh-option' in command.flags && (takesTargets || namesHost) && adviceOnSshFlag(flag);
+    return advice ? usageFailure(what, advice) : wrong(what);
+  };
+
+  for (const token of tokens) {
     if (token.kind === 'option-terminator') {
       if (command.takesCommand) after = [];
     } else if (token.kind === 'positional') {
+      if (takesTargets && !after && /^-[46]/.test(token.value)) throw unknown(token.value.slice(0, 2));
       (after ?? operands).push(token.value);
     } else {
       const flag = Object.hasOwn(command.flags, token.name) ? command.flags[token.name] : undefined;
-      if (!flag) throw wrong(`${token.rawName} is not a flag of \`${title}\``);
+      if (!flag) throw unknown(token.rawName);
       if (flag.value && (token.value === undefined || token.value === '--' || (flag.nonEmpty && !token.value))) {
         throw wrong(`${token.rawName} needs its ${flag.value}`);
       }

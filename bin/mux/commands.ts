@@ -10,8 +10,9 @@ import { formatAddress, LOCAL, parseAddress, parseSpec, parseTarget } from '../.
 import { checkSessionName } from '../../protocol/text';
 import { command, SOCK_FLAG } from '../cli/command';
 import { print } from '../cli/main';
+import { SSH_FLAGS, sshHostOf, targetOf } from '../cli/ssh-flags';
 import { durationOf, jsonLine, pairsOf } from '../cli/values';
-import { DESTINATION_FLAGS, destinationOf, READ_ONLY_FLAG } from './destination';
+import { DESTINATION_FLAGS, destinationOf, destinationsOf, READ_ONLY_FLAG } from './destination';
 
 const CWD_FLAG = {
   value: 'DIR',
@@ -94,7 +95,13 @@ const lsCommand = command({
   completes: 'target',
   async run({ flags, operands }) {
     const targets = operands.length > 0 ? operands.map(parseTarget) : [LOCAL];
-    const choices = { named: targets.map((target) => destinationOf(target, flags)), all: flags.all };
+    const choices = {
+      named: destinationsOf(
+        targets.map((target) => ({ target })),
+        flags,
+      ),
+      all: flags.all,
+    };
     const { listAsJson, listAsTable } = await import('../../client/mux/list/list');
     if (!flags.json) return listAsTable(choices, print);
     const { listing, status } = await listAsJson(choices);
@@ -112,7 +119,7 @@ const killCommand = command({
   needsOperand: true,
   completes: 'session',
   async run({ flags, operands }) {
-    const named = operands.map(sessionSpec).map(({ target, name }) => ({ ...destinationOf(target, flags), name }));
+    const named = destinationsOf(operands.map(sessionSpec), flags);
     const { killSessions } = await import('../../client/mux/session-commands');
     await killSessions(named, flags);
   },
@@ -180,8 +187,7 @@ const wallCommand = command({
         'use `mux -A TARGET` for the one that needs them',
       );
     }
-    const named = operands.map(parseSpec).map(({ target, name }) => ({ ...destinationOf(target, flags), name }));
-    return showWall(named, flags['read-only']);
+    return showWall(destinationsOf(operands.map(parseSpec), flags), flags['read-only']);
   },
 });
 
@@ -213,16 +219,23 @@ const pairCommand = command({
 
 const installCommand = command({
   name: 'install',
-  usage: 'HOST',
-  summary: 'put this version of mux on HOST, over ssh and without root',
-  flags: {},
+  usage: '[--node FILE] HOST',
+  summary: 'put this version of mux on HOST, over ssh and without root, and a Node if it has none',
+  flags: {
+    node: {
+      value: 'FILE',
+      nonEmpty: true,
+      help: 'the Node to bring to a host without one: the program, or an official archive',
+      completes: 'file',
+    },
+    ...SSH_FLAGS,
+  },
   operands: [1, 1],
   completes: 'target',
-  async run({ operands: [host] }) {
-    const target = parseTarget(host);
-    if (target.kind !== 'ssh') throw usageFailure(`"${host}" is not a host that ssh reaches`, 'write [user@]host');
+  async run({ flags, operands: [word = ''] }) {
+    const host = sshHostOf(word, flags);
     const { install } = await import('../../client/hosts/install/send');
-    await install(target.destination);
+    await install(host, flags.node);
   },
 });
 
@@ -230,11 +243,15 @@ const doctorCommand = command({
   name: 'doctor',
   usage: '[TARGET]',
   summary: 'check the path that `git push` needs, and say how to fix the first fault',
-  flags: { sock: SOCK_FLAG, muxd: { value: 'PATH', help: 'the far muxd, where it is not found by itself' } },
+  flags: {
+    sock: SOCK_FLAG,
+    muxd: { value: 'PATH', help: 'the far muxd, where it is not found by itself' },
+    ...SSH_FLAGS,
+  },
   operands: [0, 1],
   completes: 'target',
   async run({ flags, operands }) {
-    const target = parseTarget(operands[0]);
+    const target = targetOf(operands[0], flags);
     const defaults = hostDefaults(await loadSettings(), target);
     const { doctor } = await import('../../client/mux/doctor/doctor');
     const route = { target, sock: flags.sock ?? defaults.sock, muxd: flags.muxd ?? defaults.muxd };

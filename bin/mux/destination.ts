@@ -2,8 +2,9 @@
 import type { Destination } from '../../client/core/destination';
 import { TRANSPORTS } from '../../machine/settings';
 import { usageFailure } from '../../protocol/failure';
-import type { Target } from '../../protocol/target';
+import type { Spec, Target } from '../../protocol/target';
 import { type Invocation, SOCK_FLAG } from '../cli/command';
+import { SSH_FLAGS, targetsWith } from '../cli/ssh-flags';
 
 export const DESTINATION_FLAGS = {
   sock: SOCK_FLAG,
@@ -13,15 +14,26 @@ export const DESTINATION_FLAGS = {
     help: 'for an ssh host: ssh stays on ssh, wss or quic insists on that direct link (default: auto)',
     completes: TRANSPORTS,
   },
+  ...SSH_FLAGS,
 } as const;
 
 export const READ_ONLY_FLAG = { help: 'watch only: no input, no resize, no agent, no ports' } as const;
 
-export function destinationOf(target: Target, flags: Invocation<typeof DESTINATION_FLAGS>['flags']): Destination {
+type DestinationFlags = Invocation<typeof DESTINATION_FLAGS>['flags'];
+
+export function destinationsOf<Each extends Spec>(specs: Each[], flags: DestinationFlags): (Each & Destination)[] {
   const transport = TRANSPORTS.find((each) => each === flags.transport);
   if (flags.transport !== undefined && !transport) {
     throw usageFailure(`"${flags.transport}" is not a transport`, `use one of ${TRANSPORTS.join(', ')}`);
   }
   const { sock, muxd } = flags;
-  return target.kind === 'ssh' ? { target, sock, transport, muxd } : { target, sock };
+  const targets = specs.map(({ target }) => target);
+  return targetsWith(flags, targets).map((target, index) => ({
+    ...(specs[index] as Each),
+    ...(target.kind === 'ssh' ? { target, sock, transport, muxd } : { target, sock }),
+  }));
+}
+
+export function destinationOf(target: Target, flags: DestinationFlags): Destination {
+  return destinationsOf([{ target }], flags)[0] as Destination;
 }

@@ -4,12 +4,14 @@ import type { Mux, Selection } from '../../client/muxa/api';
 import { usageFailure } from '../../protocol/failure';
 import { type Command, command, type Flags, type Invocation, SOCK_FLAG } from '../cli/command';
 import { print } from '../cli/main';
+import { SSH_FLAGS, sshWords } from '../cli/ssh-flags';
 import { jsonLine, pairsOf } from '../cli/values';
 
 const DAEMON_FLAGS = {
   sock: SOCK_FLAG,
   host: { value: 'TARGET', help: 'a daemon elsewhere: [user@]host, or a URL', completes: 'target' },
   muxd: { value: 'PATH', help: 'the far program, for an ssh host' },
+  ...SSH_FLAGS,
 } as const;
 
 export const SESSION_FLAG = {
@@ -55,7 +57,7 @@ export function verb<const F extends Flags>({ act, flags, ...record }: Verb<F>):
     flags: { ...(flags as Flags), ...DAEMON_FLAGS },
     async run(invocation) {
       const { host, sock, muxd } = invocation.flags;
-      const mux = await connect({ host, sock, muxd });
+      const mux = await connect({ host, sock, muxd, ssh: sshWords(invocation.flags) });
       try {
         const replies = act(mux, invocation as Invocation<F>);
         if (replies instanceof Promise) return await print(jsonLine((await replies) ?? {}));

@@ -1,6 +1,6 @@
 // A daemon's advice names commands as they would be typed on its own machine. This makes them work from here.
 import { Failure } from '../../protocol/failure';
-import { formatTarget } from '../../protocol/target';
+import { targetWords } from '../../protocol/target';
 import { shellQuote } from '../../protocol/text';
 import type { Destination } from './destination';
 
@@ -8,7 +8,7 @@ const COMMAND = /`(muxd (?:log|status|keys|upgrade|stop)|muxa \w[^`]*|mux(?: ls|
 
 function commandsFromHere(text: string, { target, sock, muxd }: Destination): string {
   if (target.kind === 'local') return text;
-  const where = shellQuote(formatTarget(target));
+  const where = targetWords(target);
   const chosen = Object.entries(target.kind === 'ssh' ? { sock, muxd } : {});
   const flags = chosen.flatMap(([name, value]) => (value ? [`--${name}`, shellQuote(value)] : []));
   return text.replace(COMMAND, (whole, command: string) => {

@@ -1,8 +1,7 @@
 // Words the warnings about a daemon that is older than its client.
 import { Failure } from '../../protocol/failure';
 import type { Feature, Hello } from '../../protocol/messages';
-import { formatTarget, onTarget, type Target } from '../../protocol/target';
-import { shellQuote } from '../../protocol/text';
+import { onTarget, type Target, targetWords } from '../../protocol/target';
 
 /** Features that use frames, which an older daemon skips silently. An unknown request gets a refusal anyway. */
 const ABILITIES = {
@@ -16,8 +15,7 @@ const ABILITIES = {
 export type Ability = keyof typeof ABILITIES;
 
 function upgradeAdvice(target: Target): string {
-  if (target.kind === 'ssh')
-    return `run \`mux install ${shellQuote(formatTarget(target))}\`, and then \`muxd upgrade\``;
+  if (target.kind === 'ssh') return `run \`mux install ${targetWords(target)}\`, and then \`muxd upgrade\``;
   return `${target.kind === 'local' ? '' : 'install this version there, and '}run \`muxd upgrade\``;
 }
 

@@ -2,7 +2,7 @@
 import { basename } from 'node:path';
 import { hostDefaults, type Settings, type TransportChoice } from '../../machine/settings';
 import { socketPath } from '../../machine/socket';
-import { formatTarget, type Target } from '../../protocol/target';
+import { formatTarget, type Target, targetWords } from '../../protocol/target';
 import { stripControls } from '../../protocol/text';
 
 /** Which daemon, and how the user asked to reach it. */
@@ -17,7 +17,7 @@ export interface Destination {
 
 /** The same for resolved destinations that name the same daemon in the same way. */
 export function daemonKey({ target, sock }: Destination): string {
-  return `${formatTarget(target)} ${sock ?? ''}`;
+  return `${targetWords(target)} ${sock ?? ''}`;
 }
 
 /** Its socket's name, if that is needed to tell it from another daemon of the same host. */

@@ -73,6 +73,6 @@ async function routeFor(options: RouteOptions): Promise<Route> {
   const { target } = options;
   if (target.kind === 'local') return localRoute(options);
   if (target.kind === 'listener') return listenerRoute(target, await keyFor(target));
-  const ssh = new (await import('./ssh-route')).SshRoute(target.destination, options);
+  const ssh = new (await import('./ssh-route')).SshRoute(target, options);
   return (dial) => ssh.open(dial);
 }

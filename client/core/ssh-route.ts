@@ -7,9 +7,10 @@ import { asFailure, Failure, hasCode } from '../../protocol/failure';
 import { parseKey } from '../../protocol/key';
 import type { Pipe } from '../../protocol/pipe';
 import { DIRECT, RELEASE_DIRECT } from '../../protocol/requests';
+import { formatSshHost, hostOf, type SshHost } from '../../protocol/target';
 import { untilAborted, within } from '../../protocol/wait';
 import { forwardedAgent, loginAgent } from '../../transport/ssh/agent-choice';
-import { directHostname, hostOf, knownReport, loginSettings, type SshSettings } from '../../transport/ssh/config';
+import { directHostname, knownReport, loginSettings, type SshSettings } from '../../transport/ssh/config';
 import { dialSsh } from '../../transport/ssh/login';
 import { noteLogin } from './agent/binds';
 import { openTap, type Tap } from './agent/tap';
@@ -45,12 +46,13 @@ export class SshRoute {
   private direct: ListenerAccess | undefined;
 
   constructor(
-    private readonly destination: string,
+    private readonly host: SshHost,
     private readonly options: RouteOptions,
   ) {}
 
   async open(dial: Dial): Promise<Connection> {
-    const { direct, destination: where } = this;
+    const { direct } = this;
+    const where = formatSshHost(this.host);
     const { self, signal } = dial;
     const { pipe, overSsh } = direct ? await this.race(direct, dial) : await this.dialSsh(dial, signal);
     if (direct && !overSsh) {
@@ -70,25 +72,25 @@ export class SshRoute {
   }
 
   private async dialSsh({ after }: Dial, signal: AbortSignal): Promise<{ pipe: Pipe; overSsh: boolean }> {
-    const { destination } = this;
+    const { host } = this;
     const { muxd, sock, start = false, firstPrompts, prompts, onSshMessage } = this.options;
-    const settings = await loginSettings(destination);
+    const settings = await loginSettings(host);
     const tap = await this.tapLogin(settings);
     const pipe = await dialSsh({
-      ...{ destination, settings, muxd, sock, signal },
+      ...{ host, settings, muxd, sock, signal },
       start: !after && start,
       prompts: (after ? prompts : (firstPrompts ?? prompts)) ?? 'none',
       onMessage: onSshMessage,
       fresh: after?.code === 'silent',
       identityAgent: tap?.path,
     }).finally(tap?.close);
-    if (tap) noteLogin(destination, tap.binds);
+    if (tap) noteLogin(host, tap.binds);
     return { pipe, overSsh: true };
   }
 
   /** Not where there is no agent to offer, nor with an ssh too old to report SessionType, which sends no bind. */
   private async tapLogin(settings: SshSettings): Promise<Tap | undefined> {
-    const agents = [loginAgent, forwardedAgent].map((choose) => choose(this.destination, settings));
+    const agents = [loginAgent, forwardedAgent].map((choose) => choose(this.host.destination, settings));
     const useful =
       this.options.keepBind && settings.has('sessiontype') && agents.some((path) => path && existsSync(path));
     return useful ? openTap(agents[0]).catch(() => undefined) : undefined;
@@ -128,7 +130,7 @@ export class SshRoute {
   private async tryToMove(connection: Connection, dial: Dial): Promise<void> {
     try {
       await sleep(MOVE_DELAY_MS);
-      const hostname = await directHostname(this.destination);
+      const hostname = await directHostname(this.host);
       if (hostname && !connection.link.closed) await this.move(connection, 'wss', hostname, dial);
     } catch {
       connection.caller.call(RELEASE_DIRECT, {}).catch(() => {});
@@ -137,15 +139,15 @@ export class SshRoute {
 
   private async insistOnMove(connection: Connection, scheme: 'wss' | 'quic', dial: Dial): Promise<void> {
     try {
-      const { settings } = await knownReport(this.destination);
-      await this.move(connection, scheme, settings.get('hostname') ?? hostOf(this.destination), dial);
+      const { settings } = await knownReport(this.host);
+      await this.move(connection, scheme, settings.get('hostname') ?? hostOf(this.host.destination), dial);
     } catch (error) {
       const interrupted = connection.link.closed;
       await connection.link.close();
       if (hasCode(error, 'no_quic')) throw error;
       throw new Failure(
         interrupted ? 'unreachable' : 'no_direct',
-        `no direct ${scheme} link to ${this.destination}: ${asFailure(error).summary}`,
+        `no direct ${scheme} link to ${formatSshHost(this.host)}: ${asFailure(error).summary}`,
         'use --transport ssh',
       );
     }
@@ -155,7 +157,7 @@ export class SshRoute {
     this.direct = undefined;
     const direct = await requestDirect(connection, scheme, hostname);
     const pipe = await dialListener(direct, signal);
-    const next = await openListenerLink(pipe, direct, { where: this.destination, ...self, move: true, signal });
+    const next = await openListenerLink(pipe, direct, { where: formatSshHost(this.host), ...self, move: true, signal });
     this.direct = direct;
     if (connection.link.closed) return pipe.destroy();
     connection.link.adopt(next.link);

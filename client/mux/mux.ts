@@ -47,6 +47,8 @@ export class Mux implements TilesContext, CommandContext {
   readonly terminal = new TerminalOutput(() => this.applyBackpressure());
   readonly sources = new Sources(this);
   copied: string | undefined;
+  /** It has taken the terminal, at some time. */
+  hasOpened = false;
   private readonly announcer = new Announcer(this);
   private readonly router: InputRouter;
   private readonly keyboard: Keyboard;
@@ -213,6 +215,7 @@ export class Mux implements TilesContext, CommandContext {
 
   private open(): void {
     this.phase = 'open';
+    this.hasOpened = true;
     const release = () => this.release();
     const hangUp = () => this.onFatalSignal('SIGHUP');
     // The monitor runs before an error is printed, which could not be read on the alternate screen.

@@ -1,7 +1,7 @@
 // The two ways into the client: one session in full screen, and the wall.
 import { isatty } from 'node:tty';
 import { hostDefaults, loadSettings } from '../../machine/settings';
-import { messageOf, usageFailure } from '../../protocol/failure';
+import { asFailure, hasCode, messageOf, usageFailure } from '../../protocol/failure';
 import type { Forward } from '../../protocol/forwarding';
 import { stripControls } from '../../protocol/text';
 import { findAgent } from '../core/agent/find';
@@ -35,9 +35,22 @@ async function prepare(destinations: Destination[], readOnly: boolean) {
 
 /** Resolves to the exit status. */
 export async function attach(choices: AttachChoices): Promise<number> {
+  const { destination, readOnly } = choices;
+  const first = await prepare([destination], readOnly);
+  try {
+    return await runAttach(choices, first);
+  } catch (error) {
+    const { target, muxd } = resolveDestination(destination, first.settings);
+    // An install would not put a muxd where the user has said that it is.
+    if (!hasCode(error, 'no_muxd') || target.kind !== 'ssh' || muxd || readOnly || first.mux.hasOpened) throw error;
+    await (await import('../hosts/install/offer')).offerInstall(target, asFailure(error));
+    return runAttach(choices, await prepare([destination], readOnly));
+  }
+}
+
+async function runAttach(choices: AttachChoices, { settings, mux }: Awaited<ReturnType<typeof prepare>>) {
   const { destination, session, command, readOnly, forwards } = choices;
   const { target } = destination;
-  const { settings, mux } = await prepare([destination], readOnly);
   if (readOnly && (choices.agent || forwards.length > 0)) {
     mux.notice('a read-only client offers no keys and forwards no ports; -A, -L and -R are ignored');
   }

@@ -38,12 +38,14 @@ export interface Attention {
 }
 
 export interface ConnectOptions {
-  /** `[user@]host`, or a listener's URL. Without it, this machine. */
+  /** `[user@]host`, an ssh URL, or a listener's URL. Without it, this machine. */
   host?: string;
   /** A socket's name, or a path with a slash. Without it, MUX_SOCK, else "default". */
   sock?: string;
   /** The far program, for an ssh host. */
   muxd?: string;
+  /** For an ssh host: any of ssh's `-p`, `-l`, `-i`, `-J`, `-F` and `-o`, each followed by its value. */
+  ssh?: string[];
 }
 
 export interface Row {

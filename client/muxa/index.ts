@@ -6,6 +6,7 @@ import { CAPTURE, CAPTURE_ENDED, PRESS, RESUME_RUN, RUN, SEND } from '../../prot
 import { hasTags } from '../../protocol/session';
 import { parseTarget } from '../../protocol/target';
 import { checkSessionName } from '../../protocol/text';
+import { requireSshTarget, withSshFlags } from '../core/ssh-flags';
 import type { Capture, Connect, ConnectOptions, Listing, Mux, Row, RunResult, Selection, Sent } from './api';
 import { create } from './create';
 import { type DaemonAddress, DaemonClient } from './daemon';
@@ -111,8 +112,10 @@ async function withHostDefaults(chosen: DaemonAddress): Promise<DaemonAddress> {
   return { target, muxd, sock };
 }
 
-async function open({ host, sock, muxd }: ConnectOptions): Promise<Mux> {
-  const where = await withHostDefaults({ target: parseTarget(host), sock, muxd });
+async function open({ host, sock, muxd, ssh = [] }: ConnectOptions): Promise<Mux> {
+  const target = withSshFlags(parseTarget(host), ssh);
+  requireSshTarget([target], ssh);
+  const where = await withHostDefaults({ target, sock, muxd });
   const daemon = new DaemonClient(where);
   const rosterAt = (path: string) => ({ path, where: { ...where, sock }, defaultSock: where.sock });
   return {

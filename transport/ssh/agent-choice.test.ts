@@ -50,10 +50,10 @@ test.each([
   [{ none: '/tunnels' }, '/usual'],
 ])('with blocks for the session types %j, the agent is %s', async (agents, expected) => {
   stubSsh(agents);
-  expect(await agentToForward('box')).toBe(expected);
+  expect(await agentToForward({ destination: 'box' })).toBe(expected);
 });
 
 test('where ssh cannot report its configuration, no agent is guessed', async () => {
   stubSsh({ status: 255 });
-  await expect(agentToForward('box')).rejects.toThrow(/offers no keys: `ssh -G box` failed/);
+  await expect(agentToForward({ destination: 'box' })).rejects.toThrow(/offers no keys: `ssh -G box` failed/);
 });

@@ -1,7 +1,8 @@
 // Which agent ssh would log in with, and which one `ssh -A` would forward, by the user's configuration.
 import { homedir, hostname, userInfo } from 'node:os';
 import { Failure } from '../../protocol/failure';
-import { askSsh, freshReport, hostOf, type SshReport, type SshSettings } from './config';
+import { hostOf, type SshHost, targetWords } from '../../protocol/target';
+import { askSsh, freshReport, hostArguments, type SshReport, type SshSettings } from './config';
 
 /** The TOKENS of ssh_config(5). Recent versions of ssh expand them in the report; older ones do not. */
 function expandToken(letter: string, destination: string, settings: SshSettings): string | undefined {
@@ -44,18 +45,19 @@ export function forwardedAgent(destination: string, settings: SshSettings, env =
 }
 
 /** Rejects where the configuration cannot be read, since any guess might hand over keys that the user has withheld. */
-export async function agentToForward(destination: string): Promise<string | undefined> {
+export async function agentToForward(host: SshHost): Promise<string | undefined> {
   const agentIn = ({ settings, problem }: SshReport) => {
-    if (!problem) return forwardedAgent(destination, settings);
-    const summary = `-A offers no keys: \`ssh -G ${destination}\` ${problem}, so mux cannot tell which agent to forward`;
+    if (!problem) return forwardedAgent(host.destination, settings);
+    const summary = `-A offers no keys: \`ssh -G ${targetWords(host)}\` ${problem}, so mux cannot tell which agent to forward`;
     throw new Failure('no_agent', summary, 'check your ssh configuration');
   };
-  const report = await freshReport(destination);
+  const report = await freshReport(host);
   const forCommand = agentIn(report);
   if (!report.matchesSession) return forCommand;
   // mux logs in with a command, and gives the user a shell, so a block for either type of session applies. A session
   // of neither type shows what holds without such a block.
-  const ask = (...flags: string[]) => askSsh([...flags, '-o', 'ForkAfterAuthentication=no', destination]).then(agentIn);
+  const ask = (...flags: string[]) =>
+    askSsh([...flags, '-o', 'ForkAfterAuthentication=no', ...hostArguments(host)]).then(agentIn);
   const [forShell, forNeither] = await Promise.all([ask(), ask('-N')]);
   return forShell === forNeither ? forCommand : forShell;
 }

@@ -5,11 +5,11 @@ import { directHostname, freshReport, parseSettings } from './config';
 test.each(['/bin/false', '/nonexistent'])('an ssh like %s gives no settings, and says so', async (program) => {
   vi.stubEnv('MUX_SSH', program);
   onTestFinished(() => void vi.unstubAllEnvs());
-  expect(await freshReport('ann@box')).toMatchObject({
+  expect(await freshReport({ destination: 'ann@box' })).toMatchObject({
     settings: new Map(),
     problem: expect.stringContaining('failed'),
   });
-  expect(await directHostname('ann@box')).toBe('box');
+  expect(await directHostname({ destination: 'ann@box' })).toBe('box');
 });
 
 const argumentsFor = (report) => sshArguments(parseSettings(report), { batch: false, fresh: false }).join(' ');

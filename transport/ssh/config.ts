@@ -1,6 +1,7 @@
 // What the user's ssh configuration says about a destination, as `ssh -G` reports it.
 import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
+import { hostOf, type SshHost, targetWords } from '../../protocol/target';
 import { timeLimit, within } from '../../protocol/wait';
 
 /** `Match exec` may wait for a person or a network. The login has to wait for the same, and is given as long. */
@@ -27,6 +28,11 @@ export function parseSettings(report: string): SshSettings {
   return new Map(
     [...report.matchAll(/^(\w+) (.*)$/gm)].map(([, name = '', value = '']) => [name.toLowerCase(), value]),
   );
+}
+
+/** They go after mux's own options, since ssh takes the first value that it is given. */
+export function hostArguments({ destination, port, flags = [] }: SshHost): string[] {
+  return [...(port ? ['-p', String(port)] : []), ...flags.flat(), destination];
 }
 
 /** `args` are as for a login. */
@@ -56,27 +62,28 @@ const pending = new Map<string, Promise<SshReport>>();
 const latest = new Map<string, SshReport>();
 
 /** For a login that runs a command, as mux's does. Callers that ask at the same time share one run of ssh. */
-export function freshReport(destination: string): Promise<SshReport> {
+export function freshReport(host: SshHost): Promise<SshReport> {
+  const key = targetWords(host);
   const ask = async () => {
     // ssh refuses a command beside a configured RemoteCommand.
-    const report = await askSsh(['-o', 'RemoteCommand=none', destination, 'muxd']);
-    pending.delete(destination);
-    if (!report.problem) latest.set(destination, report);
+    const report = await askSsh(['-o', 'RemoteCommand=none', ...hostArguments(host), 'muxd']);
+    pending.delete(key);
+    if (!report.problem) latest.set(key, report);
     return report;
   };
-  const report = pending.get(destination) ?? ask();
-  pending.set(destination, report);
+  const report = pending.get(key) ?? ask();
+  pending.set(key, report);
   return report;
 }
 
 /** The report that the last login used, or else a fresh one. */
-export async function knownReport(destination: string): Promise<SshReport> {
-  return latest.get(destination) ?? freshReport(destination);
+export async function knownReport(host: SshHost): Promise<SshReport> {
+  return latest.get(targetWords(host)) ?? freshReport(host);
 }
 
-export async function loginSettings(destination: string): Promise<SshSettings> {
-  const report = await within(latest.has(destination) ? ASK_AGAIN_MS : Infinity, freshReport(destination));
-  return (report ?? (await knownReport(destination))).settings;
+export async function loginSettings(host: SshHost): Promise<SshSettings> {
+  const report = await within(latest.has(targetWords(host)) ? ASK_AGAIN_MS : Infinity, freshReport(host));
+  return (report ?? (await knownReport(host))).settings;
 }
 
 /** Whether a keyword is set to something other than one of ssh's ways to say "off". */
@@ -88,14 +95,10 @@ export function isProxied(settings: SshSettings): boolean {
   return isOn(settings, 'proxyjump') || isOn(settings, 'proxycommand');
 }
 
-export function hostOf(destination: string): string {
-  return destination.slice(destination.lastIndexOf('@') + 1);
-}
-
 /** Where a direct link would be dialled. Undefined where a ProxyJump or a ProxyCommand is in the way. */
-export async function directHostname(destination: string): Promise<string | undefined> {
-  const { settings } = await knownReport(destination);
-  return isProxied(settings) ? undefined : (settings.get('hostname') ?? hostOf(destination));
+export async function directHostname(host: SshHost): Promise<string | undefined> {
+  const { settings } = await knownReport(host);
+  return isProxied(settings) ? undefined : (settings.get('hostname') ?? hostOf(host.destination));
 }
 
 /** MUX_SSH is a program, or a line for the shell such as `ssh -F ~/other`. */

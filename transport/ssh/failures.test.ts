@@ -11,6 +11,6 @@ test.each([
   [1, [], 'status 1'],
   [255, ['Connection reset by peer'], 'Connection reset by peer'],
 ])("OpenSSH 10's warning is never the cause, at status %i after %j", (status, before, cause) => {
-  const { message } = endingFailure({ status, stderr: [...before, ...WARNING] }, { destination: 'box' });
+  const { message } = endingFailure({ status, stderr: [...before, ...WARNING] }, { host: { destination: 'box' } });
   expect(message).toContain(`(${cause})`);
 });

@@ -1,5 +1,6 @@
 // Turns ssh's exit status and stderr into a Failure with a cause and advice.
 import { codeOf, Failure, failureFromLine, messageOf } from '../../protocol/failure';
+import { formatSshHost, type SshHost, targetWords } from '../../protocol/target';
 import { MISSING_MARKER, NODE_MAJOR_MIN } from './far-shell';
 
 /** ssh's status for a failure of its own, as opposed to the far command's. */
@@ -26,8 +27,8 @@ export interface SshExit {
   stderr: string[];
 }
 
-export interface SshTarget {
-  destination: string;
+export interface Dialled {
+  host: SshHost;
   /** Whether there was nobody to ask. */
   batch: boolean;
   muxd?: string;
@@ -43,33 +44,35 @@ function quote(line: string): string {
   return line.replace(/^(ssh|muxd): |\.$/g, '').slice(0, QUOTE_MAX);
 }
 
-function missingFailure(lack: string, { destination, muxd }: SshTarget): Failure {
+function missingFailure(lack: string, { host, muxd }: Dialled): Failure {
+  const destination = formatSshHost(host);
+  const install = `run \`mux install ${targetWords(host)}\``;
   const [what, version] = lack.split(' ');
   if (what === 'node') {
     const found = version ? `only Node ${version}` : 'no Node';
     return new Failure(
       'no_muxd',
       `muxd needs Node ${NODE_MAJOR_MIN} or later, and ${destination} has ${found}`,
-      "install it there, on the login shell's PATH",
+      `${install}, which brings one`,
     );
   }
-  const install = `run \`mux install ${destination}\``;
   const [where, advice] = muxd
     ? [` at ${muxd}`, `correct --muxd, or ${install}`]
     : ['', `${install}, or name it with --muxd`];
   return new Failure('no_muxd', `muxd was not found on ${destination}${where}`, advice);
 }
 
-function sshFailure(stderr: string[], { destination, batch }: SshTarget): Failure {
+function sshFailure(stderr: string[], { host, batch }: Dialled): Failure {
+  const [destination, words] = [formatSshHost(host), targetWords(host)];
   const find = (pattern: RegExp) => stderr.findLast((line) => pattern.test(line));
-  const check = `check that \`ssh ${destination}\` works`;
+  const check = `check that \`ssh ${words}\` works`;
   const denied = (summary: string, advice: string) => new Failure('denied', summary, advice);
   if (find(HOST_KEY)) {
     if (find(KEY_CHANGED)) {
-      return denied(`the host key of ${destination} has changed`, `run \`ssh ${destination}\` to see what to do`);
+      return denied(`the host key of ${destination} has changed`, `run \`ssh ${words}\` to see what to do`);
     }
     const why = batch ? 'is not known, and mux cannot ask about it here' : 'was not accepted';
-    return denied(`the host key of ${destination} ${why}`, `run \`ssh ${destination}\` once to check and accept it`);
+    return denied(`the host key of ${destination} ${why}`, `run \`ssh ${words}\` once to check and accept it`);
   }
   const refusal = find(DENIED);
   if (refusal) {
@@ -81,19 +84,19 @@ function sshFailure(stderr: string[], { destination, batch }: SshTarget): Failur
   return new Failure('unreachable', `cannot reach ${destination} (${lastMessage(stderr) ?? 'ssh ended'})`, check);
 }
 
-export function endingFailure({ status, stderr }: SshExit, dialled: SshTarget): Failure {
+export function endingFailure({ status, stderr }: SshExit, dialled: Dialled): Failure {
+  const [destination, words] = [formatSshHost(dialled.host), targetWords(dialled.host)];
   const lack = stderr.findLast((line) => line.includes(MISSING_MARKER))?.split(MISSING_MARKER)[1];
   if (lack) return missingFailure(lack, dialled);
   // muxd explains itself, whatever its status.
   const own = stderr.findLast((line) => line.startsWith('muxd: '));
-  if (own) return failureFromLine('host_failed', `on ${dialled.destination}: ${quote(own)}`);
+  if (own) return failureFromLine('host_failed', `on ${destination}: ${quote(own)}`);
   if (status === SSH_FAILED || status === null) return sshFailure(stderr, dialled);
-  const { destination } = dialled;
   const cause = lastMessage(stderr) ?? `status ${status}`;
   return new Failure(
     'host_failed',
     `the command that mux ran on ${destination} ended early (${cause})`,
-    `check that \`ssh ${destination} true\` works`,
+    `check that \`ssh ${words} true\` works`,
   );
 }
 

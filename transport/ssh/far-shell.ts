@@ -16,9 +16,9 @@ export const MISSING_MARKER = 'mux-host-lacks:';
 /**
  * `login_path FLAGS` prints the PATH of the user's login shell, whose scripts get neither our stdin nor our stdout.
  * It reads only up to the answer, since a script may leave a program behind that holds the pipe. csh takes -l only
- * as its sole argument. `good_node` tells whether the `node` on PATH will do, and leaves its version in `seen`.
+ * as its sole argument. `good_node` tells whether the `node` on PATH, or `$1`, will do, and leaves its version in `seen`.
  */
-const SHELL_FUNCTIONS = `
+export const SHELL_FUNCTIONS = `
   login_path() {
     MUX_ASK='echo; echo "mux-path=$PATH"'; export MUX_ASK; ask='/bin/sh -c "$MUX_ASK"';
     case $SHELL in
@@ -29,7 +29,7 @@ const SHELL_FUNCTIONS = `
     done;
   };
   good_node() {
-    version=$(node -v 2>/dev/null </dev/null) || return; seen=$version; version=\${version#v};
+    version=$("\${1:-node}" -v 2>/dev/null </dev/null) || return; seen=$version; version=\${version#v};
     [ "\${version%%.*}" -ge ${NODE_MAJOR_MIN} ] 2>/dev/null;
   };`;
 
@@ -57,21 +57,13 @@ const RUN_MUXD = `${SHELL_FUNCTIONS}
   [ -z "$installed" ] || try "$HOME/$installed" "$@";
   echo "${MISSING_MARKER}$lacks $seen" >&2; exit 127`;
 
-/** Runs the program `$1` in the first Node that will do, looking where muxd is looked for. Its argument is the muxd on PATH. */
-const RUN_NODE = `${SHELL_FUNCTIONS}
-  seen=; given=$PATH; login=$(login_path -l); muxd=$(PATH=$given\${login:+:$login}; command -v muxd);
-  good_node || { PATH=\${login:+$login:}$given; good_node; } ||
-    { login=$(login_path -l -i); PATH=\${login:+$login:}$given; good_node; } ||
-    { echo "${MISSING_MARKER}node $seen" >&2; exit 127; };
-  exec node -e "$1" "$muxd"`;
-
 /** csh expands `!` even between single quotes. */
 function quoteForAnyShell(word: string): string {
   return shellQuote(word).replaceAll('!', "'\\!'");
 }
 
 /** A command that any login shell hands to sh unchanged. It is one line, because csh cannot quote a line break. */
-function farCommand(script: string, args: string[]): string {
+export function farCommand(script: string, args: string[]): string {
   const words = ['/bin/sh', '-c', script.trim().replace(/\s*\n\s*/g, ' '), 'mux', ...args];
   return `exec ${words.map(quoteForAnyShell).join(' ')}`;
 }
@@ -83,9 +75,4 @@ export function muxdCommand(named: string | undefined, args: string[], { startIf
     named ? '' : `${INSTALL_FOLDER}/bin/muxd`,
     ...args,
   ]);
-}
-
-/** `program` is JavaScript on one line. */
-export function nodeCommand(program: string): string {
-  return farCommand(RUN_NODE, [program]);
 }

@@ -1,11 +1,12 @@
 // Logs in to a host with the user's ssh, and waits until a far command prints the magic line.
 import { Failure } from '../../protocol/failure';
 import type { Pipe } from '../../protocol/pipe';
+import { formatSshHost, type SshHost, targetWords } from '../../protocol/target';
 import type { Start } from '../local';
 import { isListening } from '../unix';
 import { mayBecomeMaster, sshArguments } from './arguments';
 import { type Ask, type Askpass, openAskpass } from './askpass';
-import { isOn, loginSettings, type SshSettings } from './config';
+import { hostArguments, isOn, loginSettings, type SshSettings } from './config';
 import { endingFailure } from './failures';
 import { muxdCommand } from './far-shell';
 import { MagicLineScanner, NOISE_MAX } from './magic-line';
@@ -24,7 +25,7 @@ const QUIET_MS = 700;
 const SHOW_DELAY_MS = 50;
 
 export interface LoginOptions {
-  destination: string;
+  host: SshHost;
   /** The far muxd, where the user named one. */
   muxd?: string;
   /** Who answers ssh's questions: ssh's own terminal, nobody, or a function. */
@@ -47,8 +48,9 @@ export interface Login {
 }
 
 class Stalled extends Failure {
-  constructor(destination: string) {
-    super('unreachable', `the login to ${destination} timed out`, `check that \`ssh ${destination} true\` works`);
+  constructor(host: SshHost) {
+    const advice = `check that \`ssh ${targetWords(host)} true\` works`;
+    super('unreachable', `the login to ${formatSshHost(host)} timed out`, advice);
   }
 }
 
@@ -97,12 +99,12 @@ class Attempt {
   }
 
   private start(command: string): SshProcess {
-    const { destination, prompts, fresh = false, identityAgent } = this.options;
+    const { host, prompts, fresh = false, identityAgent } = this.options;
     const mode = { batch: prompts === 'none', fresh, identityAgent };
     // An ssh too old to report SessionType may also be too old to run its askpass without a DISPLAY.
     const display = this.askpass && !this.settings.has('sessiontype') ? { DISPLAY: 'none' } : {};
     const ssh = new SshProcess({
-      args: [...sshArguments(this.settings, mode), destination, command],
+      args: [...sshArguments(this.settings, mode), ...hostArguments(host), command],
       env: { ...display, ...process.env, ...this.askpass?.env },
       detached: prompts !== 'terminal',
       master: mayBecomeMaster(this.settings, mode),
@@ -119,8 +121,8 @@ class Attempt {
   }
 
   private async failureOf(ssh: SshProcess): Promise<Failure> {
-    const { destination, muxd, prompts } = this.options;
-    return endingFailure(await ssh.ended, { destination, muxd, batch: prompts === 'none' });
+    const { host, muxd, prompts } = this.options;
+    return endingFailure(await ssh.ended, { host, muxd, batch: prompts === 'none' });
   }
 
   private awaitMagic(ssh: SshProcess, resolve: (login: Login) => void): void {
@@ -137,7 +139,7 @@ class Attempt {
           stdout.unshift(rest);
           resolve({ pipe: ssh.pipe(() => stdout.off('readable', skip)), failure: () => this.failureOf(ssh.hold()) });
         } else if (scanner.seen > NOISE_MAX) {
-          const { destination } = this.options;
+          const destination = formatSshHost(this.options.host);
           return this.fail(
             new Failure('host_failed', `the login to ${destination} prints without end`, 'check its scripts'),
           );
@@ -157,7 +159,7 @@ class Attempt {
   private watch(): void {
     clearTimeout(this.watchdog);
     if (this.over || this.openQuestions > 0 || this.limitMs === undefined) return;
-    this.watchdog = setTimeout(() => this.fail(new Stalled(this.options.destination)), this.limitMs);
+    this.watchdog = setTimeout(() => this.fail(new Stalled(this.options.host)), this.limitMs);
   }
 
   private waitForPerson(until: AbortSignal): void {
@@ -172,7 +174,8 @@ class Attempt {
 
   /** The helper is needed even where nobody can answer, because BatchMode does not reach the ssh of a jump host. */
   private openAskpassHelper(prompts: 'none' | Ask): Promise<Askpass> {
-    const { destination, onMessage } = this.options;
+    const { host, onMessage } = this.options;
+    const [destination, words] = [formatSshHost(host), targetWords(host)];
     return openAskpass({
       notice: (text, signal) => {
         this.waitForPerson(signal);
@@ -186,7 +189,7 @@ class Attempt {
           prompts === 'none'
             ? [
                 `ssh has a question on the way to ${destination}, and mux cannot ask it here`,
-                `run \`ssh ${destination}\` to see it`,
+                `run \`ssh ${words}\` to see it`,
               ]
             : [`the login to ${destination} was cancelled`, 'run mux again to log in'];
         this.fail(new Failure('denied', summary, advice));
@@ -204,7 +207,7 @@ export async function hasMaster(settings: SshSettings): Promise<boolean> {
 
 /** `command` is for the login shell, and must print PROXY_MAGIC before it reads its stdin. */
 export async function logIn(options: LoginOptions, command: string): Promise<Login> {
-  const settings = options.settings ?? (await loginSettings(options.destination));
+  const settings = options.settings ?? (await loginSettings(options.host));
   const limitMs = options.prompts === 'terminal' ? undefined : LOGIN_MAX_MS;
   if (options.fresh || !(await hasMaster(settings))) return new Attempt(options, settings, limitMs).run(command);
   try {

@@ -1,8 +1,9 @@
 // Runs one command of a host's muxd, and shows what it prints.
 import { pipeline } from 'node:stream/promises';
 import { failureFromLine } from '../../protocol/failure';
+import { formatSshHost, type SshHost } from '../../protocol/target';
 import { sshArguments } from './arguments';
-import { loginSettings } from './config';
+import { hostArguments, loginSettings } from './config';
 import { endingFailure } from './failures';
 import { muxdCommand } from './far-shell';
 import { SshProcess } from './process';
@@ -11,11 +12,11 @@ import { SshProcess } from './process';
 const CONTROLS = /[^\P{Cc}\n\t]/gu;
 
 /** Resolves with its exit status. ssh may ask on the terminal. */
-export async function runMuxd(destination: string, muxd: string | undefined, args: string[]): Promise<number> {
-  const flags = sshArguments(await loginSettings(destination), { batch: false, fresh: true });
+export async function runMuxd(host: SshHost, muxd: string | undefined, args: string[]): Promise<number> {
+  const flags = sshArguments(await loginSettings(host), { batch: false, fresh: true });
   const command = muxdCommand(muxd, args);
   const ssh = new SshProcess({
-    args: [...flags, destination, command],
+    args: [...flags, ...hostArguments(host), command],
     env: process.env,
     detached: false,
     master: false,
@@ -33,6 +34,6 @@ export async function runMuxd(destination: string, muxd: string | undefined, arg
   const complaint = exit.stderr.findLast((line) => line.startsWith('muxd: '));
   if (exit.status === 0) return 0;
   if (complaint)
-    throw failureFromLine('failed', `${destination}: ${complaint.slice('muxd: '.length)}`, exit.status ?? 1);
-  throw endingFailure(exit, { destination, muxd, batch: false });
+    throw failureFromLine('failed', `${formatSshHost(host)}: ${complaint.slice('muxd: '.length)}`, exit.status ?? 1);
+  throw endingFailure(exit, { host, muxd, batch: false });
 }

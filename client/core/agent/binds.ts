@@ -8,7 +8,7 @@ import * as v from 'valibot';
 import { readText, writePrivate } from '../../../machine/files';
 import { stateFolder } from '../../../machine/folders';
 import { ignoringErrors } from '../../../protocol/failure';
-import type { Target } from '../../../protocol/target';
+import { type SshHost, type Target, targetWords } from '../../../protocol/target';
 import { knownReport } from '../../../transport/ssh/config';
 import { KnownHosts, knownHostsName } from '../../../transport/ssh/known-hosts';
 import { asForwarded, hostKeyOf, throwawayBind } from './session-bind';
@@ -21,7 +21,7 @@ const BindFile = v.object({ format: v.literal(FORMAT), binds: v.array(v.string()
 
 const bindFile = () => join(stateFolder(), 'binds.json');
 
-/** By destination: the bind that was found at its last login, or at its first use. */
+/** By host: the bind that was found at its last login, or at its first use. */
 const current = new Map<string, Promise<Buffer | undefined>>();
 let throwaway: Buffer | undefined;
 
@@ -39,8 +39,8 @@ function store(bind: Buffer): void {
   writePrivate(bindFile(), `${JSON.stringify({ format: FORMAT, binds })}\n`, { durable: false });
 }
 
-async function choose(destination: string, tapped: Buffer[]): Promise<Buffer | undefined> {
-  const { settings } = await knownReport(destination);
+async function choose(host: SshHost, tapped: Buffer[]): Promise<Buffer | undefined> {
+  const { settings } = await knownReport(host);
   const alias = settings.get('hostkeyalias');
   const principal = alias ?? settings.get('hostname') ?? '';
   const name = knownHostsName(principal, alias ? undefined : settings.get('port'));
@@ -52,19 +52,20 @@ async function choose(destination: string, tapped: Buffer[]): Promise<Buffer | u
 }
 
 /** Call it after each login, with what the tap saw. */
-export function noteLogin(destination: string, tapped: Buffer[]): void {
-  const before = current.get(destination);
+export function noteLogin(host: SshHost, tapped: Buffer[]): void {
+  const key = targetWords(host);
+  const before = current.get(key);
   current.set(
-    destination,
-    choose(destination, tapped).then((bind) => bind ?? before),
+    key,
+    choose(host, tapped).then((bind) => bind ?? before),
   );
 }
 
 /** Undefined where none can be had. */
 export async function realBind(target: Target): Promise<Buffer | undefined> {
   if (target.kind !== 'ssh') return undefined;
-  if (!current.has(target.destination)) noteLogin(target.destination, []);
-  return current.get(target.destination);
+  if (!current.has(targetWords(target))) noteLogin(target, []);
+  return current.get(targetWords(target));
 }
 
 export async function bindFor(target: Target): Promise<Buffer> {

@@ -3,9 +3,9 @@
 import { readText } from '../../../machine/files';
 import { DEFAULT_SETTINGS, loadSettings } from '../../../machine/settings';
 import { ignoringErrors } from '../../../protocol/failure';
-import type { Target } from '../../../protocol/target';
+import { hostOf, type Target } from '../../../protocol/target';
 import { within } from '../../../protocol/wait';
-import { hostOf, knownReport } from '../../../transport/ssh/config';
+import { knownReport } from '../../../transport/ssh/config';
 import { keyFingerprint } from '../../../transport/ssh/keys';
 import { KnownHosts, knownHostsName } from '../../../transport/ssh/known-hosts';
 import { parseSignRequest } from './sign-request';
@@ -31,10 +31,10 @@ function configuredNames(files: string[]): string[] {
 
 /** The name comes from this machine's known_hosts, never from the far side. */
 async function hostName(hostKey: Buffer, target: Target): Promise<string | undefined> {
-  const destination = target.kind === 'ssh' ? target.destination : 'localhost';
-  const { settings, files } = await knownReport(destination);
+  const host = target.kind === 'ssh' ? target : { destination: 'localhost' };
+  const { settings, files } = await knownReport(host);
   const { hosts } = await loadSettings().catch(() => DEFAULT_SETTINGS);
-  const own = [destination, ...hosts.keys()].map((each) => hostOf(each).toLowerCase());
+  const own = [host.destination, ...hosts.keys()].map((each) => hostOf(each).toLowerCase());
   return KnownHosts.read(settings).nameOf(hostKey, [...FORGES, ...configuredNames(files), ...own]);
 }
 

@@ -7,7 +7,7 @@ import type { Target } from '../../../protocol/target';
 export async function findAgent(target: Target): Promise<string> {
   const path =
     target.kind === 'ssh'
-      ? await (await import('../../../transport/ssh/agent-choice')).agentToForward(target.destination)
+      ? await (await import('../../../transport/ssh/agent-choice')).agentToForward(target)
       : process.env.SSH_AUTH_SOCK;
   if (path && ignoringErrors(() => statSync(path).isSocket())) return path;
   const cause = path ? `there is no ssh agent at ${path}` : 'there is no ssh agent here';

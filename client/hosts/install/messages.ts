@@ -22,6 +22,11 @@ export interface Installed {
 }
 
 export type Report =
+  /** From the shell script. `system` is what `uname` says, and `said` is what a Node that will not do printed. */
+  | { kind: 'no_node'; system: string }
+  | { kind: 'bad_node'; said: string }
+  /** A Node runs, and waits for the installer. */
+  | { kind: 'ready' }
   /** The platform is as Node names it, such as "linux-x64". */
   | { kind: 'host'; platform: string; node: string; nodePath: string }
   | { kind: 'received'; bytes: number }

@@ -4,7 +4,7 @@ import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { packageFolder, programPath } from '../../../machine/installation';
-import { ignoringErrors } from '../../../protocol/failure';
+import { Failure, ignoringErrors } from '../../../protocol/failure';
 import { QUICHE_MODULE } from '../../../transport/quic/quiche';
 import type { Manifest } from './messages';
 
@@ -49,15 +49,20 @@ function quicSources(platform: string): Source[] {
   ];
 }
 
-/** Undefined where this installation has no pty module for that platform. */
-export function packFor(platform: string): Pack | undefined {
+/** Throws where this installation has no pty module for that platform. Returns node-pty's package file. */
+export function requirePty(platform: string, where: string): string {
   const pty = findPackage('node-pty');
-  const prebuild = join('prebuilds', platform);
-  if (!pty || !/^(linux|darwin)-\w+$/.test(platform) || !existsSync(join(dirname(pty), prebuild))) return undefined;
+  if (pty && /^(linux|darwin)-\w+$/.test(platform) && existsSync(join(dirname(pty), 'prebuilds', platform))) return pty;
+  const advice = 'install mux there with npm, which builds one';
+  throw new Failure('unsupported', `${where} is ${platform}, for which this mux has no pty module`, advice);
+}
+
+export function packFor(platform: string, where: string): Pack {
+  const pty = requirePty(platform, where);
   const quic = quicSources(platform);
   const sources = [
     ...gather(packageFolder(), '', ['package.json', 'LICENSE', 'dist']),
-    ...dependency('node-pty', pty, ['lib', prebuild]),
+    ...dependency('node-pty', pty, ['lib', join('prebuilds', platform)]),
     ...quic,
   ].map(([file, path]) => ({ path, content: readFileSync(file), executable: (statSync(file).mode & 0o100) !== 0 }));
   const packed = gzipSync(Buffer.concat(sources.map(({ content }) => content)));

@@ -10,15 +10,16 @@ export class InstallProgress {
 
   say(line: string): void {
     this.finish();
+    this.percentShown = -1;
     process.stderr.write(`${stripControls(line)}\n`);
   }
 
-  sent(bytes: number, total: number): void {
+  show(verb: 'Copying' | 'Fetching', bytes: number, total: number): void {
     const step = process.stderr.isTTY ? 1 : LOG_STEP;
     const percent = Math.floor((100 * bytes) / total / step) * step;
     if (percent === this.percentShown) return;
     this.percentShown = percent;
-    const line = `Copying ${(total / 1e6).toFixed(1)} MB: ${percent}%`;
+    const line = `${verb} ${(total / 1e6).toFixed(1)} MB: ${percent}%`;
     this.redrawing = process.stderr.isTTY;
     process.stderr.write(this.redrawing ? `\r${line}` : `${line}\n`);
   }

@@ -1,8 +1,9 @@
 // The host's half of `mux install`. Nothing is written until everything has arrived.
+import { rmSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import { Failure, messageOf } from '../../../protocol/failure';
 import type { Manifest, Report } from './messages';
-import { installFolder, place } from './place';
+import { type Found, installFolder, place } from './place';
 
 function report(message: Report): void {
   process.stdout.write(`\n${JSON.stringify(message)}\n`);
@@ -26,15 +27,17 @@ async function readPack(): Promise<{ manifest: Manifest; contents: Buffer } | un
   return undefined;
 }
 
-/** `otherMuxd` is the muxd on the host's PATH, or empty. */
-export async function receive({ otherMuxd }: { otherMuxd: string }): Promise<void> {
+export async function receive(found: Found): Promise<void> {
   const { platform, arch, version, execPath } = process;
   // With the sender gone, finishing is still better than stopping half-way.
   process.stdout.on('error', () => {});
   report({ kind: 'host', platform: `${platform}-${arch}`, node: version, nodePath: execPath });
   try {
     const pack = await readPack();
-    if (pack) report({ kind: 'installed', ...(await place(pack.manifest.files, pack.contents, otherMuxd)) });
+    if (!pack) return;
+    // The script would remove it too, but only after the sender has been told that all is over.
+    const tidy = () => found.sentNode && rmSync(found.sentNode, { force: true });
+    report({ kind: 'installed', ...(await place(pack.manifest.files, pack.contents, found).finally(tidy)) });
   } catch (error) {
     const general = `cannot install into ${installFolder()} (${messageOf(error)}); check that folder and its free space`;
     report({ kind: 'failed', message: error instanceof Failure ? error.message : general });

@@ -3,7 +3,7 @@ import { VERSION } from '../../../machine/installation';
 import { randomId } from '../../../machine/random';
 import { asFailure, Failure, hasCode, hasTrait } from '../../../protocol/failure';
 import { STATUS } from '../../../protocol/requests';
-import { formatAddress, formatTarget, type Target } from '../../../protocol/target';
+import { formatAddress, formatTarget, type SshHost, type Target, targetWords } from '../../../protocol/target';
 import { plural } from '../../../protocol/text';
 import { directHostname, knownReport } from '../../../transport/ssh/config';
 import { hasMaster } from '../../../transport/ssh/login';
@@ -37,8 +37,8 @@ export function agentSteps(target: Target): Step[] {
   ];
 }
 
-async function checkDirect(connection: Connection, destination: string, signal: AbortSignal): Promise<string> {
-  const hostname = await directHostname(destination);
+async function checkDirect(connection: Connection, host: SshHost, signal: AbortSignal): Promise<string> {
+  const hostname = await directHostname(host);
   if (!hostname)
     throw new Failure('no_direct', 'a jump host is in the way', 'mux stays on ssh, and logs in again for each redial');
   try {
@@ -59,9 +59,8 @@ async function checkBind(target: Target): Promise<string> {
   const unusable = (why: string, advice: string) =>
     new Failure('no_agent', `keys that \`ssh-add -h\` limits to a path of hops cannot be used: ${why}`, advice);
   if (target.kind !== 'ssh') throw unusable('a listener has no ssh login to bind them to', 'reach the host by ssh');
-  const { destination } = target;
-  if (await hasMaster((await knownReport(destination)).settings)) {
-    const advice = `run \`ssh -O stop ${destination}\`, and then \`mux doctor ${destination}\` once`;
+  if (await hasMaster((await knownReport(target)).settings)) {
+    const advice = `run \`ssh -O stop ${targetWords(target)}\`, and then \`mux doctor ${targetWords(target)}\` once`;
     throw unusable('a running ControlMaster made the login, so mux saw no session-bind', advice);
   }
   const why = 'ssh sent no session-bind for a key that known_hosts lists for this host';
@@ -70,7 +69,7 @@ async function checkBind(target: Target): Promise<string> {
 
 async function describeSigners({ caller }: Connection, target: Target): Promise<string> {
   const { sessions } = await caller.call(STATUS, {});
-  const attach = `\`mux -A${target.kind === 'local' ? '' : ` ${formatTarget(target)}`}\``;
+  const attach = `\`mux -A${target.kind === 'local' ? '' : ` ${targetWords(target)}`}\``;
   const each = sessions.map(({ name, signer }) => `${name}: ${signer?.label ?? 'nobody'}`);
   return `${each.length > 0 ? each.join(', ') : 'there are no sessions yet'}; you will, after ${attach}`;
 }
@@ -99,7 +98,7 @@ export function daemonSteps(options: RouteOptions): { steps: Step[]; close(): Pr
     if (hint) throw hint;
     return `no older than this mux, ${VERSION}`;
   };
-  const overSsh = (step: (destination: string) => Step) => (target.kind === 'ssh' ? [step(target.destination)] : []);
+  const overSsh = (step: (host: SshHost) => Step) => (target.kind === 'ssh' ? [step(target)] : []);
   const reworded = (step: Step): Step => ({
     ...step,
     check: () => step.check().catch((error) => Promise.reject(adviceFromHere(asFailure(error), options))),

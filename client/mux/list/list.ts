@@ -2,8 +2,8 @@
 import { loadSettings } from '../../../machine/settings';
 import { asFailure, EXIT_UNREACHABLE, Failure } from '../../../protocol/failure';
 import { DEFAULT_SIZE } from '../../../protocol/fields';
-import { formatTarget, LOCAL, onTarget } from '../../../protocol/target';
-import { shellQuote, stripControls } from '../../../protocol/text';
+import { formatTarget, LOCAL, onTarget, targetWords } from '../../../protocol/target';
+import { stripControls } from '../../../protocol/text';
 import { within } from '../../../protocol/wait';
 import { wrap } from '../../../terminal/paint/line';
 import { withClient } from '../../core/connect';
@@ -42,7 +42,7 @@ function ask(destination: Destination, alone: boolean): Promise<DaemonListing> {
     async (client) => {
       const listing = await within(alone ? Infinity : LIST_ANSWER_MS, fetchListing(client, destination));
       if (listing) return listing;
-      const advice = `try \`mux ls ${shellQuote(formatTarget(destination.target))}\``;
+      const advice = `try \`mux ls ${targetWords(destination.target)}\``;
       throw new Failure('unreachable', `no answer in ${LIST_ANSWER_MS / 1000} s`, advice);
     },
   );
@@ -127,7 +127,7 @@ export async function listAsTable(choices: ListChoices, print: (text: string) =>
   );
   await printPart(down.map((line) => `${line}\n`).join(''));
   const target = (!several && answers[0]?.destination.target) || LOCAL;
-  const command = target.kind === 'local' ? 'mux' : `mux ${formatTarget(target)}`;
+  const command = target.kind === 'local' ? 'mux' : `mux ${targetWords(target)}`;
   if (!printed) await print(`no sessions${onTarget(target)}; \`${command}\` starts one\n`);
   return statusOf(answers, choices);
 }

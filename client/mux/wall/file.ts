@@ -2,7 +2,8 @@
 import { TRANSPORTS } from '../../../machine/settings';
 import { asFailure, Failure } from '../../../protocol/failure';
 import { formatTarget, parseSpec } from '../../../protocol/target';
-import type { Destination } from '../../core/destination';
+import { type Destination, daemonKey } from '../../core/destination';
+import { checkSshFlag } from '../../core/ssh-flags';
 
 const FORMAT = 1;
 const VERSION_LINE = /^mux-wall\s+(\d+)$/;
@@ -40,6 +41,11 @@ function parseEntry(text: string): Entry {
   if (!name) throw new Error('it names no session');
   const entry: Entry = { target, name };
   for (const word of words) {
+    const [, flag, flagValue = ''] = /^(-\w)=(.*)$/s.exec(word) ?? [];
+    if (flag && target.kind === 'ssh') {
+      target.flags = [...(target.flags ?? []), checkSshFlag(flag, unquote(flagValue))];
+      continue;
+    }
     const field = FIELDS.find((each) => word.startsWith(`${each}=`));
     const value = field && unquote(word.slice(field.length + 1));
     if (word === 'read-only') entry.readOnly = true;
@@ -76,15 +82,16 @@ export function formatWall(lines: WallLine[]): string {
 }
 
 function formatEntry(entry: Entry): string {
-  const fields = FIELDS.flatMap((field) => {
-    const value = entry[field];
-    return value ? `${field}=${/^[!$-~]+$/.test(value) ? value : JSON.stringify(value)}` : [];
-  });
+  const { target } = entry;
+  const pairs = [...FIELDS.map((field) => [field, entry[field]]), ...((target.kind === 'ssh' && target.flags) || [])];
+  const fields = pairs.flatMap(([field, value]) =>
+    value ? `${field}=${/^[!$-~]+$/.test(value) ? value : JSON.stringify(value)}` : [],
+  );
   return [`${formatTarget(entry.target)}#${entry.name}`, ...fields, ...(entry.readOnly ? ['read-only'] : [])].join(' ');
 }
 
 function sameName(a: Entry, b: Entry): boolean {
-  return a.name === b.name && a.sock === b.sock && formatTarget(a.target) === formatTarget(b.target);
+  return a.name === b.name && daemonKey(a) === daemonKey(b);
 }
 
 /**

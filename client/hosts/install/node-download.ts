@@ -1,0 +1,55 @@
+// Fetches the official build of this machine's version of Node, checks it against its published digest, and caches it.
+import { createHash } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { writePrivate } from '../../../machine/files';
+import { cacheFolder } from '../../../machine/folders';
+import { Failure, messageOf } from '../../../protocol/failure';
+import type { InstallProgress } from './progress';
+
+/** An archive is about 50 MB. */
+export const DOWNLOAD_MAX = 256 * 1024 * 1024;
+
+const OTHER_WAYS = 'set NODEJS_ORG_MIRROR, or fetch a Node for that host yourself and pass it with --node';
+
+function releaseUrl(file: string): string {
+  const mirror = process.env.NODEJS_ORG_MIRROR || process.env.NVM_NODEJS_ORG_MIRROR || 'https://nodejs.org/dist';
+  return `${mirror.replace(/\/+$/, '')}/${process.version}/${file}`;
+}
+
+async function download(file: string, onProgress?: (bytes: number, total: number) => void): Promise<Buffer> {
+  const url = releaseUrl(file);
+  try {
+    const response = await fetch(url);
+    if (!response.ok) throw new Error(`HTTP status ${response.status}`);
+    const total = Number(response.headers.get('content-length'));
+    const parts: Uint8Array[] = [];
+    let size = 0;
+    for await (const part of response.body ?? []) {
+      parts.push(part);
+      size += part.length;
+      if (size > DOWNLOAD_MAX) throw new Error('it is too large');
+      if (size <= total) onProgress?.(size, total);
+    }
+    return Buffer.concat(parts);
+  } catch (error) {
+    throw new Failure('unreachable', `cannot fetch ${url} (${messageOf((error as Error).cause ?? error)})`, OTHER_WAYS);
+  }
+}
+
+/** Resolves with its path. */
+export async function officialArchive(platform: string, progress: InstallProgress): Promise<string> {
+  const file = `node-${process.version}-${platform}.tar.gz`;
+  const path = join(cacheFolder(), file);
+  if (existsSync(path)) return path;
+  progress.say(`Fetching ${releaseUrl(file)}`);
+  const digests = String(await download('SHASUMS256.txt')).split('\n');
+  const [published] = digests.map((line) => line.trim().split(/\s+\*?/)).find(([, name]) => name === file) ?? [];
+  if (!published) throw new Failure('unsupported', `no digest is published for ${file}`, OTHER_WAYS);
+  const archive = await download(file, (bytes, total) => progress.show('Fetching', bytes, total));
+  if (createHash('sha256').update(archive).digest('hex') !== published) {
+    throw new Failure('failed', `${releaseUrl(file)} does not match its published digest`, `try again, ${OTHER_WAYS}`);
+  }
+  writePrivate(path, archive);
+  return path;
+}
