@@ -33,7 +33,7 @@ async function startHost(world, options = {}) {
 }
 
 async function dial(options = {}) {
-  const pipe = await dialSsh({ destination: 'box', start: true, prompts: 'none', ...options });
+  const pipe = await dialSsh({ host: { destination: 'box' }, start: true, prompts: 'none', ...options });
   onTestFinished(() => pipe.destroy());
   const heard = collect(pipe);
   await until(() => heard.text().includes('\n'), 'the far muxd to speak');
@@ -322,7 +322,7 @@ describe('the link', () => {
   test('what muxd said before it exited waits for a late reader', async ({ world }) => {
     const host = await startHost(world);
     host.write(join(host.bin, 'muxd'), `#!/usr/bin/env node\nconsole.log(${JSON.stringify(PROXY_MAGIC)} + 'last')`);
-    const pipe = await dialSsh({ destination: 'box', start: true, prompts: 'none' });
+    const pipe = await dialSsh({ host: { destination: 'box' }, start: true, prompts: 'none' });
     await until(() => sshProcesses(world).length === 0, 'ssh to end');
     expect(String(await collect(pipe).closed)).toBe('last\n');
   });

@@ -1,7 +1,8 @@
 // Every frame type, and the shape of each control message. Add to this; never rename or remove.
 import * as v from 'valibot';
 import { EchoReport } from './echo';
-import { bytes, choice, count, dictionary, flag, Size, shortText } from './fields';
+import { bytes, choice, count, flag, Size, shortText } from './fields';
+import { Origin } from './inheritance';
 import { AGENT_CHANNELS_MAX, AGENT_OPEN_MAX, NESTING_MAX } from './limits';
 import { ScreenUpdate, TerminalReport } from './screen';
 import { exitStatus, Launch, SessionEnd, SessionInfo } from './session';
@@ -172,7 +173,7 @@ export const MESSAGES = {
   /** The id is the client's own, and is repeated in events and the reply. */
   request: { type: 0x10, schema: v.object({ method: shortText, params: v.optional(v.unknown()) }) },
   /** From `muxd proxy`, before the client's hello: the environment of the ssh login. Id 0. */
-  proxy: { type: 0x13, schema: v.object({ env: dictionary, lent: v.optional(LentPipes) }) },
+  proxy: { type: 0x13, schema: v.object({ ...Origin.entries, lent: v.optional(LentPipes) }) },
   /** A channel: odd from the client, with `to`; even from the daemon, with the id of the `forward` request. */
   port_open: { type: 0x20, schema: v.object({ to: v.optional(Endpoint), forward: v.optional(count) }) },
   /** The receiver has passed on this many more bytes of the channel. */

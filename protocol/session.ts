@@ -2,6 +2,7 @@
 import * as v from 'valibot';
 import { Attention } from './attention';
 import { choice, count, dictionary, flag, Size, shortText } from './fields';
+import { ProcessAttributes } from './inheritance';
 
 export const ClientInfo = v.object({
   /** "user@machine", as the client gave it. */
@@ -67,6 +68,12 @@ export const Launch = v.object({
   extraEnv: v.optional(dictionary),
   /** The client's TERM, COLORTERM and locale. They override the environment where the host supports them. */
   terminalEnv: v.optional(dictionary),
+  /** Without them, those of the ssh login, or else the daemon's own. */
+  attributes: v.optional(ProcessAttributes),
+  /** The settings of the client's terminal. */
+  terminalModes: v.optional(dictionary),
+  /** The folder that was meant, and cannot be entered. The session's first line says so. */
+  lostCwd: v.optional(v.string()),
   tags: v.optional(dictionary),
 });
 export type Launch = v.InferOutput<typeof Launch>;

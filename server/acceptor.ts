@@ -4,6 +4,7 @@ import { hostname } from 'node:os';
 
 import { VERSION } from '../machine/installation';
 import { Failure, hasTrait } from '../protocol/failure';
+import type { Origin } from '../protocol/inheritance';
 import { UNAUTHENTICATED_BYTES_MAX, UNAUTHENTICATED_MS } from '../protocol/limits';
 import { Link } from '../protocol/link';
 import { FEATURES, type Hello } from '../protocol/messages';
@@ -17,7 +18,6 @@ import { hasRead } from './link-read';
 import type { Log } from './log';
 import { Peer } from './peer';
 import { REPLACED } from './session/clients';
-import type { Environment } from './session/program';
 import type { Sessions } from './session/sessions';
 import { runSliced } from './time-slicer';
 
@@ -64,7 +64,7 @@ export class LinkAcceptor {
   }
 
   /** Without an authenticator, the pipe came in by the unix socket, which only the daemon's own user can open. */
-  accept(pipe: Pipe, authenticator?: Authenticator, sshEnv?: Environment): void {
+  accept(pipe: Pipe, authenticator?: Authenticator, sshLogin?: Origin): void {
     const { frozen, refusesLinks } = this.lifecycle.rules;
     if (frozen && !refusesLinks) {
       return void (this.held.length < LINKS_MAX ? this.held.push([pipe, authenticator]) : pipe.destroy());
@@ -88,25 +88,25 @@ export class LinkAcceptor {
 
     if (authenticator) link.limitReceived(UNAUTHENTICATED_BYTES_MAX);
     link.handle({
-      proxy: (_, { env, lent }) => {
-        if (authenticator || sshEnv) return;
-        sshEnv = env;
+      proxy: (_, { lent, ...origin }) => {
+        if (authenticator || sshLogin) return;
+        sshLogin = origin;
         const borrowed = lent && !this.lifecycle.rules.frozen && borrowStdio(lent, () => link.destroy(RETURNED));
         if (!borrowed) return;
         clearTimeout(timer);
         this.links.delete(link);
         link.sendRaw('borrowed', 0);
-        this.accept(borrowed, undefined, env);
+        this.accept(borrowed, undefined, origin);
       },
       hello: (_, hello) => {
         link.handle({ hello: () => {}, proxy: () => {} });
-        const grant = authenticator ? authenticator.admit(hello.secret ?? '') : fullGrant(sshEnv);
+        const grant = authenticator ? authenticator.admit(hello.secret ?? '') : fullGrant(sshLogin);
         if (!grant)
           throw new Failure('bad_key', 'the daemon does not know this key', 'get a new one from `muxd listen`');
         clearTimeout(timer);
         link.limitReceived(Infinity);
         const readOnly = grant.readOnly || hello.readOnly;
-        const transport = authenticator?.transport ?? (sshEnv ? 'ssh' : 'unix');
+        const transport = authenticator?.transport ?? (sshLogin ? 'ssh' : 'unix');
         this.admit(link, { ...hello, client: grant.client ?? hello.client }, transport, { ...grant, readOnly });
       },
     });

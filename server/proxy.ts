@@ -1,6 +1,7 @@
 // `muxd proxy`: joins this process's stdin and stdout, which ssh carries, to the daemon.
 import { writeSync } from 'node:fs';
 import type { Socket } from 'node:net';
+import { startingAttributes } from '../machine/attributes';
 import { socketPath } from '../machine/socket';
 import { concat } from '../protocol/bytes';
 import { encodeMessage, problemOf } from '../protocol/codec';
@@ -13,11 +14,12 @@ import { START_IF_SAVED } from '../transport/ssh/far-shell';
 import { PROXY_MAGIC } from '../transport/ssh/magic-line';
 
 /**
- * Sends the daemon the login's environment, and offers it the pipes. Resolves with whether this process has to relay. A
+ * Sends the daemon what sessions inherit from the login, and offers it the pipes. Resolves with whether this process has to relay. A
  * daemon that does not take them, or does not know of the offer, just answers the ping that follows it.
  */
 function introduce(daemon: Socket): Promise<boolean> {
-  const proxy = encodeMessage('proxy', 0, { env: process.env as Record<string, string>, lent: lendStdio() });
+  const origin = { env: process.env as Record<string, string>, attributes: startingAttributes() };
+  const proxy = encodeMessage('proxy', 0, { ...origin, lent: lendStdio() });
   daemon.write(concat([...proxy, encodeFrame(RAW.ping, 0)]));
   const decoder = new FrameDecoder();
   return new Promise((resolve) => {

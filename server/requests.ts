@@ -100,7 +100,7 @@ export function serveSessions(responder: Responder, peer: Peer, sessions: Sessio
     sessions.serially(async () => {
       signal.throwIfAborted();
       peer.askedForSession = true;
-      return (await sessions.create({ name, launch, size, inherited: peer.grant.env })).info();
+      return (await sessions.create({ name, launch, size, inherited: peer.grant.origin })).info();
     }),
   );
 

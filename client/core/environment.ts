@@ -2,6 +2,7 @@
 import { accessSync, constants } from 'node:fs';
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
+import { startingAttributes } from '../../machine/attributes';
 import { openFileOf, procFacts } from '../../machine/proc';
 import { ptySet } from '../../machine/processes';
 import { ignoringErrors } from '../../protocol/failure';
@@ -44,9 +45,22 @@ export async function whereAmI(): Promise<Place> {
 /** What describes the terminal and the language, and so belongs to the client even when the session is far away. */
 const TERMINAL_VARIABLE = /^(TERM|COLORTERM|TERM_PROGRAM(_VERSION)?|LANG|LANGUAGE|LC_[A-Z]+)$/;
 
-/** Undefined for one that is gone or cannot be entered, as after `su`. The session then starts at home. */
-export function currentFolder(): string | undefined {
-  return ignoringErrors(() => accessSync(process.cwd(), constants.X_OK) ?? process.cwd());
+/** By the shell's name for it, if it is gone. */
+export function currentFolder(): string {
+  return ignoringErrors(() => process.cwd()) ?? process.env.PWD ?? 'the current folder';
+}
+
+/** One that is gone or cannot be entered, as after `su`, gives way to home. */
+function startingFolder(): Pick<Launch, 'cwd' | 'lostCwd'> {
+  const cwd = ignoringErrors(() => accessSync(process.cwd(), constants.X_OK) ?? process.cwd());
+  return cwd ? { cwd } : { lostCwd: currentFolder() };
+}
+
+let terminalModes: Launch['terminalModes'];
+
+/** Sessions that this process creates from now on get these settings of its terminal. */
+export function passOnTerminalModes(modes: Launch['terminalModes']): void {
+  terminalModes = modes;
 }
 
 /** A path on this machine. `~` is home, and a relative one starts at `base`. */
@@ -54,11 +68,13 @@ export function localPath(path: string, base = '.'): string {
   return /^~(\/|$)/.test(path) ? resolve(homedir(), `.${path.slice(1)}`) : resolve(base, path);
 }
 
-/** A local session gets this process's environment and folder. A far one gets neither, and `cwd` starts at its home. */
+/** A local session inherits from this process. A far one inherits from the login, and `cwd` starts at its home. */
 export function launchFor(target: Target, command?: string[], cwd?: string): Launch {
   const variables = Object.entries(process.env).filter((pair): pair is [string, string] => pair[1] !== undefined);
   if (target.kind === 'local') {
-    return { command, env: Object.fromEntries(variables), cwd: cwd === undefined ? currentFolder() : localPath(cwd) };
+    const folder = cwd === undefined ? startingFolder() : { cwd: localPath(cwd) };
+    return { command, ...folder, env: Object.fromEntries(variables), attributes: startingAttributes(), terminalModes };
   }
-  return { command, cwd, terminalEnv: Object.fromEntries(variables.filter(([name]) => TERMINAL_VARIABLE.test(name))) };
+  const terminalEnv = Object.fromEntries(variables.filter(([name]) => TERMINAL_VARIABLE.test(name)));
+  return { command, cwd, terminalEnv, terminalModes };
 }

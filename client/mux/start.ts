@@ -6,9 +6,10 @@ import type { Forward } from '../../protocol/forwarding';
 import { stripControls } from '../../protocol/text';
 import { findAgent } from '../core/agent/find';
 import { type Destination, resolveDestination } from '../core/destination';
-import { launchFor, whereAmI } from '../core/environment';
+import { launchFor, passOnTerminalModes, whereAmI } from '../core/environment';
 import { keymapOf } from './bindings';
 import { Mux } from './mux';
+import { terminalModes } from './tty';
 import { wall } from './wall/grid';
 
 export interface AttachChoices {
@@ -30,6 +31,7 @@ async function prepare(destinations: Destination[], readOnly: boolean) {
   if (!isatty(0) || !isatty(1)) {
     throw usageFailure('standard input and output must be a terminal', 'use `ssh -t`, or `muxa` from a script');
   }
+  if (!readOnly) passOnTerminalModes(terminalModes());
   return { settings, mux: new Mux(settings, keymap, await whereAmI(), readOnly) };
 }
 

@@ -1,5 +1,6 @@
-// The user's terminal device: its size and its raw mode.
+// The user's terminal device: its size, its settings and its raw mode.
 import { DEFAULT_SIZE, type Size } from '../../protocol/fields';
+import { TERMINAL_KEYS, TERMINAL_SWITCHES } from '../../protocol/inheritance';
 import { SIZE_MAX } from '../../protocol/limits';
 
 export function terminalSize(): Size {
@@ -10,14 +11,35 @@ export function terminalSize(): Size {
   };
 }
 
+/** Returns what it printed. It is handed stdout, because a child makes its standard input blocking, for us too. */
+function stty(argument: string): string {
+  const { spawnSync }: typeof import('node:child_process') = require('node:child_process');
+  const env = { PATH: `/bin:${process.env.PATH}` };
+  return spawnSync('stty', [argument], { stdio: [1, 'pipe', 'ignore'], env, encoding: 'latin1' }).stdout ?? '';
+}
+
+/** From what `stty -a` prints. BSD has another name for one key. */
+export function parseTerminalModes(report: string): Record<string, string> {
+  const keys = Array.from(report.matchAll(/(\w+) = (\S+);/g), ([, name = '', value = '']) => [
+    name.replace('reprint', 'rprnt'),
+    value.replace('<undef>', 'undef'),
+  ]);
+  const switches = Array.from(report.matchAll(/(-?)(\w+)/g), ([, off, name]) => [name, off ? 'off' : 'on']);
+  return Object.fromEntries([
+    ...keys.filter(([name = '']) => TERMINAL_KEYS.includes(name)),
+    ...switches.filter(([name = '']) => TERMINAL_SWITCHES.includes(name)),
+  ]);
+}
+
+/** Call it before `enterRawMode`. */
+export function terminalModes(): Record<string, string> {
+  return parseTerminalModes(stty('-a'));
+}
+
 export function enterRawMode(): void {
   process.stdin.setRawMode(true);
   // Node's raw mode still turns LF into CR LF, which moves the cursor of a program that sends a bare LF.
-  // stty is handed stdout, because a child makes its standard input blocking, for us too.
-  const { spawnSync }: typeof import('node:child_process') = require('node:child_process');
-  for (const stty of ['/bin/stty', 'stty']) {
-    if (!spawnSync(stty, ['-opost'], { stdio: [1, 'ignore', 'ignore'] }).error) return;
-  }
+  stty('-opost');
 }
 
 /** Puts back every setting as it was before `enterRawMode`. */

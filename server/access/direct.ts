@@ -3,7 +3,7 @@ import * as v from 'valibot';
 import { randomId } from '../../machine/random';
 import { loadSettings } from '../../machine/settings';
 import { Failure, type FailureCode, hasCode } from '../../protocol/failure';
-import { dictionary } from '../../protocol/fields';
+import { Origin } from '../../protocol/inheritance';
 import { formatKey } from '../../protocol/key';
 import type { Address } from '../../protocol/target';
 import { SerialQueue } from '../serial-queue';
@@ -38,8 +38,8 @@ export const DirectKey = v.object({
   digest: v.string(),
   address: SavedAddress,
   readOnly: v.boolean(),
-  /** The environment of the ssh login, so that a session started over the direct link has it too. */
-  env: dictionary,
+  /** Of the ssh login, so that a session started over the direct link inherits from it too. */
+  ...Origin.entries,
   /** By the wall clock. Absent while a link uses it. */
   expiresAt: v.optional(v.number()),
 });
@@ -72,16 +72,16 @@ export class DirectAccess {
 
   offer(client: string, scheme: 'wss' | 'quic', grant: Grant): Promise<{ address: string; port: number; key: string }> {
     return this.queue.run(async () => {
-      const host = grant.env.SSH_CONNECTION?.split(' ')[2]?.replace(/^::ffff:/, '');
+      const host = grant.origin.env.SSH_CONNECTION?.split(' ')[2]?.replace(/^::ffff:/, '');
       if (!host) throw new Failure('refused', 'ssh did not say which address it came in on', 'stay on ssh');
       const { direct } = await loadSettings();
       if (!direct) throw new Failure('refused', "direct links are off in that host's settings", 'turn them on there');
       const listener = this.listenerOn({ scheme, host }) ?? (await this.open({ scheme, host }, direct));
       const secret = randomId(32, 'base64url');
       const { address, fingerprint } = listener;
-      const { readOnly, env } = grant;
+      const { readOnly, origin } = grant;
       const expiresAt = Date.now() + UNUSED_KEY_MS;
-      this.keys.set(client, { client, digest: digestOf(secret), address, readOnly, env, expiresAt });
+      this.keys.set(client, { client, digest: digestOf(secret), address, readOnly, ...origin, expiresAt });
       this.expire();
       return { address: host, port: address.port, key: formatKey({ secret, fingerprint }) };
     });
@@ -113,7 +113,7 @@ export class DirectAccess {
       if (!key || (key.expiresAt ?? Infinity) < Date.now()) return undefined;
       key.expiresAt = undefined;
       this.context.changed();
-      return { ...fullGrant(key.env), readOnly: key.readOnly, client: key.client };
+      return { ...fullGrant({ env: key.env, attributes: key.attributes }), readOnly: key.readOnly, client: key.client };
     });
   }
 

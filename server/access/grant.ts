@@ -1,26 +1,25 @@
 // What a link is allowed to do, which depends on how it was authenticated.
 import { createHash, timingSafeEqual } from 'node:crypto';
-import type { Environment } from '../session/program';
+import type { Origin } from '../../protocol/inheritance';
 
 export interface Grant {
   /** No input, no resize, no agent, no ports, and no request that changes anything. */
   readOnly: boolean;
   sees(sessionId: string): boolean;
-  /** The environment of sessions that the link starts without one of its own. */
-  env: Environment;
+  origin: Origin;
   /** The key that it came in with. */
   keyId?: string;
   /** The id of the one client that its key was issued to. It overrides the id in the hello. */
   client?: string;
 }
 
-function daemonEnvironment(): Environment {
+function daemonOrigin(): Origin {
   const { MUX_KEY: _, ...env } = process.env;
-  return env as Environment;
+  return { env: env as Origin['env'] };
 }
 
-export function fullGrant(env = daemonEnvironment()): Grant {
-  return { readOnly: false, sees: () => true, env };
+export function fullGrant(origin = daemonOrigin()): Grant {
+  return { readOnly: false, sees: () => true, origin };
 }
 
 /** Only a secret's digest is kept, so a stored key lets nobody in. */

@@ -87,7 +87,14 @@ export async function restore(
     'this is a new shell',
   ];
   const model = await withNotice(await openModel(record, saved), sentences);
-  const launch = { ...request.launch, command: undefined, cwdOf: undefined, tags, cwd: gone ? undefined : cwd };
+  const launch = {
+    ...request.launch,
+    command: undefined,
+    cwdOf: undefined,
+    lostCwd: undefined,
+    tags,
+    cwd: gone ? undefined : cwd,
+  };
   return sessions.create({ ...request, name, launch, earlier: { id, model } });
 }
 

@@ -47,7 +47,7 @@ export function serveEnded(responder: Responder, peer: Peer, sessions: Sessions)
       for (const record of session === undefined ? lost() : [ended.find(session)]) {
         if (session === undefined && sessions.isTaken(record.name)) continue;
         restored.push(
-          (await restore(sessions, record, { launch, size: record.size, inherited: peer.grant.env })).info(),
+          (await restore(sessions, record, { launch, size: record.size, inherited: peer.grant.origin })).info(),
         );
       }
       return { restored };

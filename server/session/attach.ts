@@ -52,7 +52,9 @@ function hasEnded({ name, end }: EndedRecord): Failure {
 async function withFolder(launch: Launch, sessions: Sessions): Promise<Launch> {
   const other = sessions.all().find(({ id }) => id === launch.cwdOf);
   if (other) await refreshAll([other]);
-  return other && canEnter(other.activity.cwd) ? { ...launch, cwd: other.activity.cwd } : launch;
+  const cwd = other?.activity.cwd;
+  if (!cwd) return launch;
+  return canEnter(cwd) ? { ...launch, cwd, lostCwd: undefined } : { ...launch, lostCwd: cwd };
 }
 
 /** For an attach that has found no session that runs. Undefined where it has been answered instead. */
@@ -74,7 +76,7 @@ async function startSession(
     throw redial ? OF_ANOTHER_DAEMON : noSuchSession(name ?? id ?? 'to attach to');
   }
   const size = { cols: view.cols, rows: view.rows };
-  const wanted = { launch: await withFolder(launch, sessions), size, inherited: grant.env, probing };
+  const wanted = { launch: await withFolder(launch, sessions), size, inherited: grant.origin, probing };
   if (!record || launch.command?.length) return sessions.create({ ...wanted, name, sparesLost: true });
   const session = await restore(sessions, record, wanted);
   if (request.splits) await restoreRestOfSplit(sessions, session, wanted, record.end.at);
@@ -101,7 +103,7 @@ export function attach(attachment: PeerAttachment, sessions: Sessions, grant: Gr
     if (!session) return;
     checkNesting(attachment, session, sessions);
     if (running && request.splits && request.create === 'missing' && !readOnly) {
-      await restoreRestOfSplit(sessions, session, { launch: request.launch ?? {}, inherited: grant.env });
+      await restoreRestOfSplit(sessions, session, { launch: request.launch ?? {}, inherited: grant.origin });
     }
     if (request.probing && !readOnly) session.expectReport();
     const { clients } = session;

@@ -5,6 +5,7 @@ import { resolve } from 'node:path';
 import { placesOf } from '../../machine/processes';
 import { Failure, ignoringErrors } from '../../protocol/failure';
 import type { Launch } from '../../protocol/session';
+import { stripControls } from '../../protocol/text';
 import { installedLocales, localeRepairs } from './locale';
 import type { Program } from './pty';
 import { usableTerm } from './terminfo';
@@ -22,6 +23,8 @@ export interface ResolvedProgram extends Program {
   path: string;
   /** It is the user's shell, and should be started as a login shell. */
   login: boolean;
+  /** What to tell the user, where it does not start in the folder that was meant. */
+  folderNotice: string | undefined;
 }
 
 function canUse(path: string, kind: 'isFile' | 'isDirectory'): boolean {
@@ -47,8 +50,12 @@ function loginShell(env: Environment): string {
   return [env.SHELL, recorded].find((shell) => shell?.startsWith('/') && canUse(shell, 'isFile')) ?? '/bin/sh';
 }
 
+function homeOf(env: Environment): string {
+  return env.HOME || homedir();
+}
+
 export function startingFolder(wanted: string | undefined, env: Environment): string {
-  const home = env.HOME || homedir();
+  const home = homeOf(env);
   if (wanted === undefined) return canEnter(home) ? home : '/';
   const folder = resolve(home, wanted.replace(/^~(?=\/|$)/, '.'));
   if (canEnter(folder)) return folder;
@@ -69,7 +76,9 @@ export async function resolveProgram(launch: Launch, inherited: Environment): Pr
     );
   }
   const cwd = startingFolder(launch.cwd, env);
+  const lost = launch.lostCwd ?? (launch.cwd === undefined && cwd !== homeOf(env) ? homeOf(env) : undefined);
   return {
+    folderNotice: lost && stripControls(`mux: cannot enter ${lost}, so this session starts in ${cwd}`),
     file,
     args,
     cwd,

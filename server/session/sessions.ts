@@ -242,12 +242,13 @@ export class Sessions {
     // Hundreds of programs may end at the same moment.
     const onExit = (...exit: Exit) => void runInTurn(() => logFaults(log, 'an exit', () => this.exited(...exit)));
     await saves.readMode();
-    const { init, agent } = await spawn({ ...request, name }, { socket, agents, onExit });
+    const { init, agent, notice } = await spawn({ ...request, name }, { socket, agents, onExit });
     const session = this.add(
       { ...init, facts: { ...init.facts, restoredFrom: earlier?.id }, model: earlier?.model },
       agent,
       true,
     );
+    if (notice) session.print(`${notice}\r\n`);
     if (request.probing) session.expectReport();
 
     await confirmStart(session).catch((error) => {

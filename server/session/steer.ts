@@ -26,7 +26,7 @@ function destination(sessions: Sessions, driver: PeerAttachment, handle: string,
   const live = sessions.lookUp(handle);
   if (live) checkNesting(driver, live, sessions);
   const { id, name = checkSessionName(handle) } = live ?? sessions.saves.ended.lookUp(handle) ?? {};
-  return id ? { id, name } : { name, cwd: cwd && startingFolder(cwd, driver.peer.grant.env) };
+  return id ? { id, name } : { name, cwd: cwd && startingFolder(cwd, driver.peer.grant.origin.env) };
 }
 
 /** Resolves once the client has taken the action, so that any later key follows it. */
