@@ -80,6 +80,7 @@ export const TerminalReport = v.object({
   foreground: v.optional(colour),
   background: v.optional(colour),
   cursorColour: v.optional(colour),
+  scheme: v.fallback(v.optional(v.picklist(['dark', 'light'])), undefined),
   /** Pairs of a palette index and its colour. */
   palette: v.optional(v.pipe(v.array(v.tuple([count, colour])), v.maxLength(256))),
   /** Whether it speaks the kitty keyboard protocol. Only earlier clients send it, and no answer depends on it. */

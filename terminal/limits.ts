@@ -18,6 +18,12 @@ export const COUNT_MAX = 9999;
 /** Characters of a title. No title bar shows more. */
 export const TITLE_MAX = 512;
 
+/** Characters of a prompt mark that is kept. Its options take a few dozen; kitty's also hold the command line. */
+export const PROMPT_MARK_MAX = 256;
+
+/** Rows that resizes have pulled out of history, which are remembered. A drag over a tall monitor pulls 150. */
+export const PULLED_ROWS_MAX = 512;
+
 /** Pushed titles, as in xterm. */
 export const TITLE_STACK_MAX = 10;
 

@@ -57,6 +57,8 @@ export interface Recovery {
   offset: number;
 }
 
+const ERASE_SCROLLBACK = '\x1b[3J';
+
 const NO_PACKER: Packer = { pack: (bytes) => bytes, unpack: (bytes) => bytes, end: NO_BYTES };
 
 export class TerminalModel {
@@ -160,7 +162,7 @@ export class TerminalModel {
   }
 
   /** The bytes that bring a blank terminal of this size, in its default modes, to the state of this one. */
-  snapshot({ after, historyBytes }: SnapshotOptions = {}): Chunk[] {
+  snapshot({ after = -1, historyBytes }: SnapshotOptions = {}): Chunk[] {
     const { emulator, state } = this;
     const { hasGrid } = emulator;
     this.catchUp();
@@ -168,12 +170,14 @@ export class TerminalModel {
     if (!hasGrid) emulator.releaseGrid();
     const { history } = emulator;
     const from = Math.max(
-      history.rowAfter(after ?? -1),
+      emulator.pulled.firstUnknown(history, after),
       historyBytes === undefined ? 0 : history.rowWithin(history.end, historyBytes),
     );
     const [first, ...shared] = history.text(from);
     const newline = first && (!joined || history.uneven) ? NEWLINE : '';
-    const head = [toBytes(state.replay()), withoutNewline(first?.bytes() ?? NO_BYTES)];
+    // A new client's scrollback holds nothing of this session, and is the user's own.
+    const erase = after >= 0 && (history.erasedAt ?? -1) > after ? ERASE_SCROLLBACK : '';
+    const head = [toBytes(erase + state.replay()), withoutNewline(first?.bytes() ?? NO_BYTES)];
     const screens = [toBytes(newline), normal, toBytes(state.replayOnAlternate()), active];
     const chunksOf = (parts: Uint8Array[]) =>
       Array.from(slices(concat(parts), CHUNK_BYTES), (bytes) => Chunk.of(this.packer, bytes));

@@ -48,6 +48,8 @@ export function inputModeChanges(from: InputModes, to: InputModes): string {
   ].join('');
 }
 
+type SchemeReportsEnd = 'mode' | 'reset' | undefined;
+
 export class ModeTracker {
   private changes = new TrackedChanges();
   private reader = new OutputReader(this.changes);
@@ -59,6 +61,17 @@ export class ModeTracker {
 
   get pasteMode(): boolean {
     return this.changes.state.isOn(MODE.paste);
+  }
+
+  changedColours(): Iterable<string> {
+    return this.changes.state.colours.keys();
+  }
+
+  /** What has turned reports of the colour scheme off since the last call, if anything has. */
+  takeSchemeReportsEnd(): SchemeReportsEnd {
+    const { schemeReportsEnd } = this.changes;
+    this.changes.schemeReportsEnd = undefined;
+    return schemeReportsEnd;
   }
 
   feed(bytes: Uint8Array): void {
@@ -76,11 +89,14 @@ export class ModeTracker {
 }
 
 const RESET_ORIGIN = privateMode(MODE.origin, false);
+/** The one is among `resets`, and the client wants the other for itself. */
+const UNDONE_ELSEWHERE: number[] = [MODE.origin, MODE.schemeReports];
 const UNPROTECT = `${CSI}0"q`;
 const SHIFT_IN = String.fromCharCode(SI);
 
 class TrackedChanges implements OutputSink {
   readonly state = new TerminalState();
+  schemeReportsEnd: SchemeReportsEnd;
   private styled = false;
   private linked = false;
   private tabsChanged = false;
@@ -122,7 +138,9 @@ class TrackedChanges implements OutputSink {
 
   undo(): string {
     const { state } = this;
-    const modes = [...state.modes].filter(([mode, on]) => on !== isOnByDefault(mode) && mode !== MODE.origin);
+    const modes = [...state.modes].filter(
+      ([mode, on]) => on !== isOnByDefault(mode) && !UNDONE_ELSEWHERE.includes(mode),
+    );
     return [
       this.leaveAlternate(),
       undoFlags(state.keyboard.normal),
@@ -153,6 +171,7 @@ class TrackedChanges implements OutputSink {
 
   private privateModes(modes: number[], on: boolean): void {
     for (const mode of modes) {
+      if (mode === MODE.schemeReports && !on) this.schemeReportsEnd = 'mode';
       if (mode === MODE.origin) this.need(RESET_ORIGIN, on);
       if (mode !== MODE.alternate && mode !== MODE.saveCursor) continue;
       if (on) this.saveCursor();
@@ -179,6 +198,7 @@ class TrackedChanges implements OutputSink {
 
   private fullReset(): void {
     this.styled = this.linked = this.tabsChanged = false;
+    this.schemeReportsEnd ??= 'reset';
     this.resets.clear();
     this.savedResets.clear();
   }

@@ -110,14 +110,14 @@ test('lines that skip the emulator end up as they would have through it', () => 
   const skipped = [];
   check(100, setUp, lines, size, cuts, fc.nat(400), (before, text, dimensions, lengths, back) => {
     const [lazy, eager] = [shown(toBytes(before), dimensions), shown(toBytes(before), dimensions)];
-    const [lazyCounts, eagerCounts] = [lazy, eager].map(countEmulated);
+    const lazyCounts = countEmulated(lazy);
+    eager.emulator.fastScroll = () => 0;
     for (const chunk of split(text.join(''), lengths)) {
       lazy.write(chunk);
       eager.write(chunk);
       eager.catchUp();
     }
     expectSame(lazy, eager, back);
-    expect(eagerCounts.fastScrolled).toBe(0);
     skipped.push(lazyCounts.fastScrolled > 0);
   });
   expectOften(skipped);

@@ -1,5 +1,6 @@
 import { afterAll, describe, expect, test } from 'vitest';
 import { concat, toBytes, toText } from '../protocol/bytes';
+import { PROMPT_MARK_MAX } from './limits';
 import { ModeTracker } from './modes';
 import { createModel, shown, snapshotOf } from './testing/models';
 import { Tmux } from './testing/tmux';
@@ -28,6 +29,14 @@ const STATES = {
   'the cursor after recent emoji': ['🥲 🫠 🩷 > ', '|'],
   'the cursor after joined emoji': ['👩\u200d💻 \x1b[1m👨\u200d👩\u200d👧 ready', '|'],
   'the cursor inside a line with joined emoji': ['👩\u200d💻 echo one\b\b\b', '|'],
+  'a border after a joined emoji': ['| 👩\u200d🔬 lab\x1b[20G|\r\n| plain\x1b[20G|\r\n', ''],
+  'a border where the text before it ends': ['👩\u200d🔬 lab\x1b[9G| 👩\u200d🔬\x1b[1;30H|', '!'],
+  'a border that was drawn before the emoji': ['\x1b[20G|\r👩\u200d🔬 lab\r\n', ''],
+  'borders in history': ['👩\u200d🔬 lab     \x1b[20G|\r\n'.repeat(30), ''],
+  'a relative move after a joined emoji': ['👩\u200d🔬 lab\x1b[3Cend\r\n', ''],
+  'a cursor that was placed after a joined emoji': ['👩\u200d🔬 a longer text\x1b[9G', '|'],
+  'a screen that was cleared': [`${numbered(40)}$ \x1b[H\x1b[2J$ `, 'ls'],
+  'a screen that was erased from its first cell': [`${LINES}\x1b[H\x1b[Jtop`, '\x1b[2H\x1b[J'],
   "a window's name, which a shell sets under screen or tmux": ['\x1bkvim\x1b\\text', '|'],
   'history with soft wraps': [`${'\x1b[42m0123456789\x1b[m'.repeat(21)}\r\n`.repeat(20), 'more'],
   'history that SU scrolled': [`${LINES}\x1b[3S`, 'more'],
@@ -90,4 +99,81 @@ test('across a resize, each line still lands in the scrollback once', () => {
   model.resize({ cols: 12, rows: 8 });
   const client = shown(snapshotOf(model, { after: since }), model.size);
   expect(client.rowsOf().join('\r\n')).toBe(numbered(14, 7));
+});
+
+describe('a scrollback that the program erased', () => {
+  test('is erased in a terminal that has older lines, and in no other', () => {
+    const model = createModel();
+    model.print(numbered(10));
+    const before = model.offset;
+    model.print(`\x1b[H\x1b[2J\x1b[3J${numbered(10, 21)}`);
+    for (const each of [model, createModel({ saved: model.save() })]) {
+      const erases = (after) => toText(snapshotOf(each, { after })).includes('\x1b[3J');
+      expect([erases(before), erases(model.offset), erases(undefined)]).toEqual([true, false, false]);
+    }
+  });
+});
+
+describe('prompt marks', () => {
+  const mark = (text) => `\x1b]133;${text}\x1b\\`;
+  const command = (output) => `${mark('A')}$ ${mark('B')}ls\r\n${mark('C')}${output}${mark('D;0')}`;
+  const marksOf = (model) => toText(snapshotOf(model)).replace(/\x1b\]133;(.*?)\x1b\\/g, '<$1>');
+
+  test('come back where they were, from history and from the screen, and are no part of the text', () => {
+    const model = shown(toBytes(command('one\r\n').repeat(9) + command(numbered(40))));
+    expect(marksOf(model)).toContain(`${'<A>$ <B>ls\r\n<C>one\r\n<D;0>'.repeat(9)}<A>$ <B>ls\r\n<C>line 1\r\n`);
+    expect(marksOf(model)).toContain('line 40\r\n<D;0>');
+    expect(model.rowsOf({ ansi: true }).slice(0, 2)).toEqual(['$ ls', 'one']);
+  });
+
+  test('stay with their text through a resize', () => {
+    const model = shown(toBytes(`${'w'.repeat(30)}\r\n${mark('A')}${'p'.repeat(25)}${mark('B')}ls\r\n`));
+    for (const cols of [7, 40, 20]) {
+      model.resize({ cols, rows: 5 });
+      expect(marksOf(model)).toContain(`w\r\n<A>${'p'.repeat(25)}<B>ls`);
+    }
+  });
+
+  test('outlive a redraw of the prompt, are not doubled by one, and go with a screen that is erased', () => {
+    const model = shown(toBytes(`${mark('A')}%   \r \r\x1b[K$ ${mark('B')}\r$ ${mark('B')}`));
+    expect(marksOf(model)).toMatch(/^<A>\$ <B>\r\n/);
+    model.print('\x1b[2J\x1b[3J');
+    expect(marksOf(model)).not.toContain('<');
+  });
+
+  test('keep their options, up to a limit', () => {
+    const options = (length) => `C;cmdline=${'x'.repeat(length - '133;C;cmdline='.length)}`;
+    expect(marksOf(shown(toBytes(mark(options(PROMPT_MARK_MAX)))))).toContain(`<${options(PROMPT_MARK_MAX)}>`);
+    expect(marksOf(shown(toBytes(mark(options(PROMPT_MARK_MAX + 1)))))).toContain('<C>');
+  });
+});
+
+describe('rows that a larger client pulled out of history', () => {
+  function visited(size, meanwhile = '') {
+    const model = createModel();
+    model.print(`${numbered(6)}${'w'.repeat(30)}\r\n${numbered(6, 7)}`);
+    const [since, had] = [model.offset, model.rowsOf().slice(0, -5)];
+    model.resize(size);
+    const followed = model.resizeStamp;
+    model.print(meanwhile);
+    model.resize({ cols: 20, rows: 5 });
+    const sent = (after) => shown(snapshotOf(model, { after }), model.size).rowsOf();
+    return { model, had, sent, since, followed };
+  }
+
+  test.each([
+    [{ cols: 20, rows: 11 }, ''],
+    [{ cols: 50, rows: 9 }, numbered(20, 13)],
+    [{ cols: 9, rows: 30 }, 'more\r\n'],
+  ])('are not sent again to a terminal that kept them, after %j', (size, meanwhile) => {
+    const { model, had, sent, since } = visited(size, meanwhile);
+    expect([...had, ...sent(since)]).toEqual(model.rowsOf());
+  });
+
+  test('are sent to the terminal that pulled them too, and where they were changed', () => {
+    const same = visited({ cols: 20, rows: 7 });
+    expect(same.sent(same.followed)).toHaveLength(7);
+    const changed = visited({ cols: 20, rows: 7 }, '\x1b7\x1b[Hnew\x1b8');
+    expect(changed.sent(changed.since)[0]).toMatch(/^new/);
+  });
 });

@@ -23,9 +23,20 @@ export function cellWidth(codePoint: number): Width {
   return ((cache[codePoint] as number) - 1) as Width;
 }
 
-/** Whether terminals differ on the width of any of it: joined emoji, a selector or a skin tone, flags, the newest emoji. */
+/** Whether terminals differ on its width: a joiner, a selector, half of a flag, a skin tone, one of the newest emoji. */
+export function isUnsureCharacter(codePoint: number): boolean {
+  if (codePoint < 0x1f1e6) return codePoint === 0x200d || codePoint === 0xfe0f;
+  return (
+    codePoint <= 0x1f1ff ||
+    (codePoint >= 0x1f3fb && codePoint <= 0x1f3ff) ||
+    (codePoint >= 0x1fa70 && codePoint <= 0x1faff)
+  );
+}
+
 export function hasUnsureWidth(text: string): boolean {
-  return /[\u200d\u{1f1e6}-\u{1f1ff}\u{1f3fb}-\u{1f3ff}\u{1fa70}-\u{1faff}]|\ufe0f/u.test(text);
+  if (!/[\u200d\ud83c\ud83e]|\ufe0f/.test(text)) return false;
+  for (const character of text) if (isUnsureCharacter(character.codePointAt(0) as number)) return true;
+  return false;
 }
 
 export function textWidth(text: string): number {

@@ -23,6 +23,7 @@ function uiWith(size, screens, { layout = wall, focus = 0, notice = '', help = f
   const ui = new UiState(size, new Keymap('terminal', 0x1c));
   const host = {
     splits: { of() {} },
+    prediction: { predicts: false },
     label: 'box',
     destination: { target: LOCAL },
     live: true,

@@ -6,6 +6,7 @@
 import { NO_BYTES } from '../../protocol/bytes';
 import { sameSize } from '../../protocol/fields';
 import type { Screen } from '../../protocol/screen';
+import { takesQueries } from '../../terminal/input/probe';
 import { wholeRow } from '../../terminal/paint/frame';
 import { TerminalWriter } from '../../terminal/paint/writer';
 import { compose, joinPanels } from './compose';
@@ -37,6 +38,15 @@ export class Display {
     return this.visible && !this.terminal.behind && !this.writer.tracker.unfinished;
   }
 
+  /** The terminal is known to report changes of its colour scheme. */
+  set announcesScheme(announces: boolean) {
+    this.writer.announcesScheme = announces;
+  }
+
+  changedColours(): Iterable<string> {
+    return this.writer.tracker.changedColours();
+  }
+
   /** For a sequence that draws nothing and sets no mode. */
   insert(sequence: string): void {
     this.terminal.write(sequence);
@@ -50,6 +60,7 @@ export class Display {
   /** Takes the terminal, at first or after a suspension, and assumes nothing of what it shows. */
   show(): void {
     this.visible = true;
+    if (takesQueries(process.env.TERM ?? '')) this.writer.askForSchemeReports();
     this.invalidate();
   }
 

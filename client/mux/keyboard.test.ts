@@ -1,25 +1,45 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { toText } from '../../protocol/bytes';
 import { Keyboard } from './keyboard';
+import { STALE_MS, TerminalProbe } from './terminal-probe';
 
 beforeEach(() => vi.useFakeTimers());
 afterEach(() => {
   vi.useRealTimers();
   vi.restoreAllMocks();
+  vi.unstubAllEnvs();
 });
+
+/** A keyboard with its probe, on a terminal that the test plays. */
+function started(context = {}) {
+  const on = vi.spyOn(process.stdin, 'on').mockReturnThis();
+  vi.stubEnv('TERM', 'xterm');
+  const [events, queries, reports] = [[], [], []];
+  const probe = new TerminalProbe({
+    write: (text) => queries.push(text),
+    canAsk: () => true,
+    changedColours: () => [],
+    isReplying: () => false,
+    report: (report) => reports.push(report),
+    ...context,
+  });
+  new Keyboard(probe, (more) => events.push(...more)).start();
+  const [, read] = on.mock.lastCall;
+  const send = (text, pauseMs = 100) => {
+    read(Buffer.from(text));
+    vi.advanceTimersByTime(pauseMs);
+  };
+  return { probe, queries, reports, send, input: () => events.map(({ bytes }) => toText(bytes)).join('') };
+}
 
 /** What is passed on as input, of reads that each have a pause behind them. */
 function typed(reads, pauseMs) {
-  const on = vi.spyOn(process.stdin, 'on').mockReturnThis();
-  const events = [];
-  new Keyboard({ input: (more) => events.push(...more), report() {} }).start(() => {});
-  const [, read] = on.mock.lastCall;
-  for (const text of reads) {
-    read(Buffer.from(text));
-    vi.advanceTimersByTime(pauseMs);
-  }
-  return events.map(({ bytes }) => toText(bytes)).join('');
+  const { send, input } = started();
+  for (const text of reads) send(text, pauseMs);
+  return input();
 }
+
+const theme = (level) => `\x1b]11;rgb:${level}/${level}/${level}\x07\x1b[?62c`;
 
 test('replies are not typed, wherever a slow link cuts them after their first byte', () => {
   const replies = '\x1b]11;rgb:00/00/00\x1b\\\x1b[6;20;10t\x1bP>|foot\x1b\\\x1b[?62;4c';
@@ -34,4 +54,47 @@ test('Escape is not held up, and Alt-[ only while replies are due', () => {
   expect(typed(['\x1b[?62c', '\x1b'], 0)).toBe('\x1b');
   expect(typed(['\x1b[?62c', '\x1b['], 30)).toBe('\x1b[');
   expect(typed(['\x1b['], 600)).toBe('\x1b[');
+});
+
+test('the answer about the scheme asks nothing more, and the report of a change has the colours asked again', () => {
+  const { send, queries, reports, input } = started();
+  send(`\x1b[?997;1n${theme('00')}`, STALE_MS);
+  send('\x1b[Ia');
+  expect(queries).toHaveLength(1);
+  send('\x1b[?997;2n');
+  expect(reports).toHaveLength(1);
+  send(theme('ff'));
+  expect(reports).toMatchObject([{ scheme: 'dark' }, { scheme: 'light', background: 'rgb:ff/ff/ff' }]);
+  expect([queries.length, input()]).toEqual([2, '\x1b[Ia']);
+});
+
+test('a terminal that announces nothing is asked at a focus, and at a key after a while; only a change is passed on', () => {
+  const { send, queries, reports } = started();
+  send(theme('00'));
+  send('a', STALE_MS);
+  expect(queries).toHaveLength(1);
+  for (const [sign, level] of [
+    ['b', '00'],
+    ['\x1b[I', 'ff'],
+  ]) {
+    send(sign);
+    send(theme(level));
+  }
+  expect([queries.length, reports.length]).toEqual([3, 2]);
+});
+
+test("a query waits for a gap in the output, and leaves out a program's colours", () => {
+  let between = false;
+  const changed = [];
+  const { send, probe, queries, reports } = started({ canAsk: () => between, changedColours: () => changed });
+  send(theme('00'));
+  changed.push('11');
+  probe.refresh();
+  vi.advanceTimersByTime(1000);
+  expect(queries).toHaveLength(1);
+  between = true;
+  vi.advanceTimersByTime(100);
+  expect(queries.map((text) => text.includes(']11;?'))).toEqual([true, false]);
+  send('\x1b[6;20;10t\x1b[?62c');
+  expect(reports[1]).toMatchObject({ background: 'rgb:00/00/00', cell: { width: 10, height: 20 } });
 });

@@ -1,10 +1,9 @@
-// Reads the terminal's input: applies the decoder's timeouts, and collects the replies to mux's own queries.
+// Reads the terminal's input: applies the decoder's timeouts, and hands the replies to mux's own queries to the probe.
 import { toText } from '../../protocol/bytes';
-import type { TerminalReport } from '../../protocol/screen';
-import { Condition, within } from '../../protocol/wait';
+import { FOCUS_IN } from '../../terminal/codes';
 import { InputDecoder, type Unfinished } from '../../terminal/input/decoder';
-import { isComplete, probeQueries, withReply } from '../../terminal/input/probe';
-import type { InputEvent } from '../../terminal/input/sequence';
+import { type InputEvent, isTyped } from '../../terminal/input/sequence';
+import { STALE_MS, type TerminalProbe } from './terminal-probe';
 
 /** How long the rest of each unfinished input may take. Even a paste times out, or the prefix would stay unusable. */
 const TIMEOUT_MS: Record<Unfinished, number> = {
@@ -16,36 +15,22 @@ const TIMEOUT_MS: Record<Unfinished, number> = {
   paste: 5000,
 };
 
-/** A terminal that has not replied by then is not waited for. It is a round trip between continents. */
-const FIRST_REPLY_MS = 300;
-
-/** One that has begun to answer gets this long to finish. */
-const LAST_REPLY_MS = 1000;
-
-export interface KeyboardEvents {
-  input(events: InputEvent[]): void;
-  /** What the terminal has said of itself. A terminal that answers late causes a second one. */
-  report(report: TerminalReport): void;
-}
-
 export class Keyboard {
   private readonly decoder = new InputDecoder();
-  private report: TerminalReport = {};
   private timer: NodeJS.Timeout | undefined;
-  private probed: Promise<void> = Promise.resolve();
-  private readonly completed = new Condition();
 
-  constructor(private readonly events: KeyboardEvents) {}
+  constructor(
+    private readonly probe: TerminalProbe,
+    private readonly onInput: (events: InputEvent[]) => void,
+  ) {}
 
-  start(write: (queries: string) => void): void {
-    process.stdin.on('data', (chunk: Buffer) => this.read(chunk));
-    write(probeQueries(process.env.TERM ?? ''));
-    this.probed = this.awaitReplies();
+  get isReplying(): boolean {
+    return this.decoder.unfinished === 'reply';
   }
 
-  /** Resolves when no reply is due that would land in the user's own shell. */
-  probeFinished(): Promise<void> {
-    return this.probed;
+  start(): void {
+    process.stdin.on('data', (chunk: Buffer) => this.read(chunk));
+    this.probe.start();
   }
 
   setPaused(paused: boolean): void {
@@ -53,17 +38,6 @@ export class Keyboard {
     if (paused) process.stdin.pause();
     else process.stdin.resume();
     this.awaitRest(this.timeoutMs({ alone: false, behindReply: false }));
-  }
-
-  private get answering(): boolean {
-    return Object.keys(this.report).length > 0 || this.decoder.unfinished === 'reply';
-  }
-
-  private async awaitReplies(): Promise<void> {
-    const complete = this.completed.next();
-    await within(FIRST_REPLY_MS, complete);
-    if (this.answering) await within(LAST_REPLY_MS, complete);
-    if (!isComplete(this.report)) this.events.report(this.report);
   }
 
   private read(chunk: Uint8Array): void {
@@ -78,7 +52,7 @@ export class Keyboard {
    */
   private timeoutMs({ alone, behindReply }: { alone: boolean; behindReply: boolean }): number | undefined {
     const { unfinished } = this.decoder;
-    const due = !isComplete(this.report);
+    const { due } = this.probe;
     if (!unfinished) return undefined;
     if (due && (unfinished === 'opener' || (unfinished === 'escape' && behindReply))) return TIMEOUT_MS.sequence;
     return unfinished === 'escape' && alone && !due ? 0 : TIMEOUT_MS[unfinished];
@@ -93,15 +67,11 @@ export class Keyboard {
   }
 
   private deliver(events: InputEvent[]): void {
-    for (const { kind, bytes } of events) if (kind === 'reply') this.takeReply(bytes);
-    this.events.input(events.filter(({ kind }) => kind !== 'reply'));
-  }
-
-  private takeReply(bytes: Uint8Array): void {
-    if (isComplete(this.report)) return;
-    this.report = withReply(this.report, toText(bytes));
-    if (!isComplete(this.report)) return;
-    this.completed.notify();
-    this.events.report(this.report);
+    for (const event of events) {
+      if (event.kind === 'reply') this.probe.take(toText(event.bytes));
+      else if (event.kind === 'focus' && toText(event.bytes) === FOCUS_IN) this.probe.refreshUnlessAnnounced(0);
+      else if (isTyped(event)) this.probe.refreshUnlessAnnounced(STALE_MS);
+    }
+    this.onInput(events.filter(({ kind }) => kind !== 'reply'));
   }
 }

@@ -17,6 +17,7 @@ import { InputRouter } from './input-router';
 import { Keyboard } from './keyboard';
 import { TerminalOutput } from './output';
 import { Sources } from './picker/sources';
+import { TerminalProbe } from './terminal-probe';
 import type { Tile } from './tile';
 import { Tiles, type TilesContext } from './tiles';
 import { enterRawMode, leaveRawMode, terminalSize } from './tty';
@@ -51,6 +52,7 @@ export class Mux implements TilesContext, CommandContext {
   hasOpened = false;
   private readonly announcer = new Announcer(this);
   private readonly router: InputRouter;
+  private readonly probe: TerminalProbe;
   private readonly keyboard: Keyboard;
   private outcome: Outcome = { status: 0 };
   private readonly finished = new Condition();
@@ -82,13 +84,18 @@ export class Mux implements TilesContext, CommandContext {
       notice: (text) => this.notice(text),
       full: () => this.keyboard.setPaused(true),
     });
-    this.keyboard = new Keyboard({
-      input: (events) => this.phase === 'open' && this.router.feed(events),
+    this.probe = new TerminalProbe({
+      write: this.terminal.write,
+      canAsk: () => this.display.betweenSequences,
+      changedColours: () => this.display.changedColours(),
+      isReplying: () => this.keyboard.isReplying,
       report: (report) => {
         this.router.mouse.cell = report.cell;
+        this.display.announcesScheme = this.probe.announcesScheme;
         this.tiles.report(report);
       },
     });
+    this.keyboard = new Keyboard(this.probe, (events) => this.phase === 'open' && this.router.feed(events));
   }
 
   /**
@@ -104,7 +111,7 @@ export class Mux implements TilesContext, CommandContext {
     await this.finished.until(() => this.phase === 'over');
     const { outcome } = this;
     const closed = within(CLOSE_MS, this.hosts.closeAll());
-    await Promise.all([closed, this.keyboard.probeFinished(), this.tiles.store.written(), this.flushed()]);
+    await Promise.all([closed, this.probe.stop(), this.tiles.store.written(), this.flushed()]);
     this.release();
     // stderr is the same terminal, and a write to it would block.
     if (process.stdout.writableLength > 0) return outcome.status ?? EXIT_UNREACHABLE;
@@ -225,7 +232,7 @@ export class Mux implements TilesContext, CommandContext {
     process.stdin.on('error', hangUp).on('end', hangUp);
     process.stdout.on('error', hangUp);
     this.take();
-    this.keyboard.start(this.terminal.write);
+    this.keyboard.start();
     this.ui.notices.begin(Date.now());
     this.update();
   }
@@ -247,6 +254,8 @@ export class Mux implements TilesContext, CommandContext {
   private resize(): void {
     this.ui.size = terminalSize();
     this.update(true);
+    // The font's size may be the cause. This also follows a suspension, and a move of an outer session to another terminal.
+    this.probe.refresh();
   }
 
   private async suspend(): Promise<void> {

@@ -19,7 +19,11 @@ afterEach(() => void vi.useRealTimers());
 
 async function offered() {
   const access = new DirectAccess({ changed() {} });
-  const { key } = await access.offer('laptop', 'wss', fullGrant({ SSH_CONNECTION: '127.0.0.9 1 127.0.0.1 22' }));
+  const { key } = await access.offer(
+    'laptop',
+    'wss',
+    fullGrant({ env: { SSH_CONNECTION: '127.0.0.9 1 127.0.0.1 22' } }),
+  );
   const [listener] = access.listeners;
   const listensAfter = async (ms) => {
     await vi.advanceTimersByTimeAsync(ms);

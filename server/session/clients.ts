@@ -11,7 +11,7 @@ import { PASTE_END, PASTE_START, pastingAfter } from '../../terminal/input/paste
 import { chooseSigner, type RefusalReason, type SignerChoice } from '../agent/signer';
 import type { Lifecycle } from '../lifecycle';
 import type { AttachmentOwner, PeerAttachment } from './attachment';
-import { chooseDriver, chooseSizer } from './driver';
+import { chooseDriver, chooseSizer, latest } from './driver';
 import type { EchoSource } from './echo-reporter';
 import type { EmulatorAccess } from './emulator-access';
 import { Feed, type FeedSource } from './feed';
@@ -96,6 +96,11 @@ export class SessionClients implements AttachmentOwner {
 
   get driver(): PeerAttachment | undefined {
     return chooseDriver(this.members);
+  }
+
+  /** The driver's. With nobody looking, that of a client which holds the session out of sight. */
+  get terminal(): PeerAttachment['terminal'] {
+    return (this.driver ?? latest(this.members, ({ readOnly, terminal }) => !readOnly && !!terminal))?.terminal;
   }
 
   /** Undefined where the session should keep its size. */

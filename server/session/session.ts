@@ -14,6 +14,7 @@ import { leavesOf, type SavedSplit, type SplitTree } from '../../protocol/split-
 import { FOCUS_IN, FOCUS_OUT } from '../../terminal/codes';
 import { TerminalModel } from '../../terminal/model';
 import { saveState } from '../../terminal/saved';
+import { differInColour, schemeReport } from '../../terminal/scan/colour-queries';
 import { MODE } from '../../terminal/state/state';
 import type { AgentSocket } from '../agent/socket';
 import type { Lifecycle } from '../lifecycle';
@@ -279,10 +280,8 @@ export class Session implements ClientTarget, Emulated {
     this.deps.changed();
   }
 
-  /** For a program that has asked for focus reports. They are not input, so they leave a shell's prompt as it is. */
   reportFocus(focused: boolean): void {
-    const wanted = this.model.state.isOn(MODE.focus) && this.pty.queued < ANSWER_BACKLOG_MAX;
-    if (wanted) this.pty.write(toBytes(focused ? FOCUS_IN : FOCUS_OUT));
+    this.sendReport(MODE.focus, focused ? FOCUS_IN : FOCUS_OUT);
   }
 
   /** A client is probing its terminal. If no terminal has been reported yet, queries wait a moment for this one. */
@@ -355,6 +354,11 @@ export class Session implements ClientTarget, Emulated {
     this.log.trim(this.log.end);
   }
 
+  /** For a program that has set this mode. A report is not input, so it leaves a shell's prompt as it is. */
+  private sendReport(mode: number, report: string): void {
+    if (this.model.state.isOn(mode) && this.pty.queued < ANSWER_BACKLOG_MAX) this.pty.write(toBytes(report));
+  }
+
   private changingState() {
     const { model, shell, activity, clients, attention, split } = this;
     return { size: model.size, shell: shell.save(), cwd: activity.cwd, split, ...clients.save(), ...attention.save() };
@@ -377,10 +381,12 @@ export class Session implements ClientTarget, Emulated {
 
   private applySizeAndDriver(): void {
     const { model, clients } = this;
-    const report = clients.driver?.terminal;
+    const report = clients.terminal;
     const reported = report !== undefined && report !== model.report;
     if (reported) {
+      const recoloured = differInColour(report, model.report);
       model.report = report;
+      if (recoloured) this.sendReport(MODE.schemeReports, schemeReport(model));
       this.reportWait.end();
     }
     const size = clients.size ?? model.size;

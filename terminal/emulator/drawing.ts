@@ -14,6 +14,7 @@ import {
   drawCells,
   drawRow,
   type Edge,
+  isPlaced,
   isUnsureColumn,
   isWide,
   joins,
@@ -127,7 +128,8 @@ function drawCursor(out: ByteQueue, grid: Grid): void {
     cursor.origin ? privateMode(MODE.origin, true) : '',
   ];
   const x = cursor.x - back;
-  const from = reachedByText(row, x, terminal.cols) ? 0 : x;
+  const placed = back ? isPlaced(row, x) : grid.placement.cursorPlaced;
+  const from = !placed && reachedByText(row, x, terminal.cols) ? 0 : x;
   pushText(out, modes.join('') + moveTo(from, cursor.y - (cursor.origin ? grid.buffer().scrollTop : 0)));
   drawCells(out, row, from, x, 'exact');
   if (pending && !repeatable) drawCells(out, row, x, cursor.x, 'exact');

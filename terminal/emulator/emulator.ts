@@ -13,6 +13,7 @@ import { BLANK, Drawing, drawGrid } from './drawing';
 import { fastScroll } from './fast-scroll';
 import { Grid } from './grid';
 import { History, NEWLINE, PackedHistory, withoutNewline } from './history';
+import { PulledRows } from './pulled-rows';
 import { reflow } from './reflow';
 import { isBlank } from './row';
 
@@ -34,6 +35,7 @@ export class Emulator {
   private liveGrid: Grid | undefined;
   private drawn: Drawing | undefined;
   readonly history: History;
+  readonly pulled = new PulledRows();
   /** The log offset at which the bytes being written end. */
   private stamp = 0;
 
@@ -117,7 +119,10 @@ export class Emulator {
   private buildGrid({ normal, active, joined }: Drawing): Grid {
     const grid: Grid = new Grid(this.size, {
       scrolledOut: (row, next) => this.history.push(row, next, cols, this.stamp),
-      historyErased: () => this.history.clear(),
+      historyErased: () => {
+        this.history.clear();
+        this.history.erasedAt = this.stamp;
+      },
     });
     const { cols } = grid.terminal;
     grid.write(normal);
@@ -172,12 +177,14 @@ export class Emulator {
     reflow(grid, size);
     if (cut) grid.continueHistory();
     history.uneven ||= cut && size.cols !== this.size.cols;
+    const firstLaidOut = history.end;
     let latestStamp = newest[0]?.stamp ?? stamp;
     for (let y = -grid.buffer('normal').ybase; y < 0; y++) {
       const row = grid.row(y, 'normal');
       latestStamp = Math.max(latestStamp, stamps.get(row.id) ?? 0);
       history.pushReflowed(row, grid.row(y + 1, 'normal'), grid.terminal.cols, latestStamp);
     }
+    this.pulled.note(newest, history.rowsBetween(firstLaidOut, history.end), stamp);
     return this.draw(grid);
   }
 }

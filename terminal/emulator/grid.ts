@@ -6,7 +6,9 @@ import { DEFAULT_PEN, type Pen } from '../pen';
 import type { ScreenName } from '../state/state';
 import { WIDTH_TABLE } from '../width';
 import { ASCII, CHARSET_SLOTS, type Cursor } from './cursor';
-import { HAS_EXTRAS, type Row } from './row';
+import { Placement } from './placement';
+import { NO_MARKS, PROMPT_MARK_CODES, type PromptMark, withMark } from './prompt-marks';
+import { HAS_EXTRAS, isBlank, type Row } from './row';
 import { type Core, coreOf, type Line, patcher, type ScreenBuffer } from './xterm-internals';
 import { type PatchedGrid, patchXterm } from './xterm-patches';
 
@@ -17,6 +19,9 @@ export interface GridEvents {
 }
 
 const NO_EXTRAS = { underline: 0, link: '', urlId: 0 } as const;
+
+/** By a line's `_combined`, so that they go when its text is erased as a whole, and outlive a redraw of the prompt. */
+const promptMarks = new WeakMap<object, readonly PromptMark[]>();
 
 /** Both screens and their cursors. Rows that scroll out are handed over; `scrollback` keeps them for a resize. */
 export class Grid implements PatchedGrid {
@@ -29,6 +34,7 @@ export class Grid implements PatchedGrid {
   /** The last character that was printed, and the name of each character set's table. xterm-patches.ts keeps both. */
   lastPrinted = 0;
   readonly charsetNames = new Map<unknown, string>();
+  readonly placement: Placement = new Placement(this);
   private readonly core: Core;
   private readonly input: Core['_inputHandler'];
 
@@ -47,6 +53,13 @@ export class Grid implements PatchedGrid {
     this.input = this.core._inputHandler;
     if (!('scrollback' in events)) this.handOverHistory(events);
     patchXterm(this, this.core);
+    for (const code of PROMPT_MARK_CODES) {
+      this.terminal.parser.registerOscHandler(code, (data) => {
+        const { x, y } = this.buffer();
+        if (this.screen === 'normal') this.setMarks(y, withMark(this.row(y).marks, { x, text: `${code};${data}` }));
+        return true;
+      });
+    }
   }
 
   get screen(): ScreenName {
@@ -81,6 +94,11 @@ export class Grid implements PatchedGrid {
     return rowOf(lines.get(ybase + y));
   }
 
+  /** For a row of the normal screen. */
+  setMarks(y: number, marks: readonly PromptMark[]): void {
+    promptMarks.set(this.row(y, 'normal').combined, marks);
+  }
+
   /** Marks the top row as continuing the last row of history. */
   continueHistory(): void {
     this.buffer('normal').lines.get(0).isWrapped = true;
@@ -112,9 +130,21 @@ export class Grid implements PatchedGrid {
       scroll(fill, wrapped);
     });
     patcher(this.core, 'input')('eraseInDisplay', (erase) => (params, respectProtection) => {
-      if (params.params[0] === 3) events.historyErased();
+      const { x, y } = this.buffer();
+      const kind = params.params[0];
+      const clears = !respectProtection && this.screen === 'normal' && (kind === 2 || (kind === 0 && x + y === 0));
+      if (kind === 3) events.historyErased();
+      if (clears) this.scrollOutScreen(events);
       erase(params, respectProtection);
+      if (clears) this.setMarks(0, NO_MARKS);
     });
+  }
+
+  /** Most terminals keep a screen that is cleared in their scrollback, down to its last row with text. */
+  private scrollOutScreen(events: GridEvents): void {
+    const all = Array.from({ length: this.terminal.rows }, (_, y) => this.row(y));
+    const used = all.slice(0, all.findLastIndex((row) => !isBlank({ ...row, marks: NO_MARKS })) + 1);
+    for (const [y, row] of used.entries()) events.scrolledOut(row, used[y + 1] ?? { ...row, wrapped: false });
   }
 }
 
@@ -125,5 +155,6 @@ function rowOf(line: Line): Row {
     combined: line._combined,
     extras: line._extendedAttrs,
     wrapped: line.isWrapped,
+    marks: promptMarks.get(line._combined) ?? NO_MARKS,
   };
 }

@@ -7,6 +7,11 @@ export interface RowIndex {
   stamps: number[];
 }
 
+export interface HistoryRow {
+  bytes: Uint8Array;
+  stamp: number;
+}
+
 const INDEX_ENTRY = 16;
 
 /** Two little-endian doubles for each row: its length, and how far its stamp is past that of the row before. */
@@ -58,6 +63,15 @@ export class HistoryBlock {
 
   index(): RowIndex {
     return decodeIndex(this.encodedIndex.bytes());
+  }
+
+  rows(): HistoryRow[] {
+    const [text, { lengths, stamps }] = [this.text.bytes(), this.index()];
+    let end = 0;
+    return lengths.map((length, row) => {
+      end += length;
+      return { bytes: text.subarray(end - length, end), stamp: stamps[row] as number };
+    });
   }
 
   /** The part of it that lies between these row numbers. */

@@ -16,7 +16,7 @@ import { HISTORY_ROW_BYTES } from '../limits';
 import { plainText } from '../tokens';
 import { textWidth } from '../width';
 import { CHUNK_BYTES, Chunk, type Packer } from './chunk';
-import { decodeIndex, encodeIndex, HistoryBlock, type RowIndex, sum } from './history-block';
+import { decodeIndex, encodeIndex, HistoryBlock, type HistoryRow, type RowIndex, sum } from './history-block';
 import { drawRow, type Edge, joins, pushText, type Row } from './row';
 
 export const NEWLINE = '\r\n';
@@ -37,14 +37,9 @@ export const PackedHistory = v.object({
   blocks: v.optional(v.array(v.tuple([field.count, field.count]))),
   first: v.optional(field.count),
   uneven: v.optional(v.boolean()),
+  erasedAt: v.optional(v.number()),
 });
 export type PackedHistory = v.InferOutput<typeof PackedHistory>;
-
-export interface HistoryRow {
-  bytes: Uint8Array;
-  /** When the row left the screen; see scrollback.ts. */
-  stamp: number;
-}
 
 export class History {
   /** How the newest row ends. */
@@ -55,6 +50,8 @@ export class History {
   early = 0;
   /** The number of the oldest row. */
   first = 0;
+  /** The stamp of the output that last erased it. */
+  erasedAt: number | undefined;
   private blocks: HistoryBlock[] = [];
   private blockBytes = 0;
   private tail = { start: 0, text: new ByteQueue(), lengths: [] as number[], stamps: [] as number[] };
@@ -199,6 +196,10 @@ export class History {
     return this.slice(from, to).map(({ text }) => text);
   }
 
+  rowsBetween(from: number, to: number): HistoryRow[] {
+    return this.slice(from, to).flatMap((block) => block.rows());
+  }
+
   /** Compresses one block. Call it until `expanded` is false. */
   compact(): void {
     if (this.tail.text.length > WORTH_PACKING) this.cutBlock();
@@ -208,11 +209,11 @@ export class History {
 
   /** It takes the rows as they are at once. The steps then compress them, a block each, while history goes on. */
   saveSteps(): Generator<void, PackedHistory> {
-    const { edge, first, uneven } = this;
-    return packBlocks(this.packer, this.slice(), { edge, first, uneven });
+    const { edge, first, uneven, erasedAt } = this;
+    return packBlocks(this.packer, this.slice(), { edge, first, uneven, erasedAt });
   }
 
-  private restore({ text, index, edge, blocks, first = 0, uneven = false }: PackedHistory): void {
+  private restore({ text, index, edge, blocks, first = 0, uneven = false, erasedAt }: PackedHistory): void {
     const { packer } = this;
     const { lengths, stamps } = decodeIndex(index.length > 0 ? packer.unpack(index) : index);
     this.first = this.tail.start = first;
@@ -229,7 +230,7 @@ export class History {
       this.tail.start += rows;
       at += packedLength;
     }
-    Object.assign(this, { edge, uneven });
+    Object.assign(this, { edge, uneven, erasedAt });
   }
 
   /** Blocks that hold exactly the rows between these numbers, as far as those are kept. */
@@ -316,9 +317,9 @@ export class History {
 function* packBlocks(
   packer: Packer,
   blocks: HistoryBlock[],
-  facts: Pick<PackedHistory, 'edge' | 'first' | 'uneven'>,
+  facts: Pick<PackedHistory, 'edge' | 'first' | 'uneven' | 'erasedAt'>,
 ): Generator<void, PackedHistory> {
-  if (blocks.length === 0) return { text: NO_BYTES, index: NO_BYTES, edge: 'closed', first: facts.first };
+  if (blocks.length === 0) return { ...facts, text: NO_BYTES, index: NO_BYTES, edge: 'closed', uneven: false };
   const indexes: Uint8Array[] = [];
   for (const [at, block] of blocks.entries()) {
     block.text.packed();

@@ -18,7 +18,7 @@ export interface Lines {
 }
 
 const STYLE = /\x1b\[[\d;:]*m/g;
-const OTHER_SEQUENCE = /\x1b\[\d*(?:[XCK]|"q)|\x1b\]8;[^\x1b]*\x1b\\/g;
+const OTHER_SEQUENCE = /\x1b\[\d*(?:[XCKG]|"q)|\x1b\][^\x1b]*\x1b\\/g;
 
 export interface LinesOptions {
   ansi: boolean;

@@ -1,7 +1,8 @@
-// Resizes a grid, keeping each cursor on its text, which xterm.js does not.
+// Resizes a grid, keeping each cursor and prompt mark on its text, which xterm.js does not.
 import type { Point, Size } from '../../protocol/fields';
 import { TAB_WIDTH } from '../codes';
 import type { Grid } from './grid';
+import { NO_MARKS, withMark } from './prompt-marks';
 
 /** A position as the first row of its line, and how many cells into that line it is. */
 interface Anchor {
@@ -15,6 +16,7 @@ export function reflow(grid: Grid, size: Size): void {
   const cursor = grid.buffer('normal');
   const positions = grid.saved.normal ? [cursor, grid.saved.normal] : [cursor];
   const anchors = positions.map((position) => anchorOf(grid, position));
+  const marks = takeMarks(grid);
   const alternateY = grid.buffer('alternate').y;
   const stops = { ...tabs };
 
@@ -28,10 +30,27 @@ export function reflow(grid: Grid, size: Size): void {
     position.x = x;
     position.y = Math.max(0, Math.min(y, rows - 1));
   }
+  for (const { anchor, text } of marks) {
+    const at = positionOf(grid, anchor);
+    if (!at) continue;
+    // Where the line wraps, it stays behind the text before it.
+    const { x, y } = at.x === 0 && anchor.cells > 0 ? { x: cols, y: at.y - 1 } : at;
+    grid.setMarks(y, withMark(grid.row(y, 'normal').marks, { x, text }));
+  }
   const saved = grid.saved.alternate;
   if (saved) saved.y = Math.max(0, Math.min(saved.y - alternateY + grid.buffer('alternate').y, rows - 1));
   for (let x = before; x < cols; x++) stops[x] = x % TAB_WIDTH === 0;
   grid.buffer().tabs = stops;
+}
+
+function takeMarks(grid: Grid): { anchor: Anchor; text: string }[] {
+  const taken = [];
+  for (let y = -grid.buffer('normal').ybase; y < grid.terminal.rows; y++) {
+    const { marks } = grid.row(y, 'normal');
+    for (const { x, text } of marks) taken.push({ anchor: anchorOf(grid, { x, y }), text });
+    if (marks.length > 0) grid.setMarks(y, NO_MARKS);
+  }
+  return taken;
 }
 
 function anchorOf(grid: Grid, { x, y }: Point): Anchor {

@@ -3,7 +3,8 @@ import { toBytes, toText } from '../../protocol/bytes';
 import { ByteQueue } from '../byte-queue';
 import { CLOSE_LINK, CSI, LINK, OSC, RESET_PEN, SPACE, ST } from '../codes';
 import { COLOUR, PROTECTED, sgrOf } from '../pen';
-import { hasUnsureWidth } from '../width';
+import { hasUnsureWidth, isUnsureCharacter } from '../width';
+import { drawMark, NO_MARKS, type PromptMark } from './prompt-marks';
 
 /** Numbers in a cell: its content, then the pen's `fg` and `bg`. */
 export const CELL = 3;
@@ -16,6 +17,9 @@ export const WIDTH_SHIFT = 22;
 
 /** In a cell's `bg`: the row has `extras` for it. */
 export const HAS_EXTRAS = 1 << 28;
+
+/** In a cell's `bg`: the program put it there by column; see placement.ts. */
+export const PLACED = 1 << 31;
 
 export interface Extras {
   underline: number;
@@ -30,6 +34,7 @@ export interface Row {
   extras: Record<number, Extras | undefined>;
   /** Whether it continues the row above. */
   wrapped: boolean;
+  marks: readonly PromptMark[];
 }
 
 /** How a drawn row ends: anywhere, at the last column, or one short of it, where a wide character did not fit. */
@@ -46,22 +51,28 @@ export function joins(edge: Edge, row: Row): boolean {
   return row.wrapped && (edge === 'full' || (edge === 'gap' && isWide(row, 0)));
 }
 
-/** Whether it has neither text nor colour. */
+/** Whether it has no text, no colour and no mark. */
 export function isBlank(row: Row): boolean {
   const { cells } = row;
+  if (row.marks.length > 0) return false;
   for (let x = 0; x * CELL < cells.length; x++)
     if ((cells[x * CELL] as number) & TEXT || background(row, x)) return false;
   return true;
 }
 
+function isUnsureCell({ cells, combined }: Row, x: number): boolean {
+  const content = cells[x * CELL] as number;
+  return content & COMBINED ? hasUnsureWidth(combined[x] ?? '') : isUnsureCharacter(content & CODE_POINT);
+}
+
 /** Whether a terminal may put the column `x` of this row elsewhere than the emulator does. */
-export function isUnsureColumn({ cells, combined }: Row, x: number): boolean {
-  for (let at = 0; at < x; at++) {
-    const content = cells[at * CELL] as number;
-    if (hasUnsureWidth(content & COMBINED ? (combined[at] ?? '') : String.fromCodePoint(content & CODE_POINT)))
-      return true;
-  }
+export function isUnsureColumn(row: Row, x: number): boolean {
+  for (let at = 0; at < x; at++) if (isUnsureCell(row, at)) return true;
   return false;
+}
+
+export function isPlaced({ cells }: Row, x: number): boolean {
+  return ((cells[x * CELL + 2] as number) & PLACED) !== 0;
 }
 
 /** The column after the last cell that has text. */
@@ -77,11 +88,11 @@ export function drawRow(out: ByteQueue, row: Row, cols: number, next?: Row): Edg
   const end = textEnd(row, cols);
   if (next?.wrapped) {
     const gap = end === cols - 1 && isWide(next, 0) && background(row, end) === background(next, 0);
-    drawCells(out, row, 0, gap ? end : cols, 'exact');
+    drawCells(out, row, 0, gap ? end : cols, 'exact', row.marks);
     return gap ? 'gap' : 'full';
   }
   const drawn = row.wrapped ? Math.max(end, 1) : end;
-  drawCells(out, row, 0, drawn, 'exact');
+  drawCells(out, row, 0, drawn, 'exact', row.marks);
   drawErased(out, row, drawn, cols);
   return 'closed';
 }
@@ -107,7 +118,7 @@ function background({ cells }: Row, x: number): number {
 
 /**
  * Draws exactly the columns from `from` up to `to`. Erased cells and halves of wide characters become spaces.
- * `linked` adds links to the text and SGR sequences, and `exact` protection too.
+ * `linked` adds links to the text and SGR sequences, and `exact` protection and the columns of placed text too.
  */
 export function drawCells(
   out: ByteQueue,
@@ -115,6 +126,7 @@ export function drawCells(
   from: number,
   to: number,
   detail: 'exact' | 'linked' | 'styled',
+  marks = NO_MARKS,
 ): void {
   const { cells } = row;
   const [exact, linked] = [detail === 'exact', detail !== 'styled'];
@@ -122,12 +134,24 @@ export function drawCells(
   let bg = 0;
   let extras = NO_EXTRAS;
   out.reserve(to - from);
+  let marked = 0;
+  let unsure = false;
   for (let x = from; x < to; x++) {
+    // Before the first character of a wrapped row, the cursor is still on the row above.
+    while (marked < marks.length && (marks[marked] as PromptMark).x <= x && (x > 0 || !row.wrapped)) {
+      pushText(out, drawMark(marks[marked++] as PromptMark));
+      out.reserve(to - x);
+    }
+    if (unsure && isPlaced(row, x)) {
+      unsure = false;
+      pushText(out, `${CSI}${x + 1}G`);
+      out.reserve(to - x);
+    }
     const content = cells[x * CELL] as number;
     const wide = content >> WIDTH_SHIFT === 2;
     const blank = (content & TEXT) === 0 || (wide && (x + 1 === to || !isWide(row, x)));
     const cellFg = blank ? 0 : (cells[x * CELL + 1] as number);
-    const cellBg = (cells[x * CELL + 2] as number) & (blank ? COLOUR : -1);
+    const cellBg = (cells[x * CELL + 2] as number) & (blank ? COLOUR : ~PLACED);
     const cellExtras = cellBg & HAS_EXTRAS ? (row.extras[x] ?? NO_EXTRAS) : NO_EXTRAS;
     if (cellFg !== fg || cellBg !== bg || cellExtras !== extras) {
       const restyled =
@@ -145,6 +169,8 @@ export function drawCells(
     } else {
       if (content & COMBINED) out.push(toBytes(row.combined[x] ?? ' '));
       else pushCodePoint(out, content & CODE_POINT);
+      // In a terminal of another width, a row that continues a line is at other columns.
+      unsure ||= exact && !row.wrapped && isUnsureCell(row, x);
       if (wide) x++;
       out.reserve(to - x);
     }
@@ -152,6 +178,7 @@ export function drawCells(
   if (fg || bg & ~(HAS_EXTRAS | PROTECTED) || extras.underline) pushText(out, RESET_PEN);
   if (exact) pushText(out, protectionChange(bg, 0));
   if (linked) pushText(out, linkChange(extras.link, ''));
+  while (marked < marks.length) pushText(out, drawMark(marks[marked++] as PromptMark));
 }
 
 /** Puts the columns from `from` up to `to` back, erased ones as erased. The cursor starts at the one and ends at the other. */

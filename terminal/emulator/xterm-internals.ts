@@ -7,6 +7,7 @@ import type { Extras, Row } from './row';
 
 export interface Line {
   _data: Uint32Array;
+  /** Replaced whenever the whole row is erased, or used again for another. */
   _combined: Row['combined'];
   _extendedAttrs: Row['extras'];
   isWrapped: boolean;
@@ -43,6 +44,8 @@ interface InputHandler
   _eraseAttrData(): Attributes;
   _restrictCursor(): void;
   _moveCursor(x: number, y: number): void;
+  _setCursor(x: number, y: number): void;
+  backspace(): void;
   parse(bytes: Uint8Array): void;
   print(codePoints: Uint32Array, start: number, end: number): void;
   eraseInDisplay(params: SgrParams, respectProtection: boolean): void;
@@ -84,6 +87,7 @@ export const PATCHED = {
     'print', 'repeatPrecedingCharacter', 'charAttributes', 'selectProtected', 'softReset', 'fullReset',
     'saveCursor', 'restoreCursor', 'selectCharset', '_moveCursor', 'cursorCharAbsolute', 'charPosAbsolute',
     'insertLines', 'deleteLines', 'scrollUp', 'scrollDown', 'eraseInDisplay', 'screenAlignmentPattern',
+    '_setCursor', 'backspace',
   ],
   service: ['scroll'],
   buffers: ['activateNormalBuffer', 'activateAltBuffer'],

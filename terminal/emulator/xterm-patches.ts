@@ -4,8 +4,9 @@ import { LINK, opensLink, SPACE } from '../codes';
 import { CELL_TEXT_MAX } from '../limits';
 import { applySgr, COLOUR, DEFAULT_PEN, type Pen, PROTECTED, type SgrParams } from '../pen';
 import type { ScreenName } from '../state/state';
-import { cellWidth } from '../width';
+import { cellWidth, isUnsureCharacter } from '../width';
 import { CHARSET_SLOTS, type Cursor, HOME } from './cursor';
+import type { Placement } from './placement';
 import { CELL, WIDTH_SHIFT } from './row';
 import { type Core, patcher, type ScreenBuffer } from './xterm-internals';
 
@@ -18,6 +19,7 @@ export interface PatchedGrid {
   readonly charsetNames: Map<unknown, string>;
   readonly pen: Pen;
   readonly link: string;
+  readonly placement: Placement;
   saved: Partial<Record<ScreenName, Cursor>>;
   lastPrinted: number;
   buffer(): ScreenBuffer;
@@ -90,16 +92,20 @@ function takeOverSavedCursors(grid: PatchedGrid, core: Core, patch: Patch): void
 
 /** xterm.js gives a combining mark a cell of its own after any sequence, and lets a cell grow without bound. */
 function patchPrinting(grid: PatchedGrid, { _inputHandler: input }: Core, patch: Patch): void {
+  const { placement } = grid;
   patch('print', (print) => (codePoints, start, end) => {
     let from = start;
     for (let at = start; at < end; at++) {
       const codePoint = codePoints[at] as number;
-      if (codePoint < 0xa0 || cellWidth(codePoint) > 0) continue;
-      if (at > from) print(codePoints, from, at);
-      combine(grid, codePoint);
-      from = at + 1;
+      if (codePoint < 0xa0) continue;
+      const [combines, unsure] = [cellWidth(codePoint) === 0, isUnsureCharacter(codePoint)];
+      if (!combines && !unsure) continue;
+      if (at > from) placement.printing(() => print(codePoints, from, at));
+      if (unsure) placement.beforeUnsureCharacter();
+      if (combines) combine(grid, codePoint);
+      from = combines ? at + 1 : at;
     }
-    if (end > from) print(codePoints, from, end);
+    if (end > from) placement.printing(() => print(codePoints, from, end));
     const last = end > from ? (codePoints[end - 1] as number) : 0;
     const mayNotFit = last >= 0xa0 && cellWidth(last) > 1 && !grid.terminal.modes.wraparoundMode;
     grid.lastPrinted = mayNotFit ? 0 : last;
@@ -131,8 +137,14 @@ function patchMotion(grid: PatchedGrid, { _inputHandler: input }: Core, patch: P
   const toColumn = ({ params }: SgrParams) => {
     grid.buffer().x = 0;
     moveBy((params[0] || 1) - 1, 0);
+    grid.placement.movedAbsolutely();
   };
-  patch('_moveCursor', () => moveBy);
+  patch('_moveCursor', () => (x, y) => grid.placement.movingRelatively(() => moveBy(x, y)));
+  patch('backspace', (backspace) => () => grid.placement.movingRelatively(backspace));
+  patch('_setCursor', (set) => (x, y) => {
+    set(x, y);
+    grid.placement.movedAbsolutely();
+  });
   patch('cursorCharAbsolute', () => toColumn);
   patch('charPosAbsolute', () => toColumn);
 }

@@ -9,13 +9,23 @@ const SENTINEL = '\x1b[c';
 
 const COLOURS = { 10: 'foreground', 11: 'background', 12: 'cursorColour' } as const;
 
-/** The queries for a terminal of this TERM. Consoles and real VTs print those that they do not know. */
-export function probeQueries(term: string): string {
-  if (term === 'dumb') return '';
-  if (/^(linux|vt\d|cons|sun|ansi)/.test(term)) return SENTINEL;
+/** Consoles and real VTs print the queries that they do not know. */
+export function takesQueries(term: string): boolean {
+  return !/^(dumb$|linux|vt\d|cons|sun|ansi)/.test(term);
+}
+
+/** The scheme is asked for only at first, since its answer cannot be told from the report of a change. */
+export function probeQueries(term: string, { first = true, except = [] as string[] } = {}): string {
+  if (!takesQueries(term)) return term === 'dumb' ? '' : SENTINEL;
   const palette = Array.from({ length: PALETTE_ASKED }, (_, index) => `4;${index}`);
-  const colours = [...Object.keys(COLOURS), ...palette].map((which) => `\x1b]${which};?\x1b\\`);
-  return `${colours.join('')}\x1b[16t\x1b[>0q\x1b[>c${SENTINEL}`;
+  const asked = [...Object.keys(COLOURS), ...palette].filter((which) => !except.includes(which));
+  const colours = asked.map((which) => `\x1b]${which};?\x1b\\`);
+  return `${colours.join('')}${first ? '\x1b[?996n' : ''}\x1b[16t\x1b[>0q\x1b[>c${SENTINEL}`;
+}
+
+/** Undefined for any other reply. */
+export function schemeOf(reply: string): TerminalReport['scheme'] {
+  return reply === '\x1b[?997;1n' ? 'dark' : reply === '\x1b[?997;2n' ? 'light' : undefined;
 }
 
 type Reader = (report: TerminalReport, ...fields: string[]) => TerminalReport;

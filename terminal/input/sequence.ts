@@ -50,8 +50,8 @@ function classify(bytes: Uint8Array, parameters: string, final: string): InputEv
   if (body === 'I' || body === 'O') return { kind: 'focus', bytes };
   const mouse = sequenceMouse(parameters, final);
   if (mouse) return { kind: 'mouse', mouse, bytes };
-  // A change of colour scheme, and of size.
-  if (/^(\?997;\d+n|48;[\d;:]+t)$/.test(body)) return { kind: 'report', bytes };
+  // A change of size.
+  if (/^48;[\d;:]+t$/.test(body)) return { kind: 'report', bytes };
   // A cursor position on the first row is also how F3 is sent with a modifier.
   if (/^[?>=]|\$y$|\d[tn]$|^(?!1;([2-9]|1[0-6])R)\d+;\d+R$/.test(body)) return { kind: 'reply', bytes };
   return { kind: 'key', bytes, ...sequenceKey(parameters, final) };

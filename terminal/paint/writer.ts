@@ -3,6 +3,7 @@ import { concat, toBytes, toText } from '../../protocol/bytes';
 import type { Size } from '../../protocol/fields';
 import { CLOSE_LINK, CSI, LF, privateMode, RESET_PEN, RESTORE_CURSOR, SAVE_CURSOR } from '../codes';
 import { inputModeChanges, ModeTracker } from '../modes';
+import { MODE } from '../state/state';
 import { type Frame, paintFrame, paintRows, type Span, UNPAINTED } from './frame';
 
 const ALTERNATE = 1049;
@@ -37,6 +38,9 @@ export class TerminalWriter {
   private scrolledOff = false;
   private atLineStart = true;
   private titleSaved = false;
+  private wantsSchemeReports = false;
+  /** Only such a terminal is asked again after a full reset, so that others get the program's bytes alone. */
+  announcesScheme = false;
 
   constructor(private readonly write: (output: Uint8Array | string) => void) {}
 
@@ -44,11 +48,18 @@ export class TerminalWriter {
     return this.source === source;
   }
 
+  /** Until `leave`, whatever a program sets. The daemon passes them on to the programs that have asked. */
+  askForSchemeReports(): void {
+    this.wantsSchemeReports = true;
+    this.write(privateMode(MODE.schemeReports, true));
+  }
+
   snapshot(bytes: Uint8Array, size: Size, source?: object): void {
     const before = toBytes(BEGIN_UPDATE + this.reset() + this.scrollOff(size) + BLANK);
     this.source = source;
     this.write(concat([before, bytes, toBytes(END_UPDATE)]));
     this.track(bytes);
+    this.keepSchemeReports();
   }
 
   /** The sketch takes the place of the one before, in the same write. */
@@ -62,6 +73,7 @@ export class TerminalWriter {
       if (!this.tracker.unfinished && this.drawnOver.length === 0) this.sketched = sketch;
       this.write(concat([toBytes(erase), bytes, toBytes(this.sketched?.draw ?? '')]));
     }
+    this.keepSchemeReports();
   }
 
   /**
@@ -74,6 +86,8 @@ export class TerminalWriter {
     if (!this.painted || (!bare && !this.painted.alternate)) {
       setUp = this.reset();
       const alternate = !bare || setUp.includes(privateMode(ALTERNATE, false));
+      // A window that shrinks meanwhile would push what is left there into the scrollback, ahead of the same history.
+      if (alternate && this.scrolledOff) setUp += this.blank();
       if (alternate) entering = privateMode(ALTERNATE, true);
       else setUp += this.scrollOff(frame.size);
       this.painted = { frame: UNPAINTED, alternate };
@@ -111,14 +125,25 @@ export class TerminalWriter {
 
   /** Gives the terminal back as it was found, with the cursor at the start of a fresh line. */
   leave(): void {
-    if (!this.titleSaved) return;
-    this.endOutput(RESTORE_TITLE);
-    this.titleSaved = false;
+    const schemeReports = this.wantsSchemeReports ? privateMode(MODE.schemeReports, false) : '';
+    if (this.titleSaved) this.endOutput(schemeReports + RESTORE_TITLE);
+    else this.write(schemeReports);
+    this.titleSaved = this.wantsSchemeReports = false;
+  }
+
+  private keepSchemeReports(): void {
+    const end = !this.tracker.unfinished && this.tracker.takeSchemeReportsEnd();
+    if (this.wantsSchemeReports && end && (end === 'mode' || this.announcesScheme)) this.askForSchemeReports();
+  }
+
+  private blank(): string {
+    this.atLineStart = true;
+    return BLANK;
   }
 
   /** Leaves what is shown above a fresh line, so that the next session scrolls it into the scrollback. */
-  private endOutput(title = ''): void {
-    this.write(this.undo() + title + (this.atLineStart ? '' : '\r\n'));
+  private endOutput(lastSequences = ''): void {
+    this.write(this.undo() + lastSequences + (this.atLineStart ? '' : '\r\n'));
     this.scrolledOff = false;
     this.atLineStart = true;
   }

@@ -1,5 +1,7 @@
 // The colours that a program is told: those it set, else those of the driving client's terminal, else xterm's.
 
+import type { TerminalReport } from '../../protocol/screen';
+import { CSI } from '../codes';
 import { fixedColour } from '../state/colours';
 import type { QueryContext } from '../state/state';
 
@@ -13,7 +15,20 @@ export function colourOf(name: string, context: QueryContext): string | undefine
   return normalise(context.state.colours.get(name) ?? '') ?? unchangedColour(name, context);
 }
 
-export function isDark(context: QueryContext): boolean {
+/** The answer to a query of the colour scheme, and the report of a change. */
+export function schemeReport(context: QueryContext): string {
+  return `${CSI}?997;${isDark(context) ? 1 : 2}n`;
+}
+
+/** Whether a program that has asked the one terminal for its colours should ask the other. */
+export function differInColour(a: TerminalReport, b: TerminalReport): boolean {
+  const colours = ({ scheme, foreground, background, palette }: TerminalReport) =>
+    [scheme, foreground, background, palette].join();
+  return colours(a) !== colours(b);
+}
+
+function isDark(context: QueryContext): boolean {
+  if (context.report.scheme && !context.state.colours.has('11')) return context.report.scheme === 'dark';
   const [red = 0, green = 0, blue = 0] = channels(colourOf('11', context) ?? BLACK) ?? [];
   return 0.299 * red + 0.587 * green + 0.114 * blue < 0x8000;
 }

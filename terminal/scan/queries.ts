@@ -6,7 +6,7 @@ import type { Answer } from '../emulator/backlog';
 import type { Grid } from '../emulator/grid';
 import { currentFlags } from '../state/keyboard';
 import { ALTERNATE_MODES, ANSI_MODE, MODE, MOUSE_ENCODINGS, MOUSE_MODES, type QueryContext } from '../state/state';
-import { isDark } from './colour-queries';
+import { schemeReport } from './colour-queries';
 import type { Sequence } from './sequence';
 
 /** The answer to a query that is taken out of the log and gets no reply, as from a terminal that lacks it. */
@@ -72,7 +72,7 @@ const status: Query = (sequence) => {
 const privateStatus: Query = (sequence, context) => {
   const code = sequence.param(0);
   if (code === 6) return (grid) => `${CSI}?${cursorPosition(grid)};1R`;
-  if (code === 996) return `${CSI}?997;${isDark(context) ? 1 : 2}n`;
+  if (code === 996) return schemeReport(context);
   return code in DEVICE_STATUS ? CSI + DEVICE_STATUS[code] : NO_REPLY;
 };
 

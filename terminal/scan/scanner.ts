@@ -3,6 +3,7 @@
 import { concat, NO_BYTES, toBytes, toText } from '../../protocol/bytes';
 import { BEL, ENQ, LINK, SI } from '../codes';
 import type { Answer, Backlog, Piece } from '../emulator/backlog';
+import { isPromptMark } from '../emulator/prompt-marks';
 import { COUNT_MAX } from '../limits';
 import { isColourCommand } from '../state/colours';
 import type { QueryContext } from '../state/state';
@@ -98,7 +99,7 @@ export class Scanner implements OutputSink {
     if (command) this.context.state.applyCommand(command.code, command.data);
     const notification = command && this.notifications.read(command.code, command.data);
     if (notification) this.events.notification(notification);
-    if (command?.code === LINK) {
+    if (command && (command.code === LINK || (!string.long && isPromptMark(command.code, command.data)))) {
       this.keep(string.bytes, string.start, string.end);
       this.piece.plain = false;
     } else {

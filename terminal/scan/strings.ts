@@ -37,6 +37,8 @@ const CAPABILITIES = new Map([
   ['Co', '256'],
   ['colors', '256'],
   ['RGB', '8/8/8'],
+  // How to write the clipboard. Neovim uses OSC 52 only where it is told of it.
+  ['Ms', '\x1b]52;%p1%s;%p2%s\x07'],
 ]);
 
 /** Nothing if the string passes unchanged. */
@@ -103,6 +105,8 @@ function settingStatus(name: string, { state, size }: QueryContext): Answer {
 function capability(hexName: string): string {
   if (!/^([\da-f]{2}){1,64}$/i.test(hexName)) return `${DCS}0+r${ST}`;
   const value = CAPABILITIES.get(hexName.replace(/../g, (hex) => String.fromCharCode(Number.parseInt(hex, 16))));
-  const hexValue = value?.replace(/./g, (character) => character.charCodeAt(0).toString(16).toUpperCase());
+  const hexValue = value?.replace(/./g, (character) =>
+    character.charCodeAt(0).toString(16).padStart(2, '0').toUpperCase(),
+  );
   return hexValue ? `${DCS}1+r${hexName}=${hexValue}${ST}` : `${DCS}0+r${hexName}${ST}`;
 }

@@ -22,6 +22,7 @@ export const MODE = {
   alternate: 1049,
   paste: 2004,
   synchronized: 2026,
+  schemeReports: 2031,
 } as const;
 
 export const ANSI_MODE = { insert: 4, newline: 20 } as const;

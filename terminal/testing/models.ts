@@ -3,6 +3,7 @@
 import { DEFLATE } from '../../machine/packer';
 import { concat, toBytes, toText } from '../../protocol/bytes';
 import { withoutNewline } from '../emulator/history';
+import { PLACED } from '../emulator/row';
 import { TerminalModel } from '../model';
 
 export const packer = DEFLATE;
@@ -88,15 +89,19 @@ export function describeHistory(model) {
   return Array.from({ length: history.rows }, (_, y) => describe(y));
 }
 
-function describeRow({ cells, combined, extras }, cols) {
-  let described = '';
+function describeRow({ cells, combined, extras, marks }, cols) {
+  // A mark is drawn no further right than the text, so only which ones a row has is compared.
+  let described = marks
+    .map(({ text }) => `[${text}]`)
+    .sort()
+    .join('');
   for (let x = 0; x < cols; x++) {
     const [content, fg, bg] = cells.subarray(x * 3, x * 3 + 3);
     const wide = content >> 22 === 2;
     const erased = (content & 0x3fffff) === 0 || (wide && cells[x * 3 + 3] !== 0);
     const text = content & 0x200000 ? combined[x] : String.fromCodePoint(content & 0x1fffff);
     const extra = bg & (1 << 28) ? `${extras[x].underline},${extras[x].link}` : '';
-    described += erased ? ` <0,${bg & 0x3ffffff},>` : `${text}<${fg},${bg},${extra}>`;
+    described += erased ? ` <0,${bg & 0x3ffffff},>` : `${text}<${fg},${bg & ~PLACED},${extra}>`;
     if (wide && !erased) x++;
   }
   return described.replaceAll('<0,0,>', '');

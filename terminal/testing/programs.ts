@@ -8,7 +8,7 @@ const byte = fc.integer({ min: 0, max: 255 });
 const word = fc.oneof(
   fc.stringMatching(/^[a-z ]{1,12}$/),
   fc.stringMatching(/^[a-z]{15,45}$/),
-  fc.constantFrom('日本語', '語', 'e\u0301', '\u0308', '🚀', 'é', '°', '✝', 'lqk', ' '),
+  fc.constantFrom('日本語', '語', 'e\u0301', '\u0308', '🚀', '👩\u200d🔬', 'é', '°', '✝', 'lqk', ' '),
 );
 
 const style = fc
@@ -43,6 +43,8 @@ const sequence = fc.oneof(
       '104',
       '11;red',
       '133;A',
+      '133;B',
+      '133;D;1',
     )
     .chain((text) => fc.constantFrom(`\x1b]${text}\x07`, `\x1b]${text}\x1b\\`)),
 );
