@@ -5,10 +5,11 @@ import type { InputModes, Screen } from '../../protocol/screen';
 import { stripControls } from '../../protocol/text';
 import { NO_INPUT_MODES } from '../../terminal/modes';
 import { type Frame, type Span, wholeRow } from '../../terminal/paint/frame';
-import { fit } from '../../terminal/paint/line';
+import { ellipsize, fit } from '../../terminal/paint/line';
+import { textWidth } from '../../terminal/width';
 import type { Overlay, Panel } from './overlays/overlay';
 import type { Rect } from './rect';
-import { faint } from './styles';
+import { faint, focusBar } from './styles';
 import type { Tile } from './tile';
 import type { UiState } from './ui-state';
 import { statusLine, titleOf } from './wall/titles';
@@ -79,6 +80,12 @@ function placePanel({ lines, caret }: Panel, rows: number, { cursor, modes }: Om
   return { top, cursor: { ...cursor, visible: cursor.visible && (cursor.y < top || cursor.y >= top + height) }, modes };
 }
 
+function withLabel(line: string, label: string, cols: number): Span[] {
+  const text = ellipsize(` ${stripControls(label)} `, cols);
+  const width = textWidth(text);
+  return [...(width < cols ? wholeRow(line, cols - width) : []), { x: cols - width, width, text: focusBar(text) }];
+}
+
 export function compose(ui: UiState, overlays: Overlay[], now: number): Frame {
   const { size, fullScreenTile } = ui;
   const arrangement = ui.arrange();
@@ -107,6 +114,9 @@ export function compose(ui: UiState, overlays: Overlay[], now: number): Frame {
   );
   const { top, cursor, modes } = placePanel(panel, size.rows, focus);
   rows.splice(top, panel.lines.length, ...panel.lines.map((line) => wholeRow(line, size.cols)));
+  const label = overlays.findLast((overlay) => overlay.label)?.label;
+  const labelRow = top === 0 ? panel.lines.length : 0;
+  if (label && rows[labelRow]) rows[labelRow] = withLabel(rows[labelRow][0]?.text ?? '', label, size.cols);
   const title = ui.onWall ? 'mux wall' : stripControls(ui.focused?.screen?.title ?? '');
   return { size, rows, cursor, modes: terminalModes(modes, !fullScreenTile), title };
 }

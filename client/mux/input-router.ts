@@ -6,9 +6,9 @@ import { PASTE_END, PASTE_START } from '../../terminal/input/paste';
 import { type InputEvent, isTyped } from '../../terminal/input/sequence';
 import type { Action } from '../actions';
 import { type Chord, ChordReader, type Step } from '../chords';
+import { TypeAhead } from '../core/type-ahead';
 import { MouseRouter, type MouseRouterEvents } from './mouse-router';
 import type { Tile } from './tile';
-import { TypeAhead } from './type-ahead';
 import type { UiState } from './ui-state';
 
 /** More actions than fill a split. */

@@ -8,10 +8,10 @@ import type { SplitTree } from '../../protocol/split-tree';
 import { stripControls } from '../../protocol/text';
 import { Condition } from '../../protocol/wait';
 import type { Attachment, AttachOptions, Ending } from '../core/attachment';
+import type { TypeAhead } from '../core/type-ahead';
 import type { WantedView } from '../core/viewer';
 import type { TileHost } from './host';
 import { pendingId } from './splits/host-splits';
-import type { TypeAhead } from './type-ahead';
 import type { Entry } from './wall/file';
 
 /** Which session to attach to, and how. */

@@ -11,7 +11,7 @@ import { bars, type Overlay } from './overlays/overlay';
 import { statusOverlay } from './overlays/status';
 import { SwitchLabel } from './overlays/switch-label';
 import type { Rect } from './rect';
-import { focusBar, noticeBar } from './styles';
+import { noticeBar } from './styles';
 import type { Tile } from './tile';
 
 export class UiState {
@@ -133,7 +133,7 @@ export class UiState {
         ...this.opened.filter((overlay) => overlay.tile === tile),
         ...[this.statusOf(tile, now) ?? []].flat(),
       ]),
-      ...(label ? [{ panel: (width: number) => bars([label], width, focusBar) }] : []),
+      ...(label ? [{ label }] : []),
       ...(notices.length > 0 ? [{ panel: (width: number) => bars(notices, width, noticeBar) }] : []),
       ...this.opened.filter((overlay) => !overlay.tile),
     ];

@@ -30,6 +30,8 @@ export interface Overlay {
   /** Typing at its tile closes it, and goes on to the session. */
   readonly closesOnTyping?: boolean;
   panel?(width: number): Panel;
+  /** A few words for the terminal's top right corner, which hide less than a row would. */
+  readonly label?: string;
   /** Draws the whole of its tile in place of the session, or with no tile the whole terminal. */
   picture?(size: Size): Pick<Screen, 'lines' | 'cursor'>;
   /** Its tile's screen with a guess in it. A picture hides that too. */

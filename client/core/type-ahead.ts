@@ -1,4 +1,4 @@
-// What is typed at a tile before there is a link to send it on.
+// What is typed for a session before there is an attachment to send it on.
 import { INPUT_GAP_MS, INPUT_QUEUE_MAX } from '../../protocol/limits';
 
 export class TypeAhead {
