@@ -16,7 +16,7 @@ test.for([
 
 test.for([
   ['terminal', 'd|s|u|;|c|, &|n p|1-9|% "|arrows hjkl|H J K L|{ }|z !|w|[|]|a x|PgUp PgDn|A|F|?|Ctrl-A'],
-  ['page', 'w d|Tab|c|n p|1-9|[ /|a|x|?|Ctrl-A'],
+  ['page', 'w d|Tab|s|u|c|n p|1-9|[ /|a|,|x|?|Ctrl-A'],
 ])('the help of the %s lists its own keys', ([surface, keys]) => {
   expect(new Keymap(surface, 1).helpRows().map(([shown]) => shown)).toEqual(keys.split('|'));
 });

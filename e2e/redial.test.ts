@@ -34,6 +34,21 @@ describe.concurrent('waiting', () => {
     expect(['blind', 'seen'].map((name) => existsSync(`${way.far.home}/${name}`))).toEqual([false, true]);
   });
 
+  test('so is what was typed at a session that was turned to during the gap', async ({ world }) => {
+    const clock = await TestClock.start(world);
+    const way = await wayBy(world, 'ws');
+    const term = await way.attach([], { screen: true });
+    await goDown(way, term);
+    term.chord('c');
+    term.type('touch blind');
+    await clock.during(term.screen.waitFor(/\b3 ?s/));
+    await clock.advance(INPUT_GAP_MS);
+    way.relay.down = false;
+    await term.screen.waitFor(/dropped/);
+    await term.ok('touch seen');
+    expect(['blind', 'seen'].map((name) => existsSync(`${way.far.home}/${name}`))).toEqual([false, true]);
+  });
+
   test.for(RELAYED)(
     'a silently dead %s link is replaced, with what was typed into it',
     async (transport, { world }) => {

@@ -126,7 +126,7 @@ describe("the user's ssh config", () => {
     await expect(dial()).rejects.toMatchObject(failure('denied', /cannot ask/));
     await dial({ prompts: async () => 'open sesame' });
     expect(jump.logins()).toBe(1);
-    expect(await directHostname('box')).toBeUndefined();
+    expect(await directHostname({ destination: 'box' })).toBeUndefined();
   });
 
   test('may be faulty', async ({ world }) => {
@@ -136,7 +136,7 @@ describe("the user's ssh config", () => {
 
   test('names the agent', async ({ world }) => {
     (await startHost(world)).configure('IdentityAgent ${HOME}/agent-%h.sock');
-    expect(await agentToForward('box')).toBe(`${world.home}/agent-127.0.0.1.sock`);
+    expect(await agentToForward({ destination: 'box' })).toBe(`${world.home}/agent-127.0.0.1.sock`);
   });
 });
 

@@ -67,9 +67,10 @@ test('a closed port gives 255, and is not dialled for ever', async ({ world }) =
   expect(await failureOf(term)).toEqual({ status: 255, said: line('mux', port) });
 });
 
-test('a host without muxd gives 255, and the way to put it there', async ({ world }) => {
+test('a host without the muxd that was named gives 255, and the way to put one there', async ({ world }) => {
   await Host.start(world, { build: false });
-  expect(await failureOf(world.term(['mux', 'box']))).toEqual({ status: 255, said: line('mux', 'mux install box') });
+  const term = world.term(['mux', '--muxd', 'muxd', 'box']);
+  expect(await failureOf(term)).toEqual({ status: 255, said: line('mux', 'mux install box') });
 });
 
 test("ssh's question is asked on the terminal, and its answer is not shown", async ({ world }) => {

@@ -69,7 +69,7 @@ test('a host that is down holds up only itself, and an empty one gets a session'
   const tab = await visit((await WebHub.start(world, ['local', 'box'])).url);
   const list = tab.page.getByRole('navigation');
   await tab.tile('near').getByText(PROMPT).waitFor();
-  await list.getByText('reconnecting').waitFor();
+  await list.getByText('reconnecting', { exact: true }).waitFor();
 
   box.relay.down = false;
   await tab.button('Look again').waitFor();
@@ -93,7 +93,7 @@ test("ssh's questions are asked in the page", async ({ world, visit }) => {
   expect(await field.getAttribute('type')).toBe('password');
   await tab.page.keyboard.press('Escape');
   await tab.page.getByRole('navigation').getByText('failed', { exact: true }).waitFor();
-  await tab.button('Try again').click();
+  await tab.button('Try again').first().click();
   await field.waitFor();
   await tab.type('open sesame');
   await tab.work('far');

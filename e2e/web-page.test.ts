@@ -2,9 +2,7 @@
 import { expect } from 'vitest';
 import { PATIENCE_MS, PROMPT, Relay, until } from './rig';
 import { WebHub } from './rig/browser';
-import { outputOf, startSessions, test } from './rig/browser-fixture';
-
-const PHONE = { viewport: { width: 320, height: 600 }, isMobile: true, hasTouch: true };
+import { outputOf, PHONE, startSessions, test } from './rig/browser-fixture';
 
 test('the wall is live and follows the sessions, and looking changes none of them', async ({ world, visit }) => {
   const term = await world.attach(['-s', 'one'], { cols: 91, rows: 17 });
@@ -44,7 +42,7 @@ test('with no daemon, the page starts none until a session is made, and can end 
   await tab.button('New session').click();
   await tab.type('not a name');
   expect(await tab.page.getByRole('dialog').isVisible()).toBe(true);
-  await tab.page.getByLabel('Name').fill('made');
+  await tab.page.getByLabel('Name', { exact: true }).fill('made');
   await tab.button('Create').click();
   await tab.expect(PROMPT);
   expect(await outputOf(tab, world, 'echo $TERM')).toBe('xterm-256color');
@@ -71,8 +69,8 @@ test('the keyboard alone opens, switches, searches and leaves', async ({ world, 
   const tab = await visit((await WebHub.start(world)).url);
   const { keyboard } = tab.page;
   const focused = () => tab.page.locator(':focus').getAttribute('aria-label');
-  await tab.entry('two').waitFor();
-  for (const key of ['Tab', 'Tab', 'ArrowDown', 'Enter']) await keyboard.press(key);
+  await tab.tile('one').and(tab.page.locator(':focus')).waitFor();
+  for (const key of ['ArrowRight', 'Enter']) await keyboard.press(key);
   await tab.expect(PROMPT);
   await tab.type("printf '\\033[?1000h'; seq -f line-%g. 300");
   await tab.expect('line-300.');
@@ -181,7 +179,7 @@ test('on a phone, the key row types what the keyboard lacks, and a finger scroll
   for (const key of ['Esc', 'Tab', 'Up', 'Left', 'Ctrl']) await tab.button(key).tap();
   await tab.page.keyboard.type('c');
   await tab.expect('1b 09 1b 5b 41 1b 5b 44 03');
-  const { x, width } = await tab.button('Paste').boundingBox();
+  const { x, width } = await tab.button('Right').boundingBox();
   expect(x + width).toBeLessThanOrEqual(PHONE.viewport.width);
 
   expect(await tab.screen()).not.toContain('row-55.');
@@ -193,21 +191,28 @@ test('on a phone, the key row types what the keyboard lacks, and a finger scroll
   await tab.expect('row-55.');
 });
 
-test('the terminal uses WebGL where it is fast, and falls back when it is lost', async ({ world, visit }) => {
+test('the terminal draws with WebGL where that is fast, and falls back when it is lost', async ({ world, visit }) => {
   await startSessions(world, 'one');
-  // Passes Chromium's software WebGL off as a GPU.
+  // Passes Chromium's software WebGL off as a GPU, and keeps what it has drawn readable.
   const script = `
     const { getContext } = HTMLCanvasElement.prototype;
     HTMLCanvasElement.prototype.getContext = function (kind, options) {
-      const context = getContext.call(this, kind, { ...options, failIfMajorPerformanceCaveat: false });
+      const context = getContext.call(this, kind, { ...options, failIfMajorPerformanceCaveat: false, preserveDrawingBuffer: true });
       if (kind !== 'webgl2') return context;
       const { getExtension } = context;
       context.getExtension = (name) => (name.includes('debug') ? null : getExtension.call(context, name));
       return (window.gl = context);
+    };
+    window.pixelsOf = (colour) => {
+      const pixels = new Uint8Array(4 * gl.drawingBufferWidth * gl.drawingBufferHeight);
+      gl.readPixels(0, 0, gl.drawingBufferWidth, gl.drawingBufferHeight, gl.RGBA, gl.UNSIGNED_BYTE, pixels);
+      return new Uint32Array(pixels.buffer).filter((pixel) => (pixel & 0xffffff) === colour).length;
     };`;
   const tab = await visit((await WebHub.start(world)).url, { script });
   await tab.tile('one').click();
-  expect(await outputOf(tab, world, 'echo drawn-$? >/dev/tty')).toBe('');
+  expect(await tab.page.evaluate('pixelsOf(0xc00000)')).toBe(0);
+  await tab.type("printf '\\033[38;2;0;0;192m%s\\n' drawn-$? MMMMMMMMMMMM");
+  await until(async () => (await tab.page.evaluate('pixelsOf(0xc00000)')) > 20, 'blue text');
   expect(await tab.page.locator('.xterm-rows').count()).toBe(0);
   await tab.page.evaluate('gl.getExtension("WEBGL_lose_context").loseContext()');
   await tab.expect('drawn-0');

@@ -63,7 +63,7 @@ test('the end of the last session reaches a page whose link was silent at that m
   world.write(world.path('go'), '');
   await until(() => !existsSync(world.socket));
   relay.cut();
-  await tab.page.getByText('ended with status 3').waitFor();
+  await tab.banner('ended with status 3');
   await tab.expect('last-0');
 });
 
@@ -178,7 +178,7 @@ test('a session that ends while the page is away still shows its last words', as
   world.write(world.path('go'), '');
   await until(async () => (await world.status()).sessions.length === 0);
   relay.down = false;
-  await tab.page.getByText('ended with status 3').waitFor();
+  await tab.banner('ended with status 3');
   await tab.expect('last-0');
 });
 

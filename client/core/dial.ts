@@ -23,6 +23,8 @@ export interface RouteOptions extends Destination {
   prompts?: SshOptions['prompts'];
   /** What ssh says while a dial is taking a while. */
   onSshMessage?(line: string): void;
+  /** The link has left ssh for a direct one. */
+  onMoved?(): void;
 }
 
 /** A dial that takes longer is begun again, since the network under it may have changed. */

@@ -163,6 +163,7 @@ export class SshRoute {
     connection.link.adopt(next.link);
     connection.link.move();
     connection.transport = scheme;
+    this.options.onMoved?.();
   }
 }
 

@@ -64,6 +64,12 @@ export class Viewer {
     this.snapshot = this.screen = undefined;
   }
 
+  /** The terminal has lost its scrollback, so the next snapshot must bring all of the history. */
+  forgetOutput(): void {
+    this.offset = undefined;
+    this.undrawn = new ByteQueue();
+  }
+
   message(active: boolean): View {
     const { cols, rows } = this.wanted;
     const size = { cols: Math.min(Math.max(cols, 1), SIZE_MAX), rows: Math.min(Math.max(rows, 1), SIZE_MAX) };

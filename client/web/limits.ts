@@ -10,15 +10,17 @@ export const TILES_MAX = 128;
 /** Attachments of one page to one host: its tiles, its open session, and a few whose input is still on its way. */
 export const PAGE_ATTACHMENTS_MAX = TILES_MAX + 32;
 
-/** A tile shows its whole session up to this size, and a crop of a larger one, whose cells would be under a pixel. */
+/** A tile shows no more of a session than this, however large the window is. */
 export const TILE_SIZE_MAX: Size = { cols: 320, rows: 100 };
 
-export function tileSize({ cols, rows }: Size): Size {
-  return { cols: Math.min(cols, TILE_SIZE_MAX.cols), rows: Math.min(rows, TILE_SIZE_MAX.rows) };
-}
+/** A host's ended sessions that the page is told of, newest first. It is all that a daemon keeps of those that exited. */
+export const ENDED_LISTED_MAX = 200;
 
 /** With more output than this waiting, at the hub or at its terminal, the page is behind and a keystroke skips ahead. */
 export const BEHIND_BYTES = 64 * 1024;
 
 /** Pages that the hub serves. Each can have a few megabytes of output waiting. */
 export const PAGES_MAX = 64;
+
+/** After this long without the hub, the page says that it may have stopped. Most lost links are back by then. */
+export const HUB_SILENT_MS = 10_000;

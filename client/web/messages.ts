@@ -22,19 +22,32 @@ export function keyOf({ host, id }: SessionRef): string {
 }
 
 export interface SessionView extends Pick<SessionInfo, 'id' | 'name' | 'title' | 'cols' | 'rows'> {
+  /** What has its terminal, or had it last. */
+  program: string;
+  folder: string;
+  /** Such as "build failed, exit 2". */
+  attention?: { text: string; at: number };
+  /** For one that is kept on disk: what happened to it, as it follows its name. */
+  ended?: string;
   /** The client that would answer an agent request now. */
   signer?: string;
+  /** How many of its clients could give it a size. */
+  sizers: number;
 }
 
 export interface HostView {
   label: string;
-  /** `empty`: no daemon runs there. `failed`: it is not tried again until the user asks. */
-  state: 'dialling' | 'live' | 'reconnecting' | 'empty' | 'failed';
+  /**
+   * `empty`: no daemon runs there. `loggedOut`: the login for a redial was refused or cancelled. That and `failed` are
+   * not tried again until the user asks.
+   */
+  state: 'dialling' | 'live' | 'reconnecting' | 'loggedOut' | 'empty' | 'failed';
   /** The transport of a live link, or else what is wrong. */
   detail: string;
   /** The hub offers its agent to the session that a page has open there. */
   offers: boolean;
   question?: { id: number; prompt: string; secret: boolean };
+  /** Those that run, and then those that have ended. */
   sessions: SessionView[];
 }
 
@@ -64,7 +77,20 @@ export const CREATE_SESSION = {
   result: SessionRef,
 } as const;
 
+/** One that has ended already is erased. */
 export const END_SESSION = { name: 'end', params: SessionRef, result: Nothing } as const;
+
+export const RENAME_SESSION = {
+  name: 'rename',
+  params: v.object({ ...SessionRef.entries, name: shortText }),
+  result: Nothing,
+} as const;
+
+/** Starts a shell in place of an ended session. */
+export const RESTART_SESSION = { name: 'restart', params: SessionRef, result: SessionRef } as const;
+
+/** An ended session's output, with styles and newlines. */
+export const SAVED_OUTPUT = { name: 'output', params: SessionRef, result: v.object({ text: v.string() }) } as const;
 
 export const RETRY_HOST = { name: 'retry', params: v.object({ host: count }), result: Nothing } as const;
 

@@ -130,7 +130,8 @@ test('a tile shows its whole session up to the limit, and a crop of a larger one
     const corners = `\\033[1;${size.cols}HR\\033[${size.rows};1HB\\033[HT`;
     await client.create(['sh', '-c', `printf '${corners}'; exec cat`], { name, size });
   }
-  const tab = await visit((await WebHub.start(world)).url);
+  // Each tile then has room for more than the limit.
+  const tab = await visit((await WebHub.start(world)).url, { viewport: { width: 5000, height: 3200 } });
   const cornersOf = (name) =>
     until(async () => (await tab.tile(name).locator('.screen').textContent()).replace(/\s/g, ''));
   expect(await Promise.all(Object.keys(sizes).map(cornersOf))).toEqual(['TRB', 'TB', 'TR']);

@@ -1,5 +1,6 @@
 // Vitest's `test`, with one Chromium for a whole file, and the usual first steps of a test of the page.
 import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Browser, BrowserContextOptions } from 'playwright-core';
 import { afterAll, expect } from 'vitest';
 import { CREATE } from '../../protocol/requests';
@@ -7,7 +8,10 @@ import { launchBrowser, WebPage } from './browser';
 import { test as base } from './fixture';
 import type { Machine } from './machine';
 import { RawClient } from './raw-client';
+import { PROMPT } from './term';
 import { until } from './wait';
+
+export const PHONE = { viewport: { width: 320, height: 600 }, isMobile: true, hasTouch: true };
 
 let browser: Promise<Browser> | undefined;
 afterAll(async () => (await browser)?.close());
@@ -48,4 +52,14 @@ export async function outputOf(tab: WebPage, machine: Machine, command: string):
   await tab.type(`{ ${command}; } >${file}.part 2>&1; mv ${file}.part ${file}`);
   await until(() => existsSync(file), `\`${command}\` to finish`);
   return readFileSync(file, 'utf8').trim();
+}
+
+/** Each program reads raw keys, and writes them to the file of its session's name. */
+export async function startRecorders(machine: Machine, ...names: string[]): Promise<(name: string) => string> {
+  const fileOf = (name: string) => join(machine.home, name);
+  for (const name of names) {
+    const script = `stty raw -echo; : >${fileOf(name)}; printf '${PROMPT}'; cat >${fileOf(name)}`;
+    await machine.ok(['muxa', 'new', '-s', name, '--', 'sh', '-c', script.replace('%', '%%')]);
+  }
+  return (name) => readFileSync(fileOf(name), 'utf8');
 }

@@ -73,6 +73,37 @@ export class WebPage {
     return this.page.getByRole('button', { name, exact: true });
   }
 
+  /** Waits until the banner says this. */
+  async banner(text: string | RegExp): Promise<void> {
+    await this.page.locator('#banner').getByText(text).waitFor();
+  }
+
+  heading(name: string): Locator {
+    return this.page.getByRole('heading', { name, exact: true, level: 1 });
+  }
+
+  /** Where the terminal's row with this text is, once there is one. */
+  rowBox(text: string) {
+    // A repaint replaces a row's elements, and one that has been replaced has no box.
+    return until(() => this.page.locator('.xterm-rows > div', { hasText: text }).first().boundingBox());
+  }
+
+  /** Drags along that row, between two distances from its left edge. */
+  async drag(text: string, from: number, to: number): Promise<void> {
+    const { x, y, height } = await this.rowBox(text);
+    await this.page.mouse.move(x + from, y + height / 2);
+    await this.page.mouse.down();
+    await this.page.mouse.move(x + to, y + height / 2, { steps: 4 });
+    await this.page.mouse.up();
+  }
+
+  /** Presses the keys for a copy, and returns what that put on the clipboard. */
+  async copy(): Promise<string> {
+    await this.page.evaluate('navigator.clipboard.writeText("")');
+    await this.page.keyboard.press('Control+Shift+C');
+    return until(() => this.clipboard(), 'the copy');
+  }
+
   /** Opens a session to work in, and waits for its prompt. */
   async work(name: string): Promise<void> {
     await this.tile(name).click();
@@ -108,10 +139,8 @@ export class WebPage {
 
   /** The scrollback and the screen, by way of the clipboard. */
   async everything(): Promise<string> {
-    await this.page.evaluate('navigator.clipboard.writeText("")');
     await this.chord('a');
-    await this.page.keyboard.press('Control+Shift+C');
-    return until(() => this.clipboard(), 'the copy');
+    return this.copy();
   }
 
   clipboard(): Promise<string> {

@@ -13,7 +13,10 @@ import {
   CREATE_SESSION,
   END_SESSION,
   type PageSettings,
+  RENAME_SESSION,
+  RESTART_SESSION,
   RETRY_HOST,
+  SAVED_OUTPUT,
   SET_VISIBLE,
   WATCH_HUB,
 } from '../messages';
@@ -47,7 +50,7 @@ export class Hub {
     this.events.on('notice', this.options.warn);
     this.hosts.push(...this.options.hosts.map((host) => new HubHost(host, this.events)));
     setInterval(() => {
-      if (this.visible.size > 0) for (const host of this.hosts) host.lookForDaemon(Date.now());
+      if (this.visible.size > 0) for (const host of this.hosts) host.poll(Date.now());
     }, POLL_MS);
     return `http://${ADDRESS}:${port}/#${token}`;
   }
@@ -89,6 +92,9 @@ export class Hub {
       id: await this.host(host).create(name, size),
     }));
     responder.serve(END_SESSION, ({ host, id }) => this.host(host).end(id));
+    responder.serve(RENAME_SESSION, ({ host, id, name }) => this.host(host).rename(id, name));
+    responder.serve(RESTART_SESSION, async ({ host, id }) => ({ host, id: await this.host(host).restart(id) }));
+    responder.serve(SAVED_OUTPUT, async ({ host, id }) => ({ text: await this.host(host).savedOutput(id) }));
     responder.serve(RETRY_HOST, ({ host }) => this.host(host).retry());
     responder.serve(ANSWER, ({ host, question, text }) => this.host(host).questions.answer(question, text));
     link.send('hello', 0, { version: VERSION, features: [] });

@@ -191,9 +191,8 @@ test('a slow page gets the last output and the exit status of a daemon that has 
   const again = linkPair();
   const replayed = record(again.a);
   relay.serve(again.b);
-  again.a.send('attach', 8, { token: 't7', id: 'id', create: 'never', view: { ...STREAM, serial: 2 } });
   again.a.ping();
-  again.settle();
+  again.a.send('attach', 8, { token: 't7', id: 'id', create: 'never', view: { ...STREAM, serial: 2 } });
+  await vi.waitUntil(() => again.settle() ?? again.a.closed);
   expect(replayed.map(([name]) => name)).toEqual(['hello', 'attached', 'output', 'output', 'output', 'exit']);
-  expect(again.a.closed).toBe(true);
 });

@@ -141,8 +141,11 @@ export class DaemonRelay implements LinkUser {
     const failure =
       this.failure ?? new Failure('unreachable', `${formatTarget(this.options.target)} cannot be reached`);
     if (!this.endings.any) throw failure;
-    // It may be owed the end of a session first. A client sends its attaches, and then a ping.
-    page.handle({ attach: (id, request) => this.endings.replay(page, id, request), ping: () => page.close(failure) });
+    // It may be owed the end of a session first. A client sends a ping and its attaches in one message.
+    page.handle({
+      attach: (id, request) => this.endings.replay(page, id, request),
+      ping: () => setImmediate(() => page.close(failure)),
+    });
     page.send('hello', 0, { version: VERSION, features: [...FEATURES] });
   }
 

@@ -1,90 +1,152 @@
-// The page as a whole: what it knows of the hosts, and what each action of the user's does.
-
-import { messageOf } from '../../../protocol/failure';
-import type { DraftParams, Method, Result } from '../../../protocol/requests';
+// The page as a whole: what it knows of the hosts, where the user is, and what each action of the user's does.
+import type { Size } from '../../../protocol/fields';
 import type { Action } from '../../actions';
 import type { ClientState } from '../../core/client';
-import {
-  ANSWER,
-  CREATE_SESSION,
-  END_SESSION,
-  type HostView,
-  keyOf,
-  RETRY_HOST,
-  SET_VISIBLE,
-  type SessionRef,
-  type Update,
-  WATCH_HUB,
-} from '../messages';
-import { askNewSession, confirmEnd, enableDialogs, LoginDialog, showHelp } from './dialogs';
-import { find, onClick } from './dom';
-import { type Entry, entriesOf } from './entries';
+import { TypeAhead } from '../../core/type-ahead';
+import { ANSWER, type HostView, RETRY_HOST, SET_VISIBLE, type SessionRef, type Update, WATCH_HUB } from '../messages';
+import { AttentionAlerts } from './attention';
+import { type BannerActions, showBanner } from './banner';
+import { enableDialogs, showHelp } from './dialogs';
+import { onClick } from './dom';
+import { type Entry, entriesOf, matches } from './entries';
 import { showHeading } from './heading';
 import { HubConnection } from './hub-connection';
+import { LoginDialog } from './login-dialog';
 import { lock, notify } from './notices';
+import { type Place, type Starting, savedPlace, savePlace } from './place';
 import { SessionPane } from './session-pane';
+import { type RequestContext, SessionRequests } from './session-requests';
 import { Sidebar } from './sidebar';
-import { SHORTCUTS } from './terminal/view';
+import { SHORTCUTS } from './terminal/shortcuts';
 import { Wall } from './wall';
 
-export class App {
-  private hosts: HostView[] = [];
+export class App implements RequestContext {
+  readonly hub: HubConnection;
+  hosts: HostView[] = [];
+  place: Place;
   private entries: Entry[] = [];
-  /** The open session as it was last listed, which outlasts its end. */
-  private current: Entry | undefined;
-  private rung = new Set<string>();
-  private readonly hub: HubConnection;
   private readonly pane: SessionPane;
-  private readonly login = new LoginDialog((answer) => this.request(ANSWER, answer));
+  private readonly requests = new SessionRequests(this);
+  private readonly login = new LoginDialog((answer) => this.hub.request(ANSWER, answer));
+  private readonly alerts = new AttentionAlerts((session) => this.open(session));
   private readonly wall = new Wall({
-    open: (session) => this.go(session),
-    end: (entry) => this.askEnd(entry),
+    open: (session) => this.open(session),
+    end: (entry) => this.requests.askEnd(entry),
     attach: (...args) => this.hub.attach(...args),
-    rang: (key) => {
-      this.rung.add(key);
-      this.render();
-    },
+    reach: (host) => this.reach(host),
   });
   private readonly sidebar = new Sidebar({
-    open: (session) => this.go(session),
-    create: (host) => this.askNew(host),
-    retry: (host) => this.request(RETRY_HOST, { host }),
+    open: (session) => this.open(session),
+    create: (host) => this.requests.askNew({ host }),
+    reach: (host) => this.reach(host),
+    filtered: () => this.render(),
+    left: () => (this.place ? this.pane.terminal.xterm.focus() : this.wall.focus()),
   });
   private readonly actions: Record<Action<'page'>, (key: string) => void> = {
     leave: () => this.go(undefined),
     list: () => this.sidebar.focus(),
-    create: () => this.create(this.pane.open?.session.host ?? 0),
+    pick: () => this.sidebar.focusFilter(),
+    'next-attention': () => this.openWanting(),
+    create: () => this.requests.create({ host: this.shownHost ?? 0 }),
     next: () => this.step(1),
     previous: () => this.step(-1),
-    'select-tile': (digit) => this.pick(Number(digit) - 1),
+    'select-tile': (digit) => this.open(this.running[Number(digit) - 1]?.ref),
     search: () => this.pane.terminal.search.open(),
     'select-all': () => this.pane.terminal.xterm.selectAll(),
-    kill: () => this.askEnd(this.current),
+    rename: () => this.current && !this.current.session.ended && this.requests.askRename(this.current),
+    kill: () => this.current && this.requests.askEnd(this.current),
     help: () => this.help(),
+  };
+  private readonly bannerActions: BannerActions = {
+    wall: () => this.go(undefined),
+    fit: () => this.pane.claim(),
+    restart: () => this.session && this.requests.restart(this.session.session, this.session.name),
+    reopen: () => this.show(this.place, { active: true }),
+    reach: (host) => this.reach(host),
   };
 
   constructor(token: string) {
     this.hub = new HubConnection(token, (state) => this.onState(state));
     this.pane = new SessionPane(this.hub, {
       chord: ({ action, key }) => this.actions[action](key),
-      typed: ({ host }) => this.hosts[host]?.state === 'reconnecting' && this.request(RETRY_HOST, { host }),
-      listedSize: (session) => this.entries.find(({ key }) => key === keyOf(session))?.session,
+      typed: (bytes) => this.onTyped(bytes),
       changed: () => this.render(),
+      recoloured: (palette) => this.wall.recolour(palette),
     });
     enableDialogs();
-    onClick('#wall-button', () => this.go(undefined));
-    onClick('#search-button', () => this.pane.terminal.search.open());
-    onClick('#end-button', () => this.askEnd(this.current));
-    onClick('#help-button', () => this.help());
-    onClick('#new-button', () => this.askNew(0));
+    const buttons = { wall: 'leave', search: 'search', rename: 'rename', end: 'kill', help: 'help' } as const;
+    for (const [button, action] of Object.entries(buttons))
+      onClick(`#${button}-button`, () => this.actions[action](''));
+    onClick('#new-button', () => this.requests.askNew({ host: 0 }));
     document.addEventListener('visibilitychange', () => this.onVisibility());
-    // Where the user is lives in the browser's history, so Back works and a reload returns there.
-    addEventListener('popstate', () => this.show(history.state ?? undefined, { active: true }));
-    if (history.state) this.show(history.state, { active: false });
+    addEventListener('popstate', () => this.returnToSavedPlace({ active: true }));
   }
 
-  private get live(): boolean {
-    return this.hub.control.state.kind === 'live';
+  get size(): Size {
+    return this.pane.terminal.windowSize;
+  }
+
+  go(place: Place): void {
+    if (place || this.place) savePlace(place, this.hosts, this.place && place ? 'replaceState' : 'pushState');
+    this.show(place, { active: true });
+  }
+
+  expectLogin(host: number): void {
+    this.login.expect(host);
+  }
+
+  deliver(session: SessionRef, { typed }: Starting): void {
+    const pieces = typed?.take(Date.now());
+    if (pieces) this.pane.deliver(session, pieces);
+    else if (typed) notify('dropped what was typed while the session was starting; type it again if you want it');
+  }
+
+  render(): void {
+    const { hosts, session, pane, place } = this;
+    const hub = this.hub.control.state;
+    if (hub.kind === 'closed' || hosts.length === 0) return;
+    this.entries = entriesOf(hosts, session?.session);
+    const { entries, current, shownHost } = this;
+    if (session && current && session.name !== current.session.name) {
+      session.name = current.session.name;
+      savePlace(place, hosts, 'replaceState');
+    }
+    pane.listed(current?.session);
+    const filter = this.sidebar.filter;
+    const shown = entries.filter((entry) => matches(entry, filter));
+    const starting = place && 'starting' in place ? place.starting : undefined;
+    const host = hosts[shownHost ?? -1];
+    document.body.classList.toggle('away', hub.kind === 'reconnecting');
+    this.sidebar.show(hosts, shown, [...this.requests.starting]);
+    this.wall.show(hosts, shown, { live: !place && !document.hidden, filter });
+    this.login.update(hosts);
+    this.alerts.follow(entries);
+    showHeading({
+      entries,
+      shown: place && { name: session?.name ?? starting?.name ?? 'New session', host, entry: current },
+      offers: hub.kind === 'live' && host?.state === 'live' && host.offers && pane.takesInput,
+    });
+    const problem = pane.problem(session?.name ?? '');
+    showBanner(
+      { hub, hosts, shown: shownHost === undefined ? undefined : { host: shownHost, starting: !!starting, problem } },
+      this.bannerActions,
+    );
+  }
+
+  private get session() {
+    return this.place && 'session' in this.place ? this.place : undefined;
+  }
+
+  private get shownHost(): number | undefined {
+    return this.place && ('session' in this.place ? this.place.session : this.place.starting).host;
+  }
+
+  private get current(): Entry | undefined {
+    return this.entries.find(({ current }) => current);
+  }
+
+  private get running(): Entry[] {
+    return this.entries.filter(({ session }) => !session.ended);
   }
 
   private onState(state: ClientState): void {
@@ -99,99 +161,89 @@ export class App {
   private onUpdate(update: Update): void {
     if ('settings' in update) this.pane.configure(update.settings);
     else if ('notice' in update) notify(update.notice);
-    else {
-      this.hosts = update.hosts;
-      for (const [index, { state }] of this.hosts.entries()) if (state === 'live') this.hub.retry(index);
-      this.render();
-    }
+    else this.onHosts(update.hosts);
+  }
+
+  private onHosts(hosts: HostView[]): void {
+    const before = this.hosts;
+    this.hosts = hosts;
+    for (const [index, { state }] of hosts.entries()) if (state === 'live') this.hub.retry(index);
+    const index = this.shownHost ?? -1;
+    const isBack = hosts[index]?.state === 'live' && before[index]?.state !== 'live';
+    if (before.length === 0) this.returnToSavedPlace({ active: false });
+    else if (isBack && this.pane.problem('')?.kind === 'failed') this.show(this.place, { active: false });
+    else this.render();
   }
 
   /** A hidden tab's timers may be a minute late, so one that comes back into view dials at once. */
   private onVisibility(): void {
     this.hub.control.retry();
-    if (this.live) this.request(SET_VISIBLE, { visible: !document.hidden });
+    if (this.hub.live) void this.hub.request(SET_VISIBLE, { visible: !document.hidden });
+    this.pane.open?.updateView();
     this.render();
   }
 
-  /** To a session, or with undefined to the wall. */
-  private go(session: SessionRef | undefined): void {
-    history[this.pane.open && session ? 'replaceState' : 'pushState'](session ?? null, '');
-    this.show(session, { active: true });
+  private onTyped(bytes: Uint8Array): void {
+    const { place, shownHost: host = -1 } = this;
+    this.login.expect(undefined);
+    if (place && 'starting' in place) {
+      place.starting.typed ??= new TypeAhead(Date.now());
+      place.starting.typed.add(bytes);
+    } else if (this.hosts[host]?.state === 'reconnecting' && this.hub.live) void this.hub.request(RETRY_HOST, { host });
   }
 
-  private show(session: SessionRef | undefined, { active }: { active: boolean }): void {
+  private returnToSavedPlace(how: { active: boolean }): void {
+    const { place, missing } = savedPlace(this.hosts);
+    if (missing) {
+      notify(`this muxweb does not show ${missing}; name that host when you start it`);
+      savePlace(undefined, this.hosts, 'replaceState');
+    }
+    this.show(place, how);
+  }
+
+  /** Without `active` a session is only shown, and takes this window's size when the user acts in it. */
+  private show(place: Place, { active }: { active: boolean }): void {
     const left = this.current?.key;
-    this.current = undefined;
-    document.body.dataset.view = session ? 'session' : 'wall';
+    // A word that is still being composed belongs to the place that is being left.
+    this.pane.terminal.finishInput();
+    this.place = place;
+    this.login.expect(undefined);
+    document.body.dataset.view = place ? 'session' : 'wall';
     this.sidebar.close();
-    if (session) this.pane.show(session, active);
+    const { session } = this;
+    const listed = session && this.hosts[session.session.host]?.sessions.find(({ id }) => id === session.session.id);
+    if (session) this.pane.show(session.session, listed, active);
+    else if (place) this.pane.clear();
     else this.pane.leave();
     this.render();
-    if (!session) this.wall.focus(left);
+    if (!place) this.wall.focus(left);
   }
 
-  private render(): void {
-    const { hosts } = this;
-    const { open } = this.pane;
-    const { kind } = this.hub.control.state;
-    if (kind === 'closed') return;
-    if (open) this.rung.delete(keyOf(open.session));
-    const entries = entriesOf(hosts, open?.session, this.rung);
-    this.entries = entries;
-    this.rung = new Set(entries.filter(({ rang }) => rang).map(({ key }) => key));
-    this.current = entries.find(({ current }) => current) ?? this.current;
-    this.sidebar.show(hosts, entries);
-    this.wall.show(entries, { live: !open && !document.hidden });
-    this.login.show(hosts);
-    find('#empty').hidden = entries.length > 0 || hosts.every(({ state }) => state === 'dialling');
-    showHeading(
-      { away: kind === 'reconnecting', entries, open, host: open && hosts[open.session.host], entry: this.current },
-      { wall: () => this.go(undefined), claim: () => this.pane.claim() },
-    );
+  private open(session: SessionRef | undefined): void {
+    const name = session && this.hosts[session.host]?.sessions.find(({ id }) => id === session.id)?.name;
+    if (session && name) this.go({ session, name });
+  }
+
+  private openWanting(): void {
+    const wanting = this.entries.find(({ session, current }) => session.attention && !current);
+    if (wanting) this.open(wanting.ref);
+    else notify('no session wants you');
   }
 
   private step(by: 1 | -1): void {
-    this.pick((this.entries.findIndex(({ current }) => current) + by) % this.entries.length);
+    const { running } = this;
+    const index = running.findIndex(({ current }) => current);
+    this.open(running.at((Math.max(index, by < 0 ? 0 : -1) + by) % running.length)?.ref);
   }
 
-  private pick(index: number): void {
-    const entry = this.entries.at(index);
-    if (entry) this.go(entry.ref);
-  }
-
-  private askNew(host: number): void {
-    askNewSession(this.hosts, host, (chosen, name) => this.create(chosen, name));
-  }
-
-  private async create(host: number, name?: string): Promise<void> {
-    this.pane.holdTyping();
-    const session = await this.request(CREATE_SESSION, { host, name, size: this.pane.terminal.size });
-    if (session) this.go(session);
-    this.pane.releaseTyping({ deliver: session !== undefined });
-  }
-
-  private askEnd(entry: Entry | undefined): void {
-    if (!entry) return;
-    confirmEnd(entry.session.name, () => {
-      const { open } = this.pane;
-      if (!open?.ended) this.request(END_SESSION, entry.ref);
-      if (open) this.go(undefined);
-    });
+  private reach(host: number): void {
+    if (!this.hosts[host]?.question) void this.hub.request(RETRY_HOST, { host });
+    this.login.expect(host);
   }
 
   private help(): void {
     const { keymap } = this.pane;
     const chords = keymap.helpRows().map(([keys, help]): [string, string] => [`${keymap.prefixLabel} ${keys}`, help]);
     showHelp([...chords, ...SHORTCUTS]);
-  }
-
-  /** Resolves with undefined after telling the user why it failed. It never waits for a lost link to come back. */
-  private async request<M extends Method>(method: M, params: DraftParams<M>): Promise<Result<M> | undefined> {
-    try {
-      if (this.live) return await this.hub.control.call(method, params);
-    } catch (error) {
-      if (this.live) return void notify(messageOf(error));
-    }
-    return void notify('the link to muxweb is down; try again when it is back');
   }
 }

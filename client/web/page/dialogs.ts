@@ -1,50 +1,100 @@
-// The page's dialogs: a new session, ending one, what ssh asks, and the shortcuts.
+// The page's dialogs: a new session, renaming and ending one, and the shortcuts.
 import { messageOf } from '../../../protocol/failure';
-import type { DraftParams } from '../../../protocol/requests';
 import { checkSessionName } from '../../../protocol/text';
-import type { ANSWER, HostView } from '../messages';
-import { find, make } from './dom';
+import type { HostView } from '../messages';
+import { find, make, sentence, setText } from './dom';
+import type { Entry } from './entries';
+
+/** The second click of a double click that opened or closed a dialog was not aimed at what is there now. */
+function ignoreStrayClicks(): void {
+  const openDialog = () => document.querySelector('dialog[open]');
+  let atFirstClick = openDialog();
+  const filter = (event: MouseEvent) => {
+    if (event.type === 'mousedown' && event.detail <= 1) atFirstClick = openDialog();
+    if (event.detail <= 1 || openDialog() === atFirstClick) return;
+    event.preventDefault();
+    event.stopPropagation();
+  };
+  for (const type of ['mousedown', 'click'] as const) addEventListener(type, filter, { capture: true });
+}
 
 export function enableDialogs(): void {
   for (const button of document.querySelectorAll('[data-closes]')) {
     button.addEventListener('click', () => button.closest('dialog')?.close());
   }
+  ignoreStrayClicks();
 }
 
-function open(name: string, onSubmit: () => void): void {
+/** It stays open where `check` returns a problem, and shows that. */
+export function openForm(name: string, onSubmit: () => void, check = () => '', problem = ''): void {
   const dialog = find<HTMLDialogElement>(`#${name}-dialog`);
-  find(`#${name}-form`).onsubmit = () => {
+  const say = (text: string) => {
+    for (const line of dialog.querySelectorAll('.problem')) setText(line, sentence(text));
+    return text;
+  };
+  const form = find(`#${name}-form`);
+  form.oninput = () => say('');
+  form.onsubmit = () => {
+    if (say(check())) return false;
     // Closing gives the focus back, which must come before the action moves it.
     dialog.close();
     onSubmit();
     return false;
   };
+  say(problem);
   dialog.showModal();
 }
 
-function problemWith(name: string): string {
+function problemWith(name: string, host: HostView | undefined): string {
   try {
-    if (name) checkSessionName(name);
-    return '';
+    checkSessionName(name);
   } catch (error) {
     return messageOf(error);
   }
+  const taken = host?.sessions.some((session) => session.name === name && !session.ended);
+  return taken ? `there is a session named ${name} on ${host?.label} already; choose another name` : '';
 }
 
-export function askNewSession(hosts: HostView[], chosen: number, create: (host: number, name?: string) => void): void {
-  const name = find<HTMLInputElement>('#new-name');
-  const host = find<HTMLSelectElement>('#new-host');
-  const check = () => name.setCustomValidity(problemWith(name.value.trim()));
-  host.replaceChildren(...hosts.map(({ label }) => make('option', { textContent: label })));
-  host.selectedIndex = chosen;
-  Object.assign(name, { value: '', oninput: check });
-  check();
-  open('new', () => create(host.selectedIndex, name.value.trim() || undefined));
+export interface NewSession {
+  host: number;
+  name?: string;
 }
 
-export function confirmEnd(name: string, end: () => void): void {
-  find('#end-name').textContent = name;
-  open('end', end);
+/** `problem` is why an earlier try with these choices failed. */
+export function askNewSession(
+  hosts: () => HostView[],
+  chosen: NewSession,
+  create: (choices: NewSession) => void,
+  problem?: string,
+): void {
+  const field = find<HTMLInputElement>('#new-name');
+  const select = find<HTMLSelectElement>('#new-host');
+  const name = () => field.value.trim();
+  select.replaceChildren(...hosts().map(({ label }) => make('option', { textContent: label })));
+  select.selectedIndex = chosen.host;
+  field.value = chosen.name ?? '';
+  const check = () => name() && problemWith(name(), hosts()[select.selectedIndex]);
+  openForm('new', () => create({ host: select.selectedIndex, name: name() || undefined }), check, problem);
+}
+
+export function askName(entry: Entry, rename: (name: string) => void): void {
+  const field = find<HTMLInputElement>('#rename-name');
+  const name = () => field.value.trim();
+  field.value = entry.session.name;
+  const check = () => (name() === entry.session.name ? '' : problemWith(name(), entry.host));
+  openForm('rename', () => name() === entry.session.name || rename(name()), check);
+  field.select();
+}
+
+export function confirmEnd({ session, host }: Entry, end: () => void): void {
+  const [verb, before, after] = session.ended
+    ? ['Erase', 'The saved output of', 'will be erased']
+    : ['End', 'Everything that runs in', 'will be stopped'];
+  const bold = (textContent: string) => make('b', { textContent });
+  setText(find('#end-heading'), `${verb} this session?`);
+  find('#end-text').replaceChildren(`${before} `, bold(session.name), ' on ', bold(host.label), ` ${after}.`);
+  setText(find('#end-submit'), verb);
+  openForm('end', end);
 }
 
 export function showHelp(keys: [keys: string, meaning: string][]): void {
@@ -54,35 +104,4 @@ export function showHelp(keys: [keys: string, meaning: string][]): void {
   ]);
   find('#help-keys').replaceChildren(...rows);
   find<HTMLDialogElement>('#help-dialog').showModal();
-}
-
-/** Shows one question of ssh's at a time, for as long as it is open. */
-export class LoginDialog {
-  private readonly dialog = find<HTMLDialogElement>('#ask-dialog');
-  private readonly field = find<HTMLInputElement>('#ask-answer');
-  private shown: { host: number; question: number } | undefined;
-
-  constructor(private readonly send: (answer: DraftParams<typeof ANSWER>) => void) {
-    // The event comes a moment late, when the next question may already be showing.
-    this.dialog.addEventListener('close', () => this.dialog.open || this.answer(undefined));
-  }
-
-  show(hosts: HostView[]): void {
-    if (this.shown && hosts[this.shown.host]?.question?.id === this.shown.question) return;
-    const host = hosts.findIndex(({ question }) => question);
-    const { label = '', question } = hosts[host] ?? {};
-    this.shown = question && { host, question: question.id };
-    this.dialog.close();
-    if (!question) return;
-    find('#ask-host').textContent = label;
-    find('#ask-prompt').textContent = question.prompt;
-    Object.assign(this.field, { type: question.secret ? 'password' : 'text', value: '' });
-    open('ask', () => this.answer(this.field.value));
-  }
-
-  private answer(text: string | undefined): void {
-    if (this.shown) this.send({ ...this.shown, text });
-    this.shown = undefined;
-    this.field.value = '';
-  }
 }

@@ -7,31 +7,50 @@ export interface Entry {
   ref: SessionRef;
   host: HostView;
   session: SessionView;
-  /** It is the one open to work in. */
+  /** It is the one that is open. */
   current: boolean;
-  /** Its bell has rung since the user last had it open. */
-  rang: boolean;
 }
 
-export function entriesOf(hosts: HostView[], current: SessionRef | undefined, rung: Set<string>): Entry[] {
+export function entriesOf(hosts: HostView[], current: SessionRef | undefined): Entry[] {
   return hosts.flatMap((host, index) =>
     host.sessions.map((session) => {
       const ref = { host: index, id: session.id };
       const key = keyOf(ref);
-      return { key, ref, host, session, current: current !== undefined && key === keyOf(current), rang: rung.has(key) };
+      return { key, ref, host, session, current: current !== undefined && key === keyOf(current) };
     }),
   );
 }
 
+/** Each word must be somewhere in what is shown of it. */
+export function matches({ host, session }: Entry, filter: string): boolean {
+  const { name, title, program, folder, ended = '' } = session;
+  const text = [`${host.label}#${name}`, title, program, folder, ended].join('\n').toLowerCase();
+  return filter
+    .toLowerCase()
+    .split(/\s+/)
+    .every((word) => text.includes(word));
+}
+
+/** Such as "vim · api", from the last part of its folder. */
+function summaryOf({ program, folder, title }: SessionView): string {
+  return [program, folder.replace(/.*\/(?=.)/, ''), title].filter(Boolean).join(' · ');
+}
+
 /** Fills in what an entry of the list and a tile have in common. */
-export function showEntry(element: HTMLElement, { host, session, current, rang }: Entry): void {
-  element.ariaLabel = session.name;
+export function showEntry(element: HTMLElement, { host, session, current }: Entry): void {
+  const { name, program, folder, title, attention, ended, signer } = session;
+  const state = attention?.text.replace(name, '').replace(/^:? /, '') ?? ended ?? '';
+  const details = [program, folder, title, state].filter(Boolean);
+  element.ariaLabel = name;
+  element.ariaDescription = details.join(', ');
   element.ariaCurrent = String(current);
-  element.classList.toggle('rang', rang);
-  element.classList.toggle('away', host.state !== 'live');
-  setText(find('.name', element), session.name);
-  setText(find('.title', element), session.title);
-  Object.assign(find('.signer', element), { hidden: !session.signer, title: `Keys from ${session.signer}` });
+  element.title = [`${host.label}#${name}`, ...details].join('\n');
+  element.classList.toggle('wants', attention !== undefined);
+  element.classList.toggle('ended', ended !== undefined);
+  setText(find('.name', element), name);
+  setText(find('.note', element), state);
+  setText(find('.title', element), summaryOf(session));
+  Object.assign(find('.signer', element), { hidden: !signer, title: `Keys from ${signer}` });
 }
 
 const STEPS: Record<string, number> = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 };

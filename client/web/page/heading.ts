@@ -1,44 +1,34 @@
-// The bar above the wall or the terminal, and the status banner.
+// The bar above the wall or the terminal, and the tab's title.
 import { plural } from '../../../protocol/text';
 import type { HostView } from '../messages';
 import { find, setText } from './dom';
 import type { Entry } from './entries';
-import { type Banner, showBanner } from './notices';
-import type { OpenSession } from './open-session';
 
-export interface PageStatus {
-  /** The page has lost its link to the hub. */
-  away: boolean;
+export interface Heading {
   entries: Entry[];
-  /** The session that is open to work in, its host, and how it was last listed. */
-  open: OpenSession | undefined;
-  host: HostView | undefined;
-  entry: Entry | undefined;
+  /** What is open in place of the wall. `entry` is missing while it is not listed. */
+  shown: { name: string; host: HostView | undefined; entry: Entry | undefined } | undefined;
+  offers: boolean;
 }
 
-export interface BannerActions {
-  wall(): void;
-  claim(): void;
-}
-
-function bannerFor({ away, open, host, entry }: PageStatus, actions: BannerActions): Banner | undefined {
-  if (away) return { tone: 'warning', text: 'Reconnecting to muxweb…' };
-  if (!open) return undefined;
-  if (open.ended) return { tone: 'plain', text: open.ended, action: ['Back to the wall', actions.wall] };
-  if (host?.state === 'reconnecting') return { tone: 'warning', text: `Reconnecting to ${host.label}…` };
-  if (!open.cropped || !entry) return undefined;
-  const text = `this session is ${entry.session.cols}×${entry.session.rows}, sized for another window`;
-  return { tone: 'plain', text, action: ['Fit to this one', actions.claim] };
-}
-
-export function showHeading(status: PageStatus, actions: BannerActions): void {
-  const { away, entries, open, host, entry } = status;
-  const session = open && entry?.session;
-  const about = open ? [host?.label, session?.title] : [plural(entries.length, 'session')];
-  const offers = !away && host?.offers && !open?.ended && !open?.readOnly;
-  document.title = session ? `${session.name} · mux` : 'mux';
-  setText(find('#heading'), open ? (session?.name ?? 'Session') : 'Wall');
-  setText(find('#subheading'), about.filter(Boolean).join(' · '));
+export function showHeading({ entries, shown, offers }: Heading): void {
+  const session = shown?.entry?.session;
+  const running = entries.filter((entry) => !entry.session.ended).length;
+  const about = shown
+    ? [shown.host?.label, session?.program, session?.folder, session?.title].filter(Boolean).join(' · ')
+    : plural(running, 'session');
+  const wanting = entries.filter((entry) => entry.session.attention).length;
+  document.title = `${wanting > 0 ? `(${wanting}) ` : ''}${shown ? `${shown.name} · ` : ''}mux`;
+  for (const [element, text] of [
+    [find('#heading'), shown?.name ?? 'Wall'],
+    [find('#subheading'), about],
+  ] as const) {
+    setText(element, text);
+    element.title = text;
+  }
+  find('#menu-button').classList.toggle('wants', wanting > 0);
+  find('#rename-button').hidden = !session || session.ended !== undefined;
+  Object.assign(find('#end-button'), { hidden: !session, ariaLabel: session?.ended ? 'Erase session' : 'End session' });
+  find('#end-button').title = find('#end-button').ariaLabel ?? '';
   Object.assign(find('#offer'), { hidden: !offers, title: `Requests go to ${session?.signer ?? 'this hub'}` });
-  showBanner(bannerFor(status, actions));
 }

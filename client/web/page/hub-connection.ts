@@ -1,8 +1,10 @@
 // The page's links to its hub: one for requests, and one for the attachments on each host.
 import { inflateSync } from 'fflate';
 import { concat, slices } from '../../../protocol/bytes';
+import { Failure, messageOf } from '../../../protocol/failure';
 import { Link } from '../../../protocol/link';
 import type { Pipe } from '../../../protocol/pipe';
+import type { DraftParams, Method, Result } from '../../../protocol/requests';
 import { LOCAL } from '../../../protocol/target';
 import { ReceiveBuffer } from '../../../transport/receive-buffer';
 import type { Attachment, AttachmentEvents, AttachOptions } from '../../core/attachment';
@@ -11,6 +13,7 @@ import { Client, type ClientState, type Dial } from '../../core/client';
 import { handshake } from '../../core/handshake';
 import { PAGE_MESSAGE_MAX } from '../limits';
 import { linkPath, type SessionRef } from '../messages';
+import { notify } from './notices';
 
 function openSocket(path: string): Pipe {
   const socket = new WebSocket(`ws://${location.host}${path}`);
@@ -49,6 +52,22 @@ export class HubConnection {
     onState: (state: ClientState) => void,
   ) {
     this.control = this.dial(linkPath(), onState);
+  }
+
+  get live(): boolean {
+    return this.control.state.kind === 'live';
+  }
+
+  /** It never waits for a lost link to come back. */
+  async call<M extends Method>(method: M, params: DraftParams<M>): Promise<Result<M>> {
+    const down = new Failure('unreachable', 'the link to muxweb is down', 'try again when it is back');
+    if (!this.live) throw down;
+    return this.control.call(method, params).catch((error) => Promise.reject(this.live ? error : down));
+  }
+
+  /** Resolves with undefined after telling the user why it failed. */
+  request<M extends Method>(method: M, params: DraftParams<M>): Promise<Result<M> | undefined> {
+    return this.call(method, params).catch((error) => void notify(messageOf(error)));
   }
 
   attach({ host, id }: SessionRef, options: AttachOptions, events: AttachmentEvents): Attachment {

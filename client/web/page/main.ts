@@ -8,7 +8,7 @@ import './styles/session.css';
 import './styles/overlays.css';
 import { App } from './app';
 import { lock } from './notices';
-import { store } from './storage';
+import { tabValue } from './storage';
 
 /** On iOS the keyboard covers the page instead of shrinking it, and would hide the prompt and the key row. */
 visualViewport?.addEventListener('resize', () => {
@@ -19,7 +19,7 @@ visualViewport?.addEventListener('resize', () => {
 
 /** The token arrives in the URL's fragment, and is kept where only this tab and this port can read it. */
 function takeToken(): string | undefined {
-  const kept = store(() => sessionStorage, 'token');
+  const kept = tabValue('token');
   // Pasting a new URL over this one changes only the fragment, which loads nothing by itself.
   addEventListener('hashchange', () => location.reload());
   const given = location.hash.slice(1);

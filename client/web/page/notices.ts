@@ -1,15 +1,8 @@
-// What the page tells the user: brief notices, and a banner that stays while its condition lasts. Both float over the
-// page, because taking room from the terminal would resize the session.
-import { find, make, sentence, setText } from './dom';
+// What the page tells the user in passing, and what it says when it can do no more.
+import { find, make, sentence } from './dom';
 
 const NOTICE_MS = 8000;
 const NOTICES_MAX = 4;
-
-export interface Banner {
-  text: string;
-  tone: 'plain' | 'warning';
-  action?: [label: string, run: () => void];
-}
 
 export function notify(text: string): void {
   const container = find('#messages');
@@ -20,14 +13,6 @@ export function notify(text: string): void {
   notice.addEventListener('click', () => notice.remove());
   container.append(notice);
   setTimeout(() => notice.remove(), NOTICE_MS);
-}
-
-export function showBanner(banner: Banner | undefined): void {
-  const [label = '', run = null] = banner?.action ?? [];
-  Object.assign(find('#banner'), { hidden: !banner, className: `message ${banner?.tone}` });
-  Object.assign(find('#banner-button'), { hidden: !run, onclick: run });
-  setText(find('#banner-text'), sentence(banner?.text ?? ''));
-  setText(find('#banner-button'), label);
 }
 
 /** Replaces the whole page, for good. */

@@ -1,43 +1,62 @@
 // The session that the page has open to work in: its attachment, and what that draws on the page's terminal.
-
-import { concat, toBytes } from '../../../protocol/bytes';
+//
+// The session is always streamed at its own size, so the scrollback is whole. Where that is another client's size, the
+// page's terminal adopts it and starts afresh, until the user acts here and so claims the size for this window.
 import { type Size, sameSize } from '../../../protocol/fields';
 import { INPUT_QUEUE_MAX } from '../../../protocol/limits';
 import type { TerminalReport } from '../../../protocol/screen';
 import { plural } from '../../../protocol/text';
 import { wholeRow } from '../../../terminal/paint/frame';
 import { TerminalWriter } from '../../../terminal/paint/writer';
-import { type Attachment, type AttachmentEvents, type AttachOptions, describeExit } from '../../core/attachment';
+import {
+  type Attachment,
+  type AttachmentEvents,
+  type AttachOptions,
+  describeEnd,
+  describeExit,
+  type Ending,
+  isGone,
+} from '../../core/attachment';
 import { BEHIND_BYTES } from '../limits';
 import type { SessionRef } from '../messages';
 import { notify } from './notices';
 import { copyForSession } from './terminal/clipboard';
+import { RESET, type TerminalView } from './terminal/view';
+import { WriteQueue } from './terminal/write-queue';
 
 /** How long after the last keystroke a page that was behind is still painted. A flood stops well within it. */
 const PAINT_AFTER_KEY_MS = 1000;
 
+/** Another size is adopted once it has lasted this long, since each adoption fetches the whole history. */
+const ADOPT_MS = 150;
+
+/** After a claim, another size is for this long taken to be the old one, which the daemon is about to change. */
+const CLAIM_MS = 1500;
+
 const CTRL_C = 0x03;
+
+export interface SessionProblem {
+  /** It has ended and is `kept` or `gone`, its attachment has `failed`, or it has another `size` and may only be `watched`. */
+  kind: 'kept' | 'gone' | 'failed' | 'size' | 'watched';
+  text: string;
+}
 
 export interface OpenSessionDeps {
   attach(options: AttachOptions, events: AttachmentEvents): Attachment;
-  /** `done` is called once the terminal has taken the bytes in. */
-  write(bytes: Uint8Array, done: () => void): void;
-  /** The session's size, as the hub last listed it. */
-  listedSize(): Size | undefined;
-  /** `ended`, `cropped` or `readOnly` has changed. */
+  /** `problem` or `takesInput` may have changed. */
   changed(): void;
 }
 
 export class OpenSession {
-  /** Why it is over. */
-  ended: string | undefined;
-  /** The session has another size, so the page shows a crop of it. */
-  cropped = false;
+  ending: Ending | undefined;
+  /** Something of it has been drawn. */
+  hasContent = false;
   private readonly attachment: Attachment;
+  private readonly queue: WriteQueue;
   private readonly writer = new TerminalWriter((output) => this.write(output));
-  /** Output that waits while the terminal takes in what came before, and the size of both. */
-  private unwritten: Uint8Array[] = [];
-  private pendingBytes = 0;
+  private adopted: Size | undefined;
+  private adopting: { size: Size; timer: number } | undefined;
+  private claimedAt = -Infinity;
   private hubBehind = false;
   private skipTimer: number | undefined;
   private painted = false;
@@ -46,65 +65,123 @@ export class OpenSession {
 
   constructor(
     readonly session: SessionRef,
-    private size: Size,
+    private readonly terminal: TerminalView,
     /** The user has chosen this session or acted in it. Until then it is only shown, as after a reload. */
     private claimed: boolean,
     private readonly deps: OpenSessionDeps,
   ) {
-    this.attachment = deps.attach({ view: { kind: claimed ? 'stream' : 'none', ...size } }, this.events());
+    if (claimed) this.claimedAt = performance.now();
+    this.queue = new WriteQueue(terminal.xterm, () => this.attachment.setPaused(this.queue.length > BEHIND_BYTES));
+    this.attachment = deps.attach({ view: { kind: claimed ? 'stream' : 'none', ...terminal.size } }, this.events());
   }
 
-  get readOnly(): boolean {
-    return this.attachment.readOnly;
+  get takesInput(): boolean {
+    return !this.ending && !this.attachment.readOnly;
+  }
+
+  /** A daemon that refuses an attach knows the session only by its id, so `name` is the one that the page knew. */
+  problem(name: string): SessionProblem | undefined {
+    const { ending, adopted } = this;
+    if (ending?.kept) return { kind: 'kept', text: `the session ${describeEnd(ending.kept)}` };
+    if (ending && 'status' in ending) return { kind: 'gone', text: `the session ${describeExit(ending.status)}` };
+    if (ending && isGone(ending)) return { kind: 'gone', text: `the session ${name} has ended` };
+    if (ending) return { kind: 'failed', text: ending.failure.message };
+    if (!adopted || sameSize(adopted, this.terminal.windowSize)) return undefined;
+    const text = `this session is ${adopted.cols}×${adopted.rows}, sized for another window`;
+    return { kind: this.takesInput ? 'size' : 'watched', text };
   }
 
   /** `typed` is false for a focus or motion report. */
   type(bytes: Uint8Array, typed: boolean): void {
-    if (this.ended) return;
+    if (this.ending) return;
     if (this.attachment.input.size + bytes.length > INPUT_QUEUE_MAX) {
       notify('that is more input than can wait for the session; paste less at a time');
       return;
     }
-    if (typed && !this.claimed) this.resize(this.size, true);
+    if (typed && (!this.claimed || this.adopted || this.adopting)) this.claim();
+    if (typed) this.terminal.revealCursor();
     this.attachment.type(bytes, typed);
     if (typed && bytes.includes(CTRL_C)) this.interruptedAt = performance.now();
     if (typed && (this.behind || this.skipTimer)) this.skipAhead();
   }
 
-  resize(size: Size, active: boolean): void {
-    this.size = size;
-    this.claimed ||= active;
-    this.chooseView(active);
+  /** Gives the session this window's size. Without `active`, only if no other client wants another. */
+  claim({ active = true } = {}): void {
+    if (!this.takesInput) return;
+    this.claimed = true;
+    this.claimedAt = performance.now();
+    this.adopted = undefined;
+    this.stopAdopting();
+    this.terminal.pin(undefined);
+    this.updateView({ active });
+    this.deps.changed();
+  }
+
+  /** `active`: the user did it. */
+  windowResized(active: boolean): void {
+    if (active) this.claim();
+    this.updateView();
+    this.deps.changed();
+  }
+
+  /** A session that was claimed gets this window's size again when the other clients have gone. */
+  setSizers(count: number): void {
+    if (count === 1 && this.claimed && this.adopted) this.claim({ active: false });
   }
 
   report(terminal: TerminalReport): void {
     this.attachment.report(terminal);
   }
 
+  /** A hidden tab is not looking, so the session can ask for attention. */
+  updateView({ active = false } = {}): void {
+    const { attachment, left } = this;
+    if (!this.claimed && !this.adopted) return;
+    const kind = left ? 'none' : this.skipTimer ? 'screen' : 'stream';
+    const size = left ? attachment.view : this.terminal.size;
+    attachment.setView({ kind, cols: size.cols, rows: size.rows, focused: !left && !document.hidden }, { active });
+  }
+
   /** The attachment stays, with no view, until all that was typed has arrived or has been reported as dropped. */
   leave(): void {
     this.left = true;
-    this.unwritten = [];
+    this.queue.clear();
     clearTimeout(this.skipTimer);
-    this.chooseView(false);
+    this.stopAdopting();
+    this.updateView();
     this.detachIfDone();
   }
 
   private get behind(): boolean {
-    return this.hubBehind || this.pendingBytes > BEHIND_BYTES;
+    return this.hubBehind || this.queue.length > BEHIND_BYTES;
   }
 
   private detachIfDone(): void {
     if (this.left && this.attachment.input.size === 0) this.attachment.detach();
   }
 
-  /** An unclaimed session of another size is shown as a tile, which cannot resize it. */
-  private chooseView(active: boolean): void {
-    const { attachment, size, claimed, left } = this;
-    if (!claimed && !attachment.session) return;
-    const fits = attachment.session && sameSize(this.deps.listedSize() ?? attachment.session, size);
-    const full = this.skipTimer ? 'screen' : 'stream';
-    attachment.setView({ kind: left ? 'none' : claimed || fits ? full : 'tile', ...size }, { active });
+  private adopt({ cols, rows }: Size): void {
+    this.stopAdopting();
+    this.adopted = { cols, rows };
+    this.terminal.pin(this.adopted);
+    this.queue.clear();
+    this.write(RESET);
+    this.attachment.viewer.forgetOutput();
+    this.updateView();
+    this.attachment.redraw();
+    this.deps.changed();
+  }
+
+  private adoptSoon(size: Size): void {
+    if (this.adopting && sameSize(this.adopting.size, size)) return;
+    this.stopAdopting();
+    const wait = Math.max(ADOPT_MS, this.takesInput ? this.claimedAt + CLAIM_MS - performance.now() : 0);
+    this.adopting = { size, timer: window.setTimeout(() => this.adopt(size), wait) };
+  }
+
+  private stopAdopting(): void {
+    clearTimeout(this.adopting?.timer);
+    this.adopting = undefined;
   }
 
   /** What a key does should not wait behind a flood. So the present screen is painted, and the history follows later. */
@@ -115,9 +192,9 @@ export class OpenSession {
       // The history must not get ahead of a screen that has yet to arrive.
       if (!this.painted) return this.skipAhead();
       this.skipTimer = undefined;
-      this.chooseView(false);
+      this.updateView();
     }, PAINT_AFTER_KEY_MS);
-    this.chooseView(false);
+    this.updateView();
   }
 
   /** A flood comes in bursts, and Ctrl-C may have fallen between two. */
@@ -127,51 +204,32 @@ export class OpenSession {
   }
 
   private write(output: Uint8Array | string): void {
-    if (this.left || output.length === 0) return;
-    const bytes = typeof output === 'string' ? toBytes(output) : output;
-    const idle = this.pendingBytes === 0;
-    this.unwritten.push(bytes);
-    this.pendingBytes += bytes.length;
-    if (idle) this.flush();
-    this.attachment.setPaused(this.pendingBytes > BEHIND_BYTES);
+    if (this.left) return;
+    this.queue.write(output);
     this.skipAfterInterrupt();
   }
 
-  /** One write at a time, because xterm.js throws when too much waits in it. */
-  private flush(): void {
-    const bytes = concat(this.unwritten.splice(0));
-    this.deps.write(bytes, () => {
-      this.pendingBytes -= bytes.length;
-      this.attachment.setPaused(this.pendingBytes > BEHIND_BYTES);
-      if (this.unwritten.length > 0) this.flush();
-    });
-  }
-
-  private setCropped(cropped: boolean): void {
-    if (cropped === this.cropped) return;
-    this.cropped = cropped;
-    this.deps.changed();
-  }
-
   private events(): AttachmentEvents {
-    const { writer } = this;
+    const { writer, terminal } = this;
     return {
-      attached: (_, resumed) => {
+      attached: (session, resumed) => {
         this.hubBehind = false;
-        if (!resumed) this.chooseView(false);
+        if (!resumed && !this.left && (!this.claimed || !this.takesInput)) this.adopt(session);
         this.deps.changed();
       },
       snapshot: (bytes) => {
-        writer.snapshot(bytes, this.size);
-        this.setCropped(false);
+        this.hasContent = true;
+        this.stopAdopting();
+        writer.snapshot(bytes, terminal.size);
       },
       output: (bytes) => writer.output(bytes),
       screen: ({ lines, cursor, modes, size: sessionSize }) => {
-        const { size } = this;
+        const { size } = terminal;
         const frame = { size, rows: lines.map((line) => wholeRow(line, size.cols)), cursor, modes, title: '' };
         writer.paint(frame, frame);
-        this.painted = true;
-        this.setCropped(!sameSize(sessionSize, size));
+        this.painted = this.hasContent = true;
+        if (sameSize(sessionSize, size) || this.left) this.stopAdopting();
+        else this.adoptSoon(sessionSize);
       },
       backlog: ({ behind, typed }) => {
         this.hubBehind = behind;
@@ -183,8 +241,9 @@ export class OpenSession {
       clipboard: ({ base64 }) => copyForSession(base64),
       ended: (ending) => {
         const { unsent } = this.attachment.input;
-        if (this.left && unsent > 0) notify(`dropped ${plural(unsent, 'byte')} of typing that could not be sent`);
-        this.ended = 'failure' in ending ? ending.failure.message : `the session ${describeExit(ending.status)}`;
+        if (unsent > 0) notify(`dropped ${plural(unsent, 'byte')} of typing that could not be sent`);
+        this.stopAdopting();
+        this.ending = ending;
         this.deps.changed();
       },
     };

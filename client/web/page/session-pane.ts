@@ -1,44 +1,55 @@
-// Joins the terminal to whichever session is open to work in, and takes the chords out of what is typed there.
-
-import type { Size } from '../../../protocol/fields';
+// Joins the terminal to whichever session is open, and takes the chords out of what is typed there.
 import { decodeWhole } from '../../../terminal/input/decoder';
 import { isTyped } from '../../../terminal/input/sequence';
 import { type Chord, ChordReader } from '../../chords';
 import { Keymap } from '../../keymap';
-import { keyOf, type PageSettings, type SessionRef } from '../messages';
+import { keyOf, type PageSettings, SAVED_OUTPUT, type SessionRef, type SessionView } from '../messages';
+import { find, setText } from './dom';
 import type { HubConnection } from './hub-connection';
 import { notify } from './notices';
-import { OpenSession } from './open-session';
+import { OpenSession, type SessionProblem } from './open-session';
 import { TerminalView } from './terminal/view';
+import type { Palette } from './theme';
 
 /** The page keeps this many lines even where the daemon keeps fewer, as a terminal would. */
 const SCROLLBACK_MIN = 10_000;
 
+const HIDE_CURSOR = '\x1b[?25l';
+
 export interface SessionPaneEvents {
   chord(chord: Chord<'page'>): void;
-  /** A person typed at this session. */
-  typed(session: SessionRef): void;
-  listedSize(session: SessionRef): Size | undefined;
+  /** A person has typed, whether or not a session is open to take it. */
+  typed(bytes: Uint8Array): void;
   changed(): void;
+  recoloured(palette: Palette): void;
 }
 
 export class SessionPane {
   open: OpenSession | undefined;
   keymap = new Keymap('page', 0x1c);
-  readonly terminal = new TerminalView({
-    input: (bytes) => this.read(bytes),
-    resized: () => this.open?.resize(this.terminal.size, document.hasFocus()),
-    recoloured: () => this.open?.report(this.terminal.report),
-    clicked: () => this.open?.cropped && this.claim(),
-  });
+  readonly terminal: TerminalView;
   private chords = new ChordReader(this.keymap);
-  /** What is typed while a new session is being made. It is meant for that one, and not the one still showing. */
-  private typeAhead: Uint8Array[] | undefined;
+  /** The ended session whose output is shown, and what happened to it. */
+  private saved: { ended: string } | undefined;
 
   constructor(
     private readonly hub: HubConnection,
     private readonly events: SessionPaneEvents,
-  ) {}
+  ) {
+    this.terminal = new TerminalView({
+      input: (bytes, { pasted }) => this.read(bytes, pasted),
+      resized: () => this.open?.windowResized(document.hasFocus()),
+      recoloured: (palette) => {
+        this.open?.report(this.terminal.report);
+        events.recoloured(palette);
+      },
+    });
+    this.terminal.xterm.textarea?.addEventListener('blur', () => this.forgetPrefix());
+  }
+
+  get takesInput(): boolean {
+    return this.open?.takesInput ?? false;
+  }
 
   configure({ prefix, history }: PageSettings): void {
     const { options, textarea } = this.terminal.xterm;
@@ -46,64 +57,103 @@ export class SessionPane {
     this.chords = new ChordReader(this.keymap);
     options.scrollback = Math.max(history, SCROLLBACK_MIN);
     textarea?.setAttribute('aria-description', `${this.keymap.prefixLabel}, then Tab, leaves the terminal`);
+    setText(find('#prefix'), `${this.keymap.prefixLabel} …`);
   }
 
-  /** Without `active` the session is only shown, and takes this window's size when the user acts in it. */
-  show(session: SessionRef, active: boolean): void {
-    const { terminal, events } = this;
-    if (this.open && keyOf(this.open.session) === keyOf(session) && !this.open.ended) {
+  /** What the user should know of the session of this name, which is the one shown. */
+  problem(name: string): SessionProblem | undefined {
+    return this.saved ? { kind: 'kept', text: `the session ${this.saved.ended}` } : this.open?.problem(name);
+  }
+
+  /** `listed` is how its host lists it, if it does. Without `active` it is only shown, at the size that it has. */
+  show(session: SessionRef, listed: SessionView | undefined, active: boolean): void {
+    const { terminal, open } = this;
+    if (open && keyOf(open.session) === keyOf(session) && !open.ending) {
       this.claim();
-      return;
+    } else if (listed?.ended) {
+      void this.showSaved(session, listed.ended);
+    } else {
+      this.clear();
+      this.open = new OpenSession(session, terminal, active, {
+        attach: (...args) => this.hub.attach(session, ...args),
+        changed: this.events.changed,
+      });
+      this.open.report(terminal.report);
     }
+  }
+
+  /** Call it with each new listing of the session that is shown. */
+  listed(session: SessionView | undefined): void {
+    const { open } = this;
+    if (open && session?.ended && open.ending && !open.hasContent) void this.showSaved(open.session, session.ended);
+    else if (session) open?.setSizers(session.sizers);
+  }
+
+  /** Leaves a blank terminal that has the focus. */
+  clear(): void {
     this.leave();
-    terminal.reset();
-    this.open = new OpenSession(session, terminal.size, active, {
-      attach: (...args) => this.hub.attach(session, ...args),
-      write: (bytes, done) => terminal.xterm.write(bytes, done),
-      listedSize: () => events.listedSize(session),
-      changed: events.changed,
-    });
-    this.open.report(terminal.report);
-    terminal.xterm.focus();
+    this.terminal.reset();
+    this.terminal.xterm.focus();
   }
 
   leave(): void {
     this.open?.leave();
-    this.open = undefined;
+    this.open = this.saved = undefined;
   }
 
-  holdTyping(): void {
-    this.typeAhead ??= [];
-  }
-
-  /** `deliver` is false where the session that it was meant for did not come. */
-  releaseTyping({ deliver }: { deliver: boolean }): void {
-    const held = this.typeAhead ?? [];
-    this.typeAhead = undefined;
-    if (deliver) for (const bytes of held) this.open?.type(bytes, true);
-    else if (held.length > 0) notify('dropped what was typed for the new session');
+  /** Types into a session, which need not be the one that is open. */
+  deliver(session: SessionRef, pieces: Uint8Array[]): void {
+    if (this.open && keyOf(this.open.session) === keyOf(session)) {
+      for (const bytes of pieces) this.open.type(bytes, true);
+      return;
+    }
+    const attachment = this.hub.attach(
+      session,
+      { view: { kind: 'none', ...this.terminal.windowSize } },
+      {
+        drained: () => attachment.input.size === 0 && attachment.detach(),
+        notice: notify,
+        ended: () => attachment.input.unsent > 0 && notify('dropped what was typed for the new session'),
+      },
+    );
+    for (const bytes of pieces) attachment.type(bytes);
   }
 
   /** Gives the session this window's size. */
   claim(): void {
-    this.open?.resize(this.terminal.size, true);
+    this.open?.claim();
     this.terminal.xterm.focus();
   }
 
-  /** xterm.js hands over one key at a time, so anything longer was pasted or composed, and holds no chord. */
-  private read(bytes: Uint8Array): void {
+  private async showSaved(session: SessionRef, ended: string): Promise<void> {
+    const saved = { ended };
+    this.clear();
+    this.saved = saved;
+    const output = await this.hub.request(SAVED_OUTPUT, session);
+    if (output && this.saved === saved)
+      this.terminal.xterm.write(output.text + HIDE_CURSOR, this.terminal.revealCursor);
+  }
+
+  /** xterm.js hands over one key at a time, so anything longer was composed, and holds no chord. */
+  private read(bytes: Uint8Array, pasted: boolean): void {
     const [first, ...more] = decodeWhole(bytes);
-    const isOneKey = first && more.length === 0 && (first.kind !== 'text' || bytes.length === 1);
+    const isOneKey = !pasted && first && more.length === 0 && (first.kind !== 'text' || bytes.length === 1);
     for (const step of this.chords.feed([isOneKey ? first : { kind: 'paste', part: 'text', bytes }], Date.now())) {
       if (step.kind === 'chord') this.events.chord(step);
       else if (step.kind === 'unknown') notify(this.keymap.unknownChord(step.key));
       else if (step.kind !== 'prefix') this.send(bytes, isTyped(step));
     }
+    find('#prefix').hidden = !this.chords.pending;
+  }
+
+  private forgetPrefix(): void {
+    this.chords.pending = false;
+    find('#prefix').hidden = true;
   }
 
   private send(bytes: Uint8Array, typed: boolean): void {
-    if (typed && this.typeAhead) this.typeAhead.push(bytes);
-    else this.open?.type(bytes, typed);
-    if (typed && this.open) this.events.typed(this.open.session);
+    if (typed && (this.saved || this.open?.ending)) notify('no session is running here, so what you type is dropped');
+    this.open?.type(bytes, typed);
+    if (typed) this.events.typed(bytes);
   }
 }

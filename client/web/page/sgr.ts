@@ -3,6 +3,8 @@ import { toBytes } from '../../../protocol/bytes';
 import { applySgr, colourIn, DEFAULT_PEN, hasAttribute, type Pen, parseSgr } from '../../../terminal/pen';
 import { fixedColour } from '../../../terminal/state/colours';
 import { tokenize } from '../../../terminal/tokens';
+import { readable } from './contrast';
+import type { Palette } from './theme';
 
 export interface StyledText {
   text: string;
@@ -11,34 +13,39 @@ export interface StyledText {
 
 const [BOLD, DIM, ITALIC, UNDERLINE, INVERSE, HIDDEN, STRUCK] = [1, 2, 3, 4, 7, 8, 9];
 
-function cssColour(field: number): string | undefined {
+const GREY = 8;
+
+function cssColour(field: number, { ansi }: Palette): string | undefined {
   const colour = colourIn(field);
   if (typeof colour !== 'number') return colour && `rgb(${colour.join(' ')})`;
-  return colour < 16 ? `var(--ansi-${colour})` : `rgb(${fixedColour(colour).join(' ')})`;
+  return ansi[colour] ?? `rgb(${fixedColour(colour).join(' ')})`;
 }
 
-function styleOf(pen: Pen): StyledText['style'] {
+/** Dim text is grey, as in the terminal; see terminal/dim.ts. */
+function styleOf(pen: Pen, palette: Palette): StyledText['style'] {
   const has = (attribute: number) => hasAttribute(pen, attribute);
-  const [foreground, background] = [cssColour(pen.fg), cssColour(pen.bg)];
-  const [color, backgroundColor] = has(INVERSE)
-    ? [background ?? 'var(--screen)', foreground ?? 'var(--screen-text)']
+  const foreground = cssColour(pen.fg, palette) ?? (has(DIM) ? palette.ansi[GREY] : undefined);
+  const background = cssColour(pen.bg, palette);
+  const [wanted, backgroundColor] = has(INVERSE)
+    ? [background ?? palette.background, foreground ?? palette.foreground]
     : [foreground, background];
+  const color =
+    (wanted ?? backgroundColor) && readable(wanted ?? palette.foreground, backgroundColor ?? palette.background);
   const lines = [has(UNDERLINE) && 'underline', has(STRUCK) && 'line-through'].filter(Boolean).join(' ');
   return {
     ...(color && { color }),
     ...(backgroundColor && { backgroundColor }),
     ...(has(BOLD) && { fontWeight: 'bold' }),
-    ...(has(DIM) && { opacity: '0.6' }),
     ...(has(ITALIC) && { fontStyle: 'italic' }),
     ...(has(HIDDEN) && { color: 'transparent' }),
     ...(lines && { textDecoration: lines }),
   };
 }
 
-export function runsOf(line: string): StyledText[] {
+export function runsOf(line: string, palette: Palette): StyledText[] {
   const pen = { ...DEFAULT_PEN };
   return tokenize(line).flatMap(({ kind, text }) => {
     if (kind === 'style') applySgr(pen, parseSgr(toBytes(text), 0, text.length));
-    return kind === 'text' ? { text, style: styleOf(pen) } : [];
+    return kind === 'text' ? { text, style: styleOf(pen, palette) } : [];
   });
 }

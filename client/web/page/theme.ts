@@ -1,7 +1,7 @@
-// Light or dark, and the terminal's colours in each. Tiles read the same colours from CSS variables.
+// Light or dark, and the terminal's colours in each.
 import type { ITheme } from '@xterm/xterm';
 import { find, onClick } from './dom';
-import { store } from './storage';
+import { preference } from './storage';
 
 export interface Palette {
   foreground: string;
@@ -22,7 +22,7 @@ const DARK: Palette = {
   match: '#5c4a14',
   ansi: [
     ...['#242b35', '#f47a7a', '#6fd08c', '#e6c068', '#6fb0f5', '#c99bf2', '#5ccfd6', '#c2cad4'],
-    ...['#75808f', '#ff9c9c', '#93e6aa', '#f5d78e', '#98c8ff', '#dcb9ff', '#8ae4ea', '#f4f7fa'],
+    ...['#8490a0', '#ff9c9c', '#93e6aa', '#f5d78e', '#98c8ff', '#dcb9ff', '#8ae4ea', '#f4f7fa'],
   ],
 };
 
@@ -50,7 +50,7 @@ const CHOICES = ['Auto', 'Light', 'Dark'];
 
 /** Calls `onChange` at once, and whenever the system or the user changes the theme. */
 export function followTheme(onChange: (palette: Palette) => void): void {
-  const kept = store(() => localStorage, 'theme');
+  const kept = preference('theme');
   const systemIsDark = matchMedia('(prefers-color-scheme: dark)');
   let choice = CHOICES.find((each) => each === kept.get()) ?? 'Auto';
   const apply = () => {
@@ -60,7 +60,6 @@ export function followTheme(onChange: (palette: Palette) => void): void {
     style.colorScheme = dark ? 'dark' : 'light';
     style.setProperty('--screen-text', palette.foreground);
     style.setProperty('--screen', palette.background);
-    for (const [index, colour] of palette.ansi.entries()) style.setProperty(`--ansi-${index}`, colour);
     find('#theme-name').textContent = `Theme: ${choice}`;
     onChange(palette);
   };

@@ -33,23 +33,23 @@ export function copyForSession(base64: string): void {
 }
 
 /** Without its escapes, pasted text cannot end a bracketed paste early and run as typed. */
-function pasteText(xterm: Terminal, text: string): void {
-  if (text) xterm.paste(text.replace(/[\x1b\x9b]/g, ''));
+function pasteText(text: string, paste: (text: string) => void): void {
+  if (text) paste(text.replace(/[\x1b\x9b]/g, ''));
 }
 
-export function paste(xterm: Terminal): void {
+export function readClipboard(paste: (text: string) => void): void {
   navigator.clipboard.readText().then(
-    (text) => pasteText(xterm, text),
+    (text) => pasteText(text, paste),
     () => notify('the browser did not let this page paste; allow it the clipboard'),
   );
 }
 
 /** Takes the browser's own paste before xterm does. */
-export function guardPastes(xterm: Terminal, parent: HTMLElement): void {
+export function guardPastes(parent: HTMLElement, paste: (text: string) => void): void {
   const onPaste = (event: ClipboardEvent) => {
     event.preventDefault();
     event.stopPropagation();
-    pasteText(xterm, event.clipboardData?.getData('text/plain') ?? '');
+    pasteText(event.clipboardData?.getData('text/plain') ?? '', paste);
   };
   parent.addEventListener('paste', onPaste, { capture: true });
 }

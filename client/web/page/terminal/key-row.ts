@@ -5,14 +5,19 @@ import { decodeWhole } from '../../../../terminal/input/decoder';
 import { encodeKey, withControl } from '../../../../terminal/input/encode';
 import { isTyped } from '../../../../terminal/input/sequence';
 import { find, make } from '../dom';
-import { copy, paste } from './clipboard';
+import { copy } from './clipboard';
+import { Composition } from './composition';
 
 const ARROWS = { '←': 'Left', '↓': 'Down', '↑': 'Up', '→': 'Right' };
 
 export class KeyRow {
   private readonly control: HTMLButtonElement;
 
-  constructor(xterm: Terminal) {
+  private readonly composition: Composition;
+
+  constructor(xterm: Terminal, paste: () => void) {
+    // Ctrl is for the next letter, and must not wait for the rest of a word.
+    this.composition = new Composition(xterm, () => this.held && this.composition.commit());
     const press = (name: string) => () => xterm.input(encodeKey(name, xterm.modes.applicationCursorKeysMode) ?? '');
     this.add('Esc', press('Escape'));
     this.control = this.add('Ctrl', () => {
@@ -22,7 +27,7 @@ export class KeyRow {
     this.add('Tab', press('Tab'));
     for (const [text, name] of Object.entries(ARROWS)) this.add(text, press(name), name);
     this.add('Copy', () => copy(xterm));
-    this.add('Paste', () => paste(xterm));
+    this.add('Paste', paste);
     this.hold(false);
   }
 
@@ -33,6 +38,11 @@ export class KeyRow {
     return withControl(key);
   }
 
+  finish(): void {
+    this.hold(false);
+    this.composition.commit();
+  }
+
   private get held(): boolean {
     return this.control.ariaPressed === 'true';
   }
@@ -41,7 +51,11 @@ export class KeyRow {
     this.control.ariaPressed = String(held);
   }
 
-  private add(text: string, onclick: () => void, ariaLabel = text): HTMLButtonElement {
+  private add(text: string, press: () => void, ariaLabel = text): HTMLButtonElement {
+    const onclick = () => {
+      this.composition.commit();
+      press();
+    };
     const button = make('button', { type: 'button', textContent: text, ariaLabel, onclick });
     // Taking the focus would put the phone's keyboard away.
     button.addEventListener('mousedown', (event) => event.preventDefault());

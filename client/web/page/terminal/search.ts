@@ -1,17 +1,19 @@
-// The search bar over the terminal. It looks upwards first, from the newest line.
+// The search bar above the terminal. It looks upwards first, from the newest line.
 import { SearchAddon } from '@xterm/addon-search';
 import type { Terminal } from '@xterm/xterm';
 import { find, onClick } from '../dom';
 import type { Palette } from '../theme';
+import type { Stage } from './stage';
 
 export class Search {
   private readonly addon = new SearchAddon();
-  private readonly bar = find('#search');
+  readonly bar = find('#search');
   private readonly field = find<HTMLInputElement>('#search-text');
   private readonly count = find('#search-count');
 
   constructor(
     private readonly xterm: Terminal,
+    private readonly stage: Stage,
     private readonly palette: () => Palette,
   ) {
     xterm.loadAddon(this.addon);
@@ -19,6 +21,8 @@ export class Search {
       const position = resultIndex < 0 ? `${resultCount}+` : `${resultIndex + 1} of ${resultCount}`;
       this.count.textContent = resultCount > 0 ? position : 'None';
     });
+    // While the addon has a search, it selects the match again at each piece of output, whatever the user has selected.
+    xterm.textarea?.addEventListener('focus', () => this.forget());
     this.field.addEventListener('input', () => this.go('findPrevious'));
     this.field.addEventListener('keydown', ({ key, shiftKey }) => {
       if (key === 'Enter') this.go(shiftKey ? 'findNext' : 'findPrevious');
@@ -37,12 +41,17 @@ export class Search {
 
   close(): void {
     this.bar.hidden = true;
+    this.forget();
+  }
+
+  private forget(): void {
     this.count.textContent = '';
     this.addon.clearDecorations();
   }
 
   private leave(): void {
     this.close();
+    this.stage.revealCursor();
     this.xterm.focus();
   }
 
@@ -54,5 +63,7 @@ export class Search {
     const decorations = { matchBackground: match, activeMatchBorder: cursor, ...rulers };
     this.addon[direction](text, { caseSensitive: text !== text.toLowerCase(), decorations });
     if (!text) this.count.textContent = '';
+    const { start } = this.xterm.getSelectionPosition() ?? {};
+    if (start) this.stage.reveal({ x: start.x, y: start.y - this.xterm.buffer.active.viewportY });
   }
 }

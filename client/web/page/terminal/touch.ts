@@ -1,5 +1,6 @@
 // Scrolling by finger, which xterm 6 does not do itself.
 import type { Terminal } from '@xterm/xterm';
+import type { Stage } from './stage';
 
 /** The scrollback moves. A full-screen program gets the wheel, which xterm turns into arrows or mouse reports. */
 function scroll(xterm: Terminal, lines: number, { clientX, clientY }: Touch): void {
@@ -11,18 +12,20 @@ function scroll(xterm: Terminal, lines: number, { clientX, clientY }: Touch): vo
   for (let line = 0; line < Math.abs(lines); line++) xterm.element?.dispatchEvent(new WheelEvent('wheel', wheel));
 }
 
-export function scrollByTouch(xterm: Terminal, parent: HTMLElement): void {
-  let fromY = 0;
+export function scrollByTouch(xterm: Terminal, parent: HTMLElement, stage: Stage): void {
+  let from = { x: 0, y: 0 };
   const onMove = (event: TouchEvent) => {
     const [touch, another] = event.touches;
     if (!touch || another) return;
-    const lineHeight = parent.clientHeight / xterm.rows;
-    const lines = Math.trunc((fromY - touch.clientY) / lineHeight);
-    fromY -= lines * lineHeight;
+    const [right, down] = [from.x - touch.clientX, from.y - touch.clientY];
+    const panned = stage.scrollsBy(down) ? down : 0;
+    const lines = Math.trunc((down - panned) / stage.cell.height);
+    stage.scrollBy(right, panned);
+    from = { x: touch.clientX, y: from.y - panned - lines * stage.cell.height };
     if (lines !== 0) scroll(xterm, lines, touch);
   };
-  parent.addEventListener('touchstart', ({ touches }) => {
-    fromY = touches[0]?.clientY ?? 0;
+  parent.addEventListener('touchstart', ({ touches: [touch] }) => {
+    from = { x: touch?.clientX ?? 0, y: touch?.clientY ?? 0 };
   });
   parent.addEventListener('touchmove', onMove);
 }

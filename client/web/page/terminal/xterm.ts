@@ -3,25 +3,27 @@ import { WebLinksAddon } from '@xterm/addon-web-links';
 import { WebglAddon } from '@xterm/addon-webgl';
 import { type ILinkHandler, Terminal } from '@xterm/xterm';
 import { WIDTH_TABLE } from '../../../../terminal/width';
+import { CONTRAST_MIN } from '../contrast';
 import { find } from '../dom';
 import { notify } from '../notices';
-import { guardPastes } from './clipboard';
-import { openable } from './links';
+import { greyInsteadOfDim } from './dim';
+import { openable, URL_IN_TEXT } from './links';
 import { silenceQueries } from './queries';
 import { allowXtermStyles } from './styling';
-import { scrollByTouch } from './touch';
 
-function openLink(_: MouseEvent, text: string): void {
+function openLink(xterm: Terminal, text: string): void {
+  // The button went down and up inside the link, but in a drag.
+  if (xterm.hasSelection()) return;
   const address = openable(text);
   if (address) open(address, '_blank', 'noopener,noreferrer');
   else notify('this link is not http, https or mailto, so it stays closed');
 }
 
 /** A link's text need not be its address, so the address shows while the pointer is on it. */
-function linkHandler(parent: HTMLElement): ILinkHandler {
+function linkHandler(xterm: Terminal, parent: HTMLElement): ILinkHandler {
   return {
     allowNonHttpProtocols: true,
-    activate: openLink,
+    activate: (_, text) => openLink(xterm, text),
     hover: (_, text) => parent.setAttribute('title', openable(text) ?? ''),
     leave: () => parent.removeAttribute('title'),
   };
@@ -54,17 +56,17 @@ export function createXterm(parent: HTMLElement): Terminal {
     fontFamily,
     fontSize: Number.parseFloat(fontSize),
     lineHeight: 1.1,
-    linkHandler: linkHandler(parent),
+    minimumContrastRatio: CONTRAST_MIN,
     logLevel: 'off',
     macOptionClickForcesSelection: true,
   });
   xterm.unicode.register(WIDTH_TABLE);
   xterm.unicode.activeVersion = WIDTH_TABLE.version;
-  xterm.loadAddon(new WebLinksAddon(openLink));
+  xterm.options.linkHandler = linkHandler(xterm, parent);
+  xterm.loadAddon(new WebLinksAddon((_, text) => openLink(xterm, text), { urlRegex: URL_IN_TEXT }));
+  greyInsteadOfDim(xterm);
   silenceQueries(xterm.parser);
   xterm.open(parent);
   if (hasFastWebgl()) useWebgl(xterm);
-  guardPastes(xterm, parent);
-  scrollByTouch(xterm, parent);
   return xterm;
 }
