@@ -3,7 +3,7 @@ import { existsSync, readFileSync, renameSync } from 'node:fs';
 
 import { describe, expect } from 'vitest';
 import { DAEMON_SILENCE_MS, INPUT_GAP_MS } from '../protocol/limits';
-import { failureOf, PREFIX, RELAYED, TestClock, until, wayBy } from './rig';
+import { failureOf, PREFIX, PROMPT, RELAYED, TestClock, until, wayBy } from './rig';
 import { test } from './rig/fixture';
 import { Recorder } from './rig/recorder';
 
@@ -34,17 +34,15 @@ describe.concurrent('waiting', () => {
     expect(['blind', 'seen'].map((name) => existsSync(`${way.far.home}/${name}`))).toEqual([false, true]);
   });
 
-  test('so is what was typed at a session that was turned to during the gap', async ({ world }) => {
-    const clock = await TestClock.start(world);
+  test('so is what was typed at a session that was opened during the gap', async ({ world }) => {
     const way = await wayBy(world, 'ws');
     const term = await way.attach([], { screen: true });
     await goDown(way, term);
     term.chord('c');
     term.type('touch blind');
-    await clock.during(term.screen.waitFor(/\b3 ?s/));
-    await clock.advance(INPUT_GAP_MS);
-    way.relay.down = false;
     await term.screen.waitFor(/dropped/);
+    way.relay.down = false;
+    await term.screen.waitFor(PROMPT);
     await term.ok('touch seen');
     expect(['blind', 'seen'].map((name) => existsSync(`${way.far.home}/${name}`))).toEqual([false, true]);
   });

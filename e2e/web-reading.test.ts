@@ -33,7 +33,7 @@ test.for(['light', 'dark'])(
       const faint = texts.filter(
         ([, text, behind]) => colord(text).alpha() < 1 || colord(text).contrast(behind) < 4.49,
       );
-      expect(faint).toEqual([]);
+      expect(faint.join('\n')).toBe('');
       expect(texts.filter(([text]) => text.includes('pen')).length).toBeGreaterThanOrEqual(pens.length);
     };
     await tab.work('one');

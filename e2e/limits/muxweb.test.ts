@@ -4,9 +4,11 @@ import { expect } from 'vitest';
 import { WebSocket } from 'ws';
 import { handshake } from '../../client/core/handshake';
 import { KEPT_MAX, KEPT_MS } from '../../client/web/hub/endings';
+import { HostSessions } from '../../client/web/hub/host-sessions';
 import { LEGACY_DETACH_DELAY_MS } from '../../client/web/hub/relay';
 import {
   BEHIND_BYTES,
+  ENDED_LISTED_MAX,
   PAGE_ATTACHMENTS_MAX,
   PAGE_MESSAGE_MAX,
   PAGES_MAX,
@@ -135,6 +137,15 @@ test('a tile shows its whole session up to the limit, and a crop of a larger one
   const cornersOf = (name) =>
     until(async () => (await tab.tile(name).locator('.screen').textContent()).replace(/\s/g, ''));
   expect(await Promise.all(Object.keys(sizes).map(cornersOf))).toEqual(['TRB', 'TB', 'TR']);
+});
+
+test('a page lists the newest ended sessions, up to the limit', () => {
+  const sessions = new HostSessions(() => {});
+  const ended = (endedAt) => ({ id: `${endedAt}`, name: '', title: '', cwd: '', command: [], endedAt, exitCode: 1 });
+  for (const count of [ENDED_LISTED_MAX, ENDED_LISTED_MAX + 1]) {
+    sessions.setEnded(range(count).map(ended));
+    expect([sessions.views().length, sessions.views()[0].id]).toEqual([ENDED_LISTED_MAX, `${count - 1}`]);
+  }
 });
 
 test("an attachment past the limit ends that page's link alone", async ({ world }) => {

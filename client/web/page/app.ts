@@ -27,7 +27,11 @@ export class App implements RequestContext {
   private entries: Entry[] = [];
   private readonly pane: SessionPane;
   private readonly requests = new SessionRequests(this);
-  private readonly login = new LoginDialog((answer) => this.hub.request(ANSWER, answer));
+  private readonly login = new LoginDialog(
+    (answer) => this.hub.request(ANSWER, answer),
+    // Not between two questions, or an early answer would be typed into the session.
+    () => this.place && !document.activeElement?.matches('input') && this.pane.terminal.xterm.focus(),
+  );
   private readonly alerts = new AttentionAlerts((session) => this.open(session));
   private readonly wall = new Wall({
     open: (session) => this.open(session),

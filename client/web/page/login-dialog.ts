@@ -14,7 +14,11 @@ export class LoginDialog {
   /** By host: the latest question that has been seen. One that was not shown when it came waits to be chosen. */
   private readonly seen = new Map<number, number>();
 
-  constructor(private readonly send: (answer: DraftParams<typeof ANSWER>) => void) {
+  /** `onLoggedIn` is called when the login that the user asked for is through. */
+  constructor(
+    private readonly send: (answer: DraftParams<typeof ANSWER>) => void,
+    private readonly onLoggedIn: () => void,
+  ) {
     // The event comes a moment late, when the next question may already be showing.
     this.dialog.addEventListener('close', () => this.dialog.open || this.answer(undefined));
   }
@@ -32,7 +36,10 @@ export class LoginDialog {
       this.dialog.close();
     }
     for (const [host, { question, state }] of hosts.entries()) {
-      if (host === this.expected && state === 'live') this.expected = undefined;
+      if (host === this.expected && state === 'live') {
+        this.expected = undefined;
+        this.onLoggedIn();
+      }
       if (!question || this.seen.get(host) === question.id) continue;
       this.seen.set(host, question.id);
       const busy = document.querySelector('dialog[open]') || document.activeElement?.matches('input');

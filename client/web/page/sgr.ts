@@ -21,7 +21,7 @@ function cssColour(field: number, { ansi }: Palette): string | undefined {
   return ansi[colour] ?? `rgb(${fixedColour(colour).join(' ')})`;
 }
 
-/** Dim text is grey, as in the terminal; see terminal/dim.ts. */
+/** Dim text is grey, as in the terminal; see terminal/readability.ts. */
 function styleOf(pen: Pen, palette: Palette): StyledText['style'] {
   const has = (attribute: number) => hasAttribute(pen, attribute);
   const foreground = cssColour(pen.fg, palette) ?? (has(DIM) ? palette.ansi[GREY] : undefined);

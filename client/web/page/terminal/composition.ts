@@ -5,6 +5,7 @@ const SHIFT_KEY_CODE = 16;
 
 export class Composition {
   private text = '';
+  private unsent = '';
 
   /** `onUpdate` is called when there is more of it. */
   constructor(
@@ -17,8 +18,19 @@ export class Composition {
       // The browser has yet to apply this update.
       setTimeout(onUpdate);
     });
-    textarea?.addEventListener('compositionend', () => {
+    // xterm sends it a moment after its end, and this follows that.
+    textarea?.addEventListener('compositionend', ({ data }) => {
       this.text = '';
+      this.unsent = data;
+      setTimeout(() => {
+        this.unsent = '';
+      });
+    });
+    // At a loss of the focus, xterm discards what it has yet to send.
+    textarea?.addEventListener('blur', () => {
+      const text = this.unsent || this.text;
+      this.text = this.unsent = '';
+      if (text) xterm.input(text);
     });
     // xterm ignores inserted text from a key's press to its release, which it misses where the key moved the focus.
     textarea?.addEventListener('focus', () =>
@@ -26,13 +38,10 @@ export class Composition {
     );
   }
 
-  /** Sends it now. Only a loss of the focus ends a composition, and xterm then discards it. */
+  /** Sends it now. Only a loss of the focus ends a composition. */
   commit(): void {
-    const { text, xterm } = this;
-    if (!text) return;
-    this.text = '';
-    xterm.blur();
-    xterm.focus();
-    xterm.input(text);
+    if (!this.text) return;
+    this.xterm.blur();
+    this.xterm.focus();
   }
 }

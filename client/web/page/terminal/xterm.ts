@@ -6,9 +6,9 @@ import { WIDTH_TABLE } from '../../../../terminal/width';
 import { CONTRAST_MIN } from '../contrast';
 import { find } from '../dom';
 import { notify } from '../notices';
-import { greyInsteadOfDim } from './dim';
 import { openable, URL_IN_TEXT } from './links';
 import { silenceQueries } from './queries';
+import { correctInverseText, greyInsteadOfDim } from './readability';
 import { allowXtermStyles } from './styling';
 
 function openLink(xterm: Terminal, text: string): void {
@@ -65,6 +65,7 @@ export function createXterm(parent: HTMLElement): Terminal {
   xterm.options.linkHandler = linkHandler(xterm, parent);
   xterm.loadAddon(new WebLinksAddon((_, text) => openLink(xterm, text), { urlRegex: URL_IN_TEXT }));
   greyInsteadOfDim(xterm);
+  correctInverseText(xterm);
   silenceQueries(xterm.parser);
   xterm.open(parent);
   if (hasFastWebgl()) useWebgl(xterm);

@@ -1,7 +1,7 @@
-// Keeps dim text readable. xterm draws it at half opacity, and exempts it from most of its minimum contrast.
-// So it is drawn in the theme's grey instead, or as it is where it has a colour of its own.
+// Keeps readable the two kinds of text that xterm's minimum contrast leaves out.
 import type { Terminal } from '@xterm/xterm';
 import { COLOUR } from '../../../../terminal/pen';
+import { readable } from '../contrast';
 
 /** In the `bg` of xterm's pen. */
 const DIM = 1 << 27;
@@ -14,6 +14,7 @@ interface InputHandler {
   charAttributes(params: unknown): boolean;
 }
 
+/** xterm draws it at half opacity. So it is drawn in the theme's grey instead, or as it is where it has a colour. */
 export function greyInsteadOfDim(xterm: Terminal): void {
   const input = (xterm as unknown as { _core: { _inputHandler: InputHandler } })._core._inputHandler;
   const applySgr = input.charAttributes.bind(input);
@@ -24,4 +25,15 @@ export function greyInsteadOfDim(xterm: Terminal): void {
     if (pen.bg & DIM) Object.assign(pen, { fg: pen.fg & COLOUR ? pen.fg : pen.fg | DIMMED, bg: pen.bg & ~DIM });
     return handled;
   };
+}
+
+/** Without WebGL, xterm checks inverse text against the wrong colour where the background was the default. */
+export function correctInverseText(xterm: Terminal): void {
+  xterm.onRender(() => {
+    const spans = [...(xterm.element?.querySelectorAll<HTMLElement>('.xterm-rows .xterm-fg-257') ?? [])];
+    const backgrounds = spans.map((span) => getComputedStyle(span).backgroundColor);
+    for (const [index, { style }] of spans.entries()) {
+      style.color = readable(xterm.options.theme?.background ?? '', backgrounds[index] ?? '');
+    }
+  });
 }
