@@ -22,12 +22,14 @@ test('the umask, the limits and the priority are those of the client', async ({ 
   expect(await second.ok(ATTRIBUTES)).toBe(CHANGED);
   expect(await second.ok('nice')).toBe(`${Math.min(getPriority() + 5, 19)}`);
   expect(await first.ok('umask')).toBe('0022');
+  const wrapped = await from(world, "ulimit -S -n 300; sh -c 'ulimit -n 400; exec mux -s wrapped'");
+  expect(await wrapped.ok('ulimit -n')).toBe('400');
   await world.ok(['sh', '-c', `${CHANGES}; muxa new -s script; exit`]);
   expect((await world.json(['muxa', 'run', '-s', 'script', ATTRIBUTES])).output).toBe(`${CHANGED}\n`);
 });
 
 test('on a host they are those of the login, also once the link has moved', async ({ world }) => {
-  const host = await Host.start(world, { preamble: CHANGES.replace('-S -n', '-n') });
+  const host = await Host.start(world, { preamble: CHANGES });
   await host.ok(['sh', '-c', 'umask 022; muxa new -s first']);
   const term = await from(world, 'umask 002; mux -s second box');
   expect(await term.ok(ATTRIBUTES)).toBe(CHANGED);

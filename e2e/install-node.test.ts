@@ -35,14 +35,15 @@ async function mirror(world, { digest }: { digest?: string } = {}) {
   const sum = digest ?? createHash('sha256').update(archive).digest('hex');
   const files = { [ARCHIVE]: archive, 'SHASUMS256.txt': `${'0'.repeat(64)}  other.tar.gz\n${sum}  ${ARCHIVE}\n` };
   const asked = [];
-  const server = createServer(({ url }, response) => {
+  const server = createServer(({ url, headers }, response) => {
     asked.push(url);
-    const body = files[url.replace(`/dist/${process.version}/`, '')];
-    response.writeHead(body ? 200 : 404, { 'content-length': body?.length ?? 0 }).end(body);
+    const body =
+      headers.authorization === `Basic ${btoa('me:pass@word')}` && files[url.replace(`/dist/${process.version}/`, '')];
+    response.writeHead(body ? 200 : 404, { 'content-length': body?.length ?? 0 }).end(body || '');
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   world.site.defer(() => server.close());
-  world.env.NODEJS_ORG_MIRROR = `http://127.0.0.1:${server.address().port}/dist/`;
+  world.env.NODEJS_ORG_MIRROR = `http://me:pass%40word@127.0.0.1:${server.address().port}/dist/`;
   preload(world, `Object.defineProperty(process, 'config', { value: { variables: { node_shared_zlib: true } } })`);
   return { asked, files };
 }
@@ -83,7 +84,7 @@ test('the official build is fetched once, for any number of hosts', async ({ wor
   const { asked } = await mirror(world);
   for (const name of ['one', 'two']) {
     const host = await hostWithout(world, { name });
-    expect((await install(world, name)).status).toBe(0);
+    expect(await install(world, name)).toMatchObject({ status: 0, stderr: expect.not.stringContaining('word') });
     expect(readFileSync(`${host.home}/.local/share/mux/node`, 'utf8')).toBe(SMALL_NODE);
   }
   expect(asked).toEqual(['SHASUMS256.txt', ARCHIVE].map((file) => `/dist/${process.version}/${file}`));

@@ -7,11 +7,11 @@ const upTo = (count) => Array.from({ length: count }, (_, index) => index + 1);
 const pears = async (screen) =>
   Array.from((await screen.text({ history: true })).matchAll(/^pear (\d+)/gm), ([, number]) => Number(number));
 
-async function withPears(world, count) {
+async function withPears(world, count, padding = 0) {
   const screen = await Screen.start(world, ['mux', '-s', 'main', '--', 'bash', '--norc']);
   await screen.waitFor(PROMPT);
-  await screen.type(`seq -f 'pear %g' ${count}`);
-  await screen.waitFor(`pear ${count}\n${PROMPT}`);
+  await screen.type(`seq -f 'pear %g${' and more'.repeat(padding)}' ${count}`);
+  await screen.waitFor(new RegExp(`pear ${count}[^]*\n${PROMPT}`));
   return screen;
 }
 
@@ -42,12 +42,35 @@ test('a transcript that is redrawn out of sight replaces the old one', async ({ 
   expect(await pears(screen)).toEqual(upTo(70));
 });
 
-test.for([
-  [80, 40],
-  [120, 30],
-  [50, 10],
-])('no line repeats after a client of %j has come and gone', async ([cols, rows], { world }) => {
+test("a clear in one session leaves another's history to come back", async ({ world }) => {
   const screen = await withPears(world, 60);
+  await screen.chord('c');
+  await until(async () => !(await screen.text()).includes('pear'));
+  await screen.type('clear');
+  await until(async () => (await pears(screen)).length === 0);
+  await screen.chord('p');
+  await expectPears(screen, 60);
+});
+
+test('a detach from the wall leaves the last screen above it', async ({ world }) => {
+  const screen = await withPears(world, 60);
+  await screen.chord('w');
+  await screen.waitFor('mux wall');
+  await screen.chord('d');
+  await screen.waitFor('detached');
+  expect(await pears(screen)).toEqual(upTo(60));
+});
+
+test.for([
+  [80, 40, 0],
+  [120, 30, 0],
+  [50, 10, 0],
+  [60, 40, 10],
+  [40, 50, 10],
+  [50, 30, 10],
+  [120, 30, 10],
+])('no line repeats after a client of %j has come and gone', async ([cols, rows, padding], { world }) => {
+  const screen = await withPears(world, 60, padding);
   const visitor = await world.attach([], { cols, rows });
   await until(async () => (await screen.ask('#{alternate_on}')) === '1');
   await visitor.detach();

@@ -50,7 +50,7 @@ test('-F and -J', async ({ world }) => {
 test.for([
   [['-C', 'box'], 'pass it to ssh as -o Compression=yes'],
   [['-4', 'box'], 'pass it to ssh as -o AddressFamily=inet'],
-  [['-vvv', 'box'], 'pass it to ssh as -o LogLevel=DEBUG'],
+  [['-vvv', 'box'], 'run `ssh -v HOST`'],
   [['-D', '1080', 'box'], 'run ssh itself'],
   [['-t', 'box'], 'leave it out'],
   [['-p', '22'], '-p is for a host that ssh reaches'],

@@ -30,6 +30,24 @@ test('a password, after a wrong one, and then a code', async ({ world, visit }) 
   await tab.work('far');
 });
 
+test('an answer that is typed before its question reaches no session', async ({ world, visit }) => {
+  const box = await Host.start(world);
+  world.write('.config/mux/settings.yaml', 'transport: ssh\n');
+  const tab = await visit((await WebHub.start(world, ['box'])).url);
+  await tab.button('Look again').waitFor();
+  await askForPasswords(box, { password: 'secret', code: '123456' });
+  await tab.button('New session on box').click();
+  await tab.type('far');
+  await tab.page.getByLabel(/password/).fill('secret');
+  await tab.page.keyboard.press('Enter');
+  await tab.page.keyboard.type('999');
+  await tab.page.getByLabel(/Verification code/).fill('123456');
+  await tab.page.keyboard.press('Enter');
+  await tab.expect(PROMPT);
+  expect(await outputOf(tab, box, 'echo clean')).toBe('clean');
+  expect(await tab.screen()).not.toContain('e2e%> 9');
+});
+
 test("another host's question waits to be chosen, and takes none of a line", async ({ world, visit }) => {
   const box = await farHost(world);
   await startSessions(world, 'near');
@@ -46,6 +64,7 @@ test("another host's question waits to be chosen, and takes none of a line", asy
   await bannerButton(tab, 'Log in').click();
   await answer(tab, /password/, 'secret');
   await tab.page.getByRole('navigation').getByText('ssh', { exact: true }).waitFor();
+  await tab.page.getByRole('dialog').waitFor({ state: 'hidden' });
   expect(await outputOf(tab, world, 'echo back')).toBe('back');
 });
 

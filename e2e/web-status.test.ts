@@ -154,6 +154,15 @@ test.for(['local', 'box'])(
   },
 );
 
+test('an ended session that is restarted elsewhere offers no restart', async ({ world, visit }) => {
+  await world.ok(['muxa', 'new', '-s', 'job', '--', 'sh', '-c', 'exit 3']);
+  const tab = await visit((await WebHub.start(world)).url);
+  await tab.entry('job').and(tab.page.locator('.ended')).click();
+  await tab.button('Restart').waitFor();
+  await world.attach(['-s', 'job']);
+  await tab.banner('The session job has been restarted or erased');
+});
+
 test('an ended session can be erased', async ({ world, visit }) => {
   await world.ok(['muxa', 'new', '-s', 'job', '--', 'sh', '-c', 'exit 3']);
   const tab = await visit((await WebHub.start(world)).url);

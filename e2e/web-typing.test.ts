@@ -44,7 +44,48 @@ test('what was typed for a session that starts too late is dropped and said', as
   expect(await outputOf(tab, box, 'ls')).not.toContain('blind');
 });
 
-test('what is typed after a reload in a long outage is dropped and said', async ({ world, visit }) => {
+test('a session that has started leaves the focus in the filter', async ({ world, visit }) => {
+  const { box, tab } = await creatingOnSlowHost(world, visit);
+  await tab.chord('s');
+  await tab.page.keyboard.type('ne');
+  box.relay.release();
+  await tab.expect(PROMPT);
+  await tab.page.keyboard.type('ar\n');
+  await tab.heading('near').waitFor();
+});
+
+test('after a session has failed to start, the rest of the line goes nowhere', async ({ world, visit }) => {
+  const box = await Host.start(world);
+  world.write('.config/mux/settings.yaml', 'transport: ssh\n');
+  const [typed] = [await startRecorders(world, 'near'), await startSessions(box, 'far')];
+  const tab = await visit((await WebHub.start(world, ['local', 'box'])).url);
+  await tab.work('far');
+  box.relay.down = true;
+  box.relay.cut();
+  await tab.banner('Reconnecting');
+  await tab.chord('c');
+  await tab.banner('cannot be reached');
+  await tab.page.keyboard.type('sudo reboot\n');
+  await tab.page.getByText('what you type is dropped').waitFor();
+  await tab.entry('near').click();
+  await tab.page.keyboard.type('meant');
+  await until(() => typed('near') === 'meant');
+});
+
+test('after a dialog that a button opened, keys go to the session again', async ({ world, visit }) => {
+  const typed = await startRecorders(world, 'one');
+  const tab = await visit((await WebHub.start(world)).url);
+  await tab.work('one');
+  for (const button of ['Rename session', 'End session', 'Shortcuts', 'New session on local']) {
+    await tab.button(button).click();
+    await tab.page.keyboard.press('Escape');
+    await tab.page.getByRole('dialog').waitFor({ state: 'hidden' });
+    await tab.page.keyboard.type('a b');
+  }
+  await until(() => typed('one') === 'a b'.repeat(4));
+});
+
+test('what is typed before or after a reload in a long outage is dropped and said', async ({ world, visit }) => {
   await startSessions(world, 'one');
   const { port, env } = await world.listen('ws');
   const relay = await Relay.start(world, port);
@@ -53,7 +94,9 @@ test('what is typed after a reload in a long outage is dropped and said', async 
   relay.down = true;
   relay.cut();
   await tab.banner('Reconnecting');
+  await tab.type('touch blind-too');
   await tab.page.reload();
+  await tab.page.getByText('Dropped what was typed before the reload').waitFor();
   await tab.banner('Reconnecting');
   await tab.type('touch blind');
   await tab.page.evaluate(`{ const { now } = Date; Date.now = () => now() + ${INPUT_GAP_MS + 1}; }`);
@@ -107,11 +150,16 @@ test("a word that is being composed goes before a key of the row, and neither it
   const compose = (text) =>
     inputMethod.send('Input.imeSetComposition', { text, selectionStart: text.length, selectionEnd: text.length });
   await tab.work('one');
+  await compose('ls');
+  await tab.page.keyboard.press('Enter');
+  await tab.button('Esc').tap();
+  await tab.page.locator('.xterm-helper-textarea').blur();
+  await tab.page.locator('.xterm-helper-textarea').focus();
   await compose('git');
   await tab.button('Tab').tap();
   await tab.button('Ctrl').tap();
   await compose('c');
-  await until(() => typed('one') === 'git\t\x03');
+  await until(() => typed('one') === 'ls\r\x1bgit\t\x03');
   await tab.button('Ctrl').tap();
   await tab.button('Back to the wall').tap();
   await tab.work('two');
@@ -119,7 +167,7 @@ test("a word that is being composed goes before a key of the row, and neither it
   await compose('last');
   await tab.button('Back to the wall').tap();
   await until(() => typed('two') === 'dlast');
-  expect(typed('one')).toBe('git\t\x03');
+  expect(typed('one')).toBe('ls\r\x1bgit\t\x03');
 });
 
 test('a click opens a whole URL with brackets, and a drag inside it only selects', async ({ world, visit }) => {

@@ -9,10 +9,15 @@ export function limitsOf(pid: number): ProcessAttributes['limits'] {
   return Object.fromEntries(Array.from(rows, ([, name, soft, hard]) => [name, [soft, hard]]));
 }
 
-/** As they were when it started. Node raises its own soft limit on open files, so that is taken from the parent. */
-export function startingAttributes(): ProcessAttributes {
+/**
+ * As they were when it started. Node raises its own soft limit on open files to the hard one. Unless the caller knows
+ * what that was, it is taken from the parent, provided that no shell has set both limits in between.
+ */
+export function startingAttributes(softOpenFiles?: string): ProcessAttributes {
   const limits = limitsOf(process.pid);
-  const [own, parents] = [limits['open files'], limitsOf(process.ppid)['open files']];
-  if (own && Number(parents?.[0]) < Number(own[0])) own[0] = parents?.[0] ?? own[0];
+  const [, hard] = limits['open files'] ?? [];
+  const [parentsSoft, parentsHard] = limitsOf(process.ppid)['open files'] ?? [];
+  const soft = softOpenFiles?.match(/^\d+$/)?.[0] ?? (parentsHard === hard ? parentsSoft : undefined);
+  if (soft && hard) limits['open files'] = [soft, hard];
   return { umask: process.umask(), nice: getPriority(), limits };
 }

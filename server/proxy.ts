@@ -7,18 +7,19 @@ import { concat } from '../protocol/bytes';
 import { encodeMessage, problemOf } from '../protocol/codec';
 import { asFailure } from '../protocol/failure';
 import { encodeFrame, FrameDecoder } from '../protocol/frame';
+import type { ProcessAttributes } from '../protocol/inheritance';
 import { MESSAGES, RAW } from '../protocol/messages';
 import { lendStdio } from '../transport/lent';
 import { dialDaemon } from '../transport/local';
-import { START_IF_SAVED } from '../transport/ssh/far-shell';
+import { OPEN_FILES, START_IF_SAVED } from '../transport/ssh/far-shell';
 import { PROXY_MAGIC } from '../transport/ssh/magic-line';
 
 /**
  * Sends the daemon what sessions inherit from the login, and offers it the pipes. Resolves with whether this process has to relay. A
  * daemon that does not take them, or does not know of the offer, just answers the ping that follows it.
  */
-function introduce(daemon: Socket): Promise<boolean> {
-  const origin = { env: process.env as Record<string, string>, attributes: startingAttributes() };
+function introduce(daemon: Socket, attributes: ProcessAttributes): Promise<boolean> {
+  const origin = { env: process.env as Record<string, string>, attributes };
   const proxy = encodeMessage('proxy', 0, { ...origin, lent: lendStdio() });
   daemon.write(concat([...proxy, encodeFrame(RAW.ping, 0)]));
   const decoder = new FrameDecoder();
@@ -45,7 +46,8 @@ function relay(daemon: Socket): void {
 
 export async function runProxy(sock: string | undefined, { start }: { start: boolean }): Promise<void> {
   const ifSaved = START_IF_SAVED in process.env && 'saved';
-  delete process.env[START_IF_SAVED];
+  const attributes = startingAttributes(process.env[OPEN_FILES]);
+  for (const name of [START_IF_SAVED, OPEN_FILES]) delete process.env[name];
   const daemon = await Promise.resolve()
     .then(() => dialDaemon(socketPath(sock), { start: start || ifSaved }))
     .catch(asFailure);
@@ -56,7 +58,7 @@ export async function runProxy(sock: string | undefined, { start }: { start: boo
     return;
   }
   const closed = new Promise((resolve) => daemon.on('error', () => {}).on('close', resolve));
-  const relaying = await introduce(daemon);
+  const relaying = await introduce(daemon, attributes);
   if (relaying) relay(daemon);
   await closed;
   if (relaying) await new Promise((resolve) => process.stdout.write('', resolve));

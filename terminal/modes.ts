@@ -74,6 +74,13 @@ export class ModeTracker {
     return schemeReportsEnd;
   }
 
+  /** Whether the scrollback has been erased since the last call. */
+  takeErasure(): boolean {
+    const { erasedScrollback } = this.changes;
+    this.changes.erasedScrollback = false;
+    return erasedScrollback;
+  }
+
   feed(bytes: Uint8Array): void {
     this.reader.read(bytes);
   }
@@ -97,6 +104,7 @@ const SHIFT_IN = String.fromCharCode(SI);
 class TrackedChanges implements OutputSink {
   readonly state = new TerminalState();
   schemeReportsEnd: SchemeReportsEnd;
+  erasedScrollback = false;
   private styled = false;
   private linked = false;
   private tabsChanged = false;
@@ -126,6 +134,7 @@ class TrackedChanges implements OutputSink {
     else if (name === 'n' || name === 'o') this.need(SHIFT_IN, true);
     else if (name === '[m') this.styled = true;
     else if (name === '["q') this.need(UNPROTECT, sequence.param(0) === 1);
+    else if (name === '[J') this.erasedScrollback ||= sequence.param(0) === 3;
     else if (name === 'c') this.fullReset();
     else if ('()*+'.includes(name.charAt(0))) this.need(`\x1b${name.charAt(0)}B`, name.slice(1) !== 'B');
   }

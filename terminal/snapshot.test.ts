@@ -114,6 +114,11 @@ describe('a scrollback that the program erased', () => {
   });
 });
 
+test('a prompt that is redrawn at the top of the screen adds nothing to history', () => {
+  const model = shown(toBytes('\r\x1b[J~/src\r\n> echo\x1b[A'.repeat(3)));
+  expect(model.rowsOf().filter(Boolean)).toEqual(['~/src', '> echo']);
+});
+
 describe('prompt marks', () => {
   const mark = (text) => `\x1b]133;${text}\x1b\\`;
   const command = (output) => `${mark('A')}$ ${mark('B')}ls\r\n${mark('C')}${output}${mark('D;0')}`;
@@ -168,6 +173,15 @@ describe('rows that a larger client pulled out of history', () => {
   ])('are not sent again to a terminal that kept them, after %j', (size, meanwhile) => {
     const { model, had, sent, since } = visited(size, meanwhile);
     expect([...had, ...sent(since)]).toEqual(model.rowsOf());
+  });
+
+  test('are sent where the scrollback was erased meanwhile', () => {
+    const again = createModel();
+    again.print(numbered(8));
+    const { offset } = again;
+    again.resize({ cols: 20, rows: 12 });
+    again.print(`\x1b[2J\x1b[3J\x1b[H${numbered(30)}`);
+    expect(shown(snapshotOf(again, { after: offset }), again.size).rowsOf()).toEqual(again.rowsOf());
   });
 
   test('are sent to the terminal that pulled them too, and where they were changed', () => {

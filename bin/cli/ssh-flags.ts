@@ -52,14 +52,14 @@ const AS_OPTION: Record<string, string> = {
   M: 'ControlMaster=yes',
   m: 'MACs=LIST',
   P: 'Tag=NAME',
-  q: 'LogLevel=QUIET',
   S: 'ControlPath=PATH',
-  v: 'LogLevel=DEBUG',
 };
 
 const OTHERWISE: [letters: string, advice: string][] = [
   ['tT', 'leave it out, since a session always has a terminal'],
   ['xn', 'leave it out, since mux runs ssh so already'],
+  ['q', 'leave it out, since mux shows what ssh says only when a login is slow or fails'],
+  ['v', 'run `ssh -v HOST` or `mux doctor HOST` to see what goes wrong'],
   ['e', 'set `prefix` in the settings file, which stands for the escape character'],
   ['f', 'run `mux -N ... &`'],
   ['g', 'begin the value of -L with `*:`'],

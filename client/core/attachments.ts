@@ -41,6 +41,11 @@ export class Attachments implements LinkUser {
 
   constructor(private readonly options: AttachmentsOptions) {}
 
+  /** Bytes of input that no link has been given. */
+  get unsent(): number {
+    return [...this.byId.values()].reduce((total, { input }) => total + input.unsent, 0);
+  }
+
   /** May be called before there is a link. If the client fails, the attachment ends with that failure. */
   add(options: AttachOptions, events: AttachmentEvents): Attachment {
     const id = this.nextId++;

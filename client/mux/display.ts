@@ -73,6 +73,7 @@ export class Display {
     if (!this.visible || tile !== this.ui.fullScreenTile) return;
     tile.received(undefined);
     this.writer.snapshot(bytes, this.ui.size, tile);
+    this.noteErasure(tile);
     this.predict(tile, (predictor) => predictor.snapshot(bytes, this.ui.size));
   }
 
@@ -81,6 +82,7 @@ export class Display {
     const predictor = this.predictorOf(tile);
     predictor?.output(bytes);
     this.writer.output(bytes, predictor?.sketch());
+    this.noteErasure(tile);
   }
 
   screen(tile: Tile, screen: Screen): void {
@@ -143,6 +145,12 @@ export class Display {
   keepLastScreen(tile: Tile): void {
     this.paint();
     if (this.visible && tile === this.ui.fullScreenTile && tile.hasContent) this.writer.keep();
+  }
+
+  /** Sessions share the terminal's scrollback. When one erases it, the others must be sent their history again. */
+  private noteErasure(eraser: Tile): void {
+    if (!this.writer.tracker.takeErasure()) return;
+    for (const tile of this.ui.tiles) if (tile !== eraser) tile.attachment?.viewer.forgetOutput();
   }
 
   private predictorOf(tile: Tile | undefined): Predictor | undefined {

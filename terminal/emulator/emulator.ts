@@ -121,6 +121,7 @@ export class Emulator {
       scrolledOut: (row, next) => this.history.push(row, next, cols, this.stamp),
       historyErased: () => {
         this.history.clear();
+        this.pulled.clear();
         this.history.erasedAt = this.stamp;
       },
     });

@@ -8,7 +8,7 @@ import { WIDTH_TABLE } from '../width';
 import { ASCII, CHARSET_SLOTS, type Cursor } from './cursor';
 import { Placement } from './placement';
 import { NO_MARKS, PROMPT_MARK_CODES, type PromptMark, withMark } from './prompt-marks';
-import { HAS_EXTRAS, isBlank, type Row } from './row';
+import { HAS_EXTRAS, isBlank, type Row, textEnd } from './row';
 import { type Core, coreOf, type Line, patcher, type ScreenBuffer } from './xterm-internals';
 import { type PatchedGrid, patchXterm } from './xterm-patches';
 
@@ -17,6 +17,9 @@ export interface GridEvents {
   scrolledOut(row: Row, next: Row): void;
   historyErased(): void;
 }
+
+/** The lines of text in most prompts. */
+const PROMPT_LINES = 2;
 
 const NO_EXTRAS = { underline: 0, link: '', urlId: 0 } as const;
 
@@ -132,12 +135,21 @@ export class Grid implements PatchedGrid {
     patcher(this.core, 'input')('eraseInDisplay', (erase) => (params, respectProtection) => {
       const { x, y } = this.buffer();
       const kind = params.params[0];
-      const clears = !respectProtection && this.screen === 'normal' && (kind === 2 || (kind === 0 && x + y === 0));
+      const clears =
+        !respectProtection &&
+        this.screen === 'normal' &&
+        (kind === 2 || (kind === 0 && x + y === 0 && !this.mayBePrompt()));
       if (kind === 3) events.historyErased();
       if (clears) this.scrollOutScreen(events);
       erase(params, respectProtection);
       if (clears) this.setMarks(0, NO_MARKS);
     });
+  }
+
+  /** A shell whose prompt is at the top of the screen erases it from there for each redraw, as after a resize. */
+  private mayBePrompt(): boolean {
+    const rows = Array.from({ length: this.terminal.rows }, (_, y) => this.row(y));
+    return rows.filter((row) => !row.wrapped && textEnd(row, this.terminal.cols) > 0).length <= PROMPT_LINES;
   }
 
   /** Most terminals keep a screen that is cleared in their scrollback, down to its last row with text. */

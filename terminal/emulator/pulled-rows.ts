@@ -26,6 +26,10 @@ export class PulledRows {
     this.rows = this.rows.slice(-PULLED_ROWS_MAX);
   }
 
+  clear(): void {
+    this.rows = [];
+  }
+
   /** The first row of history that a terminal at this position lacks. A row that was changed on the screen is new. */
   firstUnknown(history: History, position: number): number {
     let row = history.rowAfter(position);
@@ -34,9 +38,14 @@ export class PulledRows {
       .filter(({ stamp, pulledAt }) => stamp <= position && pulledAt > position)
       .sort((a, b) => b.pulledAt - a.pulledAt)
       .reduce((all, { text }) => all + text, '');
-    for (const text of history.rowsBetween(row, row + Math.min(known.length, PULLED_ROWS_MAX)).map(textOf)) {
-      if (!known.startsWith(text)) break;
-      known = known.slice(text.length);
+    // It may begin inside a line, which has been wrapped elsewhere since. So that line's rows only have to be part of it.
+    const [restOfLine = ''] = known.split('\n', 1);
+    let insideLine = true;
+    known = known.slice(restOfLine.length);
+    for (const text of history.rowsBetween(row, row + (known || restOfLine ? PULLED_ROWS_MAX : 0)).map(textOf)) {
+      insideLine &&= !text.startsWith('\n');
+      if (!(insideLine ? restOfLine.includes(text) : known.startsWith(text))) break;
+      if (!insideLine) known = known.slice(text.length);
       row++;
     }
     return row;

@@ -2,6 +2,7 @@
 import { concat, toBytes, toText } from '../../protocol/bytes';
 import type { Size } from '../../protocol/fields';
 import { CLOSE_LINK, CSI, LF, privateMode, RESET_PEN, RESTORE_CURSOR, SAVE_CURSOR } from '../codes';
+import { COUNT_MAX } from '../limits';
 import { inputModeChanges, ModeTracker } from '../modes';
 import { MODE } from '../state/state';
 import { type Frame, paintFrame, paintRows, type Span, UNPAINTED } from './frame';
@@ -37,6 +38,8 @@ export class TerminalWriter {
   /** What the user had on screen has gone into the scrollback. */
   private scrolledOff = false;
   private atLineStart = true;
+  /** Under the alternate screen, the normal one's cursor is in its first cell, and no longer after the session's text. */
+  private cursorParked = false;
   private titleSaved = false;
   private wantsSchemeReports = false;
   /** Only such a terminal is asked again after a full reset, so that others get the program's bytes alone. */
@@ -86,8 +89,9 @@ export class TerminalWriter {
     if (!this.painted || (!bare && !this.painted.alternate)) {
       setUp = this.reset();
       const alternate = !bare || setUp.includes(privateMode(ALTERNATE, false));
-      // A window that shrinks meanwhile would push what is left there into the scrollback, ahead of the same history.
-      if (alternate && this.scrolledOff) setUp += this.blank();
+      // A window that shrinks drops the rows below the cursor. Those above would go into the scrollback, and come again.
+      this.cursorParked = alternate && this.scrolledOff;
+      if (this.cursorParked) setUp += `${CSI}H`;
       if (alternate) entering = privateMode(ALTERNATE, true);
       else setUp += this.scrollOff(frame.size);
       this.painted = { frame: UNPAINTED, alternate };
@@ -136,14 +140,10 @@ export class TerminalWriter {
     if (this.wantsSchemeReports && end && (end === 'mode' || this.announcesScheme)) this.askForSchemeReports();
   }
 
-  private blank(): string {
-    this.atLineStart = true;
-    return BLANK;
-  }
-
   /** Leaves what is shown above a fresh line, so that the next session scrolls it into the scrollback. */
   private endOutput(lastSequences = ''): void {
-    this.write(this.undo() + lastSequences + (this.atLineStart ? '' : '\r\n'));
+    const toFreshLine = this.cursorParked ? `${CSI}${COUNT_MAX}H\r\n` : this.atLineStart ? '' : '\r\n';
+    this.write(this.undo() + lastSequences + toFreshLine);
     this.scrolledOff = false;
     this.atLineStart = true;
   }
@@ -163,6 +163,7 @@ export class TerminalWriter {
   private undo(): string {
     const undone = this.takeSketch() + this.removeOverlay + toText(this.tracker.undo());
     this.painted = this.source = undefined;
+    this.cursorParked = false;
     this.drawnOver = [];
     this.removeOverlay = '';
     return undone;

@@ -10,6 +10,9 @@ export const NODE_MAJOR_MIN = 20;
 /** Has `muxd proxy --no-start` start a daemon that has sessions on disk. A flag would be wrong usage to a muxd up to 0.3.0. */
 export const START_IF_SAVED = 'MUX_START_IF_SAVED';
 
+/** Tells `muxd proxy` the login's soft limit on open files, which Node raises before it can be read. */
+export const OPEN_FILES = 'MUX_OPEN_FILES';
+
 /** A script that gives up prints this, then the name of what is missing. */
 export const MISSING_MARKER = 'mux-host-lacks:';
 
@@ -70,7 +73,11 @@ export function farCommand(script: string, args: string[]): string {
 
 /** A muxd that the user named is the only one tried. */
 export function muxdCommand(named: string | undefined, args: string[], { startIfSaved = false } = {}): string {
-  return farCommand((startIfSaved ? `export ${START_IF_SAVED}=1; ` : '') + RUN_MUXD, [
+  const variables = [
+    startIfSaved ? `export ${START_IF_SAVED}=1; ` : '',
+    args[0] === 'proxy' ? `export ${OPEN_FILES}="$(ulimit -S -n)"; ` : '',
+  ];
+  return farCommand(variables.join('') + RUN_MUXD, [
     named || 'muxd',
     named ? '' : `${INSTALL_FOLDER}/bin/muxd`,
     ...args,

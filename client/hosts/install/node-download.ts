@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { unescape as percentDecode } from 'node:querystring';
 import { writePrivate } from '../../../machine/files';
 import { cacheFolder } from '../../../machine/folders';
 import { Failure, messageOf } from '../../../protocol/failure';
@@ -12,15 +13,20 @@ export const DOWNLOAD_MAX = 256 * 1024 * 1024;
 
 const OTHER_WAYS = 'set NODEJS_ORG_MIRROR, or fetch a Node for that host yourself and pass it with --node';
 
-function releaseUrl(file: string): string {
+/** `fetch` refuses a URL with a password in it, and no message may show one. */
+function releaseFile(file: string): { url: string; headers: Record<string, string> } {
   const mirror = process.env.NODEJS_ORG_MIRROR || process.env.NVM_NODEJS_ORG_MIRROR || 'https://nodejs.org/dist';
-  return `${mirror.replace(/\/+$/, '')}/${process.version}/${file}`;
+  const text = `${mirror.replace(/\/+$/, '')}/${process.version}/${file}`;
+  if (!URL.canParse(text)) throw new Failure('failed', 'the mirror of Node is not a URL', OTHER_WAYS);
+  const { origin, pathname, username, password } = new URL(text);
+  const login = Buffer.from(percentDecode(`${username}:${password}`)).toString('base64');
+  return { url: origin + pathname, headers: username ? { authorization: `Basic ${login}` } : {} };
 }
 
 async function download(file: string, onProgress?: (bytes: number, total: number) => void): Promise<Buffer> {
-  const url = releaseUrl(file);
+  const { url, headers } = releaseFile(file);
   try {
-    const response = await fetch(url);
+    const response = await fetch(url, { headers });
     if (!response.ok) throw new Error(`HTTP status ${response.status}`);
     const total = Number(response.headers.get('content-length'));
     const parts: Uint8Array[] = [];
@@ -42,13 +48,14 @@ export async function officialArchive(platform: string, progress: InstallProgres
   const file = `node-${process.version}-${platform}.tar.gz`;
   const path = join(cacheFolder(), file);
   if (existsSync(path)) return path;
-  progress.say(`Fetching ${releaseUrl(file)}`);
+  const { url } = releaseFile(file);
+  progress.say(`Fetching ${url}`);
   const digests = String(await download('SHASUMS256.txt')).split('\n');
   const [published] = digests.map((line) => line.trim().split(/\s+\*?/)).find(([, name]) => name === file) ?? [];
   if (!published) throw new Failure('unsupported', `no digest is published for ${file}`, OTHER_WAYS);
   const archive = await download(file, (bytes, total) => progress.show('Fetching', bytes, total));
   if (createHash('sha256').update(archive).digest('hex') !== published) {
-    throw new Failure('failed', `${releaseUrl(file)} does not match its published digest`, `try again, ${OTHER_WAYS}`);
+    throw new Failure('failed', `${url} does not match its published digest`, `try again, ${OTHER_WAYS}`);
   }
   writePrivate(path, archive);
   return path;

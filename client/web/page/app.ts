@@ -14,9 +14,10 @@ import { HubConnection } from './hub-connection';
 import { LoginDialog } from './login-dialog';
 import { lock, notify } from './notices';
 import { type Place, type Starting, savedPlace, savePlace } from './place';
-import { SessionPane } from './session-pane';
+import { NOT_RUNNING, SessionPane } from './session-pane';
 import { type RequestContext, SessionRequests } from './session-requests';
 import { Sidebar } from './sidebar';
+import { tabValue } from './storage';
 import { SHORTCUTS } from './terminal/shortcuts';
 import { Wall } from './wall';
 
@@ -27,11 +28,7 @@ export class App implements RequestContext {
   private entries: Entry[] = [];
   private readonly pane: SessionPane;
   private readonly requests = new SessionRequests(this);
-  private readonly login = new LoginDialog(
-    (answer) => this.hub.request(ANSWER, answer),
-    // Not between two questions, or an early answer would be typed into the session.
-    () => this.place && !document.activeElement?.matches('input') && this.pane.terminal.xterm.focus(),
-  );
+  private readonly login = new LoginDialog((answer) => this.hub.request(ANSWER, answer));
   private readonly alerts = new AttentionAlerts((session) => this.open(session));
   private readonly wall = new Wall({
     open: (session) => this.open(session),
@@ -78,6 +75,8 @@ export class App implements RequestContext {
       recoloured: (palette) => this.wall.recolour(palette),
     });
     enableDialogs();
+    this.returnFocusToTerminal();
+    this.reportLossAtReload();
     const buttons = { wall: 'leave', search: 'search', rename: 'rename', end: 'kill', help: 'help' } as const;
     for (const [button, action] of Object.entries(buttons))
       onClick(`#${button}-button`, () => this.actions[action](''));
@@ -90,9 +89,9 @@ export class App implements RequestContext {
     return this.pane.terminal.windowSize;
   }
 
-  go(place: Place): void {
+  go(place: Place, { byUser } = { byUser: true }): void {
     if (place || this.place) savePlace(place, this.hosts, this.place && place ? 'replaceState' : 'pushState');
-    this.show(place, { active: true });
+    this.show(place, { active: true, takesFocus: byUser });
   }
 
   expectLogin(host: number): void {
@@ -132,7 +131,7 @@ export class App implements RequestContext {
     });
     const problem = pane.problem(session?.name ?? '');
     showBanner(
-      { hub, hosts, shown: shownHost === undefined ? undefined : { host: shownHost, starting: !!starting, problem } },
+      { hub, hosts, shown: shownHost === undefined ? undefined : { host: shownHost, starting, problem } },
       this.bannerActions,
     );
   }
@@ -175,7 +174,8 @@ export class App implements RequestContext {
     const index = this.shownHost ?? -1;
     const isBack = hosts[index]?.state === 'live' && before[index]?.state !== 'live';
     if (before.length === 0) this.returnToSavedPlace({ active: false });
-    else if (isBack && this.pane.problem('')?.kind === 'failed') this.show(this.place, { active: false });
+    else if (isBack && this.pane.problem('')?.kind === 'failed')
+      this.show(this.place, { active: false, takesFocus: false });
     else this.render();
   }
 
@@ -191,9 +191,34 @@ export class App implements RequestContext {
     const { place, shownHost: host = -1 } = this;
     this.login.expect(undefined);
     if (place && 'starting' in place) {
+      if (place.starting.failure) return void notify(NOT_RUNNING);
       place.starting.typed ??= new TypeAhead(Date.now());
       place.starting.typed.add(bytes);
     } else if (this.hosts[host]?.state === 'reconnecting' && this.hub.live) void this.hub.request(RETRY_HOST, { host });
+  }
+
+  /**
+   * A button that was clicked would otherwise keep the focus, also after a dialog that it opened, and the next space
+   * would press it again. This comes before the button's own action, which may move the focus on.
+   */
+  private returnFocusToTerminal(): void {
+    const onButton = ({ target, detail }: MouseEvent) => {
+      const button = (target as Element).closest('button');
+      const opensDialog = button?.matches('#rename-button, #end-button, #help-button, #banner-button, .add, .retry');
+      const isSetting = detail > 0 && button?.matches('#theme-button, #notify-button');
+      if (this.place && (opensDialog || isSetting)) this.pane.terminal.xterm.focus();
+    };
+    addEventListener('click', onButton, { capture: true });
+  }
+
+  private reportLossAtReload(): void {
+    const lost = tabValue('lost-input');
+    if (lost.get()) notify('dropped what was typed before the reload, while the link was down');
+    lost.set('');
+    addEventListener('pagehide', () => {
+      const held = [...this.requests.starting].some(({ typed }) => typed);
+      lost.set(held || this.hub.hasUnsent ? 'yes' : '');
+    });
   }
 
   private returnToSavedPlace(how: { active: boolean }): void {
@@ -206,19 +231,20 @@ export class App implements RequestContext {
   }
 
   /** Without `active` a session is only shown, and takes this window's size when the user acts in it. */
-  private show(place: Place, { active }: { active: boolean }): void {
+  private show(place: Place, { active, takesFocus = true }: { active: boolean; takesFocus?: boolean }): void {
     const left = this.current?.key;
     // A word that is still being composed belongs to the place that is being left.
     this.pane.terminal.finishInput();
     this.place = place;
     this.login.expect(undefined);
     document.body.dataset.view = place ? 'session' : 'wall';
-    this.sidebar.close();
+    if (takesFocus) this.sidebar.close();
     const { session } = this;
     const listed = session && this.hosts[session.session.host]?.sessions.find(({ id }) => id === session.session.id);
     if (session) this.pane.show(session.session, listed, active);
     else if (place) this.pane.clear();
     else this.pane.leave();
+    if (place && takesFocus) this.pane.terminal.xterm.focus();
     this.render();
     if (!place) this.wall.focus(left);
   }

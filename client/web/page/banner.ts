@@ -5,6 +5,7 @@ import type { HostView } from '../messages';
 import { find, sentence, setText } from './dom';
 import { statusOf } from './host-status';
 import type { SessionProblem } from './open-session';
+import type { Starting } from './place';
 
 interface Banner {
   text: string;
@@ -16,7 +17,7 @@ export interface PageStatus {
   hub: ClientState;
   hosts: HostView[];
   /** Undefined on the wall. */
-  shown: { host: number; starting?: boolean; problem?: SessionProblem } | undefined;
+  shown: { host: number; starting?: Starting; problem?: SessionProblem } | undefined;
 }
 
 export interface BannerActions {
@@ -56,6 +57,8 @@ function bannerFor({ hub, hosts, shown }: PageStatus, actions: BannerActions): B
   if (hub.kind === 'reconnecting') return hubBanner(hub.since);
   if (!shown) return undefined;
   const { host, problem, starting } = shown;
+  if (starting?.failure)
+    return { warns: true, text: starting.failure.text, action: ['Try again', starting.failure.retry] };
   const ofSession = problem && sessionBanner(problem, actions);
   if (problem?.kind === 'kept' || problem?.kind === 'gone') return ofSession;
   const asking = hosts.findIndex(({ question }) => question);

@@ -26,7 +26,7 @@ export function enableDialogs(): void {
 }
 
 /** It stays open where `check` returns a problem, and shows that. */
-export function openForm(name: string, onSubmit: () => void, check = () => '', problem = ''): void {
+function openForm(name: string, onSubmit: () => void, check = () => ''): void {
   const dialog = find<HTMLDialogElement>(`#${name}-dialog`);
   const say = (text: string) => {
     for (const line of dialog.querySelectorAll('.problem')) setText(line, sentence(text));
@@ -41,7 +41,7 @@ export function openForm(name: string, onSubmit: () => void, check = () => '', p
     onSubmit();
     return false;
   };
-  say(problem);
+  say('');
   dialog.showModal();
 }
 
@@ -60,12 +60,10 @@ export interface NewSession {
   name?: string;
 }
 
-/** `problem` is why an earlier try with these choices failed. */
 export function askNewSession(
   hosts: () => HostView[],
   chosen: NewSession,
   create: (choices: NewSession) => void,
-  problem?: string,
 ): void {
   const field = find<HTMLInputElement>('#new-name');
   const select = find<HTMLSelectElement>('#new-host');
@@ -74,7 +72,7 @@ export function askNewSession(
   select.selectedIndex = chosen.host;
   field.value = chosen.name ?? '';
   const check = () => name() && problemWith(name(), hosts()[select.selectedIndex]);
-  openForm('new', () => create({ host: select.selectedIndex, name: name() || undefined }), check, problem);
+  openForm('new', () => create({ host: select.selectedIndex, name: name() || undefined }), check);
 }
 
 export function askName(entry: Entry, rename: (name: string) => void): void {

@@ -58,6 +58,11 @@ export class HubConnection {
     return this.control.state.kind === 'live';
   }
 
+  /** Some input is waiting for a link. */
+  get hasUnsent(): boolean {
+    return [...this.hosts.values()].some(({ attachments }) => attachments.unsent > 0);
+  }
+
   /** It never waits for a lost link to come back. */
   async call<M extends Method>(method: M, params: DraftParams<M>): Promise<Result<M>> {
     const down = new Failure('unreachable', 'the link to muxweb is down', 'try again when it is back');

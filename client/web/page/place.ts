@@ -8,6 +8,8 @@ export interface Starting {
   name?: string;
   /** What was typed while the heading named it. */
   typed?: TypeAhead;
+  /** It did not start. The page stays here, so that the rest of a line goes nowhere else. */
+  failure?: { text: string; retry(): void };
 }
 
 /** Undefined is the wall. A session keeps the name that it was last listed by. */

@@ -14,6 +14,8 @@ import type { Palette } from './theme';
 /** The page keeps this many lines even where the daemon keeps fewer, as a terminal would. */
 const SCROLLBACK_MIN = 10_000;
 
+export const NOT_RUNNING = 'no session is running here, so what you type is dropped';
+
 const HIDE_CURSOR = '\x1b[?25l';
 
 export interface SessionPaneEvents {
@@ -31,6 +33,8 @@ export class SessionPane {
   private chords = new ChordReader(this.keymap);
   /** The ended session whose output is shown, and what happened to it. */
   private saved: { ended: string } | undefined;
+  /** The session that is shown has been listed as ended, and whether it still is. */
+  private kept: 'listed' | 'unlisted' | undefined;
 
   constructor(
     private readonly hub: HubConnection,
@@ -62,6 +66,7 @@ export class SessionPane {
 
   /** What the user should know of the session of this name, which is the one shown. */
   problem(name: string): SessionProblem | undefined {
+    if (this.kept === 'unlisted') return { kind: 'gone', text: `the session ${name} has been restarted or erased` };
     return this.saved ? { kind: 'kept', text: `the session ${this.saved.ended}` } : this.open?.problem(name);
   }
 
@@ -69,7 +74,7 @@ export class SessionPane {
   show(session: SessionRef, listed: SessionView | undefined, active: boolean): void {
     const { terminal, open } = this;
     if (open && keyOf(open.session) === keyOf(session) && !open.ending) {
-      this.claim();
+      open.claim();
     } else if (listed?.ended) {
       void this.showSaved(session, listed.ended);
     } else {
@@ -85,20 +90,20 @@ export class SessionPane {
   /** Call it with each new listing of the session that is shown. */
   listed(session: SessionView | undefined): void {
     const { open } = this;
+    this.kept = session?.ended ? 'listed' : this.kept && 'unlisted';
     if (open && session?.ended && open.ending && !open.hasContent) void this.showSaved(open.session, session.ended);
     else if (session) open?.setSizers(session.sizers);
   }
 
-  /** Leaves a blank terminal that has the focus. */
+  /** Leaves a blank terminal. */
   clear(): void {
     this.leave();
     this.terminal.reset();
-    this.terminal.xterm.focus();
   }
 
   leave(): void {
     this.open?.leave();
-    this.open = this.saved = undefined;
+    this.open = this.saved = this.kept = undefined;
   }
 
   /** Types into a session, which need not be the one that is open. */
@@ -152,7 +157,7 @@ export class SessionPane {
   }
 
   private send(bytes: Uint8Array, typed: boolean): void {
-    if (typed && (this.saved || this.open?.ending)) notify('no session is running here, so what you type is dropped');
+    if (typed && (this.saved || this.open?.ending)) notify(NOT_RUNNING);
     this.open?.type(bytes, typed);
     if (typed) this.events.typed(bytes);
   }

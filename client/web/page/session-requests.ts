@@ -1,5 +1,5 @@
 // Creates, restarts, renames and ends sessions, with the dialogs that go before and the words for what goes wrong.
-import { messageOf } from '../../../protocol/failure';
+import { hasCode, messageOf } from '../../../protocol/failure';
 import type { Size } from '../../../protocol/fields';
 import {
   CREATE_SESSION,
@@ -22,7 +22,7 @@ export interface RequestContext {
   readonly place: Place;
   /** What a new session is given. */
   readonly size: Size;
-  go(place: Place): void;
+  go(place: Place, how?: { byUser: boolean }): void;
   /** The user is waiting for that host, and so for any question of its login. */
   expectLogin(host: number): void;
   /** Sends a session what was typed for it while it started. */
@@ -35,18 +35,25 @@ export class SessionRequests {
 
   constructor(private readonly context: RequestContext) {}
 
-  askNew(chosen: NewSession, problem?: string): void {
-    const create = (choices: NewSession) => this.create(choices, (failed) => this.askNew(choices, failed));
-    askNewSession(() => this.context.hosts, chosen, create, problem);
+  askNew(chosen: NewSession): void {
+    askNewSession(
+      () => this.context.hosts,
+      chosen,
+      (choices) => this.create(choices),
+    );
   }
 
-  create({ host, name }: NewSession, onFailure = notify): void {
+  create({ host, name }: NewSession): void {
     const { hub, size } = this.context;
-    void this.start({ host, name }, hub.call(CREATE_SESSION, { host, name, size }), onFailure);
+    const made = hub.call(CREATE_SESSION, { host, name, size }).catch(messageOf);
+    void this.start({ host, name }, made, () => this.askNew({ host, name }));
   }
 
   restart(session: SessionRef, name: string): void {
-    void this.start({ host: session.host, name }, this.context.hub.call(RESTART_SESSION, session), notify);
+    const describe = (error: unknown) =>
+      hasCode(error, 'no_such_session') ? `the session ${name} has been restarted or erased` : messageOf(error);
+    const made = this.context.hub.call(RESTART_SESSION, session).catch(describe);
+    void this.start({ host: session.host, name }, made, () => this.restart(session, name));
   }
 
   askRename(entry: Entry): void {
@@ -67,25 +74,22 @@ export class SessionRequests {
   }
 
   /** The page shows that it is starting. Once it is there it opens, unless the user has gone elsewhere meanwhile. */
-  private async start(starting: Starting, made: Promise<SessionRef>, onFailure: (problem: string) => void) {
+  private async start(starting: Starting, made: Promise<SessionRef | string>, retry: () => void): Promise<void> {
     const { context } = this;
     const place = { starting };
     this.starting.add(starting);
     context.go(place);
     context.expectLogin(starting.host);
-    const result = await made.catch(messageOf);
+    const result = await made;
     const waiting = context.place === place;
     const where = context.hosts[starting.host]?.label;
     this.starting.delete(starting);
     if (typeof result === 'string') {
       if (starting.typed) notify('dropped what was typed for the new session');
-      if (waiting) {
-        // Not back to the session before, which would get whatever is typed next.
-        context.go(undefined);
-        onFailure(result);
-      } else notify(`no session was started on ${where}: ${result}`);
+      starting.failure = { text: result, retry };
+      if (!waiting) notify(`no session was started on ${where}: ${result}`);
     } else {
-      if (waiting) context.go({ session: result, name: starting.name ?? 'New session' });
+      if (waiting) context.go({ session: result, name: starting.name ?? 'New session' }, { byUser: false });
       else notify(`the new session on ${where} has started`);
       context.deliver(result, starting);
     }

@@ -3,6 +3,9 @@ import type { Terminal } from '@xterm/xterm';
 
 const SHIFT_KEY_CODE = 16;
 
+/** Shift, Ctrl, Alt, Caps Lock, and any key that the input method has taken. */
+const COMPOSING_KEY_CODES = [SHIFT_KEY_CODE, 17, 18, 20, 229];
+
 export class Composition {
   private text = '';
   private unsent = '';
@@ -20,12 +23,20 @@ export class Composition {
     });
     // xterm sends it a moment after its end, and this follows that.
     textarea?.addEventListener('compositionend', ({ data }) => {
+      this.unsent = this.text && data;
       this.text = '';
-      this.unsent = data;
       setTimeout(() => {
         this.unsent = '';
       });
     });
+    // xterm sends it at once for a key that is not the input method's.
+    textarea?.addEventListener(
+      'keydown',
+      ({ keyCode }) => {
+        if (!COMPOSING_KEY_CODES.includes(keyCode)) this.text = this.unsent = '';
+      },
+      { capture: true },
+    );
     // At a loss of the focus, xterm discards what it has yet to send.
     textarea?.addEventListener('blur', () => {
       const text = this.unsent || this.text;
