@@ -153,8 +153,6 @@ test("a word that is being composed goes before a key of the row, and neither it
   await compose('ls');
   await tab.page.keyboard.press('Enter');
   await tab.button('Esc').tap();
-  await tab.page.locator('.xterm-helper-textarea').blur();
-  await tab.page.locator('.xterm-helper-textarea').focus();
   await compose('git');
   await tab.button('Tab').tap();
   await tab.button('Ctrl').tap();

@@ -23,20 +23,19 @@ export class Composition {
     });
     // xterm sends it a moment after its end, and this follows that.
     textarea?.addEventListener('compositionend', ({ data }) => {
-      this.unsent = this.text && data;
+      this.unsent = data;
       this.text = '';
       setTimeout(() => {
         this.unsent = '';
       });
     });
-    // xterm sends it at once for a key that is not the input method's.
-    textarea?.addEventListener(
-      'keydown',
-      ({ keyCode }) => {
-        if (!COMPOSING_KEY_CODES.includes(keyCode)) this.text = this.unsent = '';
-      },
-      { capture: true },
-    );
+    // For a key that is not the input method's, xterm would send the word and leave it being composed.
+    const onKey = ({ keyCode }: KeyboardEvent) => {
+      if (COMPOSING_KEY_CODES.includes(keyCode)) return;
+      this.unsent = '';
+      this.commit();
+    };
+    xterm.element?.addEventListener('keydown', onKey, { capture: true });
     // At a loss of the focus, xterm discards what it has yet to send.
     textarea?.addEventListener('blur', () => {
       const text = this.unsent || this.text;
