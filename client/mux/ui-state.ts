@@ -141,6 +141,8 @@ export class UiState {
 
   /** Undefined where keys go to the focused session. */
   keyTarget(now: number): Overlay | undefined {
+    // Every key asks, and nearly always there is nothing that could take it.
+    if (this.opened.length === 0 && !this.focused?.host.question) return undefined;
     return this.overlays(now).findLast(({ press, tile = this.focused }) => press && tile === this.focused);
   }
 
@@ -197,8 +199,12 @@ export class UiState {
       return status && { ...status, tile };
     }
     if (tile !== this.focused) return undefined;
-    const wayOut = this.prefixGivesUp(now) ? `${keymap.prefixLabel} gives up` : `${keymap.describe('detach')} detaches`;
-    const headline = ({ summary }: LinkProblem) => `mux: ${summary} (${tile.host.label}); ${wayOut}`;
+    const headline = ({ summary }: LinkProblem) => {
+      const wayOut = this.prefixGivesUp(now)
+        ? `${keymap.prefixLabel} gives up`
+        : `${keymap.describe('detach')} detaches`;
+      return `mux: ${summary} (${tile.host.label}); ${wayOut}`;
+    };
     return tile.ending ? undefined : statusOverlay(tile, keymap, now, headline);
   }
 }

@@ -22,6 +22,13 @@ const TYPING: InputEvent['kind'][] = ['text', 'key', 'paste'];
 
 const INTERRUPT = '\x03';
 
+/** Only control characters matter here, and Latin-1 is the quickest to decode. Most keys need no parser. */
+function typedIn(input: Uint8Array): string {
+  if (input.length === 1) return String.fromCharCode(input[0] as number);
+  const pieces = decodeWhole(input).flatMap(({ kind, bytes }) => (TYPING.includes(kind) ? bytes : []));
+  return Buffer.concat(pieces).toString('latin1');
+}
+
 export class Prompt {
   /** When something was last typed that no `run` accounts for. */
   typedAt = -Infinity;
@@ -59,9 +66,7 @@ export class Prompt {
 
   onInput(input: Uint8Array, now: number): void {
     const { state } = this;
-    const pieces = decodeWhole(input).flatMap(({ kind, bytes }) => (TYPING.includes(kind) ? bytes : []));
-    // Only control characters matter here, and Latin-1 is the quickest to decode.
-    const typed = Buffer.concat(pieces).toString('latin1');
+    const typed = typedIn(input);
     if (!typed) return;
     this.typedAt = now;
     const kept = typed.slice(typed.lastIndexOf(INTERRUPT) + 1);
