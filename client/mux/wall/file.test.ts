@@ -88,3 +88,16 @@ test('any text at all survives a change to the file', () => {
   });
   fc.assert(property, seeded(500));
 });
+
+test("a line keeps a host's port, its user and ssh's flags, whatever they hold", () => {
+  const flags = [
+    ['-i', '/keys/my "key" # 1'],
+    ['-o', 'A=b c'],
+    ['-J', 'me@gate:22'],
+  ];
+  for (const destination of ['Ann Lee@box', 'me@corp@::1', 'local']) {
+    const entry = { target: { kind: 'ssh', destination, port: 2222, flags }, name: 'work', id: 'a1' };
+    expect(parseWall(formatWall(withEntry([], entry))).at(-1).entry).toEqual(entry);
+  }
+  expect(parseWall('box#work -X=1')[0].fault).toContain('-X');
+});
