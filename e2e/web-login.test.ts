@@ -39,9 +39,11 @@ test('an answer that is typed before its question reaches no session', async ({ 
   await tab.button('New session on box').click();
   await tab.type('far');
   await tab.page.getByLabel(/password/).fill('secret');
+  box.relay.rttMs = 400;
   await tab.page.keyboard.press('Enter');
   await tab.page.keyboard.type('999');
   await tab.page.getByLabel(/Verification code/).fill('123456');
+  box.relay.rttMs = 0;
   await tab.page.keyboard.press('Enter');
   await tab.expect(PROMPT);
   expect(await outputOf(tab, box, 'echo clean')).toBe('clean');

@@ -87,7 +87,8 @@ test('a name that is taken keeps the dialog and its text, and a session can be r
 
 test('a double click on End ends one session, and opens no other', async ({ world, visit }) => {
   await startSessions(world, 'one', 'two', 'three', 'four');
-  const tab = await visit((await WebHub.start(world)).url);
+  // One column of tiles, so that there is one under the dialog's button.
+  const tab = await visit((await WebHub.start(world)).url, { viewport: { width: 600, height: 1000 } });
   await tab.button('End one').click();
   await tab.button('End').dblclick();
   await tab.entry('one').waitFor({ state: 'detached' });
