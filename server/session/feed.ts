@@ -86,6 +86,8 @@ export class Feed implements Source {
   private sent = 0;
   private acknowledged = 0;
   private skipUntil = 0;
+  /** As of when a snapshot became due. The wait for the emulator pauses the program, which then seems to have stopped. */
+  private flooding = false;
   private readonly alerts = new PendingAlerts();
   /** It is sent once the client has been shown the output up to `after`. */
   private echo: { report: EchoReport; after: number } | undefined;
@@ -207,6 +209,7 @@ export class Feed implements Source {
 
     const afterKey = this.behind() > this.link.window.size && this.link.now() < this.skipUntil;
     if (!this.intact || this.offset === undefined || this.offset < log.start || afterKey) {
+      this.flooding ||= this.link.now() - this.session.outputAt < FLOODING_MS;
       if (!this.session.access.ready(this.wake) || !this.slots.take(this.wake)) return false;
       this.beginSnapshot(afterKey);
     } else {
@@ -263,9 +266,10 @@ export class Feed implements Source {
   }
 
   private beginSnapshot(afterKey: boolean): void {
-    const { model, log, outputAt } = this.session;
+    const { model, log } = this.session;
     const skip = this.intact;
-    const flooding = skip && this.link.now() - outputAt < FLOODING_MS;
+    const flooding = skip && this.flooding;
+    this.flooding = false;
     const historyMs = afterKey ? TYPED_HISTORY_MS : flooding ? FLOOD_HISTORY_MS : undefined;
     const historyBytes = this.remote && historyMs ? Math.round(historyMs * this.link.window.bytesPerMs) : undefined;
     const chunks = model.snapshot({ after: this.scrollback.position(this.offset), historyBytes });
