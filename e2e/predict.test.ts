@@ -2,9 +2,9 @@
 import { existsSync } from 'node:fs';
 import { describe, expect } from 'vitest';
 import { FEATURES } from '../protocol/messages';
-import { FakeDaemon, foregroundDaemon, PROMPT, RawClient, until, wayBy } from './rig';
+import { FakeDaemon, foregroundDaemon, need, PROMPT, RawClient, until, wayBy } from './rig';
 import { test } from './rig/fixture';
-import { preload } from './rig/preload';
+import { hideProc, preload } from './rig/preload';
 
 const SETTINGS = '.config/mux/settings.yaml';
 
@@ -71,6 +71,36 @@ describe('the daemon says what reads the keys', () => {
     await printed('word:');
     readers.push(...client.unread('echo').map(({ body }) => body.reader), await type('a'));
     expect(readers).not.toContain('prompt');
+  });
+
+  describe('on the alternate screen', () => {
+    const JOB = 'expr 41 + 1; sleep 100';
+    const vim = (command) => `${need('vim')} -u NONE -N -n -c '${command}'`;
+    const tmux = (world) => `${need('tmux')} -f /dev/null -S ${world.path('inner')} new '${JOB}'`;
+    const editor = () => vim('call setline(1, 41 + 1)');
+
+    test.for([
+      ['an editor', editor, 'editor'],
+      ['an editor under `script`', () => `${need('script', 'bsdutils')} -qc "${editor()}" /dev/null`, 'editor'],
+      ['tmux', tmux, 'none'],
+      ['tmux that a script runs', (world) => `${tmux(world)}; true`, 'none'],
+      ["an editor's own terminal", () => vim(`terminal ++shell ${JOB}`), 'none'],
+      ['another mux', (world) => `mux --sock ${world.path('inner')} -- sh -c 'printf "\\033[?1049h"; ${JOB}'`, 'none'],
+    ])('%s', async ([, command, reader], { world }) => {
+      const { type, printed } = await start(world, ['sh', '-c', command(world)]);
+      await printed('42');
+      expect(await type('l')).toBe(reader);
+    });
+
+    test('without /proc, tmux is known by its name', async ({ world }) => {
+      hideProc(world);
+      const { type, printed } = await start(world, ['sh', '-c', `${editor()}; exec ${tmux(world)}`]);
+      await printed('42');
+      expect(await type('l')).toBe('editor');
+      await type(':q!\r');
+      await printed('[0] ');
+      await until(async () => (await type('a')) === 'none');
+    });
   });
 });
 

@@ -1,16 +1,15 @@
 // Where a session is and what it is running, as the system and its shell's marks tell it.
-import { basename } from 'node:path';
 import { childrenOf, folderOf, hasProc, procFacts, procFile } from '../../machine/proc';
 import { lsofFolder, psTable } from '../../machine/ps';
 import type { SessionInfo } from '../../protocol/session';
 import { type Foreground, foregroundOf } from '../script/foreground';
 import type { Shell } from '../shell/shell';
 import { dialectOf } from '../shell/startup';
+import { programName } from './job';
 import type { PtyHandle } from './pty';
 
 /** A job's command line is for people to recognise. */
 const RUNNING_MAX = 1024;
-const NAME_MAX = 64;
 
 /** A shell that is found idle this long after its last input and output stays so until there is more. */
 const SETTLED_MS = 500;
@@ -46,13 +45,6 @@ async function foregroundJob({ pid, tty }: PtyHandle): Promise<Job | undefined> 
   const group = rows.find((row) => row.pid === pid)?.foreground;
   const job = rows.find((row) => row.group === group && !row.zombie);
   return job && { pid: job.pid, words: job.args.split(' ') };
-}
-
-/** A login shell's name begins with a dash, and npm puts a whole command line in place of its own. */
-function programName(first: string): string {
-  return basename(first.startsWith('/') ? first : (first.split(' ')[0] ?? ''))
-    .replace(/^-/, '')
-    .slice(0, NAME_MAX);
 }
 
 function stateOf({ shell, model }: ActivitySource, foreground: Foreground | undefined): SessionInfo['state'] {

@@ -20,7 +20,9 @@ export class ProgramWatch {
   readonly check = (): void => {
     if (this.timer) return;
     for (const { view } of this.attachments) {
-      if (view.program) this.timer ??= setTimeout(() => this.look(), hasProc() ? LOOK_MS.proc : LOOK_MS.ps).unref();
+      // Without /proc, echo reports depend on the name too.
+      const needsName = view.program || (view.echoes && !hasProc());
+      if (needsName) this.timer ??= setTimeout(() => this.look(), hasProc() ? LOOK_MS.proc : LOOK_MS.ps).unref();
     }
   };
 

@@ -1,18 +1,17 @@
 // Finds out what would take a key that was typed into a session now. Where it is in doubt, it says less.
-import { childrenOf, hasProc, openFileOf, procFacts, procFile } from '../../machine/proc';
+import { hasProc, openFileOf, procFacts, procFile } from '../../machine/proc';
 import type { Reader } from '../../protocol/echo';
 import { ignoringErrors } from '../../protocol/failure';
 import type { TerminalModel } from '../../terminal/model';
 import type { Shell } from '../shell/shell';
+import { isTerminalClient, jobTreeOf, mayShowTerminal } from './job';
 import type { Pty } from './pty';
-
-/** The processes of a session that are looked at. A job that reads its terminal has a handful. */
-const PROCESSES_MAX = 32;
 
 export interface ReaderSource {
   readonly pty: Pty;
   readonly shell: Shell;
   readonly model: TerminalModel;
+  readonly activity: { foreground: string };
 }
 
 /** Whether a process sleeps in a `read` of this terminal, or in a `select` of its standard input alone. */
@@ -25,14 +24,14 @@ function waitsForTerminal(pid: number, tty: string): boolean {
 }
 
 function jobWaitsForTerminal({ handle: { pid, tty } }: Pty): boolean {
-  const job = procFacts(pid)?.foreground;
-  if (!job || job < 0) return false;
-  const found = new Set([job, pid]);
-  for (const each of found) {
-    if (procFacts(each)?.group === job && waitsForTerminal(each, tty)) return true;
-    for (const child of childrenOf(each)) if (found.size < PROCESSES_MAX) found.add(child);
-  }
-  return false;
+  const { group, processes } = jobTreeOf(pid);
+  return [...processes.values()].some((each) => each.group === group && waitsForTerminal(each.pid, tty));
+}
+
+/** tmux stays on the alternate screen whatever runs in it, so an echo there may be that of the second terminal's kernel. */
+function hidesInnerReader({ pty, model, activity }: ReaderSource): boolean {
+  if (model.state.alternate === 0) return false;
+  return hasProc() ? mayShowTerminal(jobTreeOf(pty.handle.pid)) : isTerminalClient(activity.foreground);
 }
 
 /** A shell that sleeps with nothing left to read has taken all type-ahead, and so is not about to run any. */
@@ -44,7 +43,7 @@ function hasTakenAllInput({ pty, shell }: ReaderSource): boolean {
 
 function findReader(session: ReaderSource, mayBePrompt: boolean): Reader {
   const { pty, shell, model } = session;
-  if (pty.queued > 0) return 'none';
+  if (pty.queued > 0 || hidesInnerReader(session)) return 'none';
   const editing = model.pasteMode || model.state.alternate !== 0;
   if (!editing && !(hasProc() && jobWaitsForTerminal(pty))) return 'none';
   // Looking may read a mark, which is why the shell is asked again.
