@@ -23,7 +23,7 @@ import { test } from './rig/fixture';
 const transportOf = async (host) => (await host.session()).attached[0]?.transport;
 const moved = (host) => until(() => host.relay.open === 0, 'the link to leave ssh');
 const sshClients = (world) => world.processes().filter((pid) => basename(commandLine(pid)[0] ?? '') === 'ssh');
-const settings = (host, text) => host.write('.config/mux/settings.yaml', text);
+const settings = (machine, text) => machine.write('.config/mux/settings.yaml', text);
 
 /** The port of the one listener that the daemon has. */
 async function directPort(host) {
@@ -36,6 +36,8 @@ test('the move loses no byte, repaints nothing, keeps an agent connection, and e
   const [host, agent] = await Promise.all([Host.start(world, { rttMs: 30 }), FakeAgent.start(world, 'alice')]);
   const direct = await host.relayDirectLinks();
   direct.hold();
+  // The output is compared byte for byte, and this link is slow enough for guesses to be drawn in it.
+  settings(world, 'predict: never\n');
   const term = world.term(['mux', '-A', 'box', '--', 'sh', '-c', 'stty raw -echo; echo "<$SSH_AUTH_SOCK>"; exec cat'], {
     env: agent.env,
   });

@@ -55,8 +55,8 @@ test('] pastes what copy mode took, in another session', async ({ world }) => {
   const term = await world.attach([], { screen: true });
   term.type('echo word$((6*7))');
   await term.screen.waitFor('word42');
-  term.send(`${PREFIX}[?word42\rvey${PREFIX}cecho got-${PREFIX}]\r`);
-  await term.screen.waitFor(/^got-word42$/m);
+  term.send(`${PREFIX}[?word42\rvey${PREFIX}cecho got-${PREFIX}]-$((3*3))\r`);
+  await term.screen.waitFor('got-word42-9');
 });
 
 test("--cwd sets a new session's folder, and c starts in the folder that it has moved to", async ({ world }) => {
