@@ -75,7 +75,7 @@ test("ssh's IdentityAgent wins over SSH_AUTH_SOCK, and may say that there is non
 
 test("a host's settings may stand for -A, and reach no other target", async ({ world }) => {
   const [host, { env }] = await Promise.all([Host.start(world), FakeAgent.start(world, 'alice')]);
-  world.write('.config/mux/settings.yaml', 'hosts:\n  box:\n    agent: true\n    transport: ssh\n');
+  world.writeSettings('hosts:\n  box:\n    agent: true\n    transport: ssh\n');
   await Promise.all([world.attach(['box'], { env }), world.attach([], { env })]);
   const signerOn = async (machine) => signerAt((await machine.session()).agentSocket);
   expect([await signerOn(host), await signerOn(world)]).toEqual(['alice', null]);

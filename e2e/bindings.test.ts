@@ -6,10 +6,8 @@ import { test } from './rig/fixture';
 import { Recorder } from './rig/recorder';
 import { focusOf, sized, withSplits } from './rig/tiles';
 
-const SETTINGS = '.config/mux/settings.yaml';
-
 test('keys are bound and unbound, with and without the prefix, and the help shows them', async ({ world }) => {
-  world.write(SETTINGS, "keys: {'|': split-right, '%': none}\nbareKeys: {alt-h: focus-left}\n");
+  world.writeSettings("keys: {'|': split-right, '%': none}\nbareKeys: {alt-h: focus-left}\n");
   const term = await withSplits(world, '%|', [], { rows: 30 });
   await sized(world, 'main 50x29, 0 50x29');
   term.send('\x1bh');
@@ -26,14 +24,14 @@ test.for([
   ['bareKeys: {M-x: select-tile}', /does not say which tile/],
   ['keys: {x: }', /has no action/],
 ])('%j is refused in one line', async ([settings, complaint], { world }) => {
-  world.write(SETTINGS, settings);
+  world.writeSettings(settings);
   const term = world.term(['mux']);
   expect(await term.exited()).toBe(2);
   expect(term.output.trim().split('\n')).toEqual([expect.stringMatching(complaint)]);
 });
 
 test('an excepted program gets the bare keys itself', async ({ world }) => {
-  world.write(SETTINGS, 'bareKeys: {C-h: focus-left}\nbareKeysExcept: [cat]\n');
+  world.writeSettings('bareKeys: {C-h: focus-left}\nbareKeysExcept: [cat]\n');
   const recorder = new Recorder(world);
   const term = await withSplits(world, '%');
   term.type(`. ${world.write('record', recorder.argv[2])}`);
@@ -64,7 +62,7 @@ test('`mux do` needs a session whose split has the focus', async ({ world }) => 
 
 test("the manual's keys move through vim's windows, and on to the next tile", async ({ world }) => {
   const manual = readFileSync('docs/splits.md', 'utf8');
-  world.write(SETTINGS, /```yaml\n([^`]*)/.exec(manual)[1]);
+  world.writeSettings(/```yaml\n([^`]*)/.exec(manual)[1]);
   world.write('.vimrc', /```vim\n([^`]*)/.exec(manual)[1]);
   const term = await withSplits(world, '%h');
   term.type('vim -O one two');

@@ -68,7 +68,7 @@ test("when a session ends another takes its place, and the last one's status is 
 });
 
 test('the prefix twice sends it once, and the settings can name another', async ({ world }) => {
-  world.write('.config/mux/settings.yaml', 'prefix: C-a\n');
+  world.writeSettings('prefix: C-a\n');
   const recorder = new Recorder(world);
   const term = world.term(['mux', '--', ...recorder.argv]);
   await term.expect('recording');
@@ -100,7 +100,7 @@ describe('keys are offered', () => {
   });
 
   test('by a default in the settings, unless -a says no', async ({ world }) => {
-    world.write('.config/mux/settings.yaml', 'hosts:\n  local:\n    agent: true\n');
+    world.writeSettings('hosts:\n  local:\n    agent: true\n');
     const { env } = await Agent.start(world, 'alice');
     await world.attach(['-s', 'yes'], { env });
     await world.attach(['-a', '-s', 'no'], { env });

@@ -77,7 +77,7 @@ test('history comes back from disk, and an attached terminal is not given it twi
 });
 
 test('a full-screen program keeps its modes and redraws, even where no output is saved', async ({ world }) => {
-  world.write('.config/mux/settings.yaml', 'save: off\n');
+  world.writeSettings('save: off\n');
   const file = world.write('notes', 'first line\nsecond line\n');
   const term = world.term(['mux', '--', need('vim'), '-u', 'NONE', '-n', '--cmd', 'set nocp mouse=a', file], {
     screen: true,

@@ -23,7 +23,6 @@ import { test } from './rig/fixture';
 const transportOf = async (host) => (await host.session()).attached[0]?.transport;
 const moved = (host) => until(() => host.relay.open === 0, 'the link to leave ssh');
 const sshClients = (world) => world.processes().filter((pid) => basename(commandLine(pid)[0] ?? '') === 'ssh');
-const settings = (machine, text) => machine.write('.config/mux/settings.yaml', text);
 
 /** The port of the one listener that the daemon has. */
 async function directPort(host) {
@@ -37,7 +36,7 @@ test('the move loses no byte, repaints nothing, keeps an agent connection, and e
   const direct = await host.relayDirectLinks();
   direct.hold();
   // The output is compared byte for byte, and this link is slow enough for guesses to be drawn in it.
-  settings(world, 'predict: never\n');
+  world.writeSettings('predict: never\n');
   const term = world.term(['mux', '-A', 'box', '--', 'sh', '-c', 'stty raw -echo; echo "<$SSH_AUTH_SOCK>"; exec cat'], {
     env: agent.env,
   });
@@ -89,7 +88,7 @@ test.for(['wss', 'quic'])(
 test('the listener keeps to its port range', async ({ world }) => {
   const host = await Host.start(world);
   const { port: taken } = await serveEcho(world, await freePort());
-  settings(host, `direct: ${taken}-${taken + 3}\n`);
+  host.writeSettings(`direct: ${taken}-${taken + 3}\n`);
   await world.attach(['--transport', 'wss', 'box']);
   expect([1, 2, 3]).toContain((await directPort(host)) - taken);
 });
@@ -107,7 +106,7 @@ describe.concurrent('it stays on ssh without a word', () => {
 
   test('where the listener is turned off, unless the user insists', async ({ world }) => {
     const host = await Host.start(world);
-    settings(host, 'direct: off\n');
+    host.writeSettings('direct: off\n');
     await expectToStay(world, host);
     expect(await failureOf(world.term(['mux', '--transport', 'wss', 'box']))).toEqual({
       status: 255,

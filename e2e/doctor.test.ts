@@ -98,11 +98,11 @@ describe('the host', () => {
 
   test('has no direct link, which is only a note', async ({ world }) => {
     const [agent, host] = await Promise.all([FakeAgent.start(world), Host.start(world)]);
-    host.write('.config/mux/settings.yaml', 'direct: off\n');
+    host.writeSettings('direct: off\n');
     const { status, output } = await doctor(world, ['box'], agent.env);
     expect([status, verdicts(output)]).toEqual([0, expect.arrayContaining(['note direct link', 'ok who signs'])]);
     expect(output).toMatch(/turn them on/);
-    host.write('.config/mux/settings.yaml', '');
+    host.writeSettings('');
     expectHealth(await doctor(world, ['box'], agent.env));
   });
 

@@ -9,7 +9,7 @@ import { test } from './rig/fixture';
 import { startPrinter } from './rig/printer';
 import { STREAM, TestClient } from './rig/test-client';
 
-const keepMost = (machine) => machine.write('.config/mux/settings.yaml', 'history: 100000\n');
+const keepMost = (machine) => machine.writeSettings('history: 100000\n');
 
 /** Numbered lines that do not compress. */
 const noise = (count) => `head -c ${count * 54} /dev/urandom | base64 -w 72 | nl -ba -w1`;

@@ -20,7 +20,7 @@ test('an offerer is told who joins, and when it stops and starts being the signe
 });
 
 test('a refusal names the chord with the prefix of the settings, and that chord answers it', async ({ world }) => {
-  world.write('.config/mux/settings.yaml', 'prefix: C-a\n');
+  world.writeSettings('prefix: C-a\n');
   const term = await world.attach([], { ...SHOWN, env: (await FakeAgent.start(world, 'alice')).env });
   expect(await signer(world)).toBeNull();
   await term.screen.waitFor('or press Ctrl-A A');

@@ -6,8 +6,6 @@ import { FakeDaemon, foregroundDaemon, need, PROMPT, RawClient, until, wayBy } f
 import { test } from './rig/fixture';
 import { hideProc, preload } from './rig/preload';
 
-const SETTINGS = '.config/mux/settings.yaml';
-
 describe('the daemon says what reads the keys', () => {
   async function start(world, command) {
     await foregroundDaemon(world);
@@ -106,7 +104,7 @@ describe('the daemon says what reads the keys', () => {
 
 describe('the client', () => {
   async function atPrompt(world, { args = [], hello = {}, predict = 'always' } = {}) {
-    world.write(SETTINGS, `predict: ${predict}\n`);
+    world.writeSettings(`predict: ${predict}\n`);
     const daemon = await FakeDaemon.start(world);
     const term = world.term(['mux', '--sock', daemon.socket, ...args], { screen: true });
     const { peer, id } = await daemon.attached(hello);

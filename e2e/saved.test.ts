@@ -26,7 +26,7 @@ import { savedFiles, savedWith } from './rig/saves';
 const endedOf = async (machine) => (await muxa(machine, 'ls', '--ended')).ended;
 const lastScreen = async (machine, name) => (await muxa(machine, 'capture', '--ended', '-s', name, '--history')).text;
 const noDaemon = (machine) => until(() => daemonsOf(machine).length === 0);
-const setSave = (machine, mode) => machine.write('.config/mux/settings.yaml', `save: ${mode}\n`);
+const setSave = (machine, mode) => machine.writeSettings(`save: ${mode}\n`);
 
 /** A shell that has moved to a folder, printed 100 lines, and is running a job that counts its starts. */
 async function workIn(world, name, ...args) {
@@ -267,7 +267,7 @@ test('a mistake in the settings erases no output, and is logged', async ({ world
   const shell = await startShell(world, 'bash');
   await shell.run('echo early-$((6*7))');
   await savedWith(world, 'early-42');
-  world.write('.config/mux/settings.yaml', 'sav: history\n');
+  world.writeSettings('sav: history\n');
   await crashDaemon(world);
   await world.ok(['muxd', 'stop']);
   expect(await world.ok(['muxd', 'log'])).toMatch(/no output is saved, because of .*settings.yaml:1/);

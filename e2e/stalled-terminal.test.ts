@@ -37,7 +37,7 @@ test('when it reads again it gets every line once, though the session has ended 
 });
 
 test('a key skips the output that waits in the client', async ({ world }) => {
-  const [agent] = [await FakeAgent.start(world), world.write('.config/mux/settings.yaml', 'history: 100\n')];
+  const [agent] = [await FakeAgent.start(world), world.writeSettings('history: 100\n')];
   const term = await world.attach(['-A'], agent);
   await stall(world, term, 90_000);
   // Its answer shows that the client has received the output that came before it.

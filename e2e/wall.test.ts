@@ -35,7 +35,7 @@ async function recording(world, name, modes) {
 describe('tiles', () => {
   test('come from every host attached to, on one login each, and are offered no keys', async ({ world }) => {
     const [{ env }, host] = await Promise.all([Agent.start(world, 'alice'), Host.start(world)]);
-    world.write('.config/mux/settings.yaml', 'hosts:\n  box:\n    agent: true\n');
+    world.writeSettings('hosts:\n  box:\n    agent: true\n');
     await marked(world, 'near', ['-A'], { env });
     for (const name of ['far', 'farther']) await marked(world, name, ['--transport', 'ssh', 'box'], { env });
     const logins = host.logins();

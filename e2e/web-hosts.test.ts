@@ -8,7 +8,7 @@ import { outputOf, startSessions, test } from './rig/browser-fixture';
 test('without -A no keys are offered, whatever the settings say', async ({ world, visit }) => {
   const agent = await Agent.start(world, 'laptop');
   await startSessions(world, 'one');
-  world.write('.config/mux/settings.yaml', 'hosts:\n  local:\n    agent: true\n');
+  world.writeSettings('hosts:\n  local:\n    agent: true\n');
   const tab = await visit((await WebHub.start(world, [], { env: agent.env })).url);
   await tab.work('one');
   expect(await outputOf(tab, world, 'ssh-add -l')).not.toContain('laptop');

@@ -8,7 +8,7 @@ import { askForPasswords } from './rig/password-host';
 
 async function farHost(world) {
   const box = await Host.start(world);
-  world.write('.config/mux/settings.yaml', 'transport: ssh\n');
+  world.writeSettings('transport: ssh\n');
   await startSessions(box, 'far');
   return box;
 }
@@ -32,7 +32,7 @@ test('a password, after a wrong one, and then a code', async ({ world, visit }) 
 
 test('an answer that is typed before its question reaches no session', async ({ world, visit }) => {
   const box = await Host.start(world);
-  world.write('.config/mux/settings.yaml', 'transport: ssh\n');
+  world.writeSettings('transport: ssh\n');
   const tab = await visit((await WebHub.start(world, ['box'])).url);
   await tab.button('Look again').waitFor();
   await askForPasswords(box, { password: 'secret', code: '123456' });

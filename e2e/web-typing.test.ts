@@ -56,7 +56,7 @@ test('a session that has started leaves the focus in the filter', async ({ world
 
 test('after a session has failed to start, the rest of the line goes nowhere', async ({ world, visit }) => {
   const box = await Host.start(world);
-  world.write('.config/mux/settings.yaml', 'transport: ssh\n');
+  world.writeSettings('transport: ssh\n');
   const [typed] = [await startRecorders(world, 'near'), await startSessions(box, 'far')];
   const tab = await visit((await WebHub.start(world, ['local', 'box'])).url);
   await tab.work('far');

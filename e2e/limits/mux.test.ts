@@ -75,7 +75,7 @@ test('of one waiting notice too many, the oldest goes', async ({ world }) => {
 const padded = (yaml, length) => `${yaml}\n#`.padEnd(length, 'é');
 
 test('a settings file is read up to the limit, and one character more is wrong usage', async ({ world }) => {
-  const settings = (length) => world.write('.config/mux/settings.yaml', padded('prefix: C-a', length));
+  const settings = (length) => world.writeSettings(padded('prefix: C-a', length));
   settings(FILE_MAX);
   const term = await world.attach();
   term.send('\x01d');

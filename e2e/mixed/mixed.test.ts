@@ -63,7 +63,7 @@ describe.each(revisions())('%s', (revision) => {
   });
 
   test('keys are predicted with a new daemon, and not with an old one', async ({ world }) => {
-    world.write('.config/mux/settings.yaml', 'predict: always\n');
+    world.writeSettings('predict: always\n');
     const loaded = world.path('loaded');
     preload(
       world,

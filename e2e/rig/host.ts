@@ -66,7 +66,7 @@ export class Host extends Machine {
    */
   async relayDirectLinks(conditions?: Conditions): Promise<Relay> {
     const port = await freePort();
-    this.write('.config/mux/settings.yaml', `direct: ${port}\n`);
+    this.writeSettings(`direct: ${port}\n`);
     const login = join(this.folder, 'login');
     this.write(login, `export SSH_CONNECTION='127.0.0.1 1 127.0.0.2 22'\n${readFileSync(login, 'utf8')}`);
     return Relay.start(this.site, { host: '127.0.0.2', port }, conditions, port);

@@ -100,6 +100,11 @@ export class Machine {
     return file;
   }
 
+  /** Replaces this machine's settings file, and returns its path. */
+  writeSettings(text: string): string {
+    return this.write('.config/mux/settings.yaml', text);
+  }
+
   /** Starts a program on pipes, with no controlling terminal. */
   start([file = '', ...args]: readonly string[], options: StartOptions = {}): ChildProcessWithoutNullStreams {
     const { env, cwd = this.site.dir } = options;
