@@ -9,11 +9,11 @@ import { COMMANDS } from './muxa/commands';
 
 const EXIT_FAILED = 1;
 
-/** Wrong usage is for the script's author, and gets the usual line on stderr. */
+/** Prints a failure as JSON. Wrong usage is for the script's author, and gets the usual line on stderr. */
 function report(error: unknown): number | undefined {
   const { code, message } = scriptFailure(error);
   if (code === 'usage') return undefined;
-  // If the reader is gone, the exit status still tells.
+  // If the reader is gone, the exit status still reports the failure.
   ignoringErrors(() => writeSync(1, jsonLine({ error: { code, message: stripControls(message) } })));
   return EXIT_FAILED;
 }
@@ -36,6 +36,7 @@ main({
     ["muxa tell -s reviewer 'the tests pass'", 'send a message from this session'],
     ["muxa notify 'review please'", 'tell the person that this session wants them'],
     ['muxa wait --tag role=coder --attention', 'wait until one of them wants someone'],
+    ['muxa wait --tag role=coder --status blocked', 'or until one reports that it is blocked'],
     ['muxa up fleet.yaml', 'start a roster'],
     ['muxa down fleet.yaml', 'end it'],
   ],

@@ -1,7 +1,8 @@
 // muxweb: serves the wall to a browser on this machine.
 import { once } from 'node:events';
 import { findAgent } from '../client/core/agent/find';
-import { resolveDestination } from '../client/core/destination';
+import { resolveDestination } from '../client/core/route/destination';
+import { prefixOf } from '../client/prefix';
 import type { HostOptions } from '../client/web/hub/host';
 import { loadSettings, type Settings } from '../machine/settings';
 import { EXIT_UNREACHABLE, messageOf, usageFailure } from '../protocol/failure';
@@ -26,7 +27,7 @@ function parseTargets(words: string[]): Target[] {
   return [...new Map(targets.map((target) => [formatTarget(target), target])).values()];
 }
 
-/** Only -A itself offers keys: a host's `agent` setting was given for terminals, not for a browser. */
+/** Only -A offers the agent here. A host's `agent` setting gives consent for terminals, and not for a browser. */
 async function hostOptions(target: Target, settings: Settings, flags: { agent: boolean; sock?: string }) {
   const options: HostOptions = resolveDestination({ target, sock: flags.sock }, settings);
   try {
@@ -56,7 +57,7 @@ const serve = command({
     const settings = await loadSettings();
     const hosts = await Promise.all(targets.map((target) => hostOptions(target, settings, flags)));
     const { Hub } = await import('../client/web/hub/hub');
-    const hub = new Hub({ port, hosts, settings: { prefix: settings.prefix, history: settings.history }, warn });
+    const hub = new Hub({ port, hosts, settings: { prefix: prefixOf(settings), history: settings.history }, warn });
     const stopped = Promise.race(['SIGINT', 'SIGTERM', 'SIGHUP'].map((signal) => once(process, signal)));
     await print(`${await hub.start()}\n`);
     await stopped;

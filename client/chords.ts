@@ -2,17 +2,23 @@
 import { concat, toText } from '../protocol/bytes';
 import { isContinuation } from '../terminal/codes';
 import { characterName, controlName } from '../terminal/input/keys';
+import { isModified, latinKey } from '../terminal/input/layouts';
 import type { InputEvent } from '../terminal/input/sequence';
 import type { Action, Surface } from './actions';
-import type { Keymap } from './keymap';
+import type { Binding, Bindings, Keymap } from './keymap';
 
-export interface Chord<On extends Surface> {
+/** The reader deals with `send-prefix` itself. */
+export type ChordAction<On extends Surface> = Exclude<Action<On>, 'send-prefix'>;
+
+export interface Chord<On extends Surface> extends Binding<On> {
   kind: 'chord';
-  action: Action<On>;
+  action: ChordAction<On>;
   /** The name of the key that did it. */
   key: string;
   /** The key itself, where it is a bare one. Something else may have more use for it. */
   bare?: InputEvent;
+  /** When its first key was pressed. The reader leaves that to its caller. */
+  begunAt?: number;
 }
 
 /** Input that goes on to the session, the prefix itself, a whole chord, or a key that makes none. */
@@ -39,14 +45,17 @@ function characterEnd(run: Uint8Array, at: number): number {
 export class ChordReader<On extends Surface> {
   /** The prefix has been pressed, and the key after it has not. */
   pending = false;
-  private readonly prefixName: string;
+  /** The prefix's byte, if it is a control key. Text can then be searched for it, and need not be read key by key. */
+  private readonly prefixByte: number | undefined;
+  /** The prefix as the terminal last sent it. */
+  private prefixEvent: InputEvent | undefined;
   /** The last chord's key. The program did not see it go down, so it must not see it go up. */
   private swallowed: string | undefined;
   private repeatUntil = 0;
   private now = 0;
 
   constructor(private readonly keymap: Keymap<On>) {
-    this.prefixName = controlName(keymap.prefix);
+    this.prefixByte = /^C-[a-z@[\\\]^_]$/.test(keymap.prefix) ? keymap.prefix.charCodeAt(2) & 0x1f : undefined;
   }
 
   /** Takes the events of one read of the terminal. */
@@ -63,7 +72,10 @@ export class ChordReader<On extends Surface> {
       const follows = event.kind === 'text' && before?.kind === 'key' && before.bytes.length === 1;
       const character = event.bytes.subarray(0, characterEnd(event.bytes, 0));
       const names = follows ? namesOf(character).map((each) => each.replace(/^(C-)?/, '$1M-')) : [];
-      const name = names.find((each) => this.keymap.keys.get(each) ?? this.keymap.bareKeys.get(each));
+      const { prefix, keys, bareKeys } = this.keymap;
+      const name = [...names, ...names.map(latinKey)].find(
+        (each) => each === prefix || keys.get(each) || bareKeys.get(each),
+      );
       if (before && name) {
         const key = { kind: 'key', name, silent: false, bytes: concat([before.bytes, character]) } as const;
         joined.splice(-1, 1, key, { kind: 'text', bytes: event.bytes.subarray(character.length) });
@@ -84,12 +96,12 @@ export class ChordReader<On extends Surface> {
 
   /** Text that holds no chord stays in one piece. */
   private text(run: Uint8Array): Step<On>[] {
-    const { prefix, bareKeys } = this.keymap;
+    const searchable = this.keymap.bareKeys.size === 0 ? this.prefixByte : undefined;
     const steps: Step<On>[] = [];
     let plainFrom = 0;
     const addPlain = (to: number) => to > plainFrom && steps.push({ kind: 'text', bytes: run.subarray(plainFrom, to) });
     for (let at = 0; at < run.length; ) {
-      if (!this.pending && bareKeys.size === 0 && this.now >= this.repeatUntil) at = run.indexOf(prefix, at);
+      if (searchable !== undefined && !this.pending && this.now >= this.repeatUntil) at = run.indexOf(searchable, at);
       if (at < 0) break;
       const end = characterEnd(run, at);
       const event = { kind: 'text', bytes: run.subarray(at, end) } as const;
@@ -105,21 +117,30 @@ export class ChordReader<On extends Surface> {
     return steps;
   }
 
-  private key(names: string[], event: InputEvent): Step<On>[] {
+  private key(own: string[], event: InputEvent): Step<On>[] {
     const { pending, keymap } = this;
-    const [key = ''] = names;
-    const isPrefix = names.includes(this.prefixName);
-    const lookUp = (bindings: Keymap<On>['keys']) => names.map((name) => bindings.get(name)).find(Boolean);
-    const bound = isPrefix ? undefined : lookUp(keymap.keys);
-    const action = pending || (this.now < this.repeatUntil && keymap.repeats(bound)) ? bound : undefined;
-    const bare = pending || isPrefix ? undefined : lookUp(keymap.bareKeys);
+    const [typed = ''] = own;
+    // A key that is not Latin also goes by its place. A plain letter does so only after the prefix, since it is text.
+    const latin = (event.kind === 'key' && event.latin) || latinKey(typed);
+    const names = isModified(typed) ? [...own, latin] : own;
+    const isPrefix = names.includes(keymap.prefix);
+    const nameIn = (bindings: Bindings<On>, all: string[]) => all.find((name) => bindings.get(name)) ?? typed;
+    const key = nameIn(keymap.keys, [...own, latin]);
+    const bareKey = nameIn(keymap.bareKeys, names);
+    const bound = keymap.keys.get(isPrefix ? keymap.prefix : key);
+    const repeated = !isPrefix && this.now < this.repeatUntil && keymap.repeats(bound?.action);
+    const binding = pending || repeated ? bound : undefined;
+    const bare = pending || isPrefix ? undefined : keymap.bareKeys.get(bareKey);
+    const sendsPrefix = binding?.action === 'send-prefix';
     this.pending = isPrefix && !pending;
-    this.repeatUntil = action && keymap.repeats(action) ? this.now + REPEAT_MS : 0;
-    this.swallowed = (pending && !isPrefix) || action || bare ? key : undefined;
+    this.repeatUntil = keymap.repeats(binding?.action) ? this.now + REPEAT_MS : 0;
+    this.swallowed = (pending || binding || bare) && !(isPrefix && sendsPrefix) ? typed : undefined;
+    if (isPrefix) this.prefixEvent = event;
     if (this.pending) return [{ kind: 'prefix' }];
-    if (action) return [{ kind: 'chord', action, key }];
-    if (bare) return [{ kind: 'chord', action: bare, key, bare: event }];
-    if (!pending || isPrefix) return [event];
-    return CANCEL.includes(key) ? [] : [{ kind: 'unknown', key }];
+    if (sendsPrefix) return this.prefixEvent ? [this.prefixEvent] : [];
+    if (binding) return [{ kind: 'chord', ...binding, key } as Chord<On>];
+    if (bare) return [{ kind: 'chord', ...bare, key: bareKey, bare: event } as Chord<On>];
+    if (!pending) return [event];
+    return CANCEL.includes(latin) ? [] : [{ kind: 'unknown', key }];
   }
 }

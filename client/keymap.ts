@@ -1,12 +1,22 @@
 // Which key does which action: the table of actions.ts, with the user's own bindings over it.
-import { controlLabel } from '../terminal/input/keys';
+import { stripControls } from '../protocol/text';
+import { keyLabel } from '../terminal/input/keys';
 import { type Action, actionsOn, type Surface } from './actions';
 
-export interface Bindings<On extends Surface> {
-  /** After the prefix. Undefined takes a key's action away. */
-  keys?: ReadonlyMap<string, Action<On> | undefined>;
-  bareKeys?: ReadonlyMap<string, Action<On> | undefined>;
+export const DEFAULT_PREFIX = 'C-\\';
+
+export interface Binding<On extends Surface> {
+  action: Action<On>;
+  /** For `popup` and `run`: a line for /bin/sh. */
+  command?: string;
+  /** For a bare key: the programs that get the keystroke themselves. */
+  except?: readonly string[];
 }
+
+/** By the key's name. Undefined takes a key's action away. */
+export type Bindings<On extends Surface> = ReadonlyMap<string, Binding<On> | undefined>;
+
+type HelpRow = [keys: string, help: string];
 
 const SHORT_FORMS: Record<string, string> = {
   '1 2 3 4 5 6 7 8 9': '1-9',
@@ -20,20 +30,27 @@ function shown(keys: readonly string[]): string {
 }
 
 export class Keymap<On extends Surface> {
-  readonly keys: ReadonlyMap<string, Action<On> | undefined>;
-  readonly bareKeys: ReadonlyMap<string, Action<On> | undefined>;
+  readonly keys: Bindings<On>;
+  readonly bareKeys: Bindings<On>;
   readonly prefixLabel: string;
 
-  /** `prefix` is a control byte. */
+  /** `prefix` is a key's name. `keys` are those after it. */
   constructor(
     private readonly surface: On,
-    readonly prefix: number,
-    { keys = new Map(), bareKeys = new Map() }: Bindings<On> = {},
+    readonly prefix: string,
+    { keys = new Map(), bareKeys = new Map() }: { keys?: Bindings<On>; bareKeys?: Bindings<On> } = {},
   ) {
-    const defaults = actionsOn(surface).flatMap((action) => action.keys.map((key) => [key, action.name] as const));
+    const defaults = actionsOn(surface).flatMap(({ name, keys: own }) =>
+      (name === 'send-prefix' ? [prefix] : own).map((key) => [key, { action: name }] as const),
+    );
     this.keys = new Map([...defaults, ...keys]);
     this.bareKeys = bareKeys;
-    this.prefixLabel = controlLabel(prefix);
+    this.prefixLabel = keyLabel(prefix);
+  }
+
+  /** Whether it matters to any bare key which program has the terminal. */
+  get hasExceptions(): boolean {
+    return [...this.bareKeys.values()].some((binding) => binding?.except?.length);
   }
 
   repeats(action: Action<On> | undefined): boolean {
@@ -58,23 +75,29 @@ export class Keymap<On extends Surface> {
   }
 
   /** Actions that share a text share a row, unless their keys have been changed. Each then goes by its name. */
-  helpRows(): [keys: string, help: string][] {
+  helpRows(): HelpRow[] {
     const actions = actionsOn(this.surface).map((action) => ({ ...action, bound: keysOf(this.keys, action.name) }));
-    const rows = [...new Set(actions.map(({ help }) => help))].flatMap((help): [string, string][] => {
+    const rows = [...new Set(actions.map(({ help }) => help))].flatMap((help): HelpRow[] => {
       const group = actions.filter((action) => action.help === help);
       const shared = group.length === 1 || group.every(({ keys, bound }) => keys.join() === bound.join());
+      if (group[0]?.name === 'send-prefix')
+        return [[group[0].bound.map(keyLabel).join(' '), `send ${this.prefixLabel} itself`]];
       if (shared) return [[shown(group.flatMap(({ bound }) => bound)), help]];
       return group.map(({ bound, name }) => [shown(bound), name]);
     });
-    const bare = actions.map(({ name }): [string, string] => [
-      shown(keysOf(this.bareKeys, name)),
-      `${name} (no prefix)`,
-    ]);
-    const itself: [string, string] = [this.prefixLabel, `send ${this.prefixLabel} itself`];
-    return [...rows, itself, ...bare].filter(([keys]) => keys);
+    const bare = actions.map(({ name }): HelpRow => [shown(keysOf(this.bareKeys, name)), `${name} (no prefix)`]);
+    return [...rows, ...commandRows(this.keys), ...bare, ...commandRows(this.bareKeys, ' (no prefix)')].filter(
+      ([keys]) => keys,
+    );
   }
 }
 
-function keysOf(bindings: ReadonlyMap<string, string | undefined>, action: string): string[] {
-  return [...bindings].flatMap(([key, bound]) => (bound === action ? key : []));
+function keysOf(bindings: Bindings<Surface>, action: string): string[] {
+  return [...bindings].flatMap(([key, bound]) => (bound?.action === action && bound.command === undefined ? key : []));
+}
+
+function commandRows(bindings: Bindings<Surface>, note = ''): HelpRow[] {
+  return [...bindings].flatMap(([key, bound]): HelpRow[] =>
+    bound?.command === undefined ? [] : [[shown([key]), `${bound.action}${note}: ${stripControls(bound.command)}`]],
+  );
 }

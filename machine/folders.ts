@@ -18,6 +18,11 @@ export function runtimeFolder(env = process.env): string {
   return resolve(env.MUX_RUNTIME_DIR || defaultRuntimeFolder());
 }
 
+/** Expands a leading `~`, as a shell does. */
+export function expandHome(path: string): string {
+  return /^~(\/|$)/.test(path) ? homedir() + path.slice(1) : path;
+}
+
 function xdgFolder(value: string | undefined, fallback: string): string {
   return join(value && isAbsolute(value) ? value : join(homedir(), fallback), 'mux');
 }
@@ -32,14 +37,14 @@ export function stateFolder(): string {
   return xdgFolder(process.env.XDG_STATE_HOME, '.local/state');
 }
 
-/** Holds what can be fetched again. */
+/** Holds what can be fetched or sent again: copies of Node, and uploads. */
 export function cacheFolder(): string {
   return xdgFolder(process.env.XDG_CACHE_HOME, '.cache');
 }
 
 const OWN_FOLDER = 'set MUX_RUNTIME_DIR to a folder of your own';
 
-/** Refuses a folder in which someone else could replace a socket. One that does not exist passes. */
+/** Refuses a folder in which someone else could replace a socket. A folder that does not exist is accepted. */
 export function checkPrivateFolder(path: string): void {
   const stat = failingWith('unsafe_folder', `cannot use ${path}`, OWN_FOLDER, () =>
     lstatSync(path, { throwIfNoEntry: false }),

@@ -1,12 +1,12 @@
 // A lock between processes, which is released if its holder dies.
-import { linkSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { linkSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { codeOf, Failure } from '../protocol/failure';
 import { pause } from '../protocol/wait';
 import { readText } from './files';
-import { identify, isRunning, type ProcessIdentity } from './processes';
+import { identify, isRunning, type ProcessIdentity } from './processes/processes';
 
-/** A holder does a few file operations, so this is reached only when it has been stopped. */
+/** A lock is held for a few file operations, so a wait lasts this long only if the holder is suspended. */
 const WAIT_MAX_MS = 5000;
 
 interface Claim {
@@ -60,13 +60,14 @@ export function tryLock(subject: string, sharedWith?: number): Lock | undefined 
     release();
     return undefined;
   }
-  // A claim without a holder has just been released, and its number may be someone else's by now.
+  // Remove the files of dead holders. An unreadable file was just released, and may belong to another by now.
   for (const claim of others) if (claim.holder && !claim.live) rmSync(claim.path, { force: true });
   return { path, release };
 }
 
-/** Runs `action` with the lock on `subject` held. The subject's folder must exist. */
+/** Runs `action` with the lock on `subject` held. Makes the subject's folder if need be. */
 export async function withLock<Value>(subject: string, action: () => Value): Promise<Value> {
+  mkdirSync(dirname(subject), { recursive: true, mode: 0o700 });
   const deadline = Date.now() + WAIT_MAX_MS;
   let lock = tryLock(subject);
   while (!lock) {

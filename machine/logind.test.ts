@@ -6,8 +6,10 @@ const IN_LOGIN = {
   cgroup: '0::/user.slice/user-1000.slice/session-4.scope\n',
   user: 'me',
   lingering: false,
+  anchored: false,
 };
 const IN_UNIT = '0::/user.slice/user-1000.slice/user@1000.service/app.slice/mux.service\n';
+const IN_SCOPE = IN_UNIT.replace('mux.service', 'mux-0123abcd-daemon-7.scope');
 const KILLS = '[Login]\nKillUserProcesses = yes\n';
 
 test.for([
@@ -21,6 +23,8 @@ test.for([
   ['a user who is singled out', { config: 'KillOnlyUsers=me' }, 'muxd unit'],
   ['the unit', { cgroup: IN_UNIT }, 'enable-linger'],
   ['the unit, lingering', { config: KILLS, cgroup: IN_UNIT, lingering: true }, undefined],
+  ['a scope, and an anchor in the login', { cgroup: IN_SCOPE, anchored: true }, undefined],
+  ['a scope, and an anchor that will be killed', { config: KILLS, cgroup: IN_SCOPE, anchored: true }, 'enable-linger'],
   ['a system service', { config: KILLS, cgroup: '0::/system.slice/mux.service' }, undefined],
 ])('a logout with %s', ([, facts, fix]) => {
   expect(logoutProblem({ ...IN_LOGIN, ...facts })?.advice).toEqual(fix && expect.stringContaining(fix));

@@ -1,4 +1,4 @@
-// A private log file of bounded size: at the limit it is renamed to NAME.old, over the one before.
+// A private log file of bounded size: at the limit it is renamed to NAME.old, which replaces the previous one.
 import { appendFileSync, mkdirSync, renameSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { readText } from './files';
@@ -18,7 +18,7 @@ export function appendRotating(path: string, text: string, limit: number): void 
   appendFileSync(path, text, { mode: 0o600 });
 }
 
-/** All that is kept, oldest first. */
+/** The text of the old file, and then of the current one. */
 export function readRotating(path: string): string {
   return (readText(`${path}.old`) ?? '') + (readText(path) ?? '');
 }

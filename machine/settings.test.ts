@@ -28,12 +28,13 @@ test('no file, an empty one and blank values all give the defaults', async () =>
     expect(await load(text)).toEqual(DEFAULT_SETTINGS);
 });
 
-test("the manual's file reads the same however it was saved", async () => {
+test("the manual's file reads the same with a byte order mark and CRLF, and is refused as UTF-16", async () => {
   const text = example('settings', 'yaml');
   const settings = await load(text);
-  expect(settings).toMatchObject({ prefix: 1, history: 50_000, direct: { from: 60_000, to: 60_100 } });
+  expect(settings).toMatchObject({ history: 50_000, direct: { from: 60_000, to: 60_100 } });
   const windows = `\ufeff${text.replaceAll('\n', '\r\n')}`;
-  for (const saved of [windows, Buffer.from(windows, 'utf16le')]) expect(await load(saved)).toEqual(settings);
+  expect(await load(windows)).toEqual({ ...settings, prefix: expect.anything() });
+  await expect(load(Buffer.from(windows, 'utf16le'))).rejects.toThrow('settings.yaml:1: this line is not UTF-8; save');
 });
 
 test('user@host is laid over host, and host over the rest', async () => {
@@ -47,9 +48,38 @@ test('user@host is laid over host, and host over the rest', async () => {
 });
 
 test.for([
-  ['prefix: C-\\', { prefix: 0x1c }],
-  ['prefix: Ctrl+B', { prefix: 2 }],
-  ['prefix: C-Space', { prefix: 0 }],
+  ['other', 'any'],
+  ['web.corp', 'corp'],
+  ['me@web.corp', 'corp'],
+  ['webxcorp', 'any'],
+  ['db1.corp', 'db'],
+  ['db12.corp', 'corp'],
+  ['db7.corp', 'named'],
+  ['spare', 'named'],
+  ['deploy@web.corp', 'deploy'],
+  ['deploy@db7.corp', 'named'],
+  ['ssh://web.corp:2222', 'port'],
+  ['dmz.corp', 'any'],
+  ['ab', 'first'],
+  ['me@local', 'any'],
+  ['local', undefined],
+  ['wss://web.corp:443', undefined],
+])('the most specific pattern gives %s its setting', async ([target, sock]) => {
+  const settings = await load(`hosts:
+  db7.corp, spare: {sock: named}
+  'db?.corp': {sock: db}
+  '*': {sock: any, agent: true}
+  'deploy@*.corp': {sock: deploy}
+  'ssh://*.corp:2222': {sock: port}
+  '*.corp !dmz.*': {sock: corp}
+  'a*': {sock: first}
+  '*b': {sock: second}
+`);
+  const defaults = hostDefaults(settings, parseTarget(target));
+  expect([defaults.sock, defaults.agent]).toEqual([sock, sock !== undefined]);
+});
+
+test.for([
   ['history: 0', { history: 0 }],
   ['direct: off', { direct: false }],
   ['direct: 7000', { direct: { from: 7000, to: 7000 } }],
@@ -62,10 +92,13 @@ test.for([
   ['hosts:\n  box:\n    agnet: true', ':3: hosts.box.agnet is not a known key'],
   ['hosts:\n  local:\n    sock: work', ':3: hosts.local.sock is not a known key'],
   ['hosts:\n  box:\n    agent: maybe', ':3: hosts.box.agent is not a switch'],
-  ['hosts:\n  two words: {}', ':2: hosts.two words is not a target'],
-  ['prefix: a', ':1: prefix is not a control key'],
-  ['prefix: C-m', ':1: prefix is the same byte as Enter'],
-  ['history: 100001', ':1: history is not a number'],
+  ["hosts:\n  box:\n    credentials: ['*.corp']", ':3: hosts.box.credentials has "*.corp", which is not a forge'],
+  ['hosts:\n  box:\n    credentials: [http://forge]', ':3: hosts.box.credentials has "http://forge", which'],
+  ['hosts:\n  box:\n    credentials: true', ':3: hosts.box.credentials has "true", which'],
+  ['hosts:\n  box/work: {}', ':2: hosts.box/work is not a target'],
+  ["hosts:\n  '!box': {}", ':2: hosts.!box only excludes hosts'],
+  ['history: 100001', ':1: history is too large; write at most 100000'],
+  ['history: 10k', ':1: history is not a number'],
   ['history: 1\nhistory: 2', ':2: history is there twice'],
   ['direct: 9-8', ':1: direct is not a switch or a range'],
   ['transport: [ssh]', ':1: transport is not a single value'],

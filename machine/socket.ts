@@ -17,10 +17,8 @@ export function socketPath(choice?: string, env = process.env): string {
   const runtime = runtimeFolder(env);
   const path = value.includes('/') ? resolve(value) : join(runtime, `${value}.sock`);
   if (!fitsSocket(path)) {
-    throw usageFailure(
-      `the socket path ${path} is too long, past ${SOCKET_PATH_MAX} bytes`,
-      'choose a shorter --sock or MUX_RUNTIME_DIR',
-    );
+    const summary = `the socket path ${path} is too long, past ${SOCKET_PATH_MAX} bytes`;
+    throw usageFailure(summary, 'choose a shorter --sock or MUX_RUNTIME_DIR');
   }
   if (dirname(path) === runtime) checkPrivateFolder(runtime);
   return path;

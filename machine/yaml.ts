@@ -1,15 +1,13 @@
 // Reads the YAML files that users write, so that every error names the file, the line and the field.
 import type * as Yaml from 'yaml';
-import { type Failure, messageOf } from '../protocol/failure';
-import { readText } from './files';
+import type { Failure } from '../protocol/failure';
+import { type Fail, readUserFile } from './files';
 
 /** Characters in one file. A roster of 200 sessions has about 40,000. */
 export const FILE_MAX = 4 * 1024 * 1024;
 
-/** `<<` inside `<<`. Reached only by a map that merges itself. */
+/** How deep merge keys (`<<`) may nest. Only a map that merges itself gets this deep. */
 const MERGE_DEPTH_MAX = 16;
-
-type Fail = (summary: string, advice: string) => Failure;
 
 interface Source {
   yaml: typeof Yaml;
@@ -52,7 +50,7 @@ export class Field {
     return this.source.yaml.isMap(this.node);
   }
 
-  /** As written: `1.10`, `true` and `~` are those characters. */
+  /** The value as it is written, so `1.10`, `true` and `~` stay text. */
   text(): string {
     if (!this.node) return '';
     if (!this.source.yaml.isScalar(this.node)) throw this.wrong('is not a single value', 'write one, in quotes');
@@ -68,7 +66,7 @@ export class Field {
     return node.items.map((item, index) => new Field(source, item, `${this.path}[${index}]`, this.offsetOf(item)));
   }
 
-  /** A map whose keys are the user's own. */
+  /** Reads a map whose keys the user chooses, such as host names. */
   entries(depth = 0): Map<string, Field> {
     const { node, source } = this;
     const entries = new Map<string, Field>();
@@ -90,7 +88,7 @@ export class Field {
     return entries;
   }
 
-  /** A map with these keys and no others. One that is left out is an empty field. */
+  /** Reads a map that may have only these keys. A key that is left out gets an empty field. */
   record<const Key extends string>(keys: readonly Key[]): Record<Key, Field> {
     const entries = this.entries();
     for (const [name, field] of entries) {
@@ -109,15 +107,9 @@ export class Field {
   }
 }
 
-function readFile(path: string, fail: Fail): string | undefined {
-  let text: string | undefined;
-  try {
-    text = readText(path);
-  } catch (error) {
-    throw fail(`cannot read ${path} (${messageOf(error)})`, 'check that it is a file of yours');
-  }
-  if (text && text.length > FILE_MAX) throw fail(`${path} has more than ${FILE_MAX} characters`, 'split it');
-  return text;
+/** A list of texts, or one text by itself. */
+export function textsOf(field: Field): string[] {
+  return (field.isList || field.empty ? field.list() : [field]).map((each) => each.text());
 }
 
 function causeOf({ code, message }: Yaml.YAMLError, line: string): string {
@@ -125,10 +117,11 @@ function causeOf({ code, message }: Yaml.YAMLError, line: string): string {
   return code === 'MULTIPLE_DOCS' ? 'a second document' : message;
 }
 
-/** Undefined where there is no such file, and then the library is not loaded. */
+/** Undefined where there is no such file. The YAML library is loaded only if there is one. */
 export async function readYaml(path: string, fail: Fail): Promise<Field | undefined> {
-  const text = readFile(path, fail);
+  const text = readUserFile(path, fail);
   if (text === undefined) return undefined;
+  if (text.length > FILE_MAX) throw fail(`${path} has more than ${FILE_MAX} characters`, 'split it');
   const yaml = await import('yaml');
   const lineCounter = new yaml.LineCounter();
   // The failsafe schema reads every scalar as text. Repeated keys are left to Field, which can name them.
@@ -147,7 +140,5 @@ export async function readYaml(path: string, fail: Fail): Promise<Field | undefi
     const cause = causeOf(fault, line ?? '');
     throw wrong(fault.pos[0], `"${line}" is not valid YAML (${cause})`, 'check its indentation and quotes');
   }
-  const stray = text.indexOf('\ufffd');
-  if (stray >= 0) throw wrong(stray, 'this line is not UTF-8', 'save the file as UTF-8');
   return new Field({ yaml, document, wrong }, document.contents, '', document.contents?.range[0] ?? 0);
 }

@@ -5,27 +5,30 @@ import { choice, count, shortText } from './fields';
 /** A desktop shows a few lines of a notification at most. */
 export const ATTENTION_TEXT_MAX = 512;
 
-const KINDS = ['bell', 'notify', 'finished', 'refused'] as const;
+const KINDS = ['bell', 'notify', 'finished', 'refused', 'asking', 'blocked'] as const;
 
-/** `at` is in milliseconds since 1970. */
-export const Attention = v.object({ kind: choice(KINDS, 'notify'), text: shortText, at: count });
+/** `at` is in milliseconds since 1970. `status` is the exit status of a `finished` command, where that is known. */
+export const Attention = v.object({
+  kind: choice(KINDS, 'notify'),
+  text: shortText,
+  at: count,
+  status: v.optional(count),
+});
 export type Attention = v.InferOutput<typeof Attention>;
 
 /** All that a session has, oldest first: the latest of each kind, with room for kinds that a later version adds. */
 export const AttentionList = v.pipe(v.array(Attention), v.maxLength(4 * KINDS.length));
 
-/** `fate` is `ended` for a session that is kept on disk, and `gone` for one that is not. */
-export const AttentionReport = v.object({
-  id: shortText,
-  name: shortText,
-  fate: choice(['live', 'ended', 'gone'], 'gone'),
-  attention: AttentionList,
-});
-export type AttentionReport = v.InferOutput<typeof AttentionReport>;
-
-/** The one that stands for them all: the latest. Programs ring after they notify, so a bell replaces nothing. */
+/** The one that stands for them all: `blocked`, or else the latest. Programs ring after they notify, so a bell replaces nothing. */
 export function mainAttention(list: readonly Attention[] = []): Attention | null {
-  return list.findLast(({ kind }) => kind !== 'bell') ?? list.at(-1) ?? null;
+  return (
+    list.find(({ kind }) => kind === 'blocked') ?? list.findLast(({ kind }) => kind !== 'bell') ?? list.at(-1) ?? null
+  );
+}
+
+/** Whether it says that a program waits for an answer, and so means nothing once that program has gone. */
+export function awaitsAnswer({ kind }: Attention): boolean {
+  return kind === 'asking' || kind === 'blocked';
 }
 
 /** Such as "box#build failed, exit 2". */

@@ -25,7 +25,7 @@ export type Trait =
   /** Scripts are promised this code. `muxa` reports any other as the nearest of these. */
   | 'script';
 
-/** Codes travel on the wire and reach scripts. Add to them; never rename or remove one. */
+/** Codes travel on the wire. Those with the trait `script` are documented, and so are never renamed or removed. */
 const TRAITS = {
   // Links.
   lost: ['redial', 'routine', 'resumable'],
@@ -43,6 +43,8 @@ const TRAITS = {
   no_direct: ['redial'],
   no_daemon: ['noDaemon', 'sessionGone', 'afterLogin', 'script'],
   no_muxd: ['afterLogin'],
+  old_daemon: ['afterLogin'],
+  old_client: ['afterLogin'],
   host_failed: ['afterLogin'],
   unsafe_folder: ['afterLogin'],
   bad_key: ['logged'],
@@ -82,25 +84,38 @@ const TRAITS = {
 
 export type FailureCode = keyof typeof TRAITS;
 
+/** The words of a command, as it would be typed on the daemon's machine. */
+export type SuggestedCommand = string[];
+
+/** What to do about a failure. A command that is a part of its own can be adapted for a daemon on another machine. */
+export type Advice = string | (string | SuggestedCommand)[];
+
+export const SEE_LOG: Advice = ['see ', ['muxd', 'log']];
+
+export function adviceText(advice: Advice, show = (command: SuggestedCommand) => `\`${command.join(' ')}\``): string {
+  return typeof advice === 'string'
+    ? advice
+    : advice.map((part) => (typeof part === 'string' ? part : show(part))).join('');
+}
+
 /** Its message is one line: the summary, then the advice after a semicolon. */
 export class Failure extends Error {
   constructor(
     readonly code: FailureCode,
     /** What failed. */
     readonly summary: string,
-    /** What to do about it. */
-    readonly advice?: string,
+    readonly advice?: Advice,
     /** The exit status, where the failure calls for a particular one. */
     readonly status?: number,
   ) {
-    super(advice ? `${summary}; ${advice}` : summary);
+    super(advice ? `${summary}; ${adviceText(advice)}` : summary);
   }
 }
 
 /** Why either end gives up a link on which nothing arrives. */
 export const SILENT = new Failure('silent', 'the link went silent');
 
-export function usageFailure(summary: string, advice?: string): Failure {
+export function usageFailure(summary: string, advice?: Advice): Failure {
   return new Failure('usage', summary, advice, EXIT_USAGE);
 }
 
@@ -108,7 +123,7 @@ export function asFailure(error: unknown, code: FailureCode = 'failed'): Failure
   return error instanceof Failure ? error : new Failure(code, messageOf(error));
 }
 
-/** For a failure that arrives as one line of text: from another program's stderr, or from a peer up to 0.3.0. */
+/** For a failure that arrives as one line of text, on another program's stderr. */
 export function failureFromLine(code: FailureCode, line: string, status?: number): Failure {
   const [, summary = line, advice] = /^(.*?); (.+)$/s.exec(line) ?? [];
   return new Failure(code, summary, advice, status);

@@ -6,6 +6,8 @@ export const count = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
 export const extent = v.pipe(v.number(), v.integer(), v.minValue(1), v.maxValue(SIZE_MAX));
 export const shortText = v.pipe(v.string(), v.maxLength(1024));
 export const bytes = v.custom<Uint8Array>((input) => input instanceof Uint8Array);
+/** An AES-256 key for saved output, in base64url. */
+export const OutputKey = v.pipe(v.string(), v.regex(/^[\w-]{43}$/));
 export const flag = v.optional(v.boolean(), false);
 
 /** Valibot's own `record` drops keys such as "constructor", which are fair names for a tag or a variable. */
@@ -33,6 +35,9 @@ export const DEFAULT_CELL = { width: 8, height: 16 };
 /** A cell of the screen, counted from 0. */
 export const Point = v.object({ x: count, y: count });
 export type Point = v.InferOutput<typeof Point>;
+
+/** A rectangle of terminal cells. */
+export type Rect = Point & Size;
 
 export function sameSize(a: Size, b: Size): boolean {
   return a.cols === b.cols && a.rows === b.rows;

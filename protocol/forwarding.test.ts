@@ -2,10 +2,11 @@ import fc from 'fast-check';
 import * as v from 'valibot';
 import { expect, test } from 'vitest';
 import { EXIT_USAGE } from './failure';
-import { formatEndpoint, parseForward } from './forwarding';
-import { Endpoint } from './messages';
+import { Endpoint, formatEndpoint, parseForwardLine, parseForward as parseWith } from './forwarding';
 import { seeded } from './testing/seeded';
 
+const NAMES = { variable: (name) => ({ RUN: '/run' })[name], service: (name) => (name === 'http' ? 80 : undefined) };
+const parseForward = (flag, spec) => parseWith(flag, spec, NAMES);
 const tcp = (host, port) => ({ host, port });
 
 test.each([
@@ -19,6 +20,9 @@ test.each([
   ['./my db.sock:db:5432', { path: './my db.sock' }, tcp('db', 5432)],
   ['/a:/b', { path: '/a' }, { path: '/b' }],
   ['[/a:1]:/b\\:2', { path: '/a:1' }, { path: '/b:2' }],
+  ['3000', tcp('localhost', 3000), tcp('localhost', 3000)],
+  ['http:db:http', tcp('localhost', 80), tcp('db', 80)],
+  ['8080:${RUN}/db.sock', tcp('localhost', 8080), { path: '/run/db.sock' }],
   [' 8080:db:5432 ', tcp('localhost', 8080), tcp('db', 5432)],
 ])('reads %j', (spec, listen, to) => {
   for (const flag of ['L', 'R']) expect(parseForward(flag, spec)).toEqual({ flag, spec, listen, to });
@@ -29,7 +33,7 @@ test.each([
   'db:5432:',
   '8080:db',
   '8080::5432',
-  'http:db:5432',
+  'nosuch:db:5432',
   '8080:db:-1',
   '8080:db:0x50',
   '8080:d b:5432',
@@ -59,8 +63,14 @@ test('port 0 is for the listener of -R alone', () => {
   }
 });
 
-test.each(['1080', 'localhost:1080', '[::1]:1080'])('says that -R %s is a SOCKS proxy', (spec) => {
+test.each(['localhost:1080', '[::1]:1080'])('says that -R %s is a SOCKS proxy', (spec) => {
   expect(() => parseForward('R', spec)).toThrow('SOCKS');
+});
+
+test('-D has only a listener, and an unset variable is named', () => {
+  expect(parseForwardLine('-D *:1080', NAMES)).toEqual({ flag: 'D', spec: '*:1080', listen: tcp('*', 1080) });
+  expect(() => parseForward('D', '1080:db:80')).toThrow('write [BIND:]PORT');
+  expect(() => parseForward('L', '${PORT}')).toThrow('set PORT');
 });
 
 test('any text gives a usage failure, or endpoints that the wire takes and that read back the same', () => {

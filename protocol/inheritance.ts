@@ -13,8 +13,16 @@ export const ProcessAttributes = v.object({
 });
 export type ProcessAttributes = v.InferOutput<typeof ProcessAttributes>;
 
+/** What describes the terminal and the language, and so belongs to the client even when the session is far away. */
+export const TERMINAL_VARIABLE = /^(TERM|COLORTERM|TERM_PROGRAM(_VERSION)?|LANG|LANGUAGE|LC_[A-Z]+)$/;
+
 /** The process that sessions inherit from, where a launch says nothing else: an ssh login, or the daemon itself. */
-export const Origin = v.object({ env: dictionary, attributes: v.optional(ProcessAttributes) });
+export const Origin = v.object({
+  env: dictionary,
+  attributes: v.optional(ProcessAttributes),
+  /** The terminal's variables that `SetEnv` in the user's ssh config gives. They override the client's own. */
+  setEnv: v.optional(dictionary),
+});
 export type Origin = v.InferOutput<typeof Origin>;
 
 /**

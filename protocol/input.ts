@@ -1,6 +1,7 @@
 // Input that arrives exactly once: the client keeps each byte until the daemon confirms its offset.
-import { decodeOffset, encodeOffset, malformed, OFFSET_SIZE } from './frame';
+
 import { INPUT_WINDOW } from './limits';
+import { decodeOffset, encodeOffset, malformed, OFFSET_SIZE } from './link/frame';
 
 const TYPED = 1;
 

@@ -21,8 +21,8 @@ export const UNAUTHENTICATED_BYTES_MAX = 4 * KIB;
 /** How long a peer on a listener has to show its key. Several round trips of a bad link. */
 export const UNAUTHENTICATED_MS = 5000;
 
-/** Attachments on one link. A client keeps one for each session that it has visited. */
-export const ATTACHMENTS_MAX = 1024;
+/** Attachments on one link. `mux -N --tag` keeps one for each session of a fleet, so this is twice what a daemon holds. */
+export const ATTACHMENTS_MAX = 4096;
 
 /** Sessions that a client says it runs inside. People nest two or three. */
 export const NESTING_MAX = 256;
@@ -64,7 +64,7 @@ export const INPUT_GAP_MS = 10_000;
 export const AGENT_DATA_MAX = 4096;
 
 /** Agent channels per session that await an answer. An agent answers one request at a time, so more would only wait. */
-export const AGENT_CHANNELS_MAX = 8;
+export const AGENT_BUSY_MAX = 8;
 
 /** Open agent channels per session, idle ones included. Some libraries hold one for each host that they log in to. */
 export const AGENT_OPEN_MAX = 256;
@@ -78,7 +78,7 @@ export const AGENT_BUFFER_MAX = 1 * MIB;
 /** A link that is silent this long after a ping no longer answers for the agent. */
 export const AGENT_SILENCE_MS = 3000;
 
-/** Forwarded connections on one link. A browser keeps a few dozen. */
+/** `-L` connections on one link, and separately `-R` connections. A browser keeps a few dozen. */
 export const PORT_CHANNELS_MAX = 1024;
 
 /** `-R` listeners on one link. */
@@ -98,3 +98,6 @@ export const CLIENT_SILENCE_MS = 3500;
 
 /** The daemon drops a remote link after this much silence. Generous, since a stalled terminal stalls its client. */
 export const DAEMON_SILENCE_MS = 60_000;
+
+/** Listening ports in one session's row. A test run may open thousands. */
+export const LISTED_PORTS_MAX = 256;

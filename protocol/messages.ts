@@ -1,48 +1,38 @@
-// Every frame type, and the shape of each control message. Add to this; never rename or remove.
+// Every frame type, and the shape of each control message.
+
 import * as v from 'valibot';
 import { EchoReport } from './echo';
-import { bytes, choice, count, flag, Size, shortText } from './fields';
+import { bytes, choice, count, flag, OutputKey, Size, shortText } from './fields';
 import { Origin } from './inheritance';
-import { AGENT_CHANNELS_MAX, AGENT_OPEN_MAX, NESTING_MAX } from './limits';
-import { ScreenUpdate, TerminalReport } from './screen';
+import { NESTING_MAX } from './limits';
+import { HistoryRange, ScreenUpdate, TerminalReport } from './screen';
 import { exitStatus, Launch, SessionEnd, SessionInfo } from './session';
-import { SplitTree } from './split-tree';
+import { Placement, Workspace } from './workspace/workspace';
 
 /**
- * What this version can do. A peer that lacks a feature is told so by name.
- * `undone`: a request that an upgrade cuts off before its first event or its reply has had no effect.
- * `suspend`: a `detach` may say that its client will be back.
- * `idleAgent`: an agent channel that awaits no answer does not count towards AGENT_CHANNELS_MAX.
- * `echo`: a view may ask for echo reports.
+ * Raise this when a frame, a field or a request changes its meaning, or when a client cannot work without a new one.
+ * Both ends skip what they do not know, so builds with the same number mix freely. Give `early_attach` a new type
+ * at the same time, so that an older daemon skips it and does not start its command.
  */
-export const FEATURES = [
-  'attach',
-  'agent',
-  'screen',
-  'ports',
-  'direct',
-  'script',
-  'upgrade',
-  'undone',
-  'suspend',
-  'idleAgent',
-  'splits',
-  'echo',
-] as const;
-export type Feature = (typeof FEATURES)[number];
+export const PROTOCOL = 1;
+
+/** The part of every hello that names the protocol. A daemon of protocol 0 rejects a hello that has no `features`. */
+export const PROTOCOL_FIELDS = { protocol: PROTOCOL, features: [] };
 
 /** A Failure on the wire. `message` is the whole line, and so ends with the advice. */
 const Problem = v.object({
   code: shortText,
   message: v.string(),
   advice: v.optional(v.string()),
+  /** The same advice, where it has commands in it. */
+  adviceParts: v.optional(v.array(v.union([v.string(), v.array(v.string())]))),
   status: v.optional(count),
 });
 export type Problem = v.InferOutput<typeof Problem>;
 
 const Hello = v.object({
   version: shortText,
-  features: v.array(shortText),
+  protocol: v.optional(count, 0),
   /** From a client: its key's secret, on a listener. */
   secret: v.optional(shortText),
   /** From a client: its random id, the same on all of its links, so that a redial replaces the link before it. */
@@ -53,19 +43,20 @@ const Hello = v.object({
   label: v.optional(shortText),
   /** From a client: this pipe takes over the client's live link, instead of beginning a new one. */
   move: flag,
+  /** From a client: frames follow that were sent before the daemon's hello had come. */
+  ahead: flag,
   /** From the daemon: its machine's name, its socket and its process. */
   host: v.optional(shortText),
   socket: v.optional(v.string()),
   pid: v.optional(count),
+  /** From the daemon, to a far client that may type: the key of its saved output, and the ids of those that it lacks. */
+  outputKeys: v.optional(
+    v.object({ current: v.object({ id: shortText, key: OutputKey }), missing: v.array(shortText) }),
+  ),
   /** The link is for watching only: because the client asks for that, or from the daemon, because of its key. */
   readOnly: flag,
 });
 export type Hello = v.InferOutput<typeof Hello>;
-
-/** How many agent channels may be open for one attachment, with the peer that sent this hello. */
-export function agentOpenMax({ features }: Pick<Hello, 'features'>): number {
-  return features.includes('idleAgent') ? AGENT_OPEN_MAX : AGENT_CHANNELS_MAX;
-}
 
 /**
  * How an attachment shows its session. `stream` is the program's own bytes while the sizes agree, and a painted crop
@@ -101,6 +92,13 @@ const View = v.object({
   since: v.optional(count),
   /** The terminal still shows exactly that, so output may simply go on from there. */
   intact: flag,
+  /** The terminal's scrollback ends with another session's lines, so the next snapshot must bring history again. */
+  switched: flag,
+  /**
+   * What has happened to the terminal's normal screen since the last snapshot. `parked`: it is blank, and the client
+   * undoes whatever a resize does to it. `resized`: it was resized with the session's rows on it, so `cursor` is wanted.
+   */
+  normalScreen: v.optional(v.picklist(['parked', 'resized'])),
   /** The user caused this view, by a resize or by switching to the session. It counts as activity. */
   active: flag,
   /** The user's keys go to this session, and nothing hides it. Without it, that is so for a view that fills the screen. */
@@ -108,12 +106,19 @@ const View = v.object({
   sizing: v.optional(choice(SIZINGS, 'typed')),
   /** Its screens may have OSC 8 links in them. */
   links: v.optional(v.boolean()),
-  /** It wants `program` frames. */
+  /** It wants `attached.foreground`, in its session's row of the directory, kept current. */
   program: v.optional(v.boolean()),
   /** It wants `echo` frames. */
   echoes: v.optional(v.boolean()),
 });
 export type View = v.InferOutput<typeof View>;
+
+/**
+ * Why a client offers its agent to a session that it does not show, from the strongest claim to the weakest: its user
+ * works in that workspace; it is `mux -N`; or its user has `agent: all` for the daemon's host.
+ */
+export const STANDING_OFFERS = ['workspace', 'unattended', 'daemon'] as const;
+export type StandingKind = (typeof STANDING_OFFERS)[number];
 
 const Attach = v.object({
   /** A random id of this attachment, the same across redials. Its resume state is kept under it. */
@@ -123,8 +128,12 @@ const Attach = v.object({
   name: v.optional(shortText),
   /** If the session with that id has ended, the one restored from it will do, and `create` restores it. Never in a redial. */
   orRestored: flag,
-  create: choice(['never', 'missing', 'always'], 'never'),
+  /** A workspace of that name comes before a session of that name. The attach then goes to its current window. */
+  orWorkspace: flag,
+  /** `restored` starts a session only in place of one that has ended. */
+  create: choice(['never', 'restored', 'missing', 'always'], 'never'),
   launch: v.optional(Launch),
+  placement: v.optional(Placement),
   view: View,
   readOnly: flag,
   /** The input offset that the daemon last confirmed, for a daemon that no longer knows the token. */
@@ -134,26 +143,23 @@ const Attach = v.object({
   /** The client's terminal device, and the set of ptys that it is one of: every machine has a /dev/pts/0. */
   tty: v.optional(shortText),
   ptys: v.optional(shortText),
-  /** No person is at this client, as with `mux -N`. It signs only where no other client can. */
-  unattended: flag,
+  /** The client offers an agent from the start. `agent_offer` and `agent_withdraw` change that. */
+  offers: flag,
+  /** The attachment only holds an offer, and signs only where no other kind can. See server/agent/signer.ts. */
+  standing: v.optional(choice(STANDING_OFFERS, 'unattended')),
+  /** The hub attaches for a page, whose own link may be lost while this one is up. */
+  relayed: flag,
   /** A `terminal` message is on its way. */
   probing: flag,
-  /** The client acts on `switch`. */
-  switches: flag,
-  /** The client shows splits, and acts on `do`. */
-  splits: flag,
+  /** The client hides the timing of keystrokes that are not echoed, and so wants `echoing` frames. */
+  paces: flag,
+  /** The client shows whole windows, and so gets `workspaces`, `switch` and `do`. The page and `mux -N` do not. */
+  showsWindows: flag,
 });
 export type Attach = v.InferOutput<typeof Attach>;
 
 /** Where a client runs. */
 export type Place = Pick<Attach, 'inside' | 'tty' | 'ptys'>;
-
-/** One end of a forwarded connection: a TCP address, or a unix socket. */
-export const Endpoint = v.union([
-  v.object({ path: shortText }),
-  v.object({ host: shortText, port: v.pipe(count, v.maxValue(65535)) }),
-]);
-export type Endpoint = v.InferOutput<typeof Endpoint>;
 
 /** A proxy's pid and the inodes of its stdin and stdout, so that the daemon can open those pipes itself. */
 const LentPipes = v.object({ pid: count, input: count, output: count });
@@ -166,6 +172,8 @@ export const MESSAGES = {
   /** Why the link is about to close. Id 0. */
   bye: { type: 0x02, schema: Problem },
   attach: { type: 0x07, schema: Attach },
+  /** An attach that is sent before the daemon's hello has told its protocol number. */
+  early_attach: { type: 0x16, schema: Attach },
   view: { type: 0x0a, schema: View },
   /** The total of output and snapshot bytes on this link that the client has dealt with. */
   output_ack: { type: 0x0b, schema: v.object({ bytes: count }) },
@@ -174,12 +182,16 @@ export const MESSAGES = {
   request: { type: 0x10, schema: v.object({ method: shortText, params: v.optional(v.unknown()) }) },
   /** From `muxd proxy`, before the client's hello: the environment of the ssh login. Id 0. */
   proxy: { type: 0x13, schema: v.object({ ...Origin.entries, lent: v.optional(LentPipes) }) },
-  /** A channel: odd from the client, with `to`; even from the daemon, with the id of the `forward` request. */
-  port_open: { type: 0x20, schema: v.object({ to: v.optional(Endpoint), forward: v.optional(count) }) },
-  /** The receiver has passed on this many more bytes of the channel. */
-  port_credit: { type: 0x22, schema: v.object({ bytes: count }) },
-  /** The channel is over in both directions. With a reason, it failed. */
-  port_close: { type: 0x24, schema: v.object({ reason: v.optional(shortText) }) },
+  /** From a client: those of the keys that the daemon's hello says are missing. Id 0. */
+  output_keys: { type: 0x15, schema: v.object({ keys: v.array(OutputKey) }) },
+  /** The answer to `cursor`: the row of the terminal's cursor, if the client could learn it. */
+  cursor_report: { type: 0x17, schema: v.object({ ...Size.entries, row: v.optional(count) }) },
+  /** The id of each `channel_` frame is a channel's; see channels/table.ts. */
+  channel_open: { type: 0x20, schema: v.object({ service: shortText, params: v.unknown() }) },
+  /** The receiver has consumed this many more bytes. */
+  channel_credit: { type: 0x22, schema: v.object({ bytes: count }) },
+  /** The channel is over in both directions. With a reason, it was refused or cut short. */
+  channel_close: { type: 0x24, schema: v.object({ reason: v.optional(shortText) }) },
   /**
    * `input` is the offset of the next input byte that the daemon expects. `needsView`: the view was chosen before the
    * client knew of the split, so it counts as `none` until the next.
@@ -190,15 +202,25 @@ export const MESSAGES = {
       session: SessionInfo,
       input: count,
       readOnly: flag,
-      split: v.optional(SplitTree),
       needsView: flag,
+      /** A crash has dropped input from before that offset, so the rest of a paste must be dropped too. */
+      inputCut: flag,
     }),
   },
   /** The attachment is over, or never began, for this reason. `kept`: its session has ended, and can be restored. */
   refused: { type: 0x82, schema: v.object({ ...Problem.entries, kept: v.optional(SessionEnd) }) },
   input_ack: { type: 0x84, schema: v.object({ offset: count }) },
   /** `length` bytes of `snapshot_data` follow, which draw the session as it stood at `offset`. */
-  snapshot: { type: 0x85, schema: v.object({ serial: count, offset: count, length: count, deflated: flag }) },
+  snapshot: {
+    type: 0x85,
+    schema: v.object({
+      serial: count,
+      offset: count,
+      length: count,
+      deflated: flag,
+      history: v.optional(HistoryRange),
+    }),
+  },
   screen: { type: 0x86, schema: ScreenUpdate },
   /** A whole OSC 52 write. */
   clipboard: { type: 0x87, schema: v.object({ sequence: bytes }) },
@@ -206,26 +228,60 @@ export const MESSAGES = {
   notice: { type: 0x88, schema: v.object({ text: v.string(), needsOffer: flag }) },
   reply: { type: 0x89, schema: v.object({ result: v.optional(v.unknown()), error: v.optional(Problem) }) },
   event: { type: 0x8a, schema: v.object({ event: v.unknown() }) },
-  exit: { type: 0x8b, schema: v.object({ status: exitStatus, kept: v.optional(SessionEnd) }) },
+  /**
+   * The client answers with `detach`. `expected`: the person at this client has ended the session, or is not typing into
+   * it and has had it killed.
+   */
+  exit: { type: 0x8b, schema: v.object({ status: exitStatus, kept: v.optional(SessionEnd), expected: flag }) },
   /** From a relay: whether much of this attachment's output waits there. `typed`: it did when a keystroke came. */
   relay_backlog: { type: 0x8f, schema: v.object({ behind: flag, typed: flag }) },
   /** From a relay: its link to the daemon has ended, after this much silence. This link ends next. Id 0. */
   relay_lost: { type: 0x90, schema: v.object({ silentMs: count }) },
-  /** The id is a new channel's. */
-  agent_open: { type: 0x92, schema: v.object({ attachment: count }) },
+  /**
+   * The directory has the name too, but may lag. This frame comes before the reply to the rename, and before any later
+   * `exit` or agent request, so the client's last line and its agent log have the new name.
+   */
   renamed: { type: 0x93, schema: v.object({ name: shortText }) },
   /** For the desktop: from a session that is in focus, where the client does not get it in the program's own bytes. */
   notification: { type: 0x94, schema: v.object({ text: shortText }) },
-  /** A program asks this client to turn to another session. Without an id there is none of that name yet. */
-  switch: { type: 0x95, schema: v.object({ id: v.optional(shortText), name: shortText, cwd: v.optional(v.string()) }) },
-  /** The session's split may have changed. Without a tree, the session is alone. */
-  split: { type: 0x96, schema: v.object({ tree: v.optional(SplitTree) }) },
-  /** The name of the program that now has the session's terminal. */
-  program: { type: 0x97, schema: v.object({ name: shortText }) },
+  /**
+   * A program asks this client to turn to another session. Without an id there is none of that name yet, or it is at
+   * another `target`.
+   */
+  switch: {
+    type: 0x95,
+    schema: v.object({
+      id: v.optional(shortText),
+      name: shortText,
+      cwd: v.optional(v.string()),
+      target: v.optional(shortText),
+    }),
+  },
+  /**
+   * Workspaces that have changed, with only their running sessions, and the names of those sessions by id. One comes
+   * before each `attached` if it is due. `complete`: this link has now been sent every workspace. Id 0.
+   */
+  workspaces: {
+    type: 0x96,
+    schema: v.object({
+      changed: v.array(Workspace),
+      gone: v.array(count),
+      names: v.array(v.tuple([shortText, shortText])),
+      complete: flag,
+    }),
+  },
   /** A program asks this client for one of PROGRAM_ACTIONS. */
   do: { type: 0x98, schema: v.object({ action: shortText }) },
   /** It comes in order with `output`, `snapshot` and `screen`. */
   echo: { type: 0x99, schema: EchoReport },
+  /** Whether the session echoes keystrokes, as of this input offset. Enter turns that off without a frame. */
+  echoing: { type: 0x9a, schema: v.object({ on: v.boolean(), input: count }) },
+  /**
+   * After a resize, the row of the session's cursor at this size; see server/session/output/alignment.ts. It comes in
+   * order with `output`. `offset` is for a terminal that streams. With `alternate`, the row is on the hidden normal
+   * screen, and no answer is wanted.
+   */
+  cursor: { type: 0x9b, schema: v.object({ ...Size.entries, row: count, offset: v.optional(count), alternate: flag }) },
 } as const;
 
 /** Frames whose payload is raw bytes, or nothing. */
@@ -242,15 +298,14 @@ export const RAW = {
   /** `offset u64, flags u8, bytes`. Flag 1: a person typed this. */
   input: 0x09,
   agent_offer: 0x0d,
-  agent_data: 0x0e,
-  /** With the one byte 1, from the daemon: the program has finished asking, but still waits for its answers. */
-  agent_close: 0x0f,
   /** Gives up the request with this id. */
   cancel: 0x11,
   agent_withdraw: 0x12,
-  port_data: 0x21,
+  /** Padding; see link/chaff.ts. */
+  chaff: 0x14,
+  channel_data: 0x21,
   /** The sender will write no more on this channel. */
-  port_end: 0x23,
+  channel_eof: 0x23,
   /** `offset u64, bytes`. */
   output: 0x83,
   snapshot_data: 0x8c,
@@ -260,8 +315,7 @@ export const RAW = {
   borrowed: 0x8e,
 } as const;
 
-/** The payloads of `agent_close` and `detach` that are described above. */
-export const HALF_CLOSE = Uint8Array.of(1);
+/** The payload of a `detach` whose client may be back. */
 export const SUSPEND = Uint8Array.of(1);
 
 export type MessageName = keyof typeof MESSAGES;

@@ -1,9 +1,9 @@
 import { expect, test, vi } from 'vitest';
-import { Caller } from './caller';
 import { Failure } from './failure';
 import { MESSAGE_MAX, REQUESTS_MAX } from './limits';
+import { Caller } from './link/caller';
+import { Responder } from './link/responder';
 import { FORWARD, HISTORY, KILL, STOP } from './requests';
-import { Responder } from './responder';
 import { linkPair } from './testing/pipes';
 import { untilAborted } from './wait';
 

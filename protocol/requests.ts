@@ -1,10 +1,10 @@
-// What a client can ask of a daemon outside an attachment. Add to this; never rename or remove.
+// What a client can ask of a daemon outside an attachment.
 import * as v from 'valibot';
-import { AttentionReport } from './attention';
 import { count, dictionary, extent, flag, Point, Size, shortText } from './fields';
-import { Endpoint } from './messages';
+import { Endpoint } from './forwarding';
 import { EndedSession, exitStatus, Launch, SessionInfo } from './session';
-import { SplitTree } from './split-tree';
+import { Operation } from './workspace/operations';
+import { Placement } from './workspace/workspace';
 
 /** A request's name and shapes. It ends with one reply, and may send events before that. */
 export interface Method {
@@ -27,7 +27,7 @@ const Status = v.object({
   version: shortText,
   host: shortText,
   socket: v.string(),
-  /** Its user's home folder. A daemon up to 0.3.0 does not say. */
+  /** Its user's home folder, if the user has one. */
   home: v.optional(v.string()),
   startedAt: count,
   listeners: v.array(v.string()),
@@ -38,22 +38,6 @@ export type Status = v.InferOutput<typeof Status>;
 
 export const STATUS = { name: 'status', params: Nothing, result: Status } as const;
 
-/** Sends the list of sessions at once and whenever it changes, until it is cancelled. */
-export const WATCH = {
-  name: 'watch',
-  params: Nothing,
-  result: Nothing,
-  event: v.object({ sessions: v.array(SessionInfo) }),
-} as const;
-
-/** Sends the sessions that have attention at once, and then each whose attention changes, until it is cancelled. */
-export const WATCH_ATTENTION = {
-  name: 'watchAttention',
-  params: Nothing,
-  result: Nothing,
-  event: v.object({ sessions: v.array(AttentionReport) }),
-} as const;
-
 /**
  * Keeps the daemon alive until it is cancelled. With `tags`, the caller is about to offer an agent to each new session
  * that has them all, so that session's first agent requests wait for it.
@@ -63,33 +47,46 @@ export const HOLD = { name: 'hold', params: v.object({ tags: v.optional(dictiona
 /** Starts a session without attaching to it, and replies once its program is running. */
 export const CREATE = {
   name: 'create',
-  params: v.object({ name: v.optional(shortText), launch: Launch, size: v.optional(Size) }),
+  params: v.object({
+    name: v.optional(shortText),
+    launch: Launch,
+    size: v.optional(Size),
+    placement: v.optional(Placement),
+  }),
   result: SessionInfo,
 } as const;
 
 /** Ends a session, named by id or name, if it has all of these tags. Replies once its processes are gone. */
 export const KILL = {
   name: 'kill',
-  params: v.object({ session: shortText, tags: v.optional(dictionary, {}) }),
+  /** `from`: the id of the session that the caller runs in. */
+  params: v.object({ session: shortText, tags: v.optional(dictionary, {}), from: v.optional(v.string()) }),
   result: v.object({ id: shortText, status: exitStatus }),
 } as const;
 
 export const RENAME = {
   name: 'rename',
-  params: v.object({ session: shortText, name: shortText }),
+  /** `inWorkspace`: a name of one word is within the session's workspace, unless the session is alone there. */
+  params: v.object({ session: shortText, name: shortText, inWorkspace: flag }),
   result: SessionInfo,
 } as const;
 
+/** Also renames the sessions that have the workspace in their names, and replies with every session of it. */
+export const RENAME_WORKSPACE = {
+  name: 'renameWorkspace',
+  params: v.object({ workspace: shortText, name: shortText }),
+  result: v.object({ sessions: v.array(v.pick(SessionInfo, ['id', 'name'])) }),
+} as const;
+
+/** Ends each session of a workspace, and erases those that have ended. Replies once their processes are gone. */
+export const KILL_WORKSPACE = {
+  name: 'killWorkspace',
+  params: v.object({ workspace: shortText, from: KILL.params.entries.from }),
+  result: Nothing,
+} as const;
+
 /** What a program may ask of its client. None of it types anything, ends anything, or offers keys anywhere new. */
-export const PROGRAM_ACTIONS = [
-  'focus-left',
-  'focus-down',
-  'focus-up',
-  'focus-right',
-  'split-right',
-  'split-down',
-  'zoom',
-] as const;
+export const PROGRAM_ACTIONS = ['focus-left', 'focus-down', 'focus-up', 'focus-right', 'zoom'] as const;
 
 /** Has the client that drives the session `from` do an action. */
 export const DO = {
@@ -98,13 +95,16 @@ export const DO = {
   result: Nothing,
 } as const;
 
-/** Makes these sessions one split, and takes them out of any other. A leaf sets its session apart. */
-export const ARRANGE = { name: 'arrange', params: v.object({ tree: SplitTree }), result: Nothing } as const;
+/** A client that shows windows is sent the changed workspaces before the reply. */
+export const REARRANGE = { name: 'rearrange', params: Operation, result: Nothing } as const;
 
-/** Has the client that drives the session `from` turn to another, and replies once it has. `cwd` is for a new one. */
+/**
+ * Has the client that drives the session `from` turn to a workspace or a session, and replies once it has. `cwd` is for
+ * a new session. With a `target`, the client looks the name up there, and the reply comes once it has been asked.
+ */
 export const SWITCH = {
   name: 'switch',
-  params: v.object({ from: shortText, session: shortText, cwd: v.optional(v.string()) }),
+  params: v.object({ from: shortText, session: shortText, cwd: v.optional(v.string()), target: v.optional(shortText) }),
   result: Nothing,
 } as const;
 
@@ -115,10 +115,16 @@ export const ENDED = {
   result: v.object({ ended: v.array(EndedSession), damaged: v.array(v.string()) }),
 } as const;
 
-/** Starts a login shell in place of an ended session, or of each lost one whose name is free. */
+/** Starts a login shell in place of an ended session, or of each lost one whose name is free, in one workspace or in all. */
 export const RESTORE = {
   name: 'restore',
-  params: v.object({ session: v.optional(shortText), launch: Launch }),
+  params: v.object({
+    session: v.optional(shortText),
+    /** With `session`: the new shell's name, in place of the old one. */
+    name: v.optional(shortText),
+    workspace: v.optional(shortText),
+    launch: Launch,
+  }),
   result: v.object({ restored: v.array(SessionInfo) }),
 } as const;
 
@@ -134,8 +140,7 @@ export const LOGOUT = {
 
 /**
  * A session's history and screen, a row each, with SGR sequences. `wrapped` lists rows that continue the one above.
- * With `maxBytes` it is the newest page, and `older` says how to ask for the page before it, which has no screen. A
- * daemon up to 0.3.0 sends everything at once.
+ * With `maxBytes` it is the newest page, and `older` says how to ask for the page before it, which has no screen.
  */
 export const HISTORY = {
   name: 'history',
@@ -155,12 +160,15 @@ export const HISTORY = {
   }),
 } as const;
 
-/** The ids of the sessions in which a client is showing this one, directly or through others. */
+/** The ids of the sessions in which a client is showing this one, directly or through others, and its program's pid. */
 export const ENCLOSING = {
   name: 'enclosing',
   params: v.object({ session: shortText }),
-  result: v.object({ sessions: v.array(shortText) }),
+  result: v.object({ sessions: v.array(shortText), pid: v.optional(count) }),
 } as const;
+
+/** Has a daemon that was started on demand keep running without sessions. */
+export const STAY = { name: 'stay', params: Nothing, result: Nothing } as const;
 
 export const STOP = { name: 'stop', params: Nothing, result: v.object({ sessions: count }) } as const;
 
@@ -212,10 +220,13 @@ export const DIRECT = {
 /** Discards this client's short-lived key, because the listener could not be reached. */
 export const RELEASE_DIRECT = { name: 'releaseDirect', params: Nothing, result: Nothing } as const;
 
-/** Listens for `-R` until it is cancelled or the link ends. One event says that it listens, and on which port. */
+/**
+ * Listens for `-R` until it is cancelled or the link ends. One event says that it listens, and on which port. If another
+ * link has that listener, an event with `shared` comes first, and the request waits for that link to give it up.
+ */
 export const FORWARD = {
   name: 'forward',
   params: v.object({ at: Endpoint }),
   result: Nothing,
-  event: v.object({ port: v.optional(count) }),
+  event: v.object({ port: v.optional(count), shared: v.optional(v.boolean()) }),
 } as const;

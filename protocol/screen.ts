@@ -22,6 +22,18 @@ export const InputModes = v.object({
 });
 export type InputModes = v.InferOutput<typeof InputModes>;
 
+/** A colour as 0xrrggbb. */
+const rgb = v.pipe(count, v.maxValue(0xffffff));
+
+/** The colours that a program has set, with OSC 10, 11, 12 and 4. */
+const ScreenColours = v.object({
+  foreground: v.optional(rgb),
+  background: v.optional(rgb),
+  cursor: v.optional(rgb),
+  /** Pairs of a palette index and its colour. */
+  palette: v.optional(v.pipe(v.array(v.tuple([count, rgb])), v.maxLength(256))),
+});
+
 const ScreenFacts = v.object({
   /** The session's size, which the crop may be smaller or larger than. */
   size: Size,
@@ -33,6 +45,10 @@ const ScreenFacts = v.object({
   title: v.optional(v.string(), ''),
   /** It is the alternate screen, which has no history. */
   alternate: v.optional(v.boolean()),
+  /** The whole screen is in reverse video (DECSCNM). */
+  reversed: v.optional(v.boolean()),
+  /** The rows that continue the row above. Only for a view of the kind `screen`. */
+  wrapped: v.optional(v.pipe(v.array(count), v.maxLength(SIZE_MAX))),
 });
 
 /**
@@ -41,6 +57,8 @@ const ScreenFacts = v.object({
  */
 export interface Screen extends v.InferOutput<typeof ScreenFacts> {
   lines: string[];
+  /** `lines` leave these to the client; see terminal/paint/recolour.ts. */
+  colours: v.InferOutput<typeof ScreenColours>;
 }
 
 /** A screen, as the lines that differ from the one sent before it. */
@@ -48,22 +66,27 @@ export const ScreenUpdate = v.object({
   ...ScreenFacts.entries,
   /** The serial of the view that this answers. */
   serial: count,
+  /** Left out while they stay the same. */
+  colours: v.optional(ScreenColours),
   changed: v.array(v.tuple([v.pipe(count, v.maxValue(SIZE_MAX)), v.string()])),
 });
 export type ScreenUpdate = v.InferOutput<typeof ScreenUpdate>;
 
-export function screenUpdate(serial: number, before: Screen | undefined, { lines, ...facts }: Screen): ScreenUpdate {
+export function screenUpdate(serial: number, before: Screen | undefined, screen: Screen): ScreenUpdate {
+  const { lines, colours, ...facts } = screen;
   const changed: [number, string][] = [];
   lines.forEach((line, row) => {
     if (line !== before?.lines[row]) changed.push([row, line]);
   });
-  return { ...facts, serial, changed };
+  const recoloured = !before || JSON.stringify(colours) !== JSON.stringify(before.colours);
+  return { ...facts, ...(recoloured && { colours }), serial, changed };
 }
 
 export function applyScreenUpdate(before: Screen | undefined, { serial: _, changed, ...facts }: ScreenUpdate): Screen {
   const lines = [...(before?.lines ?? [])];
   for (const [row, line] of changed) lines[row] = line;
-  return { ...facts, lines: Array.from(lines, (line) => line ?? '') };
+  const colours = facts.colours ?? before?.colours ?? {};
+  return { ...facts, colours, lines: Array.from(lines, (line) => line ?? '') };
 }
 
 /** These fields are typed into programs as answers, so each admits only what such an answer holds. */
@@ -83,11 +106,11 @@ export const TerminalReport = v.object({
   scheme: v.fallback(v.optional(v.picklist(['dark', 'light'])), undefined),
   /** Pairs of a palette index and its colour. */
   palette: v.optional(v.pipe(v.array(v.tuple([count, colour])), v.maxLength(256))),
-  /** Whether it speaks the kitty keyboard protocol. Only earlier clients send it, and no answer depends on it. */
-  kittyKeyboard: v.optional(v.boolean()),
   /** A cell, in pixels. */
   cell: v.optional(v.object({ width: count, height: count })),
-  /** Pairs of a private mode and its DECRPM status. */
-  modes: v.optional(v.pipe(v.array(v.tuple([count, count])), v.maxLength(64))),
 });
 export type TerminalReport = v.InferOutput<typeof TerminalReport>;
+
+/** The bytes of a snapshot that draw its history. They leave every mode and the pen as they were, so no client need scan them. */
+export const HistoryRange = v.object({ start: count, end: count });
+export type HistoryRange = v.InferOutput<typeof HistoryRange>;

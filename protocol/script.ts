@@ -2,7 +2,8 @@
 import * as v from 'valibot';
 import { bytes, choice, count, dictionary, flag, Point, Size, shortText } from './fields';
 import { Nothing } from './requests';
-import { exitStatus, SessionInfo } from './session';
+import { EndedSession, exitStatus, SessionInfo } from './session';
+import { ProgramStatus, STATES } from './status';
 
 const session = shortText;
 
@@ -36,17 +37,17 @@ export const RUN = {
   event: Found,
 } as const;
 
-/** Resumes a `run` that an upgrade cut off, by the random token that it was given. It never types a second time. */
+/** Resumes a `run` that an upgrade or a crash has cut off, by the random token that it was given. It never types a second time. */
 export const RESUME_RUN = { name: 'resumeRun', params: v.object({ token: shortText }), result: RUN.result } as const;
 
-/** Types text in one piece. `paste`: inside brackets, if the program has asked for them. */
+/** Types text in one piece, and clears the session's attention. `paste`: inside brackets, if the program has asked for them. */
 export const SEND = {
   name: 'send',
   params: v.object({ session, text: v.string(), paste: flag, enter: flag }),
   result: Nothing,
 } as const;
 
-/** Types one line and Enter, unless a shell would take it. Then it is shown there, and raises attention. */
+/** Types one line and Enter, unless a shell would take it. Then it is shown there, and raises attention. A blocked program is `busy`. */
 export const TELL = {
   name: 'tell',
   params: v.object({ session, text: v.string() }),
@@ -54,6 +55,27 @@ export const TELL = {
 } as const;
 
 export const NOTIFY = { name: 'notify', params: v.object({ session, text: v.string() }), result: Nothing } as const;
+
+/** Clears the attention of a session, live or ended. */
+export const ACK = { name: 'ack', params: v.object({ session }), result: Nothing } as const;
+
+/** The characters of a command to resume with. A terminal without a line editor takes no longer line. */
+export const RESUME_COMMAND_MAX = 4000;
+
+export function fitsResume(words: string[]): boolean {
+  return words.join(' ').length <= RESUME_COMMAND_MAX;
+}
+
+/** Sets what a restore leaves typed at the prompt, while the job runs that the process `caller` belongs to. */
+export const RESUME_WITH = {
+  name: 'resumeWith',
+  params: v.object({
+    session,
+    command: v.pipe(v.array(v.string()), v.minLength(1), v.check(fitsResume)),
+    caller: count,
+  }),
+  result: Nothing,
+} as const;
 
 /** Presses keys that are named as in tmux. If one has no such name, none is pressed. */
 export const PRESS = {
@@ -70,8 +92,12 @@ export const CAPTURE = {
   result: v.object({ lines: v.array(v.string()), wrapped: v.array(count), cursor: Point }),
 } as const;
 
-/** The same for an ended session, as it was last saved. */
-export const CAPTURE_ENDED = { ...CAPTURE, name: 'captureEnded' } as const;
+/** The same for an ended session, as it was last saved. That clears its attention, unless it is only a `preview`. */
+export const CAPTURE_ENDED = {
+  ...CAPTURE,
+  name: 'captureEnded',
+  params: v.object({ ...CAPTURE.params.entries, preview: flag }),
+} as const;
 
 export const WAIT_IDLE = {
   name: 'waitIdle',
@@ -87,31 +113,57 @@ export const WAIT_EXIT = {
   event: Found,
 } as const;
 
-/** Replies with the first that has attention, or gets it: of these sessions, and any that has all of these tags. */
+/**
+ * Replies with the session that has had attention longest, or else the first to get it: of these sessions, and any that
+ * has all of these tags. It may be one that has exited.
+ */
 export const WAIT_ATTENTION = {
   name: 'waitAttention',
   params: v.object({ sessions: v.array(session), tags: v.optional(dictionary) }),
-  result: SessionInfo,
+  result: v.union([SessionInfo, EndedSession]),
   event: v.object({ ids: v.array(shortText) }),
 } as const;
 
-/** `offset` is that of the first byte, so a gap between two events is output that was skipped. */
-const TailEvent = v.variant('type', [
-  v.object({ type: v.literal('attached'), id: shortText, offset: count }),
-  /** `more`: these bytes may end inside a character or a sequence, which the next ones finish. */
-  v.object({ type: v.literal('output'), bytes, offset: count, more: v.optional(v.boolean()) }),
+/** The same for a state of the program status. */
+export const WAIT_STATUS = {
+  ...WAIT_ATTENTION,
+  name: 'waitStatus',
+  params: v.object({ ...WAIT_ATTENTION.params.entries, state: v.picklist(STATES) }),
+} as const;
+
+/** What happens in a session besides its output. `crash`: its daemon died, and may have taken the last bytes with it. */
+export const SessionEvent = v.variant('type', [
   v.object({ type: v.literal('command') }),
   v.object({ type: v.literal('prompt'), exitCode: exitStatus }),
   v.object({ type: v.literal('bell') }),
+  v.object({ type: v.literal('status'), status: v.nullable(ProgramStatus) }),
   v.object({ type: v.literal('resize'), ...Size.entries }),
+  v.object({ type: v.literal('crash') }),
+]);
+export type SessionEvent = v.InferOutput<typeof SessionEvent>;
+
+/** `offset` is that of the first byte, so a gap between two events is output that was skipped. */
+const TailEvent = v.variant('type', [
+  v.object({ type: v.literal('attached'), id: shortText, offset: count, serial: count }),
+  /** `more`: these bytes may end inside a character or a sequence, which the next ones finish. */
+  v.object({ type: v.literal('output'), bytes, offset: count, more: v.optional(v.boolean()) }),
+  v.object({ type: v.literal('event'), event: SessionEvent, serial: count }),
 ]);
 export type TailEvent = v.InferOutput<typeof TailEvent>;
 
 /** Sends what happens in a session, and replies when it has ended. A type that a later version adds reads as null. */
 export const TAIL = {
   name: 'tail',
-  /** `since`: the offset at which an earlier tail was cut off. Output goes on from there, where the daemon has it. */
-  params: v.object({ session, since: v.optional(count) }),
+  params: v.object({
+    session,
+    /** Where an earlier tail was cut off: its output offset, and the serial of its last event. */
+    since: v.optional(v.object({ offset: count, serial: count })),
+    /** The caller sends READ_TO_END once its reader has taken all of the output. */
+    confirms: flag,
+  }),
   result: v.object({ exitCode: exitStatus }),
   event: v.fallback(v.nullable(TailEvent), null),
 } as const;
+
+/** Says that a tail's reader has seen this session's last output, so the daemon need not keep it. */
+export const READ_TO_END = { name: 'readToEnd', params: v.object({ id: shortText }), result: Nothing } as const;

@@ -1,8 +1,11 @@
 // How a session is described, and how one is asked for.
+
 import * as v from 'valibot';
 import { Attention } from './attention';
 import { choice, count, dictionary, flag, Size, shortText } from './fields';
 import { ProcessAttributes } from './inheritance';
+import { LISTED_PORTS_MAX } from './limits';
+import { ProgramStatus } from './status';
 
 export const ClientInfo = v.object({
   /** "user@machine", as the client gave it. */
@@ -16,6 +19,17 @@ export const ClientInfo = v.object({
 });
 export type ClientInfo = v.InferOutput<typeof ClientInfo>;
 
+const SessionPlace = v.object({
+  workspace: shortText,
+  /** Its window's place in that workspace, from 1. */
+  window: count,
+  /** A word that is the same for the sessions of one split. */
+  split: v.nullable(shortText),
+});
+export type SessionPlace = v.InferOutput<typeof SessionPlace>;
+
+export const PortList = v.pipe(v.array(v.pipe(count, v.minValue(1), v.maxValue(65535))), v.maxLength(LISTED_PORTS_MAX));
+
 export const SessionInfo = v.object({
   /** Never reused, by any daemon. */
   id: shortText,
@@ -24,16 +38,19 @@ export const SessionInfo = v.object({
   command: v.array(v.string()),
   tags: dictionary,
   title: v.string(),
-  /** A daemon up to 0.3.0 says none of these six. */
-  cwd: v.optional(v.string(), ''),
+  cwd: v.string(),
   /** The name of the program that has the terminal. */
-  foreground: v.optional(shortText, ''),
+  foreground: shortText,
   /** `idle`: a shell has the terminal, and is at its prompt. */
   state: choice(['idle', 'running', 'unknown'], 'unknown'),
-  lastExitCode: v.nullish(count, null),
-  attention: v.nullish(Attention, null),
-  /** A word that is the same for the sessions of one split. */
-  split: v.nullish(shortText, null),
+  lastExitCode: v.nullable(count),
+  attention: v.nullable(Attention),
+  status: v.nullish(ProgramStatus),
+  /** The status for people: none once a later command has begun, and with a title where it has no message. */
+  shownStatus: v.nullish(ProgramStatus),
+  /** The TCP ports that its processes listen on, in rising order. */
+  ports: v.optional(PortList, []),
+  ...SessionPlace.entries,
   ...Size.entries,
   /** Milliseconds since 1970. */
   createdAt: count,
@@ -46,6 +63,9 @@ export const SessionInfo = v.object({
   signer: v.nullable(ClientInfo),
 });
 export type SessionInfo = v.InferOutput<typeof SessionInfo>;
+
+/** In a popup, and in a command that a key runs, this variable has the id of the session that it was started from. */
+export const PARENT_VARIABLE = 'MUX_PARENT_SESSION';
 
 /** The tag in which `muxa up` records its roster's file. A row shows it as `roster`. */
 export const ROSTER_FILE_TAG = 'mux.roster';
@@ -81,6 +101,11 @@ export type Launch = v.InferOutput<typeof Launch>;
 /** A session's exit status: 128 + n for a signal, and null where it could not be learnt. */
 export const exitStatus = v.nullable(count);
 
+/** Whether this is the status of a program that got SIGHUP or SIGTERM, the signals which a shutdown begins with. */
+export function endedByShutdown(status: number | null): boolean {
+  return status === 128 + 1 || status === 128 + 15;
+}
+
 /** How a session ended that is kept on disk. `lost`: in a reboot, or a stop of its daemon. */
 export const SessionEnd = v.object({ reason: choice(['exited', 'lost'], 'exited'), exitCode: exitStatus });
 export type SessionEnd = v.InferOutput<typeof SessionEnd>;
@@ -88,6 +113,8 @@ export type SessionEnd = v.InferOutput<typeof SessionEnd>;
 export const EndedSession = v.object({
   ...v.pick(SessionInfo, ['id', 'name', 'command', 'tags', 'title', 'cols', 'rows', 'createdAt', 'usedAt']).entries,
   attention: SessionInfo.entries.attention,
+  status: SessionInfo.entries.status,
+  workspace: shortText,
   cwd: v.string(),
   /** The job that had its terminal, if that was not its own program. */
   running: v.nullable(v.string()),
@@ -95,3 +122,20 @@ export const EndedSession = v.object({
   ...SessionEnd.entries,
 });
 export type EndedSession = v.InferOutput<typeof EndedSession>;
+
+/**
+ * The ended session, if any, that a wait for attention or for a state returns at once. `ended` has the latest first.
+ * Tags select only those that still have attention, so that no earlier run is taken for the present one.
+ */
+export function firstEnded<
+  Ended extends Pick<EndedSession, 'id' | 'name' | 'tags' | 'attention' | 'status' | 'reason'>,
+>(
+  ended: Ended[],
+  { sessions, tags }: { sessions: string[]; tags?: Record<string, string> },
+  state: ProgramStatus['state'] | undefined,
+): Ended | undefined {
+  const named = sessions.map((handle) => ended.find(({ id, name }) => id === handle || name === handle));
+  return ended
+    .filter((each) => each.reason === 'exited' && (state ? each.status?.state === state : each.attention))
+    .findLast((each) => named.includes(each) || (tags && each.attention && hasTags(each, tags)));
+}

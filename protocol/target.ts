@@ -1,6 +1,7 @@
 // Where a daemon is (this machine, a host reached by ssh, or a listener's URL), and how users write that.
 import { ignoringErrors, usageFailure } from './failure';
-import { checkSessionName, shellQuote } from './text';
+import { checkSessionName } from './names';
+import { shellQuote } from './text';
 
 export const SCHEMES = ['ws', 'wss', 'quic'] as const;
 export type Scheme = (typeof SCHEMES)[number];

@@ -1,5 +1,4 @@
-// Makes text from users and programs safe for a terminal or a shell, words counts and times, and checks session names.
-import { usageFailure } from './failure';
+// Makes text from users and programs safe for a terminal or a shell, and words counts and times.
 
 /** Removes control characters, and the marks that reorder text, so that the rest is safe to show on one line. */
 export function stripControls(text: string): string {
@@ -11,6 +10,15 @@ export function shellQuote(word: string): string {
   return /^[\w@%+:,./-]+$/.test(word) ? word : `'${word.replace(/['\\]/g, "'\\$&'")}'`;
 }
 
+/** For a message that may come again at each retry. The function that it returns skips a text that equals the last one. */
+export function withoutRepeats(say: (text: string) => void): (text: string) => void {
+  let last: string | undefined;
+  return (text) => {
+    if (text !== last) say(text);
+    last = text;
+  };
+}
+
 export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }
@@ -20,16 +28,4 @@ export function duration(ms: number): string {
   if (seconds < 120) return `${seconds}s`;
   if (seconds < 2 * 3600) return `${Math.floor(seconds / 60)}m`;
   return seconds < 48 * 3600 ? `${Math.floor(seconds / 3600)}h` : `${Math.floor(seconds / 86_400)}d`;
-}
-
-/** The ASCII test comes first because compiling the Unicode classes costs a millisecond of every start. */
-export function isSessionName(name: string): boolean {
-  return /^[\w.-]{1,64}$/.test(name) || /^[\p{L}\p{M}\p{Nd}._-]{1,64}$/u.test(name);
-}
-
-/** Returns the name in composed form, so that it matches however a keyboard spelled its accents. */
-export function checkSessionName(name: string): string {
-  const composed = name.normalize('NFC');
-  if (isSessionName(composed)) return composed;
-  throw usageFailure(`"${name.slice(0, 80)}" is not a session name`, 'use 1 to 64 letters, digits, ".", "_" or "-"');
 }

@@ -1,31 +1,31 @@
-// Builds dist/: one CommonJS bundle per program, which starts in less than half the time of separate modules.
+// Builds dist/: the programs, the files that they load or run, the page and the library.
+import { execFileSync } from 'node:child_process';
 import { chmodSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { setFlagsFromString } from 'node:v8';
-import { Script } from 'node:vm';
 import { build } from 'esbuild';
 import buildLibrary from './build-library.mjs';
 import buildPage from './build-page.mjs';
+import buildProgram from './build-program.mjs';
 import notices from './notices.mjs';
 
-/** Large libraries get a file each, so that a program pays for parsing one only when it first imports it. */
+/** Large libraries get a file each, which the programs share. A program loads one when it first imports it. */
 const VENDORED = {
   '@xterm/headless': 'xterm',
   '@peculiar/x509': 'x509',
+  'clipboard-image': 'clipboard-image',
+  open: 'open',
+  'ssh-config': 'ssh-config',
+  'tar/create': 'tar',
+  tinyclip: 'tinyclip',
   ws: 'ws',
-  yaml: 'yaml',
 };
 
-/** The same goes for mux's own large parts that few runs need. */
-const LATE_PARTS = { './predict/predictor': { in: 'client/mux/predict/predictor.ts', out: 'predictor' } };
+const vendorFiles = Object.fromEntries(Object.entries(VENDORED).map(([name, out]) => [name, `./vendor/${out}.js`]));
 
 const vendoredLibraries = {
   name: 'vendored-libraries',
   setup(bundler) {
     bundler.onResolve({ filter: /^[^.]/ }, ({ path }) =>
-      path in VENDORED ? { path: `./vendor/${VENDORED[path]}.js`, external: true } : undefined,
-    );
-    bundler.onResolve({ filter: /^\./ }, ({ path }) =>
-      path in LATE_PARTS ? { path: `./${LATE_PARTS[path].out}.js`, external: true } : undefined,
+      path in vendorFiles ? { path: vendorFiles[path], external: true } : undefined,
     );
   },
 };
@@ -43,45 +43,41 @@ const common = {
 };
 
 const programs = Object.keys(JSON.parse(readFileSync('package.json', 'utf8')).bin);
-const forNode = { ...common, plugins: [vendoredLibraries] };
-
-/** Every function is compiled, and not only those that have run. V8 takes a cache only under its usual flags. */
-function writeCodeCache(bundle) {
-  setFlagsFromString('--no-lazy');
-  const script = new Script(readFileSync(bundle, 'utf8'));
-  setFlagsFromString('--lazy');
-  writeFileSync(`${bundle}.${process.platform}-${process.arch}-${process.version}.cache`, script.createCachedData());
-}
 
 rmSync('dist', { recursive: true, force: true });
+const programInputs = await Promise.all(programs.map((name) => buildProgram(name, common.external, vendorFiles)));
 const builds = await Promise.all([
   build({
-    ...forNode,
-    entryPoints: programs.map((name) => `bin/${name}.ts`),
-    outdir: 'dist/code',
-    banner: { js: '(function (require, __dirname, __filename) {' },
-    footer: { js: '})' },
+    ...common,
+    entryPoints: [
+      ...programs.map((name) => ({ in: 'scripts/launcher.cjs', out: name })),
+      'scripts/write-code-caches.cjs',
+    ],
+    outdir: 'dist',
   }),
-  // ssh runs the first by itself, and the second is sent to a host alone.
+  // These two are whole in one file: ssh runs askpass, and the installer runs on a host that has no mux yet.
   build({
-    ...forNode,
+    ...common,
     entryPoints: ['bin/askpass.ts', 'bin/installer.ts'],
     outdir: 'dist',
     banner: { js: '#!/usr/bin/env node' },
+    minify: true,
   }),
-  build({ ...forNode, entryPoints: Object.values(LATE_PARTS), outdir: 'dist' }),
   build({
     ...common,
     entryPoints: Object.entries(VENDORED).map(([library, out]) => ({ in: library, out })),
     outdir: 'dist/vendor',
+    // This tells `open` that it is bundled, and should use the system's xdg-open.
+    define: { 'import.meta.url': 'undefined' },
     minify: true,
   }),
-  buildPage(forNode),
-  buildLibrary(forNode),
+  buildPage(common),
+  buildLibrary({ ...common, plugins: [vendoredLibraries] }),
 ]);
-writeFileSync('dist/NOTICES.txt', notices(builds));
-chmodSync('dist/askpass.js', 0o755);
-for (const name of programs) {
-  writeCodeCache(`dist/code/${name}.js`);
-  writeFileSync(`dist/${name}.js`, readFileSync('scripts/launcher.cjs'), { mode: 0o755 });
+const inputs = [...programInputs.flat(), ...builds.flatMap(({ metafile }) => Object.keys(metafile.inputs))];
+writeFileSync('dist/NOTICES.txt', notices(inputs));
+for (const name of ['askpass', ...programs]) chmodSync(`dist/${name}.js`, 0o755);
+for (const script of ['mux-open.sh', 'tmux.sh']) {
+  writeFileSync(`dist/${script}`, readFileSync(`bin/${script}`), { mode: 0o755 });
 }
+execFileSync(process.execPath, ['dist/write-code-caches.js']);

@@ -1,16 +1,40 @@
 #!/usr/bin/env node
-// Each program in dist/ is a copy of this file. It runs the bundle of its own name from V8's code cache, where the
-// build made one for this Node, which spares parsing and compiling it at each start.
-const { readFileSync } = require('node:fs');
+// Each program in dist/ is a copy of this file. It runs the chunks of the archive in dist/code/ that has the same name.
+// If there are V8 code caches for this version of Node, no chunk has to be parsed and compiled.
 const { basename } = require('node:path');
 const { Script } = require('node:vm');
+const { cachePath, openArchive } = require('./chunk-archive.cjs');
 
-const bundle = `${__dirname}/code/${basename(__filename)}`;
-let cachedData;
-try {
-  cachedData = readFileSync(`${bundle}.${process.platform}-${process.arch}-${process.version}.cache`);
-} catch {
-  // Then it is compiled as usual.
+// Before the program, which fails on Windows as it loads.
+if (process.platform === 'win32') {
+  const name = basename(__filename, '.js');
+  console.error(`${name}: mux does not run on Windows itself; run \`wsl --install\`, and install mux inside WSL`);
+  process.exit(1);
 }
-const script = new Script(readFileSync(bundle).toString(), { filename: bundle, cachedData });
-script.runInThisContext()(require, __dirname, __filename);
+
+const archive = `${__dirname}/code/${basename(__filename, '.js')}.chunks`;
+const sources = openArchive(archive);
+let caches;
+try {
+  caches = openArchive(cachePath(archive));
+} catch {
+  // Without caches, V8 compiles each chunk as usual.
+}
+
+const loaded = new Map();
+
+function load(name) {
+  if (!sources.names.includes(name)) return require(name);
+  if (!loaded.has(name)) {
+    const script = new Script(sources.read(name).toString('latin1'), {
+      filename: name,
+      cachedData: caches?.read(name),
+    });
+    loaded.set(name, {});
+    script.runInThisContext()(loaded.get(name), load, __dirname, __filename);
+  }
+  return loaded.get(name);
+}
+load.resolve = require.resolve;
+
+load(sources.names[0]);

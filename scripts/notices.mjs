@@ -1,9 +1,8 @@
-// Gathers the licences of the libraries that are bundled, which ask to be passed on with every copy.
+// Gathers the licences of the bundled libraries, since their terms require a copy in every distribution.
 import { readdirSync, readFileSync } from 'node:fs';
 
-/** `builds` are esbuild's results, each with its metafile. */
-export default function notices(builds) {
-  const inputs = builds.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+/** `inputs` are the paths of all bundled files, relative to the checkout. */
+export default function notices(inputs) {
   const folders = new Set(inputs.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []));
   const notice = (folder) => {
     const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, 'utf8'));

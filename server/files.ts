@@ -1,36 +1,38 @@
 // What makes a process the daemon of a socket: the lock, the socket itself, its record and its agent folder.
+
 import { existsSync, mkdirSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { dirname } from 'node:path';
+import pLimit from 'p-limit';
 import { ensurePrivateFolder, runtimeFolder } from '../machine/folders';
 import { type Lock, tryLock } from '../machine/lock';
-import { identify } from '../machine/processes';
+import { identify } from '../machine/processes/processes';
 import { allRecords, isLive, readRecord, removeRecord, writeRecord } from '../machine/registry';
 import { Failure, messageOf } from '../protocol/failure';
-import { tryDial } from '../transport/local';
-import { UnixListener } from '../transport/unix';
+import { withoutRepeats } from '../protocol/text';
+import { tryDial, UnixListener } from '../transport/unix';
 import { type AgentFolder, sweepAgentFolders } from './agent/folder';
 import type { Log } from './log';
-import { SerialQueue } from './serial-queue';
 
-/** How often the sockets are checked for. A client that cannot wait sends a signal. */
+/** How often the daemon checks that its socket files still exist. A client that finds one missing sends a signal. */
 const REPAIR_MS = 2000;
 
 export class DaemonFiles {
   readonly listener: UnixListener;
-  private readonly queue = new SerialQueue();
+  private readonly queue = pLimit(1);
   private lock: Lock | undefined;
   private repairTimer: NodeJS.Timeout | undefined;
-  private lastProblem = '';
+  private readonly noteProblem: (text: string) => void;
 
   constructor(
     private readonly socket: string,
     private readonly agents: AgentFolder,
     private readonly log: Log,
     accept: (socket: Socket) => void,
-    /** The socket has been bound again, at another descriptor. */
+    /** A socket has been bound again, at another descriptor. */
     private readonly onRebound: () => void,
   ) {
+    this.noteProblem = withoutRepeats(log.note);
     this.listener = new UnixListener(socket, {}, accept, (error) => log.fault('the control socket', error));
   }
 
@@ -43,17 +45,14 @@ export class DaemonFiles {
     } catch (error) {
       this.lock?.release();
       if (error instanceof Failure) throw error;
-      throw new Failure(
-        'cannot_listen',
-        `cannot listen at ${this.socket} (${messageOf(error)})`,
-        'make room there, or choose another --sock',
-      );
+      const summary = `cannot listen at ${this.socket} (${messageOf(error)})`;
+      throw new Failure('cannot_listen', summary, 'make room there, or choose another --sock');
     }
     await this.startRepairs();
     return true;
   }
 
-  /** Keeps every socket bound, from now on. */
+  /** From now on, binds each socket again whenever its file is deleted. */
   startRepairs(): Promise<void> {
     this.repairTimer ??= setInterval(() => void this.repair(), REPAIR_MS).unref();
     return this.repair();
@@ -61,10 +60,12 @@ export class DaemonFiles {
 
   /** Binds again whatever a /tmp cleaner has deleted. */
   repair(): Promise<void> {
-    return this.queue.run(async () => {
+    return this.queue(async () => {
       if (!this.repairTimer) return;
       try {
-        await this.agents.bindAll().then((count) => count && this.log.note(`bound ${count} agent sockets`));
+        const count = await this.agents.bindAll();
+        if (count > 0) this.log.note(`bound ${count} agent sockets`);
+        if (count > 0) this.onRebound();
       } catch (error) {
         this.logProblem(error);
       }
@@ -94,10 +95,10 @@ export class DaemonFiles {
   async stopRepairs(): Promise<void> {
     clearInterval(this.repairTimer);
     this.repairTimer = undefined;
-    await this.queue.run(async () => {});
+    await this.queue(async () => {});
   }
 
-  /** Gives up whatever is still this process's. */
+  /** Removes the socket, record and lock, except any that another daemon has taken over. */
   release(): void {
     clearInterval(this.repairTimer);
     this.repairTimer = undefined;
@@ -130,7 +131,7 @@ export class DaemonFiles {
     return true;
   }
 
-  /** On a full disk a deleted lock cannot be written again, and sessions that run must still be reached. */
+  /** On a full disk a deleted lock file cannot be written again. That is only logged, so sessions stay reachable. */
   private takeLock(predecessor?: number): Lock | undefined {
     try {
       return tryLock(this.socket, predecessor);
@@ -141,7 +142,7 @@ export class DaemonFiles {
     }
   }
 
-  /** Without its record a daemon still works. It is only harder to find. */
+  /** A failure to write the record is tolerated: the daemon still works, and is only harder to find. */
   private record(): void {
     try {
       writeRecord({ socket: this.socket, ...identify(), agentFolder: this.agents.path });
@@ -151,8 +152,6 @@ export class DaemonFiles {
   }
 
   private logProblem(error: unknown): void {
-    const problem = messageOf(error);
-    if (problem !== this.lastProblem) this.log.note(`cannot keep the daemon's files in place: ${problem}`);
-    this.lastProblem = problem;
+    this.noteProblem(`cannot keep the daemon's files in place: ${messageOf(error)}`);
   }
 }

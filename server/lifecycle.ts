@@ -15,13 +15,13 @@ import { count, flag } from '../protocol/fields';
 export const UPGRADING = new Failure('upgrading', 'the daemon is being upgraded', 'try again in a moment');
 export const STOPPING = new Failure('stopped', 'the daemon is stopping', 'try again');
 
-/** What differs from normal service. */
+/** How a phase differs from normal service. */
 interface Rules {
   /** The set of sessions must not change, so a program's exit is dealt with later. */
   holdsExits?: true;
   /** New connections to agent sockets wait. */
   holdsAgents?: true;
-  /** Nothing is saved to disk, since the files may be the new daemon's next. */
+  /** Nothing is saved to disk, since the new daemon may be about to take over the files. */
   holdsSaves?: true;
   /** No pty is read or written, and new links wait, so that the state can be saved. */
   frozen?: true;
@@ -49,7 +49,7 @@ const PHASES = {
 
 export type Phase = keyof typeof PHASES;
 
-/** How long those whose links an upgrade has closed are waited for. A client may need a new ssh login. */
+/** How long clients and scripts get to reconnect after an upgrade. A client may need a new ssh login. */
 export const RETURN_MS = { clients: 10_000, scripts: 5000 };
 
 /** How long a daemon that was started on demand waits for the client that started it. */
@@ -63,16 +63,16 @@ const ABSENT_CLIENT_MS = 60_000;
 
 /** What the daemon is in use for. Times are by the wall clock, and 0 where there is no such event. */
 export interface Usage {
-  /** It runs in the foreground, has a listener from `muxd listen`, or has a revocation to store. */
+  /** The daemon runs in the foreground, has a listener from `muxd listen`, or has a revocation to store. */
   permanent: boolean;
   /** Sessions that run, are being created or saved, or whose last output is still on its way to a client. */
   sessions: number;
   hadSessions: boolean;
-  /** The latest loss of a link to a session that has since ended. */
+  /** When a client last lost its link to a session that has since ended. */
   absentSince: number;
   links: number;
   hadLinks: boolean;
-  /** The arrival of the newest link that has not asked for a session. */
+  /** When the newest link arrived that has not asked for a session yet. */
   newLinkAt: number;
 }
 
@@ -81,10 +81,13 @@ export const SavedLifecycle = v.object({ startedAt: count, absentSince: v.option
 type SavedLifecycle = v.InferOutput<typeof SavedLifecycle>;
 
 export class Lifecycle {
-  /** `change`: of the phase, or of `reconnecting`. `idle`: no reason to stay is left. */
+  /** `change`: the phase or `reconnecting` has changed. `idle`: the daemon has no reason left to run. */
   readonly events = new EventEmitter<{ change: []; idle: [] }>();
   readonly startedAt: number;
-  /** Whose links an upgrade has closed lately. Clients keep their rank, and ended sessions are kept for scripts. */
+  /**
+   * Whether clients, and scripts, may still be reconnecting after an upgrade. Meanwhile clients keep their rank, and
+   * ended sessions stay in memory for scripts.
+   */
   readonly reconnecting: Record<keyof typeof RETURN_MS, boolean>;
   /** Changed only by `enter`. */
   phase: Phase;

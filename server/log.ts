@@ -1,4 +1,4 @@
-// The daemon's log file. It is bounded, and a failure to write it stops nothing.
+// The daemon's log file. Its size is limited, and a failure to write it is ignored.
 import { daemonFile } from '../machine/registry';
 import { appendRotating, readRotating } from '../machine/rotating-file';
 import { ignoringErrors } from '../protocol/failure';
@@ -7,7 +7,7 @@ import { stripControls } from '../protocol/text';
 /** The file is rotated at this size, and one old file is kept. Months of ordinary use. */
 export const LOG_FILE_MAX = 512 * 1024;
 
-/** Holds a stack trace. */
+/** Long enough for a stack trace. */
 const LINE_MAX = 2000;
 
 export interface Log {
@@ -39,7 +39,7 @@ export function logFile(socket: string): string {
   return daemonFile(socket, 'log');
 }
 
-/** All that is kept, oldest first. */
+/** The text of the old file and the current one, oldest first. */
 export function readLog(socket: string): string {
   return readRotating(logFile(socket));
 }

@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import { VERSION } from '../machine/installation';
 import { Failure, messageOf } from '../protocol/failure';
-import { EXIT_ALREADY_RUNNING, findDaemon } from '../transport/local';
+import { EXIT_ALREADY_RUNNING, findDaemon } from '../transport/find-daemon';
 import { Daemon } from './daemon';
 import type { ExitStatusRelay } from './handover/exit-relay';
 import { Predecessor } from './handover/predecessor';
@@ -20,7 +20,7 @@ async function startFresh(socket: string, log: Log, onDemand: boolean): Promise<
   throw new Failure('exists', `a daemon already runs at ${socket}`, 'use it, or end it with `muxd stop`', status);
 }
 
-/** The log is the only place where it can say why it failed. */
+/** Logs any failure, since a daemon that the keeper has started has no terminal to report to. */
 function recover(keeper: StartingKeeper, log: Log): Promise<Daemon> {
   return Daemon.recover(keeper, log).catch((error) => {
     log.note(messageOf(error));
@@ -28,14 +28,14 @@ function recover(keeper: StartingKeeper, log: Log): Promise<Daemon> {
   });
 }
 
-/** No shell or later daemon may inherit these. */
+/** Reads a variable and removes it from the environment, so that no shell or later daemon inherits it. */
 function takeVariable(name: string): string | undefined {
   const value = process.env[name];
   delete process.env[name];
   return value;
 }
 
-/** `onDemand`: a client started it, and it exits with its last session. Resolves with the exit status. */
+/** Resolves with the exit status. `onDemand`: a client started this daemon, which then exits with its last session. */
 export async function runDaemon(socket: string, { onDemand }: { onDemand: boolean }): Promise<number> {
   const [handoverFd, supervised] = [HANDOVER_VARIABLE, SUPERVISED_VARIABLE].map(takeVariable);
   const keeper = StartingKeeper.take();

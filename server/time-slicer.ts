@@ -1,9 +1,9 @@
 // Keeps any one turn of the event loop short. One process serves every shell, so long work is done as jobs of small
 // steps. Jobs take turns, and when they have used up a turn's time, the rest waits until I/O has been served.
 
-/** Nobody feels this much in an echo, and it is long enough that yielding costs a flood next to nothing. */
+/** A delay this short is not felt in an echo, yet yielding this often barely slows a flood of output. */
 const TURN_MS = 5;
-/** Less than this is carried over into later turns, so that a keystroke needs no extra turn to reset the count. */
+/** Less work than this is added to the next turn's count, so that a keystroke costs no extra turn to reset it. */
 const CARRIED_MS = 1;
 
 /** Does one step, and returns whether there are more. */

@@ -9,7 +9,7 @@ export interface UnitOptions {
   env: Record<string, string>;
 }
 
-/** As systemd.syntax(7) reads a word. `%` would begin a specifier. */
+/** Quotes a word by the rules of systemd.syntax(7), and escapes `%`, which would begin a specifier. */
 function quote(word: string): string {
   if (/^[\w@+=:,./-]+$/.test(word)) return word;
   const hex = (control: string) => `\\x${control.charCodeAt(0).toString(16).padStart(2, '0')}`;
@@ -36,7 +36,7 @@ export function unitText({ muxd, muxa, socket, roster, env }: UnitOptions): stri
     '[Service]',
     'Type=exec',
     ...Object.entries(env).map(([name, value]) => `Environment=${quote(`${name}=${value}`)}`),
-    `ExecStart=${commandLine(...muxd, '--sock', socket)}`,
+    `ExecStart=${commandLine(...muxd, '--sock', socket, '--take-over')}`,
     ...(roster ? rosterLines : []),
     `ExecReload=${commandLine(...muxd, 'upgrade', '--sock', socket)}`,
     '# The daemon ends its sessions itself, and one that runs out of memory does not end the others.',

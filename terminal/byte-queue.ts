@@ -22,7 +22,7 @@ export class ByteQueue {
     this.end += bytes.length;
   }
 
-  /** For a short queue, where making a view of it would cost more than this loop. */
+  /** Appends a short queue, for which this loop is faster than making a view. */
   pushAll({ buffer: from, start, end }: ByteQueue): void {
     this.reserve(end - start);
     const { buffer } = this;

@@ -2,7 +2,7 @@
 import { toBytes } from '../protocol/bytes';
 import { OSC } from './codes';
 import { OutputReader } from './scan/reader';
-import type { ControlString } from './scan/sequence';
+import type { ControlString } from './sequence';
 
 export interface ClipboardWrite {
   /** For a terminal: the whole sequence, without leading zeros or control characters inside. */
@@ -17,7 +17,7 @@ export function clipboardWrite(string: ControlString): ClipboardWrite | undefine
   return command ? { sequence: toBytes(OSC + command + string.terminator), base64 } : undefined;
 }
 
-/** For bytes from a daemon, which a client does not trust. Anything in them but a clipboard write is left out. */
+/** Finds a clipboard write in bytes from a daemon, which a client does not trust. Everything else is discarded. */
 export function findClipboardWrite(bytes: Uint8Array): ClipboardWrite | undefined {
   let write: ClipboardWrite | undefined;
   new OutputReader({

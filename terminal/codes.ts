@@ -1,7 +1,9 @@
 // The bytes and introducers that terminal output is made of.
+import { toBytes } from '../protocol/bytes';
 
 export const ENQ = 0x05;
 export const BEL = 0x07;
+export const TAB = 0x09;
 export const LF = 0x0a;
 export const CR = 0x0d;
 export const SO = 0x0e;
@@ -25,6 +27,7 @@ export const ST = '\x1b\\';
 export const LINK = 8;
 
 export const RESET_PEN = `${CSI}m`;
+export const ERASE_SCROLLBACK = toBytes(`${CSI}3J`);
 export const FOCUS_IN = `${CSI}I`;
 export const FOCUS_OUT = `${CSI}O`;
 export const CLOSE_LINK = `${OSC}${LINK};;${ST}`;
@@ -65,4 +68,10 @@ export function partialCharacter(bytes: Uint8Array, end: number): number {
     return length > count ? count : 0;
   }
   return 0;
+}
+
+/** Scrolls the screen into the scrollback until the cursor is no lower than `row`. The cursor stays on its text. */
+export function raiseCursor(row: number, rows: number): string {
+  const below = rows - 1 - row;
+  return below > 0 ? `${'\x1bD'.repeat(below)}${CSI}${below}A` : '';
 }

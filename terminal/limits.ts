@@ -12,16 +12,16 @@ export const STRING_MAX = 32 * MIB;
 /** A string whose text is kept or searched: a title, a link, a palette. Browsers take URLs of about this length. */
 export const SHORT_STRING_MAX = 8 * KIB;
 
-/** A count or position in a sequence. Beyond any screen, and a terminal repeats anything this often in a moment. */
+/** A count or position in a sequence. It exceeds any screen, yet a terminal can repeat anything this often quickly. */
 export const COUNT_MAX = 9999;
 
 /** Characters of a title. No title bar shows more. */
 export const TITLE_MAX = 512;
 
-/** Characters of a prompt mark that is kept. Its options take a few dozen; kitty's also hold the command line. */
+/** Characters kept of a prompt mark. Its options take a few dozen, and kitty's also hold the command line. */
 export const PROMPT_MARK_MAX = 256;
 
-/** Rows that resizes have pulled out of history, which are remembered. A drag over a tall monitor pulls 150. */
+/** Remembered rows that resizes have pulled out of history. A drag over a tall monitor pulls 150. */
 export const PULLED_ROWS_MAX = 512;
 
 /** Pushed titles, as in xterm. */
@@ -42,22 +42,25 @@ export const HISTORY_ROW_BYTES = 2 * KIB;
 /** The links of one painted row. Twice the longest link; without a bound, a screen could be larger than a message. */
 export const ROW_LINKS_MAX = 16 * 1024;
 
+/** How long a program's unfinished frame (mode 2026) holds back its screen. Most terminals wait this long. */
+export const FRAME_HOLD_MS = 1000;
+
 /** How long one slice of emulation runs. A keystroke and its echo may each wait for one. */
 export const WORK_SLICE_MS = 0.5;
 
-// The backlog is weighed by cost: one unit is the time that the emulator takes over one byte of text, about 50 ns.
+// The limits of the backlog are in units of cost. One unit is the time to emulate one byte of text, about 50 ns.
 
-/** Backlog past which whoever needs the screen waits for it to be worked off in slices. About 5 ms. */
+/** Above this cost, code that needs the screen waits while the backlog is emulated in slices. About 5 ms. */
 export const BACKLOG_SLOW = 96 * KIB;
 
-/** Backlog that cannot be pruned, past which it is worked off. About 15 ms. */
+/** Above this cost of backlog that cannot be pruned, the emulator starts to work. About 15 ms. */
 export const UNPRUNABLE_HIGH = 256 * KIB;
 
-/** The same, past which the program has to wait. Binary junk, the slowest kind, then takes 0.2 s to catch up. */
+/** Above this cost of such backlog, the program waits. Binary junk, the slowest kind, then takes 0.2 s to catch up. */
 export const UNPRUNABLE_FULL = 1 * MIB;
 
-/** All backlog, past which it is worked off. Above 10,000 lines of richly coloured text, so floods stay under it. */
+/** Above this total cost, the emulator works. It exceeds 10,000 richly coloured lines, so floods stay under it. */
 export const BACKLOG_HIGH = 6 * MIB;
 
-/** All backlog, past which the program has to wait. Catching up never takes much more than 0.5 s. */
+/** Above this total cost, the program has to wait. Catching up never takes much more than 0.5 s. */
 export const BACKLOG_FULL = 8 * MIB;

@@ -53,7 +53,7 @@ describe('laziness', () => {
     expect(model.expanded).toBe(false);
   });
 
-  test('a resting model gives its snapshot, and takes output, without waking', () => {
+  test('a compacted model gives its snapshot, and takes output, without building an emulator', () => {
     const model = printed('a line of history\r\n'.repeat(2000), { history: 2000 });
     const before = toText(snapshotOf(model));
     expect(model.expanded).toBe(true);
@@ -154,7 +154,7 @@ describe('a resize', () => {
     });
   });
 
-  test('of one blank row brings history back onto the screen', () => {
+  test('a resize of one blank row brings history back onto the screen', () => {
     const model = printed('a\r\n', { rows: 1 });
     model.resize({ cols: 20, rows: 3 });
     expect(model.rowsOf({ history: false })).toEqual(['a', '', '']);

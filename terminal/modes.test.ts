@@ -1,17 +1,18 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { toBytes, toText } from '../protocol/bytes';
+import { toBytes } from '../protocol/bytes';
 import { seeded } from '../protocol/testing/seeded';
 import { inputModeChanges, ModeTracker, NO_INPUT_MODES } from './modes';
-import { createModel, describeModel } from './testing/models';
+import { POINTER_STACK_MAX } from './state/pointer';
+import { SETTING_LENGTH_MAX, SETTINGS_MAX } from './state/settings';
+import { COLOUR_STACK_MAX } from './state/state';
+import { createModel, describeModel, snapshotOf } from './testing/models';
 import { cuts, program, split } from './testing/programs';
 
 function undoOf(output, lengths = [1]) {
   const tracker = new ModeTracker();
-  for (const chunk of split(output, lengths)) tracker.feed(chunk);
-  const undo = toText(tracker.undo());
-  expect(tracker.undo()).toHaveLength(0);
-  return undo;
+  for (const chunk of split(output, lengths)) tracker.reader.read(chunk);
+  return tracker.undo();
 }
 
 test.each([
@@ -26,6 +27,61 @@ test.each([
   ['\x1b[?2026h\x1b]2;half a tit', '\x18\x1b\\\x1b[?2026l'],
 ])('%j is undone by %j', (output, undo) => {
   expect(undoOf(output)).toBe(undo);
+});
+
+const osc = (...texts) => texts.map((text) => `\x1b]${text}\x1b\\`).join('');
+
+test.each([
+  ['the pointer', osc('22;wait'), osc('22;text', '22;')],
+  ['a stack of pointers', osc('22;>wait,grab'), osc('22;<', '22;<')],
+  ["a tab's colour", osc('6;1;bg;red;brightness;9', '6;1;bg;blue;brightness;9'), osc('6;1;bg;*;default')],
+  [
+    'a profile and a badge',
+    osc('1337;SetProfile=a', '1337;SetBadgeFormat=Yg=='),
+    osc('1337;SetBadgeFormat=', '1337;SetProfile='),
+  ],
+  ['a user variable', osc('1337;SetUserVar=IS_NVIM=MQ=='), osc('1337;SetUserVar=IS_NVIM=')],
+  ["kitty's colours", osc('21;background=red', '21;1=blue'), osc('21;1', '21;background')],
+  ['a stack of colours', `\x1b[#P${osc('11;red')}`, `\x1b[#Q${osc('111')}`],
+  ['the working directory', osc('7;file://box/tmp'), osc('7;')],
+  ['a font and an application id', osc('50;fixed', '176;vim'), osc('176;', '50;#0')],
+  ['options of the mouse and the keys', '\x1b[>1s\x1b[>1;2m\x1b[2q', '\x1b[0q\x1b[>1m\x1b[>0s'],
+])('%s: undone, and restored by a snapshot', (_, output, undo) => {
+  const model = createModel();
+  model.print(output);
+  expect([undoOf(output), undoOf(output + undo), model.state.replay()]).toEqual([undo, '', output]);
+});
+
+test('a locked keyboard is undone, and never restored', () => {
+  const model = createModel();
+  model.print('\x1b[2h');
+  expect([undoOf('\x1b[2h'), model.state.replay()]).toEqual(['\x1b[2l', '']);
+});
+
+test('colours that were popped are not restored', () => {
+  const model = createModel();
+  model.print(osc('10;red', '30001', '10;blue', '11;blue', '30101'));
+  expect(model.state.replay()).toBe(osc('10;red'));
+});
+
+test.each([
+  ['pointers', POINTER_STACK_MAX, () => osc('22;>wait')],
+  ['colour stacks', COLOUR_STACK_MAX, () => '\x1b[#P'],
+  ['settings', SETTINGS_MAX, (at) => osc(`1337;SetUserVar=v${at}=MQ==`)],
+])('only so many %s are undone', (_, limit, one) => {
+  const undone = (count) =>
+    undoOf(Array.from({ length: count }, (_, at) => one(at)).join(''), [4096]).match(/\x1b[\][]/g);
+  expect([undone(limit).length, undone(limit + 1).length]).toEqual([limit, limit]);
+});
+
+test('a setting that is too long is undone, but not restored', () => {
+  const replayed = [SETTING_LENGTH_MAX, SETTING_LENGTH_MAX + 1].map((length) => {
+    const [model, output] = [createModel(), osc(`176;${'a'.repeat(length)}`)];
+    model.print(output);
+    expect(undoOf(output)).toBe(osc('176;'));
+    return model.state.replay() === output;
+  });
+  expect(replayed).toEqual([true, false]);
 });
 
 test('whatever a program set, the undoing leaves the default modes', () => {
@@ -74,4 +130,17 @@ test('input modes can be taken from any set to any other, and undone', () => {
     expect(inputModeChanges(to, to)).toBe('');
   });
   fc.assert(property, seeded(100));
+});
+
+test("a snapshot's history leaves nothing to undo, so a client may skip it", () => {
+  let skipped = 0;
+  const skippable = fc.property(program, (output) => {
+    const model = createModel();
+    model.write(toBytes(output));
+    const [bytes, { start, end }] = [snapshotOf(model), model.snapshot().history];
+    skipped += end - start;
+    expect(undoOf(Buffer.concat([bytes.subarray(0, start), bytes.subarray(end)]))).toBe(undoOf(bytes));
+  });
+  fc.assert(skippable, seeded(300));
+  expect(skipped).toBeGreaterThan(1000);
 });

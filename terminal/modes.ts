@@ -1,11 +1,11 @@
 // Tracks the modes that output has set in a client's terminal, so that the client can reset them.
-import { toBytes } from '../protocol/bytes';
 import { SIZE_MAX } from '../protocol/limits';
 import type { InputModes } from '../protocol/screen';
 import {
   CLOSE_LINK,
   CSI,
   LINK,
+  OSC,
   opensLink,
   privateMode,
   RESET_PEN,
@@ -18,11 +18,13 @@ import {
 } from './codes';
 import { COUNT_MAX } from './limits';
 import { OutputReader, type OutputSink } from './scan/reader';
-import type { ControlString, Sequence } from './scan/sequence';
 import type { TextRun } from './scan/text';
+import type { ControlString, Sequence } from './sequence';
 import { resetColours } from './state/colours';
 import { undoFlags } from './state/keyboard';
-import { isOnByDefault, MODE, TerminalState, visitAlternate } from './state/state';
+import { undoPointer } from './state/pointer';
+import { undoSettings } from './state/settings';
+import { DIRECTORY, isOnByDefault, MODE, TerminalState, visitAlternate } from './state/state';
 
 export const NO_INPUT_MODES: InputModes = new TerminalState().inputModes();
 
@@ -34,7 +36,7 @@ export function inputModeChanges(from: InputModes, to: InputModes): string {
     from[key] === to[key]
       ? ''
       : (from[key] ? privateMode(from[key], false) : '') + (to[key] ? privateMode(to[key], true) : '');
-  // Flags are pushed rather than set, which leaves alone those of the program that started the client.
+  // Push the flags instead of setting them, which preserves those of the program that started the client.
   const kittyFlags = (from.kittyFlags ? `${CSI}<u` : '') + (to.kittyFlags ? `${CSI}>${to.kittyFlags}u` : '');
   return [
     flag('cursorKeys'),
@@ -50,68 +52,41 @@ export function inputModeChanges(from: InputModes, to: InputModes): string {
 
 type SchemeReportsEnd = 'mode' | 'reset' | undefined;
 
-export class ModeTracker {
-  private changes = new TrackedChanges();
-  private reader = new OutputReader(this.changes);
-
-  /** What was fed stops inside a sequence, a string or a character. */
-  get unfinished(): boolean {
-    return this.reader.unfinished;
-  }
-
-  get pasteMode(): boolean {
-    return this.changes.state.isOn(MODE.paste);
-  }
-
-  changedColours(): Iterable<string> {
-    return this.changes.state.colours.keys();
-  }
-
-  /** What has turned reports of the colour scheme off since the last call, if anything has. */
-  takeSchemeReportsEnd(): SchemeReportsEnd {
-    const { schemeReportsEnd } = this.changes;
-    this.changes.schemeReportsEnd = undefined;
-    return schemeReportsEnd;
-  }
-
-  /** Whether the scrollback has been erased since the last call. */
-  takeErasure(): boolean {
-    const { erasedScrollback } = this.changes;
-    this.changes.erasedScrollback = false;
-    return erasedScrollback;
-  }
-
-  feed(bytes: Uint8Array): void {
-    this.reader.read(bytes);
-  }
-
-  /** The bytes that undo all that was fed. The tracker then starts afresh. */
-  undo(): Uint8Array {
-    // CAN cancels a sequence or a string; ST is for terminals that end a string on nothing else.
-    const sequences = (this.reader.unfinished ? `\x18${ST}` : '') + this.changes.undo();
-    this.changes = new TrackedChanges();
-    this.reader = new OutputReader(this.changes);
-    return toBytes(sequences);
-  }
-}
-
+const POP_TITLE = 23;
+const POP_COLOURS = `${CSI}#Q`;
 const RESET_ORIGIN = privateMode(MODE.origin, false);
-/** The one is among `resets`, and the client wants the other for itself. */
+/** Origin mode is undone through `resets`, and scheme reports stay on because the client itself needs them. */
 const UNDONE_ELSEWHERE: number[] = [MODE.origin, MODE.schemeReports];
 const UNPROTECT = `${CSI}0"q`;
 const SHIFT_IN = String.fromCharCode(SI);
 
-class TrackedChanges implements OutputSink {
+/** One tracker follows the output from a terminal in its default modes up to `undo`. */
+export class ModeTracker implements OutputSink {
   readonly state = new TerminalState();
-  schemeReportsEnd: SchemeReportsEnd;
-  erasedScrollback = false;
+  readonly reader = new OutputReader(this);
+  private schemeReportsEnd: SchemeReportsEnd;
+  private retitled = false;
   private styled = false;
   private linked = false;
   private tabsChanged = false;
-  /** What it takes to reset the rest of what is saved with the cursor. */
+  /** The sequences that would reset origin mode, character sets and protection, which are saved with the cursor. */
   private readonly resets = new Set<string>();
-  /** The same for saved cursors. Terminals differ on what restoring one brings back, so it may be any of these. */
+  /** The resets needed after a saved cursor is restored. Terminals differ on what it restores, so all are kept. */
   private readonly savedResets = new Set<string>();
+
+  /** What has turned reports of the colour scheme off since the last call, if anything has. */
+  takeSchemeReportsEnd(): SchemeReportsEnd {
+    const { schemeReportsEnd } = this;
+    this.schemeReportsEnd = undefined;
+    return schemeReportsEnd;
+  }
+
+  /** Whether the title has been set or restored since the last call, even to the text that it had. */
+  takeTitleChange(): boolean {
+    const { retitled } = this;
+    this.retitled = false;
+    return retitled;
+  }
 
   text({ bytes, lastStyle }: TextRun): void {
     if (lastStyle < 0) return;
@@ -134,25 +109,30 @@ class TrackedChanges implements OutputSink {
     else if (name === 'n' || name === 'o') this.need(SHIFT_IN, true);
     else if (name === '[m') this.styled = true;
     else if (name === '["q') this.need(UNPROTECT, sequence.param(0) === 1);
-    else if (name === '[J') this.erasedScrollback ||= sequence.param(0) === 3;
+    else if (name === '[t') this.retitled ||= sequence.param(0) === POP_TITLE;
     else if (name === 'c') this.fullReset();
     else if ('()*+'.includes(name.charAt(0))) this.need(`\x1b${name.charAt(0)}B`, name.slice(1) !== 'B');
   }
 
   string(string: ControlString): void {
     const command = string.command();
+    this.retitled ||= command?.code === 0 || command?.code === 2;
     if (command?.code === LINK) this.linked = opensLink(command.data);
     else if (command) this.state.applyCommand(command.code, command.data);
   }
 
+  /** The sequences that undo all that was read. */
   undo(): string {
     const { state } = this;
     const modes = [...state.modes].filter(
       ([mode, on]) => on !== isOnByDefault(mode) && !UNDONE_ELSEWHERE.includes(mode),
     );
     return [
+      // CAN cancels a sequence or a string; ST is for terminals that end a string on nothing else.
+      this.reader.unfinished ? `\x18${ST}` : '',
       this.leaveAlternate(),
       undoFlags(state.keyboard.normal),
+      undoPointer(state.pointer.normal),
       ...modes.reverse().map(([mode, on]) => privateMode(mode, !on)),
       ...Array.from(state.ansiModes, (mode) => `${CSI}${mode}l`),
       keepingCursor((state.region ? `${CSI}r` : '') + (this.tabsChanged ? defaultTabs() : '')),
@@ -164,18 +144,22 @@ class TrackedChanges implements OutputSink {
       state.keypad ? '\x1b>' : '',
       state.cursorShape ? `${CSI}0 q` : '',
       state.modifyOtherKeys ? `${CSI}>4m` : '',
-      resetColours(state.colours),
+      POP_COLOURS.repeat(state.pushedColours.length),
+      resetColours(new Map([...state.pushedColours.flat(), ...state.colours])),
+      undoSettings(state.settings),
+      state.labels.get(DIRECTORY) ? `${OSC}${DIRECTORY};${ST}` : '',
       `${CSI}23;0t`.repeat(state.pushedTitles.length),
     ].join('');
   }
 
   private leaveAlternate(): string {
-    const { alternate, keyboard } = this.state;
-    if (!alternate) return visitAlternate(undoFlags(keyboard.alternate));
+    const { alternate, keyboard, pointer } = this.state;
+    const stacks = undoFlags(keyboard.alternate) + undoPointer(pointer.alternate);
+    if (!alternate) return visitAlternate(stacks);
     const restoresCursor = alternate === MODE.alternate;
     const origin = restoresCursor && this.resets.delete(RESET_ORIGIN) ? RESET_ORIGIN : '';
     if (restoresCursor) this.restoreCursor();
-    return undoFlags(keyboard.alternate) + origin + privateMode(alternate, false);
+    return stacks + origin + privateMode(alternate, false);
   }
 
   private privateModes(modes: number[], on: boolean): void {

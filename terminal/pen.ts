@@ -1,11 +1,9 @@
 // The pen: how SGR sequences change it, and the sequence that sets it.
 import { CSI, isDigit, RESET_PEN } from './codes';
-import { PARAM_MAX, PARAMS_MAX } from './scan/sequence';
+import { isTabPart, TAB_SGR_BASE } from './paint/tabs';
+import { PARAM_MAX, PARAMS_MAX } from './sequence';
 
-/**
- * Each number is a colour in its low 26 bits, as xterm.js keeps them, with flags above.
- * The flags of `underline` are its style.
- */
+/** Each field holds a colour in its low 26 bits, as in xterm.js, and flags above. `underline`'s flags are its style. */
 export interface Pen {
   fg: number;
   bg: number;
@@ -19,6 +17,7 @@ export const COLOUR = 0x3ffffff;
 export const PROTECTED = 1 << 29;
 
 const [BASIC, INDEXED, RGB] = [1 << 24, 2 << 24, 3 << 24];
+const INVERSE = 1 << 26;
 const STYLE_SHIFT = 26;
 const STYLE = 7 << STYLE_SHIFT;
 const STYLE_MAX = 5;
@@ -29,7 +28,7 @@ const FLAGS: Flag[] = [
   ['bg', 1 << 27, 2, 22],
   ['bg', 1 << 26, 3, 23],
   ['fg', 1 << 29, 5, 25],
-  ['fg', 1 << 26, 7, 27],
+  ['fg', INVERSE, 7, 27],
   ['fg', 1 << 30, 8, 28],
   ['fg', 1 << 28, 9, 29],
   ['bg', 1 << 30, 53, 55],
@@ -92,6 +91,8 @@ export function applySgr(pen: Pen, sgr: SgrParams): void {
     } else if (code === 4 || code === 21 || code === 24) {
       const style = code === 4 ? (sgr.getSubParams(at)?.[0] ?? 1) : code === 21 ? 2 : 0;
       pen.underline = (pen.underline & ~STYLE) | ((style < 0 || style > STYLE_MAX ? 1 : style) << STYLE_SHIFT);
+    } else if (isTabPart(code - TAB_SGR_BASE)) {
+      setColour(pen, 38, code - TAB_SGR_BASE);
     } else {
       applyFlag(pen, code === 6 ? 5 : code);
     }
@@ -138,6 +139,16 @@ export function colourIn(field: number): number | number[] | undefined {
   return field & RGB ? field & 0xff : undefined;
 }
 
+/** One of a pen's numbers, with its colour replaced by 0xrrggbb. */
+export function withRgb(field: number, rgb: number): number {
+  return (field & ~COLOUR) | RGB | rgb;
+}
+
+/** The pen as a screen in reverse video shows it: its own colours stay, and the two default colours change places. */
+export function reversedPen({ fg, bg, underline }: Pen): Pen {
+  return { fg: ((fg & ~COLOUR) ^ INVERSE) | (bg & COLOUR), bg: (bg & ~COLOUR) | (fg & COLOUR), underline };
+}
+
 /** The SGR sequence that sets the whole of a pen, whatever the pen was before. */
 export function sgrOf(pen: Pen): string {
   if (pen.bg !== 0 || pen.underline !== 0 || (pen.fg & RGB) === RGB) return spell(pen);
@@ -149,7 +160,7 @@ export function sgrOf(pen: Pen): string {
   return sgr;
 }
 
-/** Pens with no more than flags and a palette colour in `fg`: most text, and at most 9,000 entries. */
+/** A cache for pens with only flags and a palette colour in `fg`. That covers most text, in at most 9,000 entries. */
 const commonPens = new Map<number, string>();
 
 function spell(pen: Pen): string {
@@ -165,7 +176,7 @@ function spell(pen: Pen): string {
 
 function colourCodes(colour: number, code: number): string {
   const kind = colour & RGB;
-  if (kind === 0) return '';
+  if (kind === 0) return isTabPart(colour & COLOUR) ? `;${TAB_SGR_BASE + (colour & COLOUR)}` : '';
   if (kind === BASIC) return `;${code - 8 + (colour & 7) + (colour & 8 ? 60 : 0)}`;
   const low = colour & 0xff;
   // A terminal without underline colours would take values after semicolons for attributes.

@@ -135,7 +135,7 @@ test('a snapshot at any byte, and then the rest, equals the uninterrupted run', 
   });
 });
 
-test('resting, and being saved and restored, change nothing', () => {
+test('compacting, saving and restoring change nothing', () => {
   check(40, program, size, cuts, (text, dimensions, lengths) => {
     let model = createModel(dimensions);
     const log = [];

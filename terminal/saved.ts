@@ -6,6 +6,8 @@ import { SavedEmulator } from './emulator/emulator';
 import { ANSI_MODE, DRAWING_MODES, isOnByDefault, type TerminalState } from './state/state';
 
 const Modes = v.array(v.tuple([count, v.boolean()]));
+const Colours = v.array(v.tuple([v.string(), v.string()]));
+const Shapes = v.array(v.string());
 
 export const SavedState = v.object({
   modes: Modes,
@@ -17,7 +19,10 @@ export const SavedState = v.object({
   modifyOtherKeys: count,
   keyboard: v.object({ normal: v.array(count), alternate: v.array(count) }),
   region: v.nullable(v.tuple([count, count])),
-  colours: v.array(v.tuple([v.string(), v.string()])),
+  colours: Colours,
+  pushedColours: v.optional(v.array(Colours), []),
+  pointer: v.optional(v.object({ normal: Shapes, alternate: Shapes }), { normal: [''], alternate: [''] }),
+  settings: v.optional(v.array(v.tuple([v.string(), v.object({ set: v.string(), reset: v.string() })])), []),
   labels: v.array(v.tuple([count, v.string()])),
   pushedTitles: v.array(v.nullable(v.string())),
 });
@@ -32,6 +37,7 @@ export const SavedModel = v.object({
     held: bytes,
   }),
   state: SavedState,
+  resizeStamp: v.optional(v.number()),
   ...SavedEmulator.entries,
 });
 export type SavedModel = v.InferOutput<typeof SavedModel>;
@@ -46,6 +52,8 @@ export function saveState(state: TerminalState): SavedState {
     keyboard: { ...state.keyboard },
     region: state.region ?? null,
     colours: [...state.colours],
+    pointer: { ...state.pointer },
+    settings: [...state.settings],
     labels: [...state.labels],
     pushedTitles: [...state.pushedTitles],
   };
@@ -74,6 +82,8 @@ export function restoreState(state: TerminalState, saved: SavedState): void {
     keyboard: { ...saved.keyboard },
     region: saved.region ?? undefined,
     colours: new Map(saved.colours),
+    pointer: { ...saved.pointer },
+    settings: new Map(saved.settings),
     labels: new Map(saved.labels),
     pushedTitles: [...saved.pushedTitles],
   });

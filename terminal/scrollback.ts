@@ -12,6 +12,7 @@
 // Which resizes at that offset its terminal has followed is known only here. No other file computes with stamps.
 import * as v from 'valibot';
 import { count } from '../protocol/fields';
+import type { View } from '../protocol/messages';
 
 const RESIZE_STEP = 1 / 256;
 
@@ -26,9 +27,9 @@ export function resizeStamp(previous: number, offset: number): number {
 export const SavedScrollback = v.object({
   /** The stamp of the last resize that the terminal followed. Without it, the terminal has followed them all. */
   resizeMark: v.optional(v.number()),
-  /** The most rows that the terminal has had since then. */
+  /** The most rows that the terminal has had since that resize. */
   rows: v.optional(count),
-  /** Its position, where it has grown since then and so has taken rows back out of its scrollback. */
+  /** The terminal's position, if a resize has moved rows into or out of its scrollback while it was not streaming. */
   pulledTo: v.optional(v.number()),
 });
 export type SavedScrollback = v.InferOutput<typeof SavedScrollback>;
@@ -39,7 +40,21 @@ export interface ScreenVersion {
   size: { rows: number };
 }
 
+/** A session's history, as far as it matters here. */
+interface Stamps {
+  readonly end: number;
+  rowAfter(stamp: number): number;
+  stampBefore(stamp: number, rows: number): number | undefined;
+}
+
 export class Scrollback {
+  /** The terminal is being resized, and had all of the history until then. So its screen had the session's rows. */
+  wasComplete = false;
+  /**
+   * The latest position at which the terminal has two lines where the session has one, because a snapshot broke it in
+   * two. The two would rewrap it differently, so a resize must not bring it back onto the screen.
+   */
+  seam = -1;
   private state: SavedScrollback;
 
   constructor({ resizeMark, rows, pulledTo }: SavedScrollback = {}) {
@@ -58,18 +73,23 @@ export class Scrollback {
     this.state = { resizeMark: resizeStamp, rows: size.rows, pulledTo: undefined };
   }
 
+  /** The terminal is not streaming, but the last resize has moved the same rows in it as in the emulator. */
+  followed({ resizeStamp, size }: ScreenVersion): void {
+    this.state = { resizeMark: resizeStamp, rows: size.rows, pulledTo: resizeStamp };
+    // Painted rows have no soft wraps.
+    this.seam = resizeStamp;
+  }
+
   /**
-   * The terminal now has this many rows. If it grew, it pulled rows from its scrollback onto its screen, where the
-   * next snapshot will erase them. So the position moves back, and they are sent again.
+   * The terminal has this view's size now. If it grew, it may have pulled rows from its scrollback onto its screen,
+   * where the next snapshot will erase them. So the position moves back, until `synced` or `followed` knows better.
    */
-  resized(
-    rows: number,
-    since: number,
-    history: () => { stampBefore(stamp: number, rows: number): number | undefined },
-  ): void {
+  resized({ rows, since, normalScreen }: View, history: () => Stamps): void {
+    if (since === undefined || normalScreen === 'parked') return;
+    const position = this.position(since);
+    this.wasComplete = normalScreen === 'resized' && history().rowAfter(position) === history().end;
     const grown = rows - (this.state.rows ?? rows);
     if (grown <= 0) return;
-    const position = this.position(since);
     const oldestPulled = history().stampBefore(position, grown);
     const pulledTo = oldestPulled === undefined ? position : oldestPulled - RESIZE_STEP / 2;
     this.state = { ...this.state, rows, pulledTo };

@@ -58,8 +58,8 @@ describe('in tmux', () => {
       '\x1b[3g\x1b[2;20r\x1b[3;6H\x1b[?1049h\x1b[?6h\x1b[?7l\x1b[4h\x1b[?25l\x1b[?1h\x1b=\x1b[?1003h\x1b[?1006h';
     const snapshot = snapshotOf(shown(toBytes(`${modes}\x1b(0\x1b[31mq`), SIZE));
     const tracker = new ModeTracker();
-    tracker.feed(snapshot);
-    const left = tmux.play(concat([snapshot, tracker.undo(), toBytes('q')]), SIZE);
+    tracker.reader.read(snapshot);
+    const left = tmux.play(concat([snapshot, toBytes(`${tracker.undo()}q`)]), SIZE);
     const fresh = tmux.play(toBytes('\x1b[3;6Hq'), SIZE);
     expect(left).toEqual(fresh);
   });
@@ -81,9 +81,9 @@ test('a snapshot restores what only the terminal acts on', () => {
   expect(snapshot).toMatch(/\x1b\[>1u.*\x1b\[\?1049h.*\x1b\[>5u\x1b\[>7u/s);
 });
 
-test('a snapshot neither clears the terminal nor leaves it waiting for the end of a frame', () => {
-  const model = shown(toBytes(`${LINES}\x1b[2J\x1b[3J\x1bc${LINES}\x1b[?3h\x1b[?2026h`));
-  expect(toText(snapshotOf(model))).not.toMatch(/\x1bc|\x1b\[\d?J|\x1b\[\?(3|2026)h/);
+test('a snapshot does not clear the terminal', () => {
+  const model = shown(toBytes(`${LINES}\x1b[2J\x1b[3J\x1bc${LINES}\x1b[?3h`));
+  expect(toText(snapshotOf(model))).not.toMatch(/\x1bc|\x1b\[\d?J|\x1b\[\?3h/);
 });
 
 test('a cap on history keeps the newest rows', () => {

@@ -3,7 +3,7 @@ import { slices, toBytes, toText } from '../protocol/bytes';
 import { ByteQueue } from './byte-queue';
 import { ESC } from './codes';
 import { OutputReader } from './scan/reader';
-import { styleEnd } from './scan/text';
+import { styleEnd } from './sequence';
 import { finishSteps } from './steps';
 
 export interface Token {

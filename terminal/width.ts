@@ -4,7 +4,7 @@ import { eastAsianWidth } from 'get-east-asian-width';
 
 type Width = 0 | 1 | 2;
 
-/** Each width plus one, for the code points that have been looked up in the first two planes. */
+/** Caches each width plus one, for code points in the first two planes. */
 const cache = new Uint8Array(0x20000);
 
 /** The patterns are here, and not at the top, because compiling Unicode classes would cost every start a millisecond. */

@@ -1,7 +1,6 @@
 // The self-signed certificate that this user's daemons show on wss and quic, and the client's check of its pin.
 import { createHash, createPrivateKey, KeyObject, webcrypto, X509Certificate } from 'node:crypto';
-import { mkdirSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { readText, writePrivate } from '../machine/files';
 import { stateFolder } from '../machine/folders';
 import { withLock } from '../machine/lock';
@@ -39,16 +38,12 @@ function parse(pem: string, path: string): Certificate {
     const keyPem = key.export({ type: 'pkcs8', format: 'pem' }).toString();
     return { cert: certificate.toString(), key: keyPem, fingerprint: fingerprintOf(certificate.raw) };
   }
-  throw new Failure(
-    'certificate',
-    `the certificate in ${path} is damaged`,
-    'restore it, or remove it and give every client a new key',
-  );
+  const summary = `the certificate in ${path} is damaged`;
+  throw new Failure('certificate', summary, 'restore it, or remove it and give every client a new key');
 }
 
 async function create(path: string): Promise<string> {
   const pem = await generate();
-  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   return withLock(path, () => {
     const existing = readText(path);
     if (existing === undefined) writePrivate(path, pem);
@@ -56,7 +51,7 @@ async function create(path: string): Promise<string> {
   });
 }
 
-/** Makes it on first use. A damaged one is never replaced, since that would shut out every paired client. */
+/** Creates the certificate on first use. A damaged one is never replaced, which would lock out every paired client. */
 export async function loadCertificate(): Promise<Certificate> {
   const path = join(stateFolder(), 'certificate.pem');
   let pem: string;
@@ -77,9 +72,6 @@ export function isPinned(der: Uint8Array | undefined, fingerprint: string | unde
 }
 
 export function wrongCertificate(address: Address): Failure {
-  return new Failure(
-    'certificate',
-    `the certificate of ${formatAddress(address)} is not the one in the key, so the key was not sent`,
-    'check the address, or get a new key from `muxd listen` there',
-  );
+  const summary = `the certificate of ${formatAddress(address)} is not the one in the key, so the key was not sent`;
+  return new Failure('certificate', summary, 'check the address, or get a new key from `muxd listen` there');
 }

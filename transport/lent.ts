@@ -3,8 +3,8 @@
 // relays.
 import { closeSync, constants, fstatSync, openSync, statSync } from 'node:fs';
 import { Socket } from 'node:net';
+import type { Pipe } from '../protocol/link/pipe';
 import type { LentPipes } from '../protocol/messages';
-import type { Pipe } from '../protocol/pipe';
 import { streamPipe } from './stream-pipe';
 
 /** Undefined unless this process's stdin and stdout are both pipes. */
@@ -21,7 +21,7 @@ function openPipe(pid: number, fd: number, inode: number, mode: number): number 
   return openSync(path, mode | constants.O_NONBLOCK);
 }
 
-/** Undefined where they cannot be opened. `onClosed` is called once all that was written has left. */
+/** Returns undefined if the pipes cannot be opened. `onClosed` is called once all writes have been flushed. */
 export function borrowStdio({ pid, input, output }: LentPipes, onClosed: () => void): Pipe | undefined {
   let reading: number | undefined;
   try {

@@ -21,7 +21,7 @@ describe.each(SCHEMES)('%s', (scheme) => {
     expect(pipe.queued).toBe(0);
   });
 
-  test('last words before a close reach a reader that comes late', async () => {
+  test('the last bytes before a close reach a reader that starts late', async () => {
     const closed = vi.fn();
     const { dial } = await serve(scheme, (pipe) =>
       pipe.read({
@@ -38,7 +38,7 @@ describe.each(SCHEMES)('%s', (scheme) => {
     expect(String(await collect(pipe).closed)).toBe('goodbye');
   });
 
-  test('the peer hears of a destroy, and the destroyer hears nothing', async () => {
+  test('a destroy is reported to the peer, and not to the side that destroyed', async () => {
     let far;
     const { dial } = await serve(scheme, (pipe, admit) => {
       admit();

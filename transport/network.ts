@@ -1,6 +1,6 @@
 // Dials and listens at a URL. Each scheme's code and libraries are loaded when it is first used.
 import { codeOf, Failure } from '../protocol/failure';
-import type { Pipe } from '../protocol/pipe';
+import type { Pipe } from '../protocol/link/pipe';
 import { type Address, formatAddress } from '../protocol/target';
 import { causeOf } from './causes';
 import type { DialOptions, ListeningSocket, ListenOptions } from './scheme';
@@ -17,11 +17,8 @@ export function checkSafeForKey(address: Address, fingerprint: string | undefine
     throw new Failure('not_loopback', `${url} would carry the key unencrypted`, 'use wss://, or a tunnel to 127.0.0.1');
   }
   if (address.scheme !== 'ws' && !fingerprint) {
-    throw new Failure(
-      'certificate',
-      `the key has no certificate fingerprint, which ${url} needs`,
-      'use the key that `muxd listen` printed for it',
-    );
+    const summary = `the key has no certificate fingerprint, which ${url} needs`;
+    throw new Failure('certificate', summary, 'use the key that `muxd listen` printed for it');
   }
 }
 
@@ -35,11 +32,8 @@ export async function dialAddress(address: Address, { fingerprint, signal }: Dia
   } catch (error) {
     signal?.throwIfAborted();
     if (error instanceof Failure) throw error;
-    throw new Failure(
-      'unreachable',
-      `cannot reach ${formatAddress(address)} (${causeOf(error)})`,
-      'check the address, and that `muxd listen` was run there',
-    );
+    const summary = `cannot reach ${formatAddress(address)} (${causeOf(error)})`;
+    throw new Failure('unreachable', summary, 'check the address, and that `muxd listen` was run there');
   }
 }
 
@@ -47,11 +41,8 @@ export async function dialAddress(address: Address, { fingerprint, signal }: Dia
 export async function listenAt(address: Address, options: ListenOptions): Promise<ListeningSocket> {
   const url = formatAddress(address);
   if (address.scheme === 'ws' && !isLoopback(address.host)) {
-    throw new Failure(
-      'cannot_listen',
-      `${url} is not encrypted, so it listens on loopback only`,
-      'use wss://, or 127.0.0.1',
-    );
+    const summary = `${url} is not encrypted, so it listens on loopback only`;
+    throw new Failure('cannot_listen', summary, 'use wss://, or 127.0.0.1');
   }
   try {
     const carrier = await (address.scheme === 'quic' ? import('./quic/listen') : import('./websocket'));

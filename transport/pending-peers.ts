@@ -4,7 +4,7 @@ import { UNAUTHENTICATED_BYTES_MAX, UNAUTHENTICATED_MS } from '../protocol/limit
 /** Peers that wait at once. Far more than redial together, and about 20 MB of TLS state. */
 export const PENDING_PEERS_MAX = 256;
 
-/** What a waiting peer may make us hold: its hello, and as much again for the transport's own framing. */
+/** The most bytes accepted from an unauthenticated peer: its hello, and as much again for the transport's framing. */
 export const PENDING_BYTES_MAX = 2 * UNAUTHENTICATED_BYTES_MAX;
 
 /** An IPv6 host picks freely from its /64, so that counts as one source. */
@@ -17,7 +17,7 @@ export function sourceOf(address: string): string {
 
 export interface PendingPeer {
   readonly waiting: boolean;
-  /** It was admitted, or has gone. */
+  /** Call this when the peer has been admitted, or has gone. */
   leave(): void;
 }
 
@@ -26,9 +26,7 @@ export class PendingPeers {
   private readonly sources = new Map<string, Set<() => void>>();
   private count = 0;
 
-  /**
-   * `drop` closes the peer's connection. A new peer is never refused, since it may have a key; an older one is evicted.
-   */
+  /** `drop` closes the connection. A new peer may have a key, so it is never refused; an older one is evicted. */
   enter(address: string, drop: () => void): PendingPeer {
     if (this.count >= PENDING_PEERS_MAX) this.makeRoom();
     const source = sourceOf(address);

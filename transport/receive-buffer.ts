@@ -1,5 +1,5 @@
 // Implements the reading side of `Pipe` for transports that get their bytes from a callback.
-import type { PipeReader } from '../protocol/pipe';
+import type { PipeReader } from '../protocol/link/pipe';
 
 /** Holds what arrives before `read`. The transport bounds that, by pausing until then. */
 export class ReceiveBuffer {

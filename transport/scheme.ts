@@ -1,6 +1,6 @@
 // The interface that each network scheme (ws, wss, quic) implements to dial and to listen.
 
-import type { Pipe } from '../protocol/pipe';
+import type { Pipe } from '../protocol/link/pipe';
 import type { Certificate } from './certificate';
 
 export interface DialOptions {

@@ -1,14 +1,12 @@
 // A pipe over Node streams.
 import type { Readable, Writable } from 'node:stream';
-import type { Pipe } from '../protocol/pipe';
+import type { Pipe } from '../protocol/link/pipe';
 import { within } from '../protocol/wait';
 
 /** How long a close waits for a peer that is not reading. */
 export const CLOSE_WAIT_MS = 1000;
 
-/**
- * How long data that is unsent at a close is still offered, while this process lives. The peer may only be suspended.
- */
+/** How long unsent data is still offered after a close, while this process lives. The peer may only be suspended. */
 export const LINGER_MS = 30_000;
 
 /** Node destroys a socket whose write fails, and with it the unread last bytes from a peer that has closed. */
@@ -22,7 +20,7 @@ function outliveFailedWrites(socket: Writable, onError: (error: Error) => void):
   if (_writev) socket._writev = (chunks, done) => _writev.call(socket, chunks, sparing(done));
 }
 
-/** For a socket, give it as both. `input` must not be flowing yet. */
+/** For a socket, pass it as both arguments. `input` must not be flowing yet. */
 export function streamPipe(input: Readable, output: Writable): Pipe {
   let ended = false;
   let failure: Error | undefined;
@@ -58,6 +56,12 @@ export function streamPipe(input: Readable, output: Writable): Pipe {
     },
     write(bytes) {
       if (output.writable) output.write(bytes);
+    },
+    writev(pieces) {
+      if (!output.writable) return;
+      output.cork();
+      for (const piece of pieces) output.write(piece);
+      output.uncork();
     },
     get queued() {
       return output.writableLength;

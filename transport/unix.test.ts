@@ -46,3 +46,12 @@ test('a file that is no socket is never replaced', async ({ world }) => {
   await expect(bound(world, path, '')).rejects.toThrow('is not a socket');
   expect(readFileSync(path, 'utf8')).toBe('precious');
 });
+
+test('a failure to bind names the path, and reads the same at each try', async ({ world }) => {
+  const path = world.path('missing/socket');
+  const listener = new UnixListener(path, {}, expect.unreachable, expect.unreachable);
+  const tryToBind = () => listener.bind().catch(({ message }) => message);
+  const first = await tryToBind();
+  expect(first).toContain(path);
+  expect(await tryToBind()).toBe(first);
+});

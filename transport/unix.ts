@@ -3,12 +3,13 @@ import { once } from 'node:events';
 import { chmodSync, lstatSync, renameSync, rmSync } from 'node:fs';
 import { connect, createServer, type Server, type ServerOpts, type Socket } from 'node:net';
 import { basename, dirname, join } from 'node:path';
-import { procFile } from '../machine/proc';
+import { userId } from '../machine/folders';
+import { procFile } from '../machine/processes/proc';
 import { randomId } from '../machine/random';
 import { fitsSocket, SOCKET_PATH_MAX } from '../machine/socket';
-import { codeOf, Failure, ignoringErrors } from '../protocol/failure';
+import { codeOf, Failure, ignoringErrors, messageOf } from '../protocol/failure';
 
-/** Dials that the system holds until they are accepted. */
+/** The most connections that the system queues until they are accepted. */
 export const LISTEN_BACKLOG = 1024;
 
 /** Long enough to accept a full backlog. */
@@ -29,6 +30,18 @@ export function isNobodyThere(error: unknown): boolean {
   return ['ENOENT', 'ECONNREFUSED', 'ENOTDIR', 'ENOTSOCK'].includes(codeOf(error) ?? '');
 }
 
+/** Dials a daemon's socket. Undefined where nothing listens there. */
+export async function tryDial(path: string): Promise<Socket | undefined> {
+  try {
+    // In a shared folder, anyone could have put a socket at this path to collect keystrokes.
+    if (lstatSync(path).uid !== userId()) throw new Error('it belongs to another user');
+    return await dialUnix(path);
+  } catch (error) {
+    if (isNobodyThere(error)) return undefined;
+    throw new Failure('unreachable', `cannot reach the daemon at ${path} (${messageOf(error)})`, 'check that path');
+  }
+}
+
 /** True also where the socket cannot be dialled for another reason, such as its mode. */
 export function isListening(path: string): Promise<boolean> {
   return dialUnix(path).then(
@@ -37,9 +50,7 @@ export function isListening(path: string): Promise<boolean> {
   );
 }
 
-/**
- * A listener binds a temporary name with this prefix and renames it. /proc/net/unix keeps showing the temporary name.
- */
+/** A listener binds a temporary name with this prefix and renames it. /proc/net/unix goes on showing the first name. */
 function temporaryStem(path: string): string {
   return join(dirname(path), `~${basename(path)}~`);
 }
@@ -59,6 +70,8 @@ export function hasListener(path: string): boolean {
 }
 
 export class UnixListener {
+  /** The descriptor that `drain` has yet to close. A child that is started meanwhile inherits it. */
+  draining: number | undefined;
   private server: Server | undefined;
   private inode: bigint | undefined;
 
@@ -75,7 +88,7 @@ export class UnixListener {
     return !!this.server && ignoringErrors(() => lstatSync(this.path, { bigint: true }).ino) === this.inode;
   }
 
-  /** Node has no public way to a server's descriptor. */
+  /** Node has no public API for a server's descriptor. */
   private get handle() {
     return (this.server as { _handle?: { fd: number; setBlocking(on: boolean): void } } | undefined)?._handle;
   }
@@ -89,32 +102,36 @@ export class UnixListener {
     this.handle?.setBlocking(false);
   }
 
-  /** Accepts those who are waiting at an inherited socket that the path no longer leads to, and then closes it. */
+  /** Accepts the connections queued at an inherited socket that the path no longer leads to, and then closes it. */
   drain(fd: number): void {
     const server = createServer(this.options, this.accept).on('error', this.onError).listen({ fd });
-    setTimeout(() => server.close(), DRAIN_MS).unref();
+    this.draining = fd;
+    setTimeout(() => {
+      this.draining = undefined;
+      server.close();
+    }, DRAIN_MS).unref();
   }
 
-  /** Takes the path, from a dead socket or a live one, in one step. May be called again after it was deleted. */
+  /** Binds the path atomically, replacing any socket there. Call it again if the path has been deleted. */
   async bind(): Promise<void> {
     if (lstatSync(this.path, { throwIfNoEntry: false })?.isSocket() === false) {
-      throw new Failure(
-        'exists',
-        `${this.path} is there already and is not a socket`,
-        'move it, or choose another path',
-      );
+      const summary = `${this.path} is there already and is not a socket`;
+      throw new Failure('exists', summary, 'move it, or choose another path');
     }
-    // `server.close()` unlinks the name that it listened on, whoever has it by then. So it listens on a temporary one.
+    // `server.close()` unlinks the name that it listened on, even if another process has that name by then. So listen
+    // on a temporary name.
     const temporary = temporaryNameFor(this.path);
     const server = createServer(this.options, this.accept);
-    await once(server.listen({ path: temporary, backlog: LISTEN_BACKLOG }), 'listening');
-    server.on('error', this.onError);
     try {
+      await once(server.listen({ path: temporary, backlog: LISTEN_BACKLOG }), 'listening');
+      server.on('error', this.onError);
       chmodSync(temporary, 0o600);
       this.inode = lstatSync(temporary, { bigint: true }).ino;
       renameSync(temporary, this.path);
     } catch (error) {
       server.close();
+      // The temporary name is random, so with it the log would take each retry's error for a new one.
+      if (error instanceof Error) error.message = error.message.replace(temporary, this.path);
       throw error;
     }
     this.server?.close();
@@ -123,7 +140,7 @@ export class UnixListener {
 
   /** Stops accepting, and removes the path if it is still this listener's. */
   close(): void {
-    // On a disk that has turned read-only the name stays, and leads nowhere.
+    // This fails on a disk that has turned read-only, which leaves a dead socket file.
     if (this.bound) ignoringErrors(() => rmSync(this.path));
     this.server?.close();
     this.server = undefined;

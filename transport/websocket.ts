@@ -4,9 +4,9 @@ import { createServer as createHttpServer, type IncomingMessage, STATUS_CODES } 
 import { type AddressInfo, connect, createServer, isIP, type Socket } from 'node:net';
 import { connect as connectTls, createSecureContext, TLSSocket } from 'node:tls';
 import { WebSocket, WebSocketServer } from 'ws';
-import { slices } from '../protocol/bytes';
+import { concat, takeBytes } from '../protocol/bytes';
 import { FRAME_PAYLOAD_MAX } from '../protocol/limits';
-import type { Pipe } from '../protocol/pipe';
+import type { Pipe } from '../protocol/link/pipe';
 import { type Address, formatAddress } from '../protocol/target';
 import { isPinned, wrongCertificate } from './certificate';
 import { PENDING_BYTES_MAX, type PendingPeer, PendingPeers } from './pending-peers';
@@ -18,8 +18,11 @@ import { LISTEN_BACKLOG } from './unix';
 /** The largest message that is accepted. */
 const RECEIVE_MAX = 2 * FRAME_PAYLOAD_MAX;
 
-/** The largest message that is sent: one TLS record. A message is delivered only whole, and a slow link must not look silent. */
-const SLICE_MAX = 16 * 1024 - 8;
+/**
+ * The largest message that is sent. With its header it fills one TLS record exactly, so the receiver has nothing to
+ * join. A message is delivered only whole, and a slow link must not look silent.
+ */
+const SLICE_MAX = { client: 16 * 1024 - 8, server: 16 * 1024 - 4 };
 
 const OPTIONS = { maxPayload: RECEIVE_MAX, perMessageDeflate: false };
 
@@ -35,17 +38,21 @@ export function websocketPipe(peer: WebSocket, socket: Socket): Pipe {
     peer.terminate();
     incoming.end(error);
   });
+  // Only a client's WebSocket has a URL, and only its messages have a mask in their header.
+  const sliceMax = peer.url ? SLICE_MAX.client : SLICE_MAX.server;
+  const writev = (pieces: Uint8Array[]) => {
+    if (peer.readyState !== WebSocket.OPEN) return;
+    socket.cork();
+    while (pieces.length > 0) peer.send(concat(takeBytes(pieces, sliceMax)));
+    socket.uncork();
+  };
   return {
     read(reader) {
       incoming.read(reader);
       peer.resume();
     },
-    write(bytes) {
-      if (peer.readyState !== WebSocket.OPEN) return;
-      socket.cork();
-      for (const slice of slices(bytes, SLICE_MAX)) peer.send(slice);
-      socket.uncork();
-    },
+    write: (bytes) => writev([bytes]),
+    writev,
     get queued() {
       return peer.bufferedAmount;
     },
@@ -54,7 +61,7 @@ export function websocketPipe(peer: WebSocket, socket: Socket): Pipe {
       if (peer.readyState === WebSocket.CLOSED) return;
       peer.resume();
       peer.close();
-      // The peer's answer is not waited for, only the handing of our last bytes to the system.
+      // Wait only until the last bytes have been handed to the system, and not for the peer's close frame.
       const timer = setTimeout(() => peer.terminate(), CLOSE_WAIT_MS);
       await new Promise((resolve) => socket.once('close', resolve).end(resolve as () => void));
       timer.unref();
@@ -84,7 +91,8 @@ export async function dial(address: Address, { fingerprint, signal }: DialOption
     const peer = new WebSocket(formatAddress({ ...address, host: address.host.replace(/%.*/, '') }), {
       ...OPTIONS,
       createConnection: () => socket,
-      // Masks keep a web page's bytes from fooling a proxy. These are encrypted or on loopback, and zeros cost nothing.
+      // WebSocket masking protects proxies from a web page's bytes. This traffic is encrypted or on loopback, and a
+      // zero mask is free.
       generateMask: (mask) => mask.fill(0),
     });
     return await new Promise((resolve, reject) => {
@@ -105,7 +113,7 @@ function upgrader(accept: ListenOptions['accept']): (socket: Socket, pending: Pe
 
   http.on('upgrade', (request: IncomingMessage, socket: Socket, head: Buffer) => {
     const pending = pendingBySocket.get(socket);
-    // Any web page may dial loopback, and a browser always says which page did.
+    // Any web page may dial loopback. Refuse browsers, which always send an origin.
     const fromBrowser = 'origin' in request.headers || 'sec-websocket-origin' in request.headers;
     if (fromBrowser || !pending) return refuse(socket, 403);
     sockets.handleUpgrade(request, socket, head, (peer) => {

@@ -6,14 +6,14 @@ import { adviceOnSshFlag } from './ssh-flags';
 
 const EVERYWHERE: Flags = { help: { short: 'h', help: '' }, version: { short: 'V', help: '' } };
 
-/** No flag begins so: it is text, such as "- done" or "-1". */
+/** Matches text that begins with a dash but cannot be a flag, such as "- done" or "-1". */
 const DASHED_TEXT = /^-+[^-a-z]/i;
 
 export function allFlags({ commands }: Program): Flags {
   return Object.assign({}, ...commands.map(({ flags }) => flags));
 }
 
-export function tokenize(args: string[], flags: Flags) {
+export function tokenizeArguments(args: string[], flags: Flags) {
   const options = Object.fromEntries(
     Object.entries(flags).map(([name, { short, value }]) => [
       name,
@@ -29,11 +29,12 @@ export function tokenize(args: string[], flags: Flags) {
 
 /** The command is the first word that is not a flag or a flag's value, so flags may come before it. */
 export function findCommand(program: Program, args: string[]): { command: Command | undefined; args: string[] } {
-  const [first, second] = tokenize(args, allFlags(program)).filter(({ kind }) => kind !== 'option');
+  const leading = args[0] && program.commands.find(({ name }) => name === args[0]);
+  if (leading) return { command: leading, args: args.slice(1) };
+  const first = tokenizeArguments(args, allFlags(program)).find(({ kind }) => kind !== 'option');
   const word = first?.kind === 'positional' ? first.value : undefined;
   const named = word ? program.commands.find(({ name }) => name === word) : undefined;
-  const complete = !named?.needsOperand || second?.kind === 'positional' || args.includes('--help');
-  if (named && complete) return { command: named, args: args.filter((_, index) => index !== first?.index) };
+  if (named) return { command: named, args: args.filter((_, index) => index !== first?.index) };
   const unnamed = program.commands.find(({ name }) => name === '');
   if (word !== undefined && !unnamed?.operands) {
     throw usageFailure(`"${word}" is not a command`, `see \`${program.name} --help\``);
@@ -41,11 +42,10 @@ export function findCommand(program: Program, args: string[]): { command: Comman
   return { command: unnamed, args };
 }
 
-/**
- * Whether the flag is given as a word of its own, so that an "h" in a mistyped flag does not print help and succeed.
- */
+/** Whether the flag is a word of its own, so that an "h" in a mistyped flag does not print help and succeed. */
 export function asksFor(flag: 'help' | 'version', command: Command | undefined, args: string[]): boolean {
-  return tokenize(args, { ...EVERYWHERE, ...command?.flags }).some(
+  if (!args.includes(`--${flag}`) && !args.includes(`-${EVERYWHERE[flag]?.short}`)) return false;
+  return tokenizeArguments(args, { ...EVERYWHERE, ...command?.flags }).some(
     (token) => token.kind === 'option' && token.name === flag && args[token.index] === token.rawName,
   );
 }
@@ -63,7 +63,7 @@ export function parseInvocation(program: Program, command: Command, args: string
   const operands: string[] = [];
   let after: string[] | undefined;
 
-  const tokens = tokenize(args, command.flags);
+  const tokens = tokenizeArguments(args, command.flags);
   const takesTargets = command.completes === 'target';
   const namesHost = tokens.some((token) => token.kind === 'option' && token.name === 'host');
   const unknown = (flag: string) => {

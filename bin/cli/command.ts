@@ -35,13 +35,11 @@ export interface Command<F extends Flags = Flags> {
   usage: string;
   summary: string;
   flags: F;
-  /** The least and the most operands. Without it, none. */
+  /** The minimum and maximum number of operands. Without it, the command takes none. */
   operands?: readonly [number, number];
   /** What a shell should offer for an operand. */
   completes?: 'session' | 'target' | 'file' | readonly string[];
   takesCommand?: boolean;
-  /** Without an operand, its name is an operand of the unnamed command, as it was before this command was added. */
-  needsOperand?: boolean;
   /** Resolves to the exit status, or to nothing for 0. */
   run(invocation: Invocation<F>): Promise<number | undefined> | Promise<void>;
 }
@@ -52,7 +50,7 @@ export interface Program {
   commands: Command[];
   /** Pairs of a command line and what it does. */
   examples: [string, string][];
-  /** The exit status of a failure that names none. */
+  /** The exit status for a failure that has no status of its own. */
   failureStatus: number;
   /** Replaces the one line on stderr, for a program that reports failures in a form of its own. */
   report?(error: unknown): number | undefined;

@@ -1,7 +1,7 @@
 // The completion script for each shell. All three ask the program itself, so none goes stale after an upgrade.
 // `PROGRAM --complete WORD...` prints "file", "folder" or "words", and then a word and its help on each line.
 
-/** bash cuts words at `=`, `:` and `@`, so the line is cut again here, and what precedes its own word is taken off. */
+/** bash splits words at `=`, `:` and `@`. So the script splits the line itself, and trims candidates to match. */
 const bash = (name: string) => `_${name}_complete() {
   local words reply line before=\${COMP_LINE:0:COMP_POINT}
   IFS=$' \\t' read -ra words <<<"$before"
@@ -20,7 +20,12 @@ const bash = (name: string) => `_${name}_complete() {
   esac
   return 0
 }
-complete -F _${name}_complete ${name}
+# bash 3.2 has no compopt, so it offers files wherever there is nothing else.
+if type compopt >/dev/null 2>&1; then
+  complete -F _${name}_complete ${name}
+else
+  complete -o default -F _${name}_complete ${name}
+fi
 `;
 
 /** Works both when it is sourced and as a file named `_PROGRAM` on fpath. */

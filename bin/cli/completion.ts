@@ -3,11 +3,12 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { withDaemon } from '../../client/muxa/daemon';
 import { withTimeout } from '../../client/muxa/timeout';
-import { readText } from '../../machine/files';
+import { namedTargets } from '../../machine/host-patterns';
 import { loadSettings } from '../../machine/settings';
 import { ignoringErrors, usageFailure } from '../../protocol/failure';
 import { LOCAL } from '../../protocol/target';
-import { allFlags, findCommand, tokenize } from './arguments';
+import { configuredValues } from '../../transport/ssh/config-files';
+import { allFlags, findCommand, tokenizeArguments } from './arguments';
 import type { Command, Flag, Program } from './command';
 import { SCRIPTS } from './completion-scripts';
 
@@ -27,12 +28,10 @@ interface Context {
 }
 
 function contextOf(program: Program, words: string[]): Context {
-  // An operand may be on its way, so every command's name counts as that command.
-  const commands = program.commands.map((each) => ({ ...each, needsOperand: false }));
-  const { command, args = words } = ignoringErrors(() => findCommand({ ...program, commands }, words)) ?? {};
+  const { command, args = words } = ignoringErrors(() => findCommand(program, words)) ?? {};
   const flags = command?.name ? command.flags : allFlags(program);
   const context: Context = { command, operands: [], values: new Map(), afterDashes: false };
-  for (const token of tokenize(args, flags)) {
+  for (const token of tokenizeArguments(args, flags)) {
     if (token.kind === 'option-terminator') context.afterDashes = true;
     else if (token.kind === 'positional') context.operands.push(token.value);
     else if (token.value !== undefined) context.values.set(token.name, token.value);
@@ -41,7 +40,7 @@ function contextOf(program: Program, words: string[]): Context {
   return context;
 }
 
-/** Only of a local daemon that already runs: Tab never starts one, and never logs in anywhere. */
+/** Asks only a local daemon that already runs: Tab never starts a daemon, and never logs in anywhere. */
 async function sessionNames({ command, operands, values }: Context): Promise<Candidate[]> {
   const target = values.get('host') ?? (command?.completes === 'target' ? operands[0] : undefined) ?? 'local';
   if (target !== 'local') return [];
@@ -52,9 +51,8 @@ async function sessionNames({ command, operands, values }: Context): Promise<Can
 }
 
 async function targets(): Promise<Candidate[]> {
-  const config = readText(join(homedir(), '.ssh/config')) ?? '';
-  const aliases = [...config.matchAll(/^[ \t]*Host[ \t=]+(.+)$/gim)].flatMap(([, names = '']) => names.split(/\s+/));
-  const hosts = new Set(['local', ...(await loadSettings()).hosts.keys(), ...aliases]);
+  const aliases = await configuredValues([join(homedir(), '.ssh/config')], ['Host']);
+  const hosts = new Set(['local', ...namedTargets((await loadSettings()).hosts.keys()), ...aliases]);
   return [...hosts].filter((host) => /^\w[\w.@:/-]*$/.test(host)).map((host) => [host]);
 }
 

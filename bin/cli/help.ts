@@ -1,5 +1,5 @@
 // The text of --help, made from a program's commands.
-import type { Command, Program } from './command';
+import type { Command, Flag, Flags, Program } from './command';
 
 const COMPLETION_ROW: [string, string] = [
   '    --completion SHELL',
@@ -11,11 +11,17 @@ function columns(rows: [string, string][]): string {
   return rows.map(([left, right]) => `  ${left.padEnd(width)}  ${right}`).join('\n');
 }
 
-function flagRows({ flags }: Command): [string, string][] {
+function flagRows(flags: Flags): [string, string][] {
   return Object.entries(flags).map(([name, { short, value, help }]) => [
     `${short ? `-${short},` : '   '} --${name}${value ? ` ${value}` : ''}`,
     help,
   ]);
+}
+
+/** For a program without a command of its own: the flags that all of its commands take. */
+function sharedFlags({ commands: [first, ...others] }: Program): Flags {
+  const everywhere = ([name]: [string, Flag]) => others.every(({ flags }) => name in flags);
+  return Object.fromEntries(Object.entries(first?.flags ?? {}).filter(everywhere));
 }
 
 function usageLine(program: Program, { name, usage }: Command): string {
@@ -29,7 +35,7 @@ export function helpText(program: Program, command: Command | undefined): string
   const examples = program.examples.filter(([line]) => !named || line.includes(`${program.name} ${named.name}`));
   const sections: [string, [string, string][]][] = [
     ['Commands', others.map(({ name, summary }) => [name, summary])],
-    ['Flags', [...(command ? flagRows(command) : []), ...(named ? [] : [COMPLETION_ROW])]],
+    ['Flags', [...flagRows(command?.flags ?? sharedFlags(program)), ...(named ? [] : [COMPLETION_ROW])]],
     ['Examples', examples],
   ];
   const usage = [...(command ? [command] : []), ...others].map((each) => `  ${usageLine(program, each)}`);

@@ -1,5 +1,5 @@
-// The flags of ssh that every command with an ssh target takes, and what to do instead of its others.
-import { requireSshTarget, withSshFlags } from '../../client/core/ssh-flags';
+// The ssh flags that every command with an ssh target accepts, and advice for the ssh flags that mux does not have.
+import { requireSshTarget, withSshFlags } from '../../client/core/route/ssh-flags';
 import { usageFailure } from '../../protocol/failure';
 import { parseTarget, type SshHost, type Target } from '../../protocol/target';
 import type { Invocation } from './command';
@@ -13,16 +13,16 @@ export const SSH_FLAGS = {
   'ssh-option': { short: 'o', value: 'OPTION', multiple: true, help: 'as for ssh: a line of its configuration' },
 } as const;
 
-export type SshFlagValues = Invocation<typeof SSH_FLAGS>['flags'];
+type SshFlagValues = Invocation<typeof SSH_FLAGS>['flags'];
 
-/** Those that were given, as ssh takes them. */
+/** The flags that were given, as arguments for ssh. */
 export function sshWords(flags: SshFlagValues): string[] {
   return Object.entries(SSH_FLAGS).flatMap(([name, { short }]) =>
     [flags[name as keyof SshFlagValues] ?? []].flat().flatMap((value) => [`-${short}`, value]),
   );
 }
 
-/** The flags apply to each target that ssh reaches. */
+/** Adds the flags to each target that is reached by ssh. */
 export function targetsWith(flags: SshFlagValues, targets: Target[]): Target[] {
   const words = sshWords(flags);
   requireSshTarget(targets, words);
@@ -64,7 +64,7 @@ const OTHERWISE: [letters: string, advice: string][] = [
   ['f', 'run `mux -N ... &`'],
   ['g', 'begin the value of -L with `*:`'],
   ['Ey', 'put it in MUX_SSH, as in MUX_SSH="ssh -E FILE"'],
-  ['DGOQWwXY', 'run ssh itself for that, beside mux'],
+  ['GOQWwXY', 'run ssh itself for that, beside mux'],
 ];
 
 /** Undefined where ssh has no such flag either. */

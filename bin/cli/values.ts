@@ -1,7 +1,7 @@
-// Reads the values of flags that more than one program has, and writes JSON for them.
+// Parses the flag values that several programs share, and formats their JSON output.
 import { usageFailure } from '../../protocol/failure';
 
-/** JSON leaves DEL and the C1 controls as they are, and a terminal would obey them. */
+/** Also escapes DEL and the C1 controls, which JSON leaves as they are and a terminal would obey. */
 export function jsonLine(value: unknown): string {
   return `${JSON.stringify(value).replace(/[\x7f-\x9f]/g, (each) => `\\u00${each.charCodeAt(0).toString(16)}`)}\n`;
 }

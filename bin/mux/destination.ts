@@ -1,5 +1,5 @@
 // The flags that say which daemon, and how to reach it.
-import type { Destination } from '../../client/core/destination';
+import type { Destination } from '../../client/core/route/destination';
 import { TRANSPORTS } from '../../machine/settings';
 import { usageFailure } from '../../protocol/failure';
 import type { Spec, Target } from '../../protocol/target';
@@ -15,6 +15,13 @@ export const DESTINATION_FLAGS = {
     completes: TRANSPORTS,
   },
   ...SSH_FLAGS,
+} as const;
+
+export const CWD_FLAG = {
+  value: 'DIR',
+  nonEmpty: true,
+  help: 'the folder of a session that this creates',
+  completes: 'folder',
 } as const;
 
 export const READ_ONLY_FLAG = { help: 'watch only: no input, no resize, no agent, no ports' } as const;

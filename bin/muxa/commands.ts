@@ -1,5 +1,8 @@
 // muxa's commands. Each is one call of the library.
+
 import type { Patience, Several } from '../../client/muxa/api';
+import { usageFailure } from '../../protocol/failure';
+import { STATES } from '../../protocol/status';
 import { pairsOf } from '../cli/values';
 import {
   ANSI_FLAG,
@@ -24,10 +27,15 @@ function sizeOf(text: string | undefined) {
 export const COMMANDS = [
   verb({
     name: 'new',
-    usage: '[-s NAME] [--cwd DIR] [--env K=V]... [--tag K=V]... [-- COMMAND...]',
+    usage: '[-s NAME] [--workspace NAME] [--cwd DIR] [--env K=V]... [--tag K=V]... [-- COMMAND...]',
     summary: 'start a session, and reply once its program is running',
     flags: {
       session: { short: 's', value: 'NAME', help: 'its name (default: the next number)' },
+      workspace: {
+        value: 'NAME',
+        nonEmpty: true,
+        help: 'the workspace to join (default: what its name has before any /)',
+      },
       cwd: { value: 'DIR', help: 'its folder', completes: 'folder' },
       env: { value: 'K=V', multiple: true, help: 'a variable for its program' },
       ...tagFlag('a tag that the daemon keeps with it'),
@@ -37,6 +45,7 @@ export const COMMANDS = [
     act: (mux, { flags, command }) =>
       mux.create({
         name: flags.session,
+        workspace: flags.workspace,
         command,
         cwd: flags.cwd,
         env: pairsOf('--env', flags.env),
@@ -57,10 +66,17 @@ export const COMMANDS = [
   }),
   verb({
     name: 'restore',
-    usage: '[-s S]',
+    usage: '[-s S | --workspace NAME]',
     summary: 'start a new shell for an ended session, or for every lost one',
-    flags: SESSION_FLAG,
-    act: (mux, { flags }) => mux.restore(flags.session),
+    flags: {
+      ...SESSION_FLAG,
+      workspace: { value: 'NAME', nonEmpty: true, help: 'only the lost sessions of this workspace' },
+    },
+    act(mux, { flags: { session, workspace } }) {
+      if (session !== undefined && workspace)
+        throw usageFailure('-s and --workspace contradict each other', 'give one of them');
+      return workspace ? mux.restore({ workspace }) : mux.restore(session);
+    },
   }),
   verb({
     name: 'run',
@@ -107,19 +123,31 @@ export const COMMANDS = [
   }),
   verb({
     name: 'wait',
-    usage: '(-s S | --tag K=V)... (--for REGEX | --idle | --exit | --attention) [--timeout SECONDS]',
-    summary: 'wait for a pattern, a prompt or an exit in all of them, or for attention in any',
+    usage: '(-s S | --tag K=V)... (--for REGEX | --idle | --exit | --attention | --status STATE) [--timeout SECONDS]',
+    summary: 'wait for a pattern, a prompt or an exit in all of them, or for attention or a status in any',
     flags: {
       ...selectionFlags('also every session with this tag'),
       for: { value: 'REGEX', help: 'until this is on the screen or in the output' },
       idle: { help: 'until nothing is running' },
       exit: { help: 'until the session ends' },
       attention: { help: 'until one has attention, and reply with its row' },
+      status: {
+        value: 'STATE',
+        help: 'until one reports idle, working, blocked, done or error, and reply with its row',
+        completes: STATES,
+      },
       ...TIMEOUT_FLAG,
     },
-    // The library checks that exactly one of the four is given.
+    // The library checks that exactly one of the five is given.
     act: (mux, { flags }) =>
       mux.wait(selectionOf(flags), { ...flags, timeout: timeoutOf(flags) } as Patience & { attention: true }),
+  }),
+  verb({
+    name: 'ack',
+    usage: '-s S',
+    summary: "clear a session's attention",
+    flags: SESSION_FLAG,
+    act: (mux, { flags }) => mux.ack(sessionOf(flags)),
   }),
   verb({
     name: 'tail',
@@ -150,6 +178,14 @@ export const COMMANDS = [
     flags: {},
     operands: [1, 1],
     act: (mux, { operands: [text = ''] }) => mux.notify(text),
+  }),
+  verb({
+    name: 'resume-with',
+    usage: '-- COMMAND...',
+    summary: 'set what a restore of this session leaves typed, while this job runs',
+    flags: {},
+    takesCommand: true,
+    act: (mux, { command = [] }) => mux.resumeWith(command),
   }),
   verb({
     name: 'whoami',

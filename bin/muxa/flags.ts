@@ -1,4 +1,4 @@
-// What muxa's commands share: their flags, and the way from a command line to the library and back to JSON.
+// What muxa's commands share: their flags, and the code that calls the library and prints its reply as JSON.
 import { connect } from '../../client/muxa';
 import type { Mux, Selection } from '../../client/muxa/api';
 import { usageFailure } from '../../protocol/failure';
@@ -63,7 +63,7 @@ export function verb<const F extends Flags>({ act, flags, ...record }: Verb<F>):
         if (replies instanceof Promise) return await print(jsonLine((await replies) ?? {}));
         for await (const reply of replies) await print(jsonLine(reply));
       } finally {
-        // The system closes a local link at exit, but ssh must be told.
+        // A local link closes when the process exits, but an ssh process has to be ended.
         if (host) await mux.close();
       }
     },

@@ -1,24 +1,53 @@
 // The commands that ask something of a running daemon.
-import { programPath } from '../../machine/installation';
+import type { Client } from '../../client/core/client';
+import type { RouteOptions } from '../../client/core/route/dial';
+import { thisDaemon, VERSION } from '../../machine/installation';
 import { socketPath } from '../../machine/socket';
-import { Failure, hasCode } from '../../protocol/failure';
+import { Failure, hasTrait } from '../../protocol/failure';
 import * as methods from '../../protocol/requests';
 import { LOCAL, parseAddress } from '../../protocol/target';
 import { plural } from '../../protocol/text';
 import { command, SOCK_FLAG } from '../cli/command';
 import { print } from '../cli/main';
+import { jsonLine } from '../cli/values';
 import { describeKeys, describeStatus } from './describe';
 
 const JSON_FLAG = { help: 'print one JSON object' } as const;
 
-export async function ask<M extends methods.Method>(
+/** For the requests that every protocol has. */
+const ANY_PROTOCOL = { acceptsOlder: true };
+
+type LocalOptions = Pick<RouteOptions, 'sock' | 'start' | 'acceptsOlder'>;
+
+async function withLocalClient<Value>(options: LocalOptions, action: (client: Client) => Promise<Value>) {
+  const { withClient } = await import('../../client/core/connect');
+  return withClient({ target: LOCAL, ...options }, action);
+}
+
+function ask<M extends methods.Method>(
   sock: string | undefined,
   method: M,
   params: methods.DraftParams<M>,
-  { start = false } = {},
+  options: LocalOptions = {},
 ): Promise<methods.Result<M>> {
-  const { withClient } = await import('../../client/core/connect');
-  return withClient({ target: LOCAL, sock, start }, (client) => client.call(method, params));
+  return withLocalClient({ sock, ...options }, (client) => client.call(method, params));
+}
+
+async function upgrade(client: Client) {
+  const { version } = (await client.live()).daemon;
+  if (version.localeCompare(VERSION, 'en', { numeric: true }) <= 0) return client.call(methods.UPGRADE, thisDaemon());
+  throw new Failure('old_client', `the daemon is mux ${version}, which is newer than this ${VERSION}`, 'update mux');
+}
+
+/** Has the daemon stay without sessions, after an upgrade if it is too old. Resolves with false where none runs. */
+export async function keepRunningDaemon(socket: string): Promise<boolean> {
+  try {
+    await ask(socket, methods.STAY, {});
+    return true;
+  } catch (error) {
+    if (hasTrait(error, 'noDaemon')) return false;
+    throw error;
+  }
 }
 
 export const ADMIN_COMMANDS = [
@@ -29,7 +58,7 @@ export const ADMIN_COMMANDS = [
     flags: { sock: SOCK_FLAG, json: JSON_FLAG },
     async run({ flags }) {
       const status = await ask(flags.sock, methods.STATUS, {});
-      return print(flags.json ? `${JSON.stringify(status)}\n` : describeStatus(status));
+      return print(flags.json ? jsonLine(status) : describeStatus(status));
     },
   }),
   command({
@@ -68,7 +97,7 @@ export const ADMIN_COMMANDS = [
     flags: { sock: SOCK_FLAG, json: JSON_FLAG },
     async run({ flags }) {
       const reply = await ask(flags.sock, methods.KEYS, {}, { start: true });
-      return print(flags.json ? `${JSON.stringify(reply)}\n` : describeKeys(reply.keys));
+      return print(flags.json ? jsonLine(reply) : describeKeys(reply.keys));
     },
   }),
   command({
@@ -87,15 +116,7 @@ export const ADMIN_COMMANDS = [
     summary: 'replace the daemon with this version, while every shell runs on',
     flags: { sock: SOCK_FLAG },
     async run({ flags }) {
-      const installation = { node: process.execPath, program: programPath('muxd') };
-      const { version, pid, sessions } = await ask(flags.sock, methods.UPGRADE, installation).catch((error) => {
-        if (!hasCode(error, 'unsupported')) throw error;
-        throw new Failure(
-          'unsupported',
-          'the daemon is too old to hand over, and goes on',
-          'when its work is done, run `muxd stop`',
-        );
-      });
+      const { version, pid, sessions } = await withLocalClient({ sock: flags.sock, ...ANY_PROTOCOL }, upgrade);
       return print(`muxd ${version} took over ${plural(sessions, 'session')}, as process ${pid}\n`);
     },
   }),
@@ -107,7 +128,7 @@ export const ADMIN_COMMANDS = [
     async run({ flags }) {
       // When this runs inside one of the sessions, it is sent SIGHUP too.
       process.on('SIGHUP', () => {});
-      const { sessions } = await ask(flags.sock, methods.STOP, {});
+      const { sessions } = await ask(flags.sock, methods.STOP, {}, ANY_PROTOCOL);
       return print(`stopped the daemon, and ended ${plural(sessions, 'session')}\n`);
     },
   }),

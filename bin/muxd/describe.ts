@@ -1,4 +1,4 @@
-// A daemon's status and keys, for people.
+// Formats a daemon's status and access keys for people to read.
 import type { KeyInfo, Status } from '../../protocol/requests';
 import { plural } from '../../protocol/text';
 

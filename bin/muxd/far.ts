@@ -1,5 +1,5 @@
 // `muxd COMMAND --host HOST`: runs the command with that host's own muxd, wherever `mux HOST` would find it.
-import { requireSshTarget } from '../../client/core/ssh-flags';
+import { requireSshTarget } from '../../client/core/route/ssh-flags';
 import type { SshHost, Target } from '../../protocol/target';
 import type { Command, Invocation } from '../cli/command';
 import { SSH_FLAGS, sshHostOf, sshWords } from '../cli/ssh-flags';

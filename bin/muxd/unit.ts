@@ -9,7 +9,7 @@ import { unitText } from '../../server/unit';
 import { command, SOCK_FLAG } from '../cli/command';
 import { print } from '../cli/main';
 
-/** What a service would not have, and needs to find the same programs and folders as its user's shells do. */
+/** A service lacks these, and needs them to find the same programs and folders as its user's shells. */
 const CARRIED = ['PATH', 'LANG', 'XDG_CONFIG_HOME', 'XDG_STATE_HOME'];
 
 function carriedEnvironment(): Record<string, string> {
@@ -24,7 +24,7 @@ function starter(name: string): string[] {
 }
 
 async function rosterSocket(path: string): Promise<string | undefined> {
-  const { readRoster } = await import('../../client/muxa/roster-file');
+  const { readRoster } = await import('../../client/muxa/roster/roster-file');
   return (await readRoster(path, { local: true, starting: true })).socket;
 }
 

@@ -1,13 +1,13 @@
 // One client of one daemon: keeps a link up, by heartbeats and redials. It uses nothing of Node, so the page runs it too.
 
-import type { CallOptions } from '../../protocol/caller';
 import { asFailure, Failure, SILENT } from '../../protocol/failure';
-import { Heartbeat, SLEEP_MS, TICK_MS } from '../../protocol/heartbeat';
+import type { CallOptions } from '../../protocol/link/caller';
+import { Heartbeat, SLEEP_MS, TICK_MS } from '../../protocol/link/heartbeat';
 import type { Draft, Hello } from '../../protocol/messages';
 import type { DraftParams, Method, Result } from '../../protocol/requests';
 import { Condition, untilAborted, within } from '../../protocol/wait';
-import { redialDelay } from './backoff';
-import type { Connection } from './handshake';
+import { redialDelay } from './route/backoff';
+import type { Connection, Opening } from './route/handshake';
 
 /** A link that lasted this long was a success, and the back-off starts over. */
 const STEADY_MS = 500;
@@ -28,6 +28,8 @@ export interface Dial {
   /** Why the link before this one ended. Undefined until there has been one. */
   after: Failure | undefined;
   signal: AbortSignal;
+  /** Given where the client has frames to send before the daemon has answered. A route that can send them calls it. */
+  onOpening?(opening: Opening): void;
 }
 
 /** A way to get a link, the first time and every time after. */
@@ -40,6 +42,11 @@ export interface LinkUser {
   disconnect?(heardAt: number): void;
   /** The client is over. Without a failure it was closed on purpose, and its link may still be open. */
   close?(failure: Failure | undefined): void;
+}
+
+/** A user that needs nothing of the daemon's hello, so its first frames can leave with the client's. */
+export interface EarlyLinkUser extends LinkUser {
+  connect(opening: Opening): void;
 }
 
 export interface ClientOptions {
@@ -58,6 +65,9 @@ export interface ClientOptions {
 export class Client {
   state: ClientState = { kind: 'dialling' };
   private readonly users: LinkUser[] = [];
+  private readonly earlyUsers = new Set<EarlyLinkUser>();
+  /** The users that have been given the current link. */
+  private readonly connected = new Set<LinkUser>();
   private connection: Connection | undefined;
   private readonly stateChanged = new Condition();
   /** Aborts the current dial, or the wait before the next. */
@@ -96,8 +106,14 @@ export class Client {
   /** If a link is up, the user gets it at once. */
   use<User extends LinkUser>(user: User): User {
     this.users.push(user);
-    if (this.state.kind === 'live' && this.connection) user.connect(this.connection);
+    if (this.state.kind === 'live' && this.connection) this.connect(user, this.connection);
     return user;
+  }
+
+  /** As `use`. Where the route allows it, the user gets a link before its daemon has answered. */
+  useEarly<User extends EarlyLinkUser>(user: User): User {
+    this.earlyUsers.add(user);
+    return this.use(user);
   }
 
   /** Resolves when there is a link, and rejects when there never will be. */
@@ -157,7 +173,8 @@ export class Client {
     this.pending = new AbortController();
     try {
       const self = { client: this.id, dial: ++this.dials, readOnly: this.options.readOnly };
-      this.connection = await route({ self, after, signal: this.pending.signal });
+      const onOpening = this.earlyUsers.size > 0 && !after ? this.connectEarly : undefined;
+      this.connection = await route({ self, after, signal: this.pending.signal, onOpening });
       if (this.closed) await this.connection.link.close();
       return undefined;
     } catch (error) {
@@ -165,12 +182,29 @@ export class Client {
     }
   }
 
+  /** A route may give this link up and open another, as when it upgrades the daemon. */
+  private readonly connectEarly = (opening: Opening): void => {
+    for (const user of this.earlyUsers) this.connect(user, opening);
+    opening.link.onClose(() => this.connection?.link === opening.link || this.disconnect(Date.now()));
+  };
+
+  private connect<Given>(user: LinkUser & { connect(connection: Given): void }, connection: Given): void {
+    if (this.connected.has(user)) return;
+    this.connected.add(user);
+    user.connect(connection);
+  }
+
+  private disconnect(heardAt: number): void {
+    const users = [...this.connected];
+    this.connected.clear();
+    for (const user of users) user.disconnect?.(heardAt);
+  }
+
   /** Gives the new link to its users, and resolves with the reason when it ends. */
   private async useLink(): Promise<Failure> {
     const connection = this.connection as Connection;
     const { link } = connection;
     const ended = new Promise<Failure>((resolve) => link.onClose(resolve));
-    if (link.closed) return ended;
     this.heartbeat = new Heartbeat();
     this.heardAt = Date.now();
     let relayHeardAt = Infinity;
@@ -179,17 +213,16 @@ export class Client {
         relayHeardAt = Date.now() - silentMs;
       },
     });
-    link.onClose(() => {
-      const heardAt = this.options.remote ? Math.min(this.heardAt, relayHeardAt) : Date.now();
-      for (const user of this.users) user.disconnect?.(heardAt);
-    });
+    link.onClose(() => this.disconnect(this.options.remote ? Math.min(this.heardAt, relayHeardAt) : Date.now()));
+    if (link.closed) return ended;
     if (this.options.remote) link.onRoundTrip = this.options.onRoundTrip;
-    // The ping goes first, so that the round trip is known before anything is drawn.
+    // The ping goes first, so that no other answer delays its own.
     link.batch(() => {
       link.ping();
-      for (const user of this.users) user.connect(connection);
+      for (const user of this.users) this.connect(user, connection);
     });
     this.setState({ kind: 'live' });
+    link.resume();
     return ended;
   }
 

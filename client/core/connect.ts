@@ -1,33 +1,28 @@
 // Starts a client in a program on this machine, on the route to its target.
 
-import { VERSION } from '../../machine/installation';
 import { randomId } from '../../machine/random';
-import type { Failure } from '../../protocol/failure';
-import { stripControls } from '../../protocol/text';
+import { type Failure, messageOf } from '../../protocol/failure';
+import { formatTarget } from '../../protocol/target';
 import { adviceFromHere } from './advice';
 import { Client, type ClientOptions } from './client';
-import { upgradeHint } from './compatibility';
-import type { RouteOptions } from './dial';
-import { routeTo } from './route';
+import type { RouteOptions } from './route/dial';
+import { routeTo } from './route/route';
 
-export interface OpenOptions extends ClientOptions, RouteOptions {
-  /** Something that the user should know and that concerns no one attachment. */
-  onNotice?(text: string): void;
-}
+export type OpenOptions = ClientOptions & RouteOptions;
 
 export function openClient(options: OpenOptions): Client {
   const { target, onNotice = () => {} } = options;
   const reword = (failure: Failure) => adviceFromHere(failure, options);
-  const client = new Client(randomId(16), routeTo(options), { ...options, reword, remote: target.kind !== 'local' });
-  let warned: string | undefined;
-  client.use({
-    connect({ daemon }) {
-      const outdated = upgradeHint(daemon, VERSION, target);
-      const hint = outdated && reword(outdated).message;
-      if (hint && hint !== warned) onNotice(stripControls(hint));
-      warned = hint;
-    },
-  });
+  const remote = target.kind !== 'local';
+  let keys: typeof import('./route/output-keys') | undefined;
+  const loadRoute = async () => {
+    if (remote) keys = await import('./route/output-keys');
+    return routeTo(options);
+  };
+  const client = new Client(randomId(16), loadRoute(), { ...options, reword, remote });
+  const keysFailed = (error: unknown) =>
+    onNotice(`the history of ${formatTarget(target)} may not outlast a reboot there: ${messageOf(error)}`);
+  client.use({ connect: (connection) => void keys?.exchangeOutputKeys(connection, target).catch(keysFailed) });
   return client;
 }
 

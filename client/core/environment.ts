@@ -1,11 +1,13 @@
 // What a client tells the daemon about its own environment: where it runs, and what a new session should inherit.
-import { accessSync, constants } from 'node:fs';
+import { accessSync, constants, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
-import { startingAttributes } from '../../machine/attributes';
-import { openFileOf, procFacts } from '../../machine/proc';
-import { ptySet } from '../../machine/processes';
+import { startingAttributes } from '../../machine/processes/attributes';
+import { openFileOf, procFacts } from '../../machine/processes/proc';
+import { ptySet } from '../../machine/processes/processes';
+import { isShownIn } from '../../machine/processes/shown-in';
 import { ignoringErrors } from '../../protocol/failure';
+import { TERMINAL_VARIABLE } from '../../protocol/inheritance';
 import { NESTING_MAX } from '../../protocol/limits';
 import type { Place } from '../../protocol/messages';
 import { ENCLOSING } from '../../protocol/requests';
@@ -27,32 +29,32 @@ function terminalDevice(): string | undefined {
   return ((device >> 8) & 0xfff) === PTS_MAJOR ? `/dev/pts/${minor}` : undefined;
 }
 
+/** The session and those around it, or none if the process has only inherited that session's variable. */
 async function enclosing(session: string): Promise<string[]> {
-  const ask = withClient({ target: LOCAL }, (client) => client.call(ENCLOSING, { session }));
-  return (await within(ASK_MS, ask).catch(() => undefined))?.sessions ?? [];
+  const ask = withClient({ target: LOCAL, acceptsOlder: true }, (client) => client.call(ENCLOSING, { session }));
+  const { sessions = [], pid } = (await within(ASK_MS, ask).catch(() => undefined)) ?? {};
+  return pid && ignoringErrors(() => isShownIn(pid)) === false ? [] : [session, ...sessions];
 }
 
-/**
- * The session that this process runs in, and those around that one, so that the daemon can refuse a loop. Never
- * rejects.
- */
+/** The session that this process runs in, and those around it, so the daemon can refuse a loop. Never rejects. */
 export async function whereAmI(): Promise<Place> {
   const session = process.env.MUX_SESSION?.slice(0, 64);
-  const inside = session ? [session, ...(await enclosing(session))].slice(0, NESTING_MAX) : [];
+  const inside = session ? (await enclosing(session)).slice(0, NESTING_MAX) : [];
   return { inside, tty: ignoringErrors(terminalDevice), ptys: ptySet() };
 }
 
-/** What describes the terminal and the language, and so belongs to the client even when the session is far away. */
-const TERMINAL_VARIABLE = /^(TERM|COLORTERM|TERM_PROGRAM(_VERSION)?|LANG|LANGUAGE|LC_[A-Z]+)$/;
-
-/** By the shell's name for it, if it is gone. */
+/** As the shell spells it, where PWD still leads there or the folder is gone. */
 export function currentFolder(): string {
-  return ignoringErrors(() => process.cwd()) ?? process.env.PWD ?? 'the current folder';
+  const { PWD } = process.env;
+  const real = ignoringErrors(() => process.cwd());
+  if (!real) return PWD ?? 'the current folder';
+  const isSame = PWD && PWD !== real && PWD === resolve(PWD) && ignoringErrors(() => realpathSync(PWD)) === real;
+  return isSame ? PWD : real;
 }
 
 /** One that is gone or cannot be entered, as after `su`, gives way to home. */
 function startingFolder(): Pick<Launch, 'cwd' | 'lostCwd'> {
-  const cwd = ignoringErrors(() => accessSync(process.cwd(), constants.X_OK) ?? process.cwd());
+  const cwd = ignoringErrors(() => accessSync(process.cwd(), constants.X_OK) ?? currentFolder());
   return cwd ? { cwd } : { lostCwd: currentFolder() };
 }
 

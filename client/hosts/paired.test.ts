@@ -23,12 +23,13 @@ test('a key is kept in private, for its own URL only, until it is forgotten', as
 test.each([
   [`{"format": 1, "keys": {"wss://box:7000": mux1.${KEY.secret}`, /are damaged; repair/],
   ['{"format": 2, "keys": []}', /a later mux/],
+  ['{"format": 1, "keys": {}, "note": "Büro"}', /paired.json:1: this line is not UTF-8; save/],
 ])('a file with %s is reported without its contents, and never overwritten', async (text, message) => {
   const file = pairedFile();
   await storeKey(BOX, KEY);
-  writeFileSync(file, text);
+  writeFileSync(file, text, 'latin1');
   expect(() => pairedKey(BOX)).toThrow(message);
   expect(() => pairedKey(BOX)).not.toThrow('mux1');
   await expect(storeKey(BOX, KEY)).rejects.toThrow(message);
-  expect(readFileSync(file, 'utf8')).toBe(text);
+  expect(readFileSync(file, 'latin1')).toBe(text);
 });

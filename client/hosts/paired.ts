@@ -1,17 +1,16 @@
-// The keys that `mux pair` has stored, by listener URL.
-import { mkdirSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+// The access keys that `mux pair` has stored, by listener URL.
+import { join } from 'node:path';
 import * as v from 'valibot';
-import { readText, writePrivate } from '../../machine/files';
+import { readUserFile, writePrivate } from '../../machine/files';
 import { stateFolder } from '../../machine/folders';
 import { withLock } from '../../machine/lock';
-import { Failure, hasCode, messageOf } from '../../protocol/failure';
+import { Failure, hasCode, ignoringErrors, messageOf } from '../../protocol/failure';
 import { formatKey, type Key, parseKey } from '../../protocol/key';
 import { type Address, formatAddress } from '../../protocol/target';
 
 const FORMAT = 1;
 
-/** Loose, so that what a later version adds is kept. */
+/** A loose object, so that a rewrite keeps the fields that a later version has added. */
 const Paired = v.looseObject({ format: v.literal(FORMAT), keys: v.record(v.string(), v.string()) });
 type Paired = v.InferOutput<typeof Paired>;
 
@@ -24,14 +23,9 @@ function unusable(fault: string, fix: string): Failure {
 }
 
 function load(): Paired {
-  let stored: unknown;
-  try {
-    const text = readText(pairedFile())?.trim();
-    stored = text ? JSON.parse(text) : { format: FORMAT, keys: {} };
-  } catch (error) {
-    // A parser's message would quote the keys.
-    if (!(error instanceof SyntaxError)) throw unusable(`cannot be read (${messageOf(error)})`, 'check that file');
-  }
+  const text = readUserFile(pairedFile(), (summary, advice) => new Failure('bad_key', summary, advice))?.trim();
+  // The parser's own message is dropped, because it would quote the keys.
+  const stored: unknown = text ? ignoringErrors(() => JSON.parse(text)) : { format: FORMAT, keys: {} };
   if (v.is(Paired, stored)) return stored;
   if (v.is(v.object({ format: v.pipe(v.number(), v.minValue(FORMAT + 1)) }), stored)) {
     throw unusable('were stored by a later mux', 'upgrade this one, or set MUX_KEY');
@@ -43,7 +37,6 @@ function load(): Paired {
 async function update(edit: (keys: Paired['keys']) => boolean): Promise<boolean> {
   const path = pairedFile();
   try {
-    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
     return await withLock(path, () => {
       const paired = load();
       const changed = edit(paired.keys);
@@ -73,7 +66,7 @@ export async function storeKey(address: Address, key: Key): Promise<void> {
   await update((keys) => Reflect.set(keys, formatAddress(address), formatKey(key)));
 }
 
-/** Resolves to whether there was one. */
+/** Resolves with whether a key was stored for that address. */
 export function forgetKey(address: Address): Promise<boolean> {
   const url = formatAddress(address);
   return update((keys) => url in keys && delete keys[url]);

@@ -1,15 +1,15 @@
-// Reads a key from stdin, where other users cannot see it as they could on a command line.
+// Reads an access key from stdin, because other users could see one on a command line.
 import { createInterface } from 'node:readline';
-import { decodeText } from '../../machine/files';
+import { decodeUserText } from '../../machine/files';
 import { asFailure, usageFailure } from '../../protocol/failure';
 import { type Key, parseKey } from '../../protocol/key';
 import { type Address, formatAddress } from '../../protocol/target';
 import { checkSafeForKey } from '../../transport/network';
 
-/** A key is about 100 bytes. Whatever goes on past this is not one. */
+/** Reading stops after this many bytes. An access key has about 100. */
 const INPUT_MAX = 64 * 1024;
 
-/** An interface with no output edits the line without echoing it. Ctrl-C and Ctrl-D give an empty one. */
+/** Without an `output`, readline does not echo what is typed. Ctrl-C and Ctrl-D give an empty line. */
 async function askUnseen(prompt: string): Promise<string> {
   const lines = createInterface({ input: process.stdin, terminal: true });
   process.stderr.write(prompt);
@@ -25,7 +25,7 @@ async function readPiped(): Promise<string> {
     bytes = Buffer.concat([bytes, part]);
     if (bytes.length > INPUT_MAX) break;
   }
-  return decodeText(bytes);
+  return decodeUserText(bytes, 'stdin', usageFailure);
 }
 
 /** Refuses a key that could never be used at this address. */

@@ -1,24 +1,27 @@
-// What the functions that carry out chords have in common.
+// The parts of the client that a chord's command may use.
 
 import { within } from '../../protocol/wait';
+import type { LaptopContext } from '../core/laptop/context';
 import type { Sources } from './picker/sources';
 import type { Tile } from './tile';
-import type { Tiles, TilesContext } from './tiles';
+import type { Tiles } from './tiles';
+import type { TilesContext } from './tiles-context';
 
-/** How long later keys wait for a daemon that an action has asked something. A slower link is about to be replaced. */
+/** How long later keystrokes wait for a daemon to answer a command. A link that is slower is about to be replaced. */
 export const ANSWER_MS = 2000;
 
-/** A session that has only just been asked for has no id yet. */
+/** Waits briefly for the daemon to accept the tile's attachment. Until then, a new session has no id. */
 export async function answered(tile: Tile): Promise<void> {
   if (tile.host.live) await within(ANSWER_MS, tile.answered());
 }
 
-export interface CommandContext extends TilesContext {
+export interface CommandContext extends TilesContext, LaptopContext {
   readonly tiles: Tiles;
-  readonly sources: Sources;
-  /** What copy mode last took. */
+  /** Undefined until the picker first opens. */
+  sources: Sources | undefined;
+  /** The text that was last copied in copy mode. */
   copied: string | undefined;
-  /** As if the terminal had pasted it. */
+  /** Routes the text as if the terminal had pasted it. */
   paste(text: string, how: { bracketed: boolean }): void;
   detach(): void;
 }

@@ -1,60 +1,70 @@
-// The daemons that tiles come from. All tiles of one share its client, and so its link and its login.
-import { hostDefaults, type PredictMode, type Settings } from '../../machine/settings';
-import type { Attention, AttentionReport } from '../../protocol/attention';
+// The daemons that tiles come from. All tiles of one daemon share one client, and so one link and one login.
+
+import { type AgentChoice, hostDefaults, type PredictMode, type Settings } from '../../machine/settings';
 import { ignoringErrors } from '../../protocol/failure';
 import { formatTarget, type Target } from '../../protocol/target';
 import { stripControls } from '../../protocol/text';
-import type { Attachments } from '../core/attachments';
-import { AttentionWatch } from '../core/attention';
+import type { Attachments } from '../core/attachment/attachments';
+import { useAttachments } from '../core/attachment/node-attachments';
 import type { Client } from '../core/client';
 import { type OpenOptions, openClient } from '../core/connect';
-import { type Destination, daemonKey, resolveDestination } from '../core/destination';
-import { useAttachments } from '../core/node-attachments';
-import type { Ports } from '../core/ports';
+import { type AttentionNews, Directory } from '../core/directory';
+import type { HostPorts } from '../core/laptop/host-ports';
+import { type Destination, daemonKey, resolveDestination } from '../core/route/destination';
+import { OfferedSigning, type SigningChoices } from '../core/signing/offer';
+import { HostOffer } from './host-offer';
 import { LineEditor } from './line-editor';
 import { PredictionPolicy } from './predict/policy';
-import { HostSplits } from './splits/host-splits';
+import { HostWorkspaces } from './workspaces/host-workspaces';
 
 export interface HostEvents {
-  changed(host: TileHost): void;
+  /** The host's client has been made, and has no link yet. */
+  added(host: TileHost): void;
+  changed(host: TileHost, news?: AttentionNews): void;
+  /** The host's workspaces have changed. */
+  rearranged(): void;
   notice(text: string): void;
-  attention: {
-    found(host: TileHost, reports: AttentionReport[]): void;
-    raised(host: TileHost, report: AttentionReport, attention: Attention): void;
-    cleared(id: string): void;
-  };
-  /** Whether any tile comes from it. */
+  /** Whether any tile comes from this host. */
   isHeld(host: TileHost): boolean;
+  /** Whether the host's session with this name is on the screen. */
+  shows(host: TileHost, session: string): boolean;
 }
 
-/** How the first link is made, where that is not as for the wall. */
-export type DialOptions = Pick<OpenOptions, 'start' | 'readOnly' | 'redial' | 'firstPrompts' | 'onSshMessage'>;
+/** Overrides for how a host is dialled. The defaults suit the wall. */
+export type DialOptions = Pick<
+  OpenOptions,
+  'start' | 'readOnly' | 'redial' | 'firstPrompts' | 'onSshMessage' | 'earlyLogin'
+>;
 
 export class TileHost {
   readonly client: Client;
   readonly attachments: Attachments;
-  readonly attention: AttentionWatch;
-  readonly splits: HostSplits;
+  readonly directory: Directory;
+  readonly workspaces: HostWorkspaces;
+  readonly offer: HostOffer;
+  readonly signing: OfferedSigning;
   readonly prediction: PredictionPolicy;
   readonly target: Target;
   readonly label: string;
   /** The user gave --read-only. */
   readonly askedReadOnly: boolean;
-  /** The picker has listed it, so it stays linked with no tile, for as long as its link lasts. */
+  /** The picker has listed this host, which keeps its link open even without a tile. */
   listed = false;
-  /** What ssh is asking. The lines of its text before the last are in `sshMessages`. */
+  /** A session here has been refused the ssh agent, so advice that is given only once has been given. */
+  refusedBefore = false;
+  /** The last line of ssh's pending question. Earlier lines are in `sshMessages`. */
   question: LineEditor | undefined;
   /** What ssh has said during this dial. */
   sshMessages: string[] = [];
-  /** Undefined until a port is forwarded. */
-  ports: Ports | undefined;
+  /** Undefined until `openPorts`. */
+  ports: HostPorts | undefined;
 
   constructor(
-    /** As the user gave it, so that the wall file does not freeze today's settings. */
+    /** As the user gave it, without defaults from the settings, so that the wall file does not record those. */
     readonly destination: Destination,
     readonly resolved: Destination,
     private readonly events: HostEvents,
-    options: DialOptions & { predict: PredictMode },
+    options: DialOptions & { predict: PredictMode; agent: AgentChoice; signing: SigningChoices },
   ) {
     const { target } = destination;
     this.prediction = new PredictionPolicy(options.predict);
@@ -75,25 +85,30 @@ export class TileHost {
       onState: () => this.showMessages([]),
       onRoundTrip: (ms) => this.prediction.measured(ms) && events.changed(this),
     });
-    this.attachments = useAttachments(this.client, target);
-    this.splits = new HostSplits(this.client, { changed: () => events.changed(this), notice: events.notice });
-    const { attention } = events;
-    this.attention = this.client.use(
-      new AttentionWatch({
-        found: (reports) => attention.found(this, reports),
-        raised: (report, raised) => attention.raised(this, report, raised),
-        cleared: (id) => attention.cleared(id),
-      }),
+    // The offer goes ahead of the attachments on each link, so that a new session's first program can use it.
+    const inSight = (session: string) => events.shows(this, session);
+    this.signing = this.client.useEarly(
+      new OfferedSigning({ ...options.signing, host: this.label, notice: events.notice, inSight }),
     );
+    this.attachments = useAttachments(this.client, target);
+    const { notice, rearranged } = events;
+    this.workspaces = this.client.use(new HostWorkspaces(this.client, { changed: rearranged, notice }));
+    this.offer = new HostOffer(this, options.agent, { changed: () => events.changed(this), notice });
+    this.directory = this.client.use(new Directory('brief', (news) => events.changed(this, news)));
+    events.added(this);
   }
 
   get live(): boolean {
     return this.client.state.kind === 'live';
   }
 
-  async openPorts(): Promise<Ports> {
-    const { Ports } = await import('../core/ports');
-    this.ports ??= this.client.use(new Ports(this.target, this.events.notice));
+  nameOf(session: string): string {
+    return this.workspaces.nameOf(session);
+  }
+
+  async openPorts(): Promise<HostPorts> {
+    const { HostPorts } = await import('../core/laptop/host-ports');
+    this.ports ??= new HostPorts(this.client, this.resolved, this.events.notice);
     return this.ports;
   }
 
@@ -115,7 +130,7 @@ export class TileHost {
       this.question = question;
       this.showMessages(lines);
       signal.addEventListener('abort', () => {
-        // The rest of a half-typed password must not go to the shell, so that question stays until it is ended.
+        // Keep a half-answered question open, or the rest of the password would go to the shell.
         if (question.text === '') close();
       });
     });
@@ -124,13 +139,15 @@ export class TileHost {
 
 export class TileHosts {
   private readonly byPlace = new Map<string, TileHost>();
+  /** What `-A` or `-a` has said for a daemon. It holds for every later link to that daemon too. */
+  private readonly agentFlags = new Map<string, boolean>();
 
   constructor(
     private readonly settings: Settings,
     private readonly events: HostEvents,
   ) {}
 
-  /** Those whose clients are open. */
+  /** The hosts whose clients are open. */
   get all(): TileHost[] {
     return [...this.byPlace.values()].filter(({ client }) => client.state.kind !== 'closed');
   }
@@ -139,7 +156,7 @@ export class TileHosts {
     return resolveDestination(destination, this.settings);
   }
 
-  /** Undefined where it is wrong usage, as a line of the wall file may be. */
+  /** Identifies the daemon. Undefined for an invalid destination, which a line of the wall file may be. */
   keyOf(destination: Destination): string | undefined {
     return ignoringErrors(() => daemonKey(this.resolve(destination)));
   }
@@ -149,25 +166,40 @@ export class TileHosts {
     return host?.client.state.kind === 'closed' ? undefined : host;
   }
 
+  /** Call it before the daemon is reached. */
+  setAgentFlag(destination: Destination, offers: boolean): void {
+    this.agentFlags.set(daemonKey(this.resolve(destination)), offers);
+  }
+
   /** Dials the daemon, unless there is a client for it already. */
   reach(destination: Destination, options: DialOptions = {}): TileHost {
     const resolved = this.resolve(destination);
-    const { predict } = hostDefaults(this.settings, destination.target);
+    const { predict, agent: setting, gpg, credentials } = hostDefaults(this.settings, destination.target);
+    const flag = this.agentFlags.get(daemonKey(resolved));
+    const agent = flag === undefined ? setting : flag && (setting || true);
     const host =
       this.find(destination) ??
-      new TileHost({ ...destination, sock: resolved.sock }, resolved, this.events, { ...options, predict });
+      new TileHost({ ...destination, sock: resolved.sock }, resolved, this.events, {
+        ...options,
+        predict,
+        agent,
+        signing: { gpg, credentials },
+      });
     this.byPlace.set(daemonKey(resolved), host);
     return host;
   }
 
-  /** As `reach`, for a tile. A dial that only the picker has begun may neither ask nor start a daemon, and is replaced. */
+  /** Like `reach`, but replaces a dial that the picker began, since that dial can neither prompt nor start a daemon. */
   reachToWork(destination: Destination, options: DialOptions): TileHost {
     const known = this.find(destination);
     if (known?.listed && !known.live && !this.events.isHeld(known)) void known.client.close();
     return this.reach(destination, options);
   }
 
-  /** Closes the clients that have no tile. One that is listed goes only when its link does: nobody could answer a login. */
+  /**
+   * Closes the clients that have no tile. A host that the picker has listed is closed only when its link is lost, since
+   * nobody would see the login prompt of a redial.
+   */
   closeUnused(): void {
     for (const host of this.all) {
       const { state } = host.client;
@@ -177,6 +209,6 @@ export class TileHosts {
   }
 
   async closeAll(): Promise<void> {
-    await Promise.all(this.all.map(({ client }) => client.close()));
+    await Promise.all(this.all.flatMap(({ client, ports }) => [client.close(), ports?.memory.written()]));
   }
 }

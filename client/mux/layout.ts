@@ -1,10 +1,9 @@
 // A layout gives each tile in sight a rectangle of the terminal. `focusedSplit` is here, and the wall's in wall/grid.ts.
-import type { Size } from '../../protocol/fields';
-import type { SplitTree } from '../../protocol/split-tree';
-import type { Direction, Rect } from './rect';
-import { bodiesOf } from './splits/geometry';
+import type { Rect, Size } from '../../protocol/fields';
+import { bodiesOf, type Direction } from '../../protocol/workspace/split-geometry';
+import type { SplitTree } from '../../protocol/workspace/split-tree';
 
-/** A tile's place. Where there is room, its title is the row above its body, and a rule is the column to its left. */
+/** A tile's place. If there is room, the row above its body has the title, and the column to its left a rule. */
 export interface Slot {
   index: number;
   body: Rect;
@@ -18,8 +17,10 @@ export interface Arrangement {
   perPage: number;
   /** The last row is kept for a status line. */
   status: boolean;
-  /** The tree that the slots come from. */
+  /** The split that the slots were laid out from. */
   split?: SplitTree;
+  /** A popup, which lies over the slots and has the focus. */
+  popup?: Slot;
 }
 
 export interface Placeable {
@@ -32,7 +33,7 @@ export interface Placeable {
 /** Arranges the tiles so that the one at the index `focused` is in sight. */
 export type Layout = (tiles: readonly Placeable[], focused: number, size: Size) => Arrangement;
 
-/** The slots of a split, on a terminal that it fits. */
+/** Lays out a split. Returns no slots if the split does not fit this size. */
 export function splitSlots(tiles: readonly Placeable[], host: unknown, split: SplitTree, size: Size): Slot[] {
   return [...(bodiesOf(split, size) ?? [])].flatMap(([id, body]) => {
     const index = tiles.findIndex((tile) => tile.host === host && tile.id === id);
@@ -49,9 +50,21 @@ export const focusedSplit: Layout = (tiles, focused, size) => {
   return { slots, page: 0, pages: 1, perPage: tiles.length, status: false, split };
 };
 
-/** The slot whose body, title or rule has this cell. */
-export function slotAt({ slots }: Arrangement, x: number, y: number): Slot | undefined {
-  return slots.find(
+/** A popup takes this share of the terminal's width and height, unless that leaves less than POPUP_MIN. */
+const POPUP_SHARE = 0.8;
+const POPUP_MIN: Size = { cols: 40, rows: 10 };
+
+/** The inside of a popup, which has a border of one cell around it. */
+export function popupBody(size: Size): Rect {
+  const fitted = (side: keyof Size) =>
+    Math.max(Math.min(Math.max(Math.round(size[side] * POPUP_SHARE), POPUP_MIN[side]), size[side] - 2), 1);
+  const [cols, rows] = [fitted('cols'), fitted('rows')];
+  return { x: (size.cols - cols) >> 1, y: (size.rows - rows) >> 1, cols, rows };
+}
+
+/** The slot whose body, title or rule has this cell. Nothing under a popup can be reached. */
+export function slotAt({ slots, popup }: Arrangement, x: number, y: number): Slot | undefined {
+  return (popup ? [popup] : slots).find(
     ({ body }) => x >= body.x - 1 && x < body.x + body.cols && y >= body.y - 1 && y < body.y + body.rows,
   );
 }

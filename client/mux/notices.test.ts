@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { Failure } from '../../protocol/failure';
-import { linkProblemOf } from './describe';
+import { linkProblemOf } from '../core/describe';
 import { Notices } from './notices';
 
 function withNotice() {
@@ -23,7 +23,7 @@ test('a key dismisses it only once it could have been read', () => {
   expect([notices.unread(1200), notices.dismiss(1200), notices.showing(1200)]).toEqual([[], true, []]);
 });
 
-test('one from before there was a screen does not expire during a slow login', () => {
+test('a notice from before the terminal is taken does not expire during a slow login', () => {
   const notices = new Notices();
   notices.add('early', 0);
   expect(notices.unread(60_000)).toEqual(['early']);

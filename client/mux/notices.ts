@@ -1,13 +1,13 @@
-// Decides when each notice shows, and when it has been seen.
+// Decides when each notice shows, and when it counts as read.
 
-/** A command that ends at once is over by then, and its notices go to stderr instead. */
+/** A notice waits this long, so that the notices of a command that ends at once go to stderr instead. */
 const DELAY_MS = 150;
 const SHOW_MS = 5000;
 
-/** Until then a key does not dismiss a notice, since it was typed before anyone could have read it. */
+/** A keystroke does not dismiss a notice younger than this, which nobody can have read yet. */
 const READ_MS = 1000;
 
-/** More than can be read in the time that they show. */
+/** More than anyone can read within `SHOW_MS`. */
 export const NOTICES_MAX = 8;
 
 interface Notice {
@@ -20,7 +20,7 @@ export class Notices {
   private notices: Notice[] = [];
   private begun = false;
 
-  /** There is a screen now. Notices that came before it start their time from here. */
+  /** Called when mux takes over the terminal. Earlier notices are timed from now. */
   begin(now: number): void {
     this.begun = true;
     for (const notice of this.notices) notice.from = now + DELAY_MS;
@@ -36,12 +36,12 @@ export class Notices {
     return this.current(now).flatMap(({ text, from }) => (from <= now ? text : []));
   }
 
-  /** Those that nobody has had the time to read. */
+  /** The notices that have not been visible long enough to be read. */
   unread(now: number): string[] {
     return this.notices.flatMap(({ text, from }) => (now < from + READ_MS ? text : []));
   }
 
-  /** A key was pressed. Returns whether that dismissed any. */
+  /** Called at each keystroke. Returns whether any notice was dismissed. */
   dismiss(now: number): boolean {
     const { length } = this.notices;
     if (length > 0) this.notices = this.notices.filter(({ from }) => now < from + READ_MS);

@@ -1,78 +1,73 @@
 // The two ways into the client: one session in full screen, and the wall.
+
 import { isatty } from 'node:tty';
-import { hostDefaults, loadSettings } from '../../machine/settings';
-import { asFailure, hasCode, messageOf, usageFailure } from '../../protocol/failure';
-import type { Forward } from '../../protocol/forwarding';
-import { stripControls } from '../../protocol/text';
-import { findAgent } from '../core/agent/find';
-import { type Destination, resolveDestination } from '../core/destination';
+import { loadSettings } from '../../machine/settings';
+import { asFailure, usageFailure } from '../../protocol/failure';
 import { launchFor, passOnTerminalModes, whereAmI } from '../core/environment';
-import { keymapOf } from './bindings';
+import { settingsForwards } from '../core/ports/configured';
+import { type Destination, resolveDestination } from '../core/route/destination';
+import type { EarlyLogin } from '../core/route/dial';
+import { type AttachChoices, firstDialOptions } from './first-dial';
+import { takeImportHint } from './import-hint';
+import { keymapOf } from './input/bindings';
+import { installCures } from './install-prompt';
 import { Mux } from './mux';
-import { terminalModes } from './tty';
+import { terminalModes } from './screen/tty';
 import { wall } from './wall/grid';
 
-export interface AttachChoices {
-  destination: Destination;
-  session?: string;
-  command?: string[];
-  cwd?: string;
-  /** Undefined leaves it to the settings. */
-  agent?: boolean;
-  readOnly: boolean;
-  forwards: Forward[];
-}
-
-/** Wrong usage is reported first, and a missing terminal only when nothing else is wrong. */
+/** Checks settings and arguments before it checks for a terminal, so that wrong usage is reported first. */
 async function prepare(destinations: Destination[], readOnly: boolean) {
   const settings = await loadSettings();
   const keymap = await keymapOf(settings);
   for (const destination of destinations) resolveDestination(destination, settings);
+  for (const { target } of destinations) settingsForwards(settings, target);
   if (!isatty(0) || !isatty(1)) {
     throw usageFailure('standard input and output must be a terminal', 'use `ssh -t`, or `muxa` from a script');
   }
   if (!readOnly) passOnTerminalModes(terminalModes());
-  return { settings, mux: new Mux(settings, keymap, await whereAmI(), readOnly) };
+  const mux = new Mux(settings, keymap, await whereAmI(), readOnly);
+  const hint = takeImportHint();
+  if (hint) mux.notice(hint);
+  return { settings, mux };
 }
 
 /** Resolves to the exit status. */
-export async function attach(choices: AttachChoices): Promise<number> {
+export async function attach(choices: AttachChoices, earlyLogin: EarlyLogin | undefined): Promise<number> {
   const { destination, readOnly } = choices;
   const first = await prepare([destination], readOnly);
   try {
-    return await runAttach(choices, first);
+    return await runAttach(choices, first, earlyLogin);
   } catch (error) {
-    const { target, muxd } = resolveDestination(destination, first.settings);
-    // An install would not put a muxd where the user has said that it is.
-    if (!hasCode(error, 'no_muxd') || target.kind !== 'ssh' || muxd || readOnly || first.mux.hasOpened) throw error;
-    await (await import('../hosts/install/offer')).offerInstall(target, asFailure(error));
-    return runAttach(choices, await prepare([destination], readOnly));
+    const resolved = resolveDestination(destination, first.settings);
+    const { target, muxd } = resolved;
+    if (!installCures(error, resolved) || target.kind !== 'ssh' || readOnly || first.mux.hasOpened) throw error;
+    const installed = await (await import('../hosts/install/offer')).offerInstall(target, asFailure(error));
+    // The muxd that was found before would start another old daemon, if none is running.
+    const fresh = muxd || installed.otherMuxd ? { ...destination, muxd: installed.muxd } : destination;
+    return runAttach({ ...choices, destination: fresh }, await prepare([fresh], readOnly));
   }
 }
 
-async function runAttach(choices: AttachChoices, { settings, mux }: Awaited<ReturnType<typeof prepare>>) {
+async function runAttach(
+  choices: AttachChoices,
+  { mux }: Awaited<ReturnType<typeof prepare>>,
+  earlyLogin?: EarlyLogin,
+) {
   const { destination, session, command, readOnly, forwards } = choices;
   const { target } = destination;
   if (readOnly && (choices.agent || forwards.length > 0)) {
-    mux.notice('a read-only client offers no keys and forwards no ports; -A, -L and -R are ignored');
+    mux.notice('a read-only client offers no keys and forwards no ports; -A, -L, -R and -D are ignored');
   }
-  const wantsAgent = !readOnly && (choices.agent ?? hostDefaults(settings, target).agent);
-  const finding = wantsAgent ? findAgent(target).catch((error) => void mux.notice(messageOf(error))) : undefined;
-  const host = mux.hosts.reach(destination, {
-    start: !readOnly,
-    readOnly,
-    redial: 'lost',
-    firstPrompts: 'terminal',
-    onSshMessage: (line) => process.stderr.write(`${stripControls(line)}\n`),
-  });
-  for (const forward of readOnly ? [] : forwards) (await host.openPorts()).add(forward);
-  const create = command && !session ? 'always' : 'missing';
+  if (choices.agent !== undefined) mux.hosts.setAgentFlag(destination, choices.agent);
+  const host = mux.hosts.reach(destination, { ...firstDialOptions(choices), earlyLogin });
+  for (const forward of readOnly ? [] : forwards) void (await host.openPorts()).forwards.add(forward);
+  const create = choices.create ?? (command && !session ? 'always' : 'missing');
   const creation = readOnly ? {} : ({ create, launch: launchFor(target, command, choices.cwd) } as const);
-  mux.tiles.add(host, { name: session, ...creation, agent: await finding });
+  mux.tiles.add(host, { name: session, orWorkspace: true, ...creation });
   return mux.run();
 }
 
-/** With no tiles named, the wall file's. Resolves to the exit status. */
+/** Shows the named sessions, or else those of the wall file. Resolves to the exit status. */
 export async function showWall(named: (Destination & { name?: string })[], readOnly: boolean): Promise<number> {
   const { mux } = await prepare(named, readOnly);
   mux.ui.layout = wall;

@@ -1,83 +1,77 @@
-// Opens and attaches tiles, records them in the wall file, and handles their end.
-import { asFailure, Failure, hasTrait } from '../../protocol/failure';
-import type { Message } from '../../protocol/messages';
+// Opens and attaches tiles, and records them in the wall file. tile-endings.ts handles their end.
+
+import { asFailure, Failure } from '../../protocol/failure';
 import { PROGRAM_ACTIONS, STATUS } from '../../protocol/requests';
 import type { TerminalReport } from '../../protocol/screen';
 import type { SessionInfo } from '../../protocol/session';
-import { leavesOf, type SplitTree } from '../../protocol/split-tree';
-import type { Action } from '../actions';
+import { membersOf, type Window } from '../../protocol/workspace/workspace';
 import { describeEntry } from '../core/agent/entry';
-import { type AttachmentEvents, type AttachOptions, describeExit, type Ending, isGone } from '../core/attachment';
-import type { Destination } from '../core/destination';
+import { forwardAgentAdvice } from '../core/agent/forward-agent';
+import type { AttachmentEvents } from '../core/attachment/attachment';
 import { launchFor } from '../core/environment';
-import type { Display } from './display';
-import type { TileHost, TileHosts } from './host';
+import type { Destination } from '../core/route/destination';
+import { WallStore } from '../core/wall/store';
+import type { TileHost } from './host';
 import type { Layout } from './layout';
-import type { TerminalOutput } from './output';
+import { mayDetach, switchFrom } from './program-switch';
 import { Tile, type TileRequest } from './tile';
-import type { UiState } from './ui-state';
-import { WallStore } from './wall/store';
+import { TileEndings } from './tile-endings';
+import type { TileList, TilesContext } from './tiles-context';
 
-/** What tiles need of the client around them. */
-export interface TilesContext {
-  readonly ui: UiState;
-  readonly hosts: TileHosts;
-  readonly display: Display;
-  readonly terminal: TerminalOutput;
-  readonly place: AttachOptions['place'];
-  /** Every tile is read-only. */
-  readonly readOnly: boolean;
-  /** `resized`: the user has changed the sizes of the tiles in sight. */
-  update(resized?: boolean): void;
-  /** As if its key had been pressed. */
-  perform(action: Action<'terminal'>): void;
-  notice(text: string): void;
-  /** A desktop notification from the session that is in focus. */
-  passOn(tile: Tile, text: string): void;
-  /** A session that took no more input takes it again, or is gone. */
-  drained(): void;
-  /** No live tile is left, and this one was the last. */
-  onNoTilesLeft(tile: Tile): void;
-}
-
-export class Tiles {
+export class Tiles implements TileList {
   readonly store = new WallStore((text) => this.context.notice(text));
   private terminal: TerminalReport | undefined;
   private restoredOnce = false;
 
-  constructor(private readonly context: TilesContext) {}
+  readonly endings: TileEndings;
 
-  /** It attaches at the next update, when its place is known. */
+  constructor(private readonly context: TilesContext) {
+    this.endings = new TileEndings(context, this);
+  }
+
+  /** The tile attaches at the next update, when its place is known. */
   add(host: TileHost, request: TileRequest, at?: number): Tile {
     const tile = new Tile(host, { ...request, readOnly: request.readOnly || this.context.readOnly });
+    tile.wantsOffer = host.offer.choice !== false;
     this.context.ui.add(tile, at);
     return tile;
   }
 
-  /** Starts a session on this tile's host, by default in its folder. It is offered the same agent, if any. */
-  addSibling(tile: Tile, { name, cwd }: { name?: string; cwd?: string } = {}): Tile {
+  /** Starts a session on this tile's host, by default in the tile's folder. It is offered the same agent, if any. */
+  addSibling(tile: Tile, { cwd, ...wanted }: Pick<TileRequest, 'name' | 'placement'> & { cwd?: string }): Tile {
     const { host, session, agent } = tile;
     tile.refuseIfReadOnly('starts no session');
     const launch = { ...launchFor(host.target), ...(cwd ? { cwd } : { cwdOf: session?.id }) };
-    const sibling = this.add(host, { name, create: 'always', launch, agent });
+    const sibling = this.add(host, { ...wanted, create: 'always', launch });
+    sibling.wantsOffer = wanted.placement ? agent !== undefined : sibling.wantsOffer || agent !== undefined;
     this.context.ui.focus(sibling);
     return sibling;
   }
 
-  /** Only the wall has a place for a tile whose session has ended. */
+  /** Leaving the wall removes the tiles of ended sessions. */
   setLayout(layout: Layout): void {
     const { ui } = this.context;
+    const wasOnWall = ui.onWall;
     ui.layout = layout;
-    if (!ui.onWall) for (const tile of ui.tiles.filter(({ ending }) => ending)) this.remove(tile);
+    if (wasOnWall && !ui.onWall) for (const tile of ui.tiles.filter(({ ending }) => ending)) this.remove(tile);
   }
 
-  /** Gives the focus to a session, which is restored if it has ended. That offers it no agent. */
+  /** Focuses a session, and restores it if it has ended. */
   turnTo(host: TileHost, { id, name }: { id: string; name: string }): void {
     const { ui } = this.context;
     const known = this.find(id);
     if (known?.restorable) this.restart(known);
-    else if (known && !known.ending) ui.focus(known);
+    else if (known && !known.ending) this.turnToTile(known);
     else ui.focus(this.add(host, { id, name, orRestored: true, create: 'missing', launch: launchFor(host.target) }));
+  }
+
+  /** Focuses the tile of these windows that had the focus last in this client, or else the session `active`. */
+  turnToAny(host: TileHost, windows: Window[], active: string, { readOnly }: { readOnly: boolean }): void {
+    const held = windows.flatMap(membersOf).flatMap((id) => this.find(id) ?? []);
+    const [latest] = held.filter(({ focusRank }) => focusRank > 0).sort((a, b) => b.focusRank - a.focusRank);
+    const tile =
+      latest ?? this.find(active) ?? this.add(host, { id: active, name: host.workspaces.nameOf(active), readOnly });
+    this.turnToTile(tile);
   }
 
   /** A tile for the named session, or for each session of that daemon. No session is created. */
@@ -91,11 +85,11 @@ export class Tiles {
     if (name) return this.add(host, { name });
     const placeholder = new Tile(host, undefined);
     this.context.ui.add(placeholder);
-    this.expand(placeholder).catch((error) => this.ended(placeholder, { failure: asFailure(error) }));
+    this.expand(placeholder).catch((error) => this.endings.ended(placeholder, { failure: asFailure(error) }));
     return placeholder;
   }
 
-  /** Adds the sessions of the wall file, the first time that it is called. That offers none of them an agent. */
+  /** Adds the sessions of the wall file, on the first call only. None of them is offered an agent. */
   restore(): void {
     const { ui, hosts, readOnly } = this.context;
     if (this.restoredOnce) return;
@@ -117,24 +111,32 @@ export class Tiles {
     }
   }
 
-  /** The wall shows only what was named, and never the file's sessions. */
+  /** Keeps the wall file's sessions off the wall, because the user has named the sessions to show. */
   skipRestore(): void {
     this.restoredOnce = true;
   }
 
   /** Brings every attachment in line with the UI state. */
   sync(now: number, resized: boolean): void {
-    this.completeSplit({ passive: false });
-    for (const [tile, view] of this.context.ui.views(now)) {
+    const { ui, hosts, display } = this.context;
+    this.completeWindow({ passive: false });
+    for (const host of hosts.all) {
+      const tiles = ui.tiles.filter((tile) => tile.host === host);
+      host.offer.sync(tiles);
+      const chosen = tiles.filter((tile) => !tile.restored || tile.wantsOffer || tile === ui.fullScreenTile);
+      host.signing.want(chosen.some(({ readOnly }) => !readOnly));
+    }
+    for (const [tile, view] of ui.views(now)) {
       if (tile.attachment || !tile.request) tile.setView(view, resized);
-      else {
+      else if (!(tile.wantsOffer && tile.host.offer.searching)) {
         const options = {
           ...tile.request,
           view,
+          agent: tile.agent,
+          switched: display.hasScrollback,
           place: this.context.place,
           probing: true,
-          switches: true,
-          splits: true,
+          showsWindows: true,
         };
         tile.attachment = tile.host.attachments.add(options, this.eventsOf(tile));
         tile.attachment.setPaused(this.context.terminal.behind);
@@ -144,12 +146,20 @@ export class Tiles {
     }
   }
 
+  /** A daemon's workspaces have changed. A tile that this brings into sight is no activity of the user's. */
+  rearranged(): void {
+    const { ui } = this.context;
+    ui.groupTiles();
+    if (ui.focused?.hasContent) this.completeWindow({ passive: true });
+    this.context.update();
+  }
+
   report(terminal: TerminalReport): void {
     this.terminal = terminal;
     for (const { attachment } of this.context.ui.tiles) attachment?.report(terminal);
   }
 
-  /** Has the daemon start a new shell in place of this tile's ended session. It is offered no agent. */
+  /** Has the daemon start a new shell in place of this tile's ended session. */
   restart(tile: Tile): void {
     const { ui, hosts } = this.context;
     const host = hosts.reach(tile.host.destination, { start: true });
@@ -161,29 +171,36 @@ export class Tiles {
       create: 'missing',
       launch: launchFor(host.target),
     } as const;
-    ui.focus(this.add(host, request, ui.tiles.indexOf(tile)));
+    const restarted = this.add(host, request, ui.tiles.indexOf(tile));
+    restarted.wantsOffer = tile.wantsOffer;
+    if (ui.focused === tile) ui.refocus(restarted);
+    else ui.focus(restarted);
     this.remove(tile);
     this.context.update();
   }
 
-  /** Takes a tile off the wall and out of the file. Its session runs on. */
+  /** Removes a tile, and its lines in the wall file. The session keeps running. */
   dismiss(tile: Tile): void {
     this.forget(tile);
     this.remove(tile);
-    this.afterRemoval(tile);
+    this.endings.afterRemoval(tile);
+  }
+
+  forget(tile: Tile): void {
+    for (const entry of tile.entries) this.store.forget(entry);
   }
 
   remove(tile: Tile): void {
     const { ui, hosts } = this.context;
     if (!tile.ending) tile.attachment?.detach();
     ui.remove(tile);
-    if (tile.ending) tile.host.splits.leaveOut(tile.id);
-    // The last host is closed on the way out, where that is waited for.
+    if (tile.ending || !tile.session) tile.host.workspaces.leaveOut(tile.id);
+    // `Mux.run` closes the last host, and waits for that.
     if (ui.tiles.length > 0) hosts.closeUnused();
   }
 
-  /** A host's sessions, oldest first, less those that this client runs inside. */
-  async sessionsOf({ client }: TileHost): Promise<SessionInfo[]> {
+  /** A host's sessions, oldest first, without those that this client runs inside. */
+  private async sessionsOf({ client }: TileHost): Promise<SessionInfo[]> {
     const { sessions } = await client.call(STATUS, {});
     const { inside = [] } = this.context.place ?? {};
     return sessions.filter(({ id }) => !inside.includes(id)).sort((a, b) => a.createdAt - b.createdAt);
@@ -193,24 +210,31 @@ export class Tiles {
     return this.context.ui.tiles.find((tile) => (tile.session ?? tile.request)?.id === id);
   }
 
-  /** Adds a tile for each session of the split in sight that has none. They are siblings, so they share any offer. */
-  private completeSplit({ passive }: { passive: boolean }): void {
+  /** On the wall, a tile from the wall file is offered nothing just because it gets the focus. */
+  private turnToTile(tile: Tile): void {
+    const { ui } = this.context;
+    tile.wantsOffer ||= tile.host.offer.choice !== false && !(tile.restored && ui.onWall);
+    ui.focus(tile);
+  }
+
+  /** Adds a tile for each session of the focused window that has none, and gives the focus to its topmost popup. */
+  private completeWindow({ passive }: { passive: boolean }): void {
     const { ui } = this.context;
     const { focused } = ui;
-    if (!focused?.split || ui.onWall) return;
-    const { host, split, readOnly } = focused;
-    const held = ui.splitTiles(focused);
-    const agent = held.find((tile) => tile.agent)?.agent;
-    for (const id of leavesOf(split)) {
-      const tile = held.find((each) => each.id === id);
-      if (tile) tile.attachment?.offer(agent);
-      else this.add(host, { id, agent, readOnly, passive }, ui.tiles.indexOf(focused) + 1);
+    const window = focused?.host.workspaces.placeOf(focused.id)?.window;
+    if (!focused || !window || focused.ending || ui.onWall) return;
+    const { host, readOnly, wantsOffer } = focused;
+    const tileOf = (id: string) => ui.tiles.find((tile) => tile.host === host && tile.id === id);
+    for (const id of membersOf(window).filter((each) => !tileOf(each))) {
+      const request = { id, name: host.workspaces.nameOf(id), readOnly, passive };
+      this.add(host, request, ui.tiles.indexOf(focused) + 1).wantsOffer = wantsOffer;
     }
+    ui.focus(tileOf(window.popups.at(-1) ?? ''));
   }
 
   /**
-   * Keys are kept through a dial, but dropped if it fails or asks a question: they may be a password, which no shell
-   * should get.
+   * Sends what was typed during a dial. If the dial failed or ssh asked a question, the input is dropped: it may be a
+   * password, which no shell should get.
    */
   private deliverTypeAhead(tile: Tile, now: number): void {
     const { typeAhead, host } = tile;
@@ -232,7 +256,7 @@ export class Tiles {
     );
     if (!first) throw new Failure('no_such_session', `${host.label} has no session to show`, 'start one with `mux`');
     first.typeAhead ??= placeholder.typeAhead;
-    if (ui.focused === placeholder) ui.focus(first);
+    if (ui.focused === placeholder) ui.refocus(first);
     ui.remove(placeholder);
     this.context.update();
   }
@@ -241,29 +265,33 @@ export class Tiles {
     const { context } = this;
     const { ui, display, terminal } = context;
     return {
-      attached: (session, resumed) => (resumed ? this.noteName(tile, session) : this.accepted(tile, session)),
+      attached: (session, resumed) => {
+        tile.host.workspaces.attached(session.id, tile.pendingId);
+        if (!resumed) this.accepted(tile, session);
+        this.noteName(tile, session);
+      },
       renamed: (session) => {
         if (tile === ui.fullScreenTile) ui.switchLabel.show(tile);
         this.noteName(tile, session);
       },
-      switch: (to) => this.switchFrom(tile, to),
-      split: (session, tree) => this.splitHeard(tile, session, tree),
+      switch: (to) => switchFrom(context, this, tile, to),
       do: (wanted) => {
+        if (wanted === 'detach' && mayDetach(context, tile)) return context.perform('detach');
         const action = PROGRAM_ACTIONS.find((each) => each === wanted);
-        const inFocus = ui.focused && ui.splitTiles(ui.focused).includes(tile);
+        const inFocus = ui.focused && ui.windowTiles(ui.focused).includes(tile);
         if (action && inFocus && !tile.readOnly && !ui.keyTarget(Date.now())?.takesText) context.perform(action);
       },
-      program: (name) => {
-        tile.program = name;
-        display.invalidate();
-      },
       notification: (text) => context.passOn(tile, text),
-      snapshot: (bytes) => {
-        display.snapshot(tile, bytes);
+      snapshot: (bytes, history) => {
+        display.snapshot(tile, bytes, history);
         context.update();
       },
       output: (bytes) => display.output(tile, bytes),
-      typed: (bytes, end) => display.predict(tile, (predictor) => predictor.typed(bytes, end)),
+      align: (cursor) => display.align(tile, cursor),
+      typed: (bytes, end) => {
+        tile.host.signing.activeAt = Date.now();
+        display.predict(tile, (predictor) => predictor.typed(bytes, end));
+      },
       echo: (report) => display.predict(tile, (predictor) => predictor.report(report)),
       screen: (screen) => {
         const first = !tile.hasContent;
@@ -271,15 +299,15 @@ export class Tiles {
         if (first) context.update();
       },
       clipboard: ({ sequence }) => tile === ui.focused && terminal.alert('clipboard', sequence),
-      bell: () => {
-        if (tile === ui.focused) terminal.alert('bell', '\x07');
-        else tile.bell = true;
-        display.invalidate();
-      },
+      bell: () => tile === ui.focused && terminal.alert('bell', '\x07'),
       notice: (fromDaemon, needsOffer) => {
-        const refused = `a program asked for your ssh keys; attach with -A, or press ${ui.keymap.describe('toggle-agent')}`;
-        const text = needsOffer ? refused : fromDaemon;
-        context.notice(tile === ui.fullScreenTile ? text : `${tile.label}: ${text}`);
+        const show = (text: string) =>
+          context.notice(tile === ui.focused && ui.places().size === 1 && !ui.onWall ? text : `${tile.label}: ${text}`);
+        if (!needsOffer) return show(fromDaemon);
+        show(`a program asked for your ssh keys; attach with -A, or press ${ui.keymap.describe('toggle-agent')}`);
+        if (tile.host.refusedBefore || tile.host.offer.choice) return;
+        tile.host.refusedBefore = true;
+        void forwardAgentAdvice(tile.host.target).then((advice) => advice && context.notice(advice));
       },
       signed: (entry) =>
         entry.signed && !ui.places().has(tile) && context.notice(`${tile.label} ${describeEntry(entry)}`),
@@ -288,27 +316,8 @@ export class Tiles {
         tile.progress.notify();
         context.drained();
       },
-      ended: (ending) => this.ended(tile, ending),
+      ended: (ending) => this.endings.ended(tile, ending),
     };
-  }
-
-  /** Only the focused session may ask, or a host could take the keys that are being typed at another. */
-  private switchFrom(tile: Tile, { id, name, cwd }: Message<'switch'>): void {
-    const { ui } = this.context;
-    if (tile !== ui.focused || tile.readOnly) return;
-    if (id) this.turnTo(tile.host, { id, name });
-    else this.addSibling(tile, { name, cwd });
-    this.context.update();
-  }
-
-  private splitHeard(tile: Tile, { id }: SessionInfo, tree: SplitTree | undefined): void {
-    const { splits } = tile.host;
-    tile.heardSplit = tree;
-    splits.started(tile.pendingId, id);
-    splits.hear(id, tree);
-    if (!tile.hasContent) return;
-    this.completeSplit({ passive: true });
-    this.context.update();
   }
 
   private noteName(tile: Tile, { id, name }: SessionInfo): void {
@@ -325,46 +334,17 @@ export class Tiles {
     const duplicate = ui.tiles.find((other) => other !== tile && other.session?.id === id && !other.ending);
     if (duplicate) {
       duplicate.entries.push(...tile.entries);
-      if (ui.focused === tile) ui.focus(duplicate);
+      duplicate.wantsOffer ||= tile.wantsOffer;
+      duplicate.typeAhead ??= tile.typeAhead;
+      for (const { bytes, typed } of tile.attachment?.input.unsentPieces ?? [])
+        duplicate.attachment?.type(bytes, typed);
+      if (ui.focused === tile) ui.refocus(duplicate);
       this.remove(tile);
-    } else if (!tile.restored || (tile.request?.id ?? id) !== id) {
+    } else if (!tile.isPopup && (!tile.restored || (tile.request?.id ?? id) !== id)) {
       const entry = { ...tile.host.destination, id, name, readOnly: tile.readOnly };
       tile.entries.push(entry);
       this.store.remember(entry);
     }
-    this.noteName(tile, session);
-  }
-
-  private ended(tile: Tile, ending: Ending): void {
-    const { ui, display } = this.context;
-    if (!ui.tiles.includes(tile)) return;
-    const wasFocused = tile === ui.focused;
-    const goesAtOnce = !ui.onWall;
-    const wasInSplit = ui.places().has(tile) && !ui.fullScreenTile;
-    tile.end(ending);
-    ui.close((overlay) => overlay.tile === tile);
-    // A daemon that has died may have left it on disk. The next wall finds out.
-    const unknown = tile.session && 'failure' in ending && hasTrait(ending.failure, 'noDaemon');
-    if (isGone(ending) && !ending.kept && !unknown) this.forget(tile);
-    if (wasFocused) display.keepLastScreen(tile);
-    const stale = tile.restored && !tile.session && isGone(ending) && (!ending.kept || goesAtOnce);
-    if (stale || goesAtOnce) this.remove(tile);
-    if (!stale && goesAtOnce && ui.tiles.length > 0) {
-      if ('failure' in ending) this.context.notice(ending.failure.message);
-      else if (wasInSplit ? ending.status !== 0 : wasFocused)
-        this.context.notice(`${tile.label} ${describeExit(ending.status)}`);
-    }
-    this.afterRemoval(tile);
-  }
-
-  private forget(tile: Tile): void {
-    for (const entry of tile.entries) this.store.forget(entry);
-  }
-
-  private afterRemoval(tile: Tile): void {
-    this.context.drained();
-    if (this.context.ui.tiles.every(({ ending, restorable }) => ending && !restorable))
-      this.context.onNoTilesLeft(tile);
-    else this.context.update();
+    ui.groupTiles();
   }
 }

@@ -1,41 +1,54 @@
 // All that the client shows: its tiles, which one has the focus, their layout, and the overlays on them.
 
-import { type Size, sameSize } from '../../protocol/fields';
-import { leavesOf } from '../../protocol/split-tree';
-import type { WantedView } from '../core/viewer';
-import type { Keymap } from '../keymap';
-import { type LinkProblem, linkProblemOf } from './describe';
-import { type Arrangement, focusedSplit, type Layout } from './layout';
+import { type Rect, type Size, sameSize } from '../../protocol/fields';
+import { stripControls } from '../../protocol/text';
+import { describeEnd, describeExit } from '../core/attachment/attachment';
+import type { WantedView } from '../core/attachment/viewer';
+import { type LinkProblem, linkProblemOf } from '../core/describe';
+import { ConsentQueue } from '../core/laptop/consent';
+import type { Binding, Keymap } from '../keymap';
+import { type Arrangement, focusedSplit, type Layout, popupBody } from './layout';
 import { Notices } from './notices';
 import { bars, type Overlay } from './overlays/overlay';
-import { statusOverlay } from './overlays/status';
+import { endingOverlay, statusOverlay } from './overlays/status';
 import { SwitchLabel } from './overlays/switch-label';
-import type { Rect } from './rect';
-import { noticeBar } from './styles';
+import { focusBar, noticeBar } from './styles';
 import type { Tile } from './tile';
 
 export class UiState {
   readonly tiles: Tile[] = [];
   readonly notices = new Notices();
+  readonly consent = new ConsentQueue();
+  /** The function that cancels each running upload and download, oldest first. */
+  readonly transfers = new Set<() => void>();
   readonly switchLabel = new SwitchLabel();
   layout: Layout = focusedSplit;
   focused: Tile | undefined;
   /** The tile that had the focus before. */
   previous: Tile | undefined;
-  /** The overlays that the user has opened. The others follow from the state of the notices and the links. */
+  /** The overlays that the user has opened. `overlays` derives the others from the state of notices and links. */
   private opened: Overlay[] = [];
   private focusChanges = 0;
 
   constructor(
     public size: Size,
     readonly keymap: Keymap<'terminal'>,
-    /** The programs that get bare keys themselves. */
-    private readonly bareKeysExcept: readonly string[] = [],
+    private readonly wantsStatusLine = false,
   ) {}
 
-  /** Every tile has a place, and keeps it when its session ends. */
+  /** On the wall every tile keeps its place when its session ends. Elsewhere only the focused tile may stay. */
   get onWall(): boolean {
     return this.layout !== focusedSplit;
+  }
+
+  /** The wall has a status line of its own. */
+  get hasStatusLine(): boolean {
+    return this.wantsStatusLine && !this.onWall && this.size.rows > 1;
+  }
+
+  /** The part of the terminal that tiles share. */
+  get area(): Size {
+    return this.hasStatusLine ? { cols: this.size.cols, rows: this.size.rows - 1 } : this.size;
   }
 
   get focusedIndex(): number {
@@ -49,59 +62,113 @@ export class UiState {
 
   focus(tile: Tile | undefined): void {
     if (!tile || tile === this.focused) return;
-    this.previous = this.focused;
+    const left = this.focused && this.under(this.focused);
+    if (left !== this.under(tile)) this.previous = left;
     this.focused = tile;
-    tile.bell = false;
     tile.focusRank = ++this.focusChanges;
-    if (!tile.zoomed) this.unzoom(tile);
+    if (!tile.zoomed && !tile.isPopup) this.unzoom(tile);
   }
 
-  /** The tiles of this one's split, or itself alone. The last to have had the focus comes first. */
-  splitTiles(tile: Tile, split = tile.split): Tile[] {
-    const ids = split ? leavesOf(split) : [];
-    const others = this.tiles.filter((each) => each !== tile && each.host === tile.host && ids.includes(each.id));
-    return [tile, ...others].sort((a, b) => b.focusRank - a.focusRank);
+  /** Moves the focus to a tile that takes the focused tile's place, so that "last" still leads where it did. */
+  refocus(tile: Tile): void {
+    const { previous } = this;
+    this.focus(tile);
+    this.previous = previous === tile ? undefined : previous;
   }
 
-  /** Has all of this tile's split shown. */
+  /** This tile and the others of its workspace. The most recently focused comes first. */
+  workspaceTiles(tile: Tile): Tile[] {
+    const { host, place } = tile;
+    const isBeside = (each: Tile) => each.host === host && place && each.place?.workspace.id === place.workspace.id;
+    return this.tiles.filter((each) => each === tile || isBeside(each)).sort((a, b) => b.focusRank - a.focusRank);
+  }
+
+  /** The same for its window, popups included. */
+  windowTiles(tile: Tile): Tile[] {
+    return this.workspaceTiles(tile).filter(({ place }) => place?.window.id === tile.place?.window.id);
+  }
+
+  /** For a popup, the tile that it was opened over. For any other tile, that tile itself. */
+  under(tile: Tile): Tile {
+    return (tile.isPopup && !this.onWall && this.windowTiles(tile).find(({ isPopup }) => !isPopup)) || tile;
+  }
+
+  /** Brings the tiles of each workspace together, and keeps the order as it is otherwise. */
+  groupTiles(): void {
+    const groups = new Map<string | Tile, Tile[]>();
+    for (const tile of this.tiles) {
+      const key = tile.place
+        ? `${this.tiles.findIndex(({ host }) => host === tile.host)} ${tile.place.workspace.id}`
+        : tile;
+      groups.set(key, [...(groups.get(key) ?? []), tile]);
+    }
+    this.tiles.splice(0, Infinity, ...[...groups.values()].flat());
+  }
+
   unzoom(tile: Tile): void {
-    for (const each of this.splitTiles(tile)) each.zoomed = false;
+    for (const each of this.windowTiles(tile)) each.zoomed = false;
   }
 
-  /** The focus stays in its split, or goes back to where it came from, or else to a neighbour. */
+  /**
+   * The tile that gets the focus when this one is removed: the previous one, or else a neighbour. Off the wall,
+   * tiles of the same window come first, then those of the same workspace, and then those of the same host.
+   */
+  successorOf(tile: Tile): Tile | undefined {
+    const index = this.tiles.indexOf(tile);
+    const related = this.onWall ? [] : [...this.windowTiles(tile), ...this.workspaceTiles(tile)];
+    const near = [...related, this.previous ?? [], this.tiles.slice(index), this.tiles.slice(0, index).reverse()];
+    const others = near.flat().filter((each) => each !== tile);
+    return (!this.onWall && others.find(({ host }) => host === tile.host)) || others[0];
+  }
+
+  /** Whether Enter starts a new shell in place of this tile's ended session. The last tile off the wall exits instead. */
+  mayRestart(tile: Tile): boolean {
+    return this.onWall
+      ? tile.restorable
+      : this.tiles.length > 1 && (tile.restorable || (tile.lostWithDaemon && !tile.readOnly));
+  }
+
   remove(tile: Tile): void {
     const index = this.tiles.indexOf(tile);
     if (index < 0) return;
-    const split = tile.split ?? tile.heardSplit;
-    const inSplit = this.onWall ? undefined : this.splitTiles(tile, split).find((each) => each !== tile);
+    const successor = this.successorOf(tile);
     this.tiles.splice(index, 1);
     this.close((overlay) => overlay.tile === tile);
     if (this.previous === tile) this.previous = undefined;
     if (this.focused !== tile) return;
+    const previous = tile.isPopup ? this.previous : undefined;
     this.focused = undefined;
-    this.focus(inSplit ?? this.previous ?? this.tiles[index] ?? this.tiles.at(-1));
-    this.previous = undefined;
+    this.focus(successor);
+    this.previous = previous;
   }
 
   arrange(): Arrangement {
-    return this.layout(this.tiles, this.focusedIndex, this.size);
+    const { tiles, focused, area } = this;
+    const under = focused && this.under(focused);
+    const arrangement = this.layout(tiles, under ? tiles.indexOf(under) : 0, area);
+    return under === focused
+      ? arrangement
+      : { ...arrangement, popup: { index: this.focusedIndex, body: popupBody(area) } };
   }
 
-  /** Where each tile that is in sight has its body. */
+  /** The body of each visible tile. A popup comes last. */
   places(): Map<Tile, Rect> {
-    return new Map(this.arrange().slots.map(({ index, body }) => [this.tiles[index] as Tile, body]));
+    const { slots, popup } = this.arrange();
+    return new Map([...slots, ...(popup ? [popup] : [])].map(({ index, body }) => [this.tiles[index] as Tile, body]));
   }
 
   /** The tile that has the whole terminal, if the layout gives it to one. Only such a tile can be passed through. */
   get fullScreenTile(): Tile | undefined {
-    return [...this.places()].find(([, body]) => sameSize(body, this.size))?.[0];
+    const { slots, popup } = this.arrange();
+    const slot = popup ? undefined : slots.find(({ body }) => sameSize(body, this.size));
+    return slot && this.tiles[slot.index];
   }
 
   open(overlay: Overlay): void {
     this.opened.push(overlay);
   }
 
-  /** Returns those that it closed. */
+  /** Returns the overlays that were closed. */
   close(chosen: (overlay: Overlay) => boolean | undefined): Overlay[] {
     const closed = this.opened.filter(chosen);
     this.opened = this.opened.filter((overlay) => !closed.includes(overlay));
@@ -135,24 +202,25 @@ export class UiState {
       ]),
       ...(label ? [{ label }] : []),
       ...(notices.length > 0 ? [{ panel: (width: number) => bars(notices, width, noticeBar) }] : []),
+      ...this.consentOverlays(),
       ...this.opened.filter((overlay) => !overlay.tile),
     ];
   }
 
-  /** Undefined where keys go to the focused session. */
+  /** The overlay that gets keystrokes, or undefined if the focused session does. */
   keyTarget(now: number): Overlay | undefined {
-    // Every key asks, and nearly always there is nothing that could take it.
+    // Fast path: this runs for every keystroke, and usually no overlay is open.
     if (this.opened.length === 0 && !this.focused?.host.question) return undefined;
     return this.overlays(now).findLast(({ press, tile = this.focused }) => press && tile === this.focused);
   }
 
-  /** Whether a bare key is of more use to what has the keys: a line that is being typed, or a program that is excepted. */
-  passesBareKeys(now: number): boolean {
+  /** Whether a binding without a prefix is passed on as typed: to a line being edited, or to an excepted program. */
+  passesBareKey({ except = [] }: Binding<'terminal'>, now: number): boolean {
     const overlay = this.keyTarget(now);
-    return overlay ? overlay.takesText === true : this.bareKeysExcept.includes(this.focused?.program ?? '');
+    return overlay ? overlay.takesText === true : except.some((name) => this.focused?.runs(name));
   }
 
-  /** What to ask of the daemon for each tile. A session is painted for as long as anything lies over it. */
+  /** The view to request from the daemon for each tile. A session is painted for as long as an overlay covers it. */
   views(now: number): Map<Tile, WantedView> {
     const { fullScreenTile, size } = this;
     const places = this.places();
@@ -162,14 +230,14 @@ export class UiState {
       const echoes = tile === this.focused && tile.predicts;
       if (!place) return { ...(tile.attachment?.view ?? size), kind: 'none', focused: false, echoes: false };
       if (tile !== fullScreenTile) {
-        // The wall only looks at a session, unless this client has already given it another size.
+        // Showing a tile on the wall does not resize its session, unless this client has already sized that session.
         const sizing = this.onWall ? (tile.hasSized ? 'fallback' : 'typed') : 'always';
         const { cols, rows } = place;
         return { kind: 'tile', cols, rows, focused, echoes, sizing, links: true, program: true };
       }
-      // The first snapshot comes before any panel, so that history reaches the scrollback without delay.
-      // A link's status is left out, since it is gone by the time that the daemon could paint anything.
-      const hasText = this.notices.showing(now).length > 0 || this.switchLabel.showing(now);
+      // Panels wait for the first snapshot, so that history reaches the scrollback without delay. A link's status does
+      // not count as a panel, because it is gone by the time that the daemon could paint anything.
+      const hasText = this.notices.showing(now).length > 0 || this.switchLabel.showing(now) || this.consent.showing;
       const panels = hasText || tile.host.question || this.opened.some((each) => !each.tile);
       const painted = this.hides(tile) || (tile.hasContent && panels);
       return {
@@ -178,24 +246,46 @@ export class UiState {
         focused,
         echoes,
         links: true,
-        program: this.bareKeysExcept.length > 0,
+        program: this.keymap.hasExceptions,
       };
     };
     return new Map(this.tiles.map((tile) => [tile, viewOf(tile)]));
   }
 
-  /** The reconnect notice is up and no other host can be reached, so the prefix gives up if no key follows it. */
+  /** Whether the prefix alone quits mux. It does while the reconnect notice shows and no other host is reachable. */
   prefixGivesUp(now: number): boolean {
     const state = this.onWall ? undefined : this.focused?.host.client.state;
     if (state?.kind !== 'reconnecting' || !linkProblemOf(state, now)) return false;
     return !this.tiles.some(({ host }) => host.live);
   }
 
+  /** How this tile's session has ended, and what the user can do next. On the wall, the tile's title names the session. */
+  describeEnding(tile: Tile): string[] {
+    const { ending, label } = tile;
+    if (!ending) return [];
+    const subject = this.onWall ? '' : `${label} `;
+    const how = ending.kept ? describeEnd(ending.kept) : 'status' in ending && describeExit(ending.status);
+    const what = how ? subject + how : 'failure' in ending ? stripControls(ending.failure.message) : '';
+    if (!this.onWall && this.tiles.length === 1) return [what, 'mux exits when you stop typing'];
+    if (!this.onWall && tile.isPopup) return [what, 'it closes when you stop typing'];
+    const dismiss = `${this.keymap.describe(this.keymap.keyFor('dismiss-tile') ? 'dismiss-tile' : 'kill')} dismisses this tile`;
+    return [what, ...(this.mayRestart(tile) ? ['Enter restarts it'] : []), dismiss];
+  }
+
+  private consentOverlays(): Overlay[] {
+    const { consent, keymap } = this;
+    if (!consent.showing) return [];
+    const { text, effect, behind } = consent.showing;
+    const keys = `${keymap.describe('accept')} ${effect}, ${keymap.describe('decline')} dismisses`;
+    const line = `mux: ${text}; ${keys}${behind > 0 ? ` (${behind} more)` : ''}`;
+    return [{ panel: (width) => bars([line], width, focusBar) }];
+  }
+
   /** Off the wall, all tiles in sight share one link, and so one status. */
   private statusOf(tile: Tile, now: number): Overlay | undefined {
     const { keymap } = this;
-    if (this.onWall) {
-      const status = statusOverlay(tile, keymap, now);
+    if (this.onWall || tile.ending) {
+      const status = tile.ending ? endingOverlay(this.describeEnding(tile)) : statusOverlay(tile, now);
       return status && { ...status, tile };
     }
     if (tile !== this.focused) return undefined;
@@ -205,6 +295,6 @@ export class UiState {
         : `${keymap.describe('detach')} detaches`;
       return `mux: ${summary} (${tile.host.label}); ${wayOut}`;
     };
-    return tile.ending ? undefined : statusOverlay(tile, keymap, now, headline);
+    return statusOverlay(tile, now, headline);
   }
 }

@@ -1,8 +1,8 @@
 // Starts a session for a script.
 import { usageFailure } from '../../protocol/failure';
 import { SIZE_MAX } from '../../protocol/limits';
+import { checkSessionName, checkWorkspaceName } from '../../protocol/names';
 import { CREATE } from '../../protocol/requests';
-import { checkSessionName } from '../../protocol/text';
 import { launchFor } from '../core/environment';
 import type { NewOptions, Row } from './api';
 import type { DaemonClient } from './daemon';
@@ -17,8 +17,10 @@ function checkOptions({ command, size }: NewOptions): void {
 
 export async function create(daemon: DaemonClient, options: NewOptions, { start = true } = {}): Promise<Row> {
   checkOptions(options);
-  const { name, command, cwd, env, tags, size } = options;
+  const { name, workspace, command, cwd, env, tags, size } = options;
   const launch = { ...launchFor(daemon.where.target, command, cwd), extraEnv: env, tags };
-  const params = { name: name === undefined ? undefined : checkSessionName(name), launch, size };
+  const placement =
+    workspace === undefined ? undefined : ({ kind: 'workspace', name: checkWorkspaceName(workspace) } as const);
+  const params = { name: name === undefined ? undefined : checkSessionName(name), launch, size, placement };
   return daemon.row(await daemon.callStarting(CREATE, params, start));
 }

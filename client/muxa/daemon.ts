@@ -2,26 +2,26 @@
 
 import { hostname } from 'node:os';
 import { socketPath } from '../../machine/socket';
-import type { CallOptions } from '../../protocol/caller';
 import { Failure, hasCode, hasTrait } from '../../protocol/failure';
+import type { CallOptions } from '../../protocol/link/caller';
 import type { Hello } from '../../protocol/messages';
 import { type DraftParams, type Method, type Result, STATUS } from '../../protocol/requests';
 import { FIND } from '../../protocol/script';
 import type { SessionInfo } from '../../protocol/session';
 import { pause } from '../../protocol/wait';
-import type { Start } from '../../transport/local';
+import type { Start } from '../../transport/find-daemon';
 import type { Client } from '../core/client';
 import { openClient } from '../core/connect';
-import type { Destination } from '../core/destination';
+import type { Destination } from '../core/route/destination';
 import type { Row } from './api';
 import { type DaemonPlace, rowOf } from './row';
 
-/** How long an unused link waits for the next request. A far one waits longer, since a new one costs a login. */
+/** How long an unused link stays open. A remote link stays longer, since a new one costs an ssh login. */
 const LINGER_MS = { local: 20, far: 1000 };
 
 const UPGRADE_RETRY_MS = 50;
 
-/** How often one request is repeated after its link was lost. It may itself be what ends the link. */
+/** How often one request is repeated after its link was lost. The request itself may be crashing the daemon. */
 const CRASHES_MAX = 3;
 
 /** A listener is closed while the new daemon binds it, for one step of the handover at most. */
@@ -35,54 +35,54 @@ interface RequestOptions<M extends Method> extends CallOptions<M> {
 
 export class DaemonClient {
   /** From the latest link. */
-  hello: Hello | undefined;
+  private hello: Hello | undefined;
   private client: Client | undefined;
   /** Every client that is open, with how many requests it has in progress. */
   private readonly users = new Map<Client, number>();
   private lingering: NodeJS.Timeout | undefined;
   private closed = false;
-  /** When an upgrade last ended a link. */
-  private upgradeSeenAt = 0;
+  /** When an upgrade or a crash last ended a link. */
+  private cutAt = 0;
 
   constructor(readonly where: DaemonAddress) {}
 
-  /**
-   * For a request that must not happen twice. It is repeated only where an upgrade cut it off before it had any effect.
-   */
+  /** For a request that must not happen twice. It is repeated only if an upgrade cut it off before any effect. */
   call<M extends Method>(method: M, params: DraftParams<M>, options: RequestOptions<M> = {}): Promise<Result<M>> {
     let begun = false;
     const onEvent: RequestOptions<M>['onEvent'] = (event, id) => {
       begun = true;
       options.onEvent?.(event, id);
     };
-    const undone = ({ features }: Hello, error: unknown) =>
-      !begun && features.includes('undone') && hasCode(error, 'upgrading');
-    return this.persist(method, () => params, { ...options, onEvent }, undone);
+    const undone = (error: unknown) => !begun && hasCode(error, 'upgrading');
+    return this.persist(method, params, { ...options, onEvent }, undone);
   }
 
-  /** As `call`. A daemon that was leaving with its last session has done nothing, and the next dial starts another. */
+  /** As `call`, but tries again if the daemon was exiting with its last session. The second try starts a new daemon. */
   callStarting<M extends Method>(method: M, params: DraftParams<M>, start: Start): Promise<Result<M>> {
     const attempt = () => this.call(method, params, { start });
     return attempt().catch((error) => (hasCode(error, 'stopped') ? attempt() : Promise.reject(error)));
   }
 
-  /**
-   * For a request that may be repeated: asks again if an upgrade or a crash of the daemon cuts it off, with the
-   * parameters of that moment.
-   */
-  ask<M extends Method>(method: M, params: () => DraftParams<M>, options: RequestOptions<M> = {}): Promise<Result<M>> {
+  /** For a request that may be repeated: after an upgrade or a crash, asks again with `params` as they are by then. */
+  ask<M extends Method>(method: M, params: DraftParams<M>, options: RequestOptions<M> = {}): Promise<Result<M>> {
     return this.persist(method, params, options, () => true);
   }
 
+  /** For a request that is not worth a new link, and whose failure costs nothing. */
+  async tell<M extends Method>(method: M, params: DraftParams<M>): Promise<void> {
+    const isCheap = this.where.target.kind === 'local' || this.client?.state.kind === 'live';
+    if (isCheap) await this.call(method, params).catch(() => {});
+  }
+
   async rows(options?: RequestOptions<typeof STATUS>): Promise<Row[]> {
-    return (await this.ask(STATUS, () => ({}), options)).sessions.map((info) => this.row(info));
+    return (await this.ask(STATUS, {}, options)).sessions.map((info) => this.row(info));
   }
 
   async find(session: string): Promise<Row> {
-    return this.row(await this.ask(FIND, () => ({ session })));
+    return this.row(await this.ask(FIND, { session }));
   }
 
-  /** Ended sessions on this machine are listed without a daemon. */
+  /** Works before any hello too, because ended sessions on this machine are listed without a daemon. */
   get place(): DaemonPlace {
     const { socket = '', host = '' } = this.hello ?? { socket: socketPath(this.where.sock), host: hostname() };
     return { socket, host };
@@ -100,31 +100,29 @@ export class DaemonClient {
 
   private async persist<M extends Method>(
     method: M,
-    params: () => DraftParams<M>,
+    params: DraftParams<M>,
     options: RequestOptions<M>,
-    mayRepeat: (sentTo: Hello, error: unknown) => boolean,
+    mayRepeat: (error: unknown) => boolean,
   ): Promise<Result<M>> {
     for (let crashes = 0; ; await pause(UPGRADE_RETRY_MS)) {
       options.signal?.throwIfAborted();
-      const asked = params();
-      let sentTo: Hello | undefined;
+      let sent = false;
       try {
-        return await this.withLink(options, (client, hello) => {
-          sentTo = hello;
-          return client.call(method, asked, options);
+        return await this.withLink(options, (client) => {
+          sent = true;
+          return client.call(method, params, options);
         });
       } catch (error) {
-        // A local link is lost only when its daemon dies, and then the next dial waits for the one that takes over.
-        const crashed =
-          sentTo && this.where.target.kind === 'local' && hasCode(error, 'lost') && ++crashes <= CRASHES_MAX;
-        if (!(crashed || this.isUpgrade(error)) || (sentTo && !mayRepeat(sentTo, error))) throw error;
+        // The daemon may have died, and then the next dial waits for the one that takes over.
+        const crashed = sent && hasCode(error, 'lost') && ++crashes <= CRASHES_MAX;
+        if (!(crashed || this.isChangingHands(error, sent)) || (sent && !mayRepeat(error))) throw error;
       }
     }
   }
 
   private async withLink<Value>(
     { start = false, signal }: Pick<RequestOptions<Method>, 'start' | 'signal'>,
-    action: (client: Client, hello: Hello) => Promise<Value>,
+    action: (client: Client) => Promise<Value>,
   ): Promise<Value> {
     const client = this.acquire(start);
     let release = () => {
@@ -133,11 +131,13 @@ export class DaemonClient {
     };
     const onAbort = () => queueMicrotask(() => release());
     signal?.addEventListener('abort', onAbort);
+    let linked = false;
     try {
       this.hello = (await client.live()).daemon;
-      return await action(client, this.hello);
+      linked = true;
+      return await action(client);
     } catch (error) {
-      if (hasCode(error, 'upgrading')) this.upgradeSeenAt = Date.now();
+      if (hasCode(error, 'upgrading') || (linked && hasCode(error, 'lost'))) this.cutAt = Date.now();
       // A daemon that is leaving may refuse a request before it closes the link.
       if (this.client === client && hasTrait(error, 'daemonLeaving')) this.client = undefined;
       throw error;
@@ -147,15 +147,15 @@ export class DaemonClient {
     }
   }
 
-  private isUpgrade(error: unknown): boolean {
-    const away = this.where.target.kind === 'listener' && Date.now() - this.upgradeSeenAt < LISTENER_AWAY_MS;
+  private isChangingHands(error: unknown, sent: boolean): boolean {
+    const away = !sent && this.where.target.kind === 'listener' && Date.now() - this.cutAt < LISTENER_AWAY_MS;
     return hasCode(error, 'upgrading') || (away && hasCode(error, 'lost', 'unreachable'));
   }
 
   private acquire(start: Start): Client {
     if (this.closed) throw new Failure('closed', 'this connection was closed', 'call connect again');
     const state = this.client?.state.kind;
-    // A dial that is under way may be one that will not start the daemon.
+    // A dial that is under way may have been made without `start`, so it cannot be reused.
     if (!this.client || state === 'closed' || (start && state !== 'live')) {
       if (this.client && !this.users.get(this.client)) void this.drop(this.client);
       this.client = openClient({ ...this.where, start });

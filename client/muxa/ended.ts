@@ -12,14 +12,13 @@ export async function listWithEnded(daemon: DaemonClient, signal?: AbortSignal):
   const options = { start: startForEnded(daemon.where), signal };
   const withoutDaemon = (error: unknown) => endedWithoutDaemon(error, daemon.where);
   const { sessions, ended, damaged } = await daemon.rows(options).then(
-    async (sessions) => ({ sessions, ...(await daemon.ask(ENDED, () => ({}), options).catch(withoutDaemon)) }),
+    async (sessions) => ({ sessions, ...(await daemon.ask(ENDED, {}, options).catch(withoutDaemon)) }),
     (error) => ({ sessions: [], ...withoutDaemon(error) }),
   );
-  const rows = ended.map((each) => endedRowOf(each, daemon.place));
   return {
     sessions: sessions.filter(({ id }) => !ended.some((each) => each.id === id)),
     unreachable: [],
-    ended: rows,
+    ended: ended.map((each) => endedRowOf(each, daemon.place)),
     damaged,
   };
 }
@@ -28,7 +27,7 @@ function noSuchEnded(session: string): Failure {
   return new Failure('no_such_session', `there is no ended session ${session}`, 'see `muxa ls --ended`');
 }
 
-/** Finds ended sessions as a daemon's client finds live ones. */
+/** Looks up ended sessions through the same interface by which `DaemonClient` looks up live ones. */
 export function endedSource(daemon: DaemonClient) {
   const rows = async () => (await listWithEnded(daemon)).ended;
   const find = async (session: string) =>
@@ -36,19 +35,23 @@ export function endedSource(daemon: DaemonClient) {
   return { rows, find };
 }
 
-/** With no daemon and nothing saved, no session has ended. */
+/** Turns `no_daemon` into `no_such_session`: with no daemon and nothing saved, there is no ended session. */
 export function noneEnded(session: string): (error: unknown) => never {
   return (error) => {
-    if (!hasCode(error, 'no_daemon', 'unsupported')) throw error;
+    if (!hasCode(error, 'no_daemon')) throw error;
     throw noSuchEnded(session);
   };
 }
 
-export async function restore(daemon: DaemonClient, session: string | undefined): Promise<Restored> {
-  const params = { session, launch: launchFor(daemon.where.target) };
+export async function restore(
+  daemon: DaemonClient,
+  wanted: { session?: string; workspace?: string },
+): Promise<Restored> {
+  const params = { ...wanted, launch: launchFor(daemon.where.target) };
   const { restored } = await daemon.callStarting(RESTORE, params, 'saved').catch((error) => {
-    if (session !== undefined) return noneEnded(session)(error);
-    return hasCode(error, 'no_daemon', 'unsupported') ? { restored: [] } : Promise.reject(error);
+    const name = wanted.session ?? wanted.workspace;
+    if (name !== undefined) return noneEnded(name)(error);
+    return hasCode(error, 'no_daemon') ? { restored: [] } : Promise.reject(error);
   });
   return { restored: restored.map((info) => daemon.row(info)) };
 }

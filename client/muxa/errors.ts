@@ -1,7 +1,7 @@
-// Keeps what scripts see to the codes that they are promised.
+// Maps every failure to one of the error codes that are documented for scripts.
 import { asFailure, EXIT_USAGE, Failure, hasTrait, usageFailure } from '../../protocol/failure';
 
-/** Any other failure kept the request from its daemon, or the reply from its caller, and so is `unreachable`. */
+/** Any undocumented failure means that the request or its reply did not get through, and so becomes `unreachable`. */
 export function scriptFailure(error: unknown): Failure {
   const failure = asFailure(error);
   const { code, summary, advice, status } = failure;

@@ -1,8 +1,8 @@
 // Identifies the caller's session. MUX_SESSION is only a claim, which is checked with a daemon and the process tree.
 import { hostname } from 'node:os';
-import { listProcesses } from '../../machine/processes';
-import { Failure, hasCode, usageFailure } from '../../protocol/failure';
-import { NOTIFY, SEND, TELL } from '../../protocol/script';
+import { listProcesses } from '../../machine/processes/processes';
+import { Failure, usageFailure } from '../../protocol/failure';
+import { fitsResume, NOTIFY, RESUME_COMMAND_MAX, RESUME_WITH, TELL } from '../../protocol/script';
 import { LOCAL } from '../../protocol/target';
 import { stripControls } from '../../protocol/text';
 import type { Row, Told } from './api';
@@ -25,16 +25,27 @@ async function rowOf(id: string): Promise<Row | undefined> {
   return (await scanHere().catch(() => undefined))?.sessions.find((each) => each.id === id);
 }
 
-/** `advice` is for a caller that is in no session. */
-export async function whoami(advice = 'run this inside a session'): Promise<Row> {
+const RUN_INSIDE = 'run this inside a session';
+
+/** The session that MUX_SESSION names. That is enough for a request that the user has to accept anyway. */
+export async function claimedSession(advice = RUN_INSIDE): Promise<Row> {
   const unknown = (why: string) => new Failure('unknown_sender', why, advice);
   const id = process.env.MUX_SESSION;
   if (!id) throw unknown('MUX_SESSION is not set');
   const row = await rowOf(id);
   if (!row) throw unknown('no daemon that answers has the session that MUX_SESSION names');
-  if (!(await runsUnder(row.pid)))
-    throw unknown(`MUX_SESSION names session ${row.name}, but this process does not run in it`);
   return row;
+}
+
+/** `advice` goes into the error for a caller that is not in a session. */
+export async function whoami(advice = RUN_INSIDE): Promise<Row> {
+  const row = await claimedSession(advice);
+  if (await runsUnder(row.pid)) return row;
+  throw new Failure(
+    'unknown_sender',
+    `MUX_SESSION names session ${row.name}, but this process does not run in it`,
+    advice,
+  );
 }
 
 async function senderOf(from: string | undefined): Promise<Pick<Told, 'from' | 'mechanism'>> {
@@ -52,12 +63,7 @@ export async function tell(daemon: DaemonClient, session: string, text: string, 
   const { id, host, name } = await daemon.find(session);
   const to = `${host}:${name}`;
   const line = { session: id, text: stripControls(`[${from} -> ${to}] ${text}`) };
-  const { delivery } = await daemon.call(TELL, line).catch(async (error) => {
-    if (!hasCode(error, 'unsupported')) throw error;
-    // A daemon up to 0.3.0 can only type.
-    await daemon.call(SEND, { ...line, paste: true, enter: true });
-    return { delivery: 'typed' } as const;
-  });
+  const { delivery } = await daemon.call(TELL, line);
   return { from, to, mechanism, delivery };
 }
 
@@ -65,4 +71,14 @@ export async function notify(text: string): Promise<void> {
   if (!stripControls(text).trim()) throw usageFailure('the text is empty', 'say what the session wants');
   const { id: session, socket: sock } = await whoami();
   await withDaemon({ target: LOCAL, sock }, (daemon) => daemon.call(NOTIFY, { session, text }));
+}
+
+export async function resumeWith(command: string[]): Promise<void> {
+  if (!Array.isArray(command) || !command[0] || command.some((word) => typeof word !== 'string' || word.includes('\0')))
+    throw usageFailure('that is not a command', 'give its words after --');
+  if (!fitsResume(command))
+    throw usageFailure(`the command is longer than ${RESUME_COMMAND_MAX} characters`, 'put it in a script');
+  const { id: session, socket: sock } = await whoami();
+  const params = { session, command, caller: process.pid };
+  await withDaemon({ target: LOCAL, sock }, (daemon) => daemon.ask(RESUME_WITH, params));
 }

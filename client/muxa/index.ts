@@ -1,22 +1,18 @@
 // The library: all that muxa can do, for a Node program.
 import { randomId } from '../../machine/random';
 import { hasCode, usageFailure } from '../../protocol/failure';
+import { checkSessionName } from '../../protocol/names';
 import { type DraftParams, RENAME } from '../../protocol/requests';
-import { CAPTURE, CAPTURE_ENDED, PRESS, RESUME_RUN, RUN, SEND } from '../../protocol/script';
+import { ACK, CAPTURE, CAPTURE_ENDED, PRESS, RESUME_RUN, RUN, SEND } from '../../protocol/script';
 import { hasTags } from '../../protocol/session';
 import { parseTarget } from '../../protocol/target';
-import { checkSessionName } from '../../protocol/text';
-import { requireSshTarget, withSshFlags } from '../core/ssh-flags';
-import type { Capture, Connect, ConnectOptions, Listing, Mux, Row, RunResult, Selection, Sent } from './api';
-import { create } from './create';
+import { requireSshTarget, withSshFlags } from '../core/route/ssh-flags';
+import type { Capture, Connect, ConnectOptions, Listing, Mux, Row, Selection } from './api';
 import { type DaemonAddress, DaemonClient } from './daemon';
-import { listWithEnded, noneEnded, restore } from './ended';
 import { scriptFailure } from './errors';
-import { kill } from './kill';
-import { listLive, scan } from './scan';
 import { handle, idsToChange } from './selection';
 import { withTimeout } from './timeout';
-import { type WaitOptions, wait } from './wait';
+import type { WaitOptions } from './wait';
 
 /** A command or a text, in characters. Far above a prompt for a coding agent, and well inside one message. */
 export const TEXT_MAX = 4 * 1024 * 1024;
@@ -26,7 +22,7 @@ function checkText(text: string): string {
   throw usageFailure(`that is not a text of at most ${TEXT_MAX} characters`, 'put it in a file');
 }
 
-/** What a caller's own signal aborted with is passed on as it is. */
+/** Maps failures to script error codes. The reason of the caller's own abort signal is passed on unchanged. */
 async function guarded<Value>(action: () => Promise<Value>, signal?: AbortSignal): Promise<Value> {
   try {
     return await action();
@@ -35,12 +31,7 @@ async function guarded<Value>(action: () => Promise<Value>, signal?: AbortSignal
   }
 }
 
-async function send(
-  daemon: DaemonClient,
-  selection: Selection,
-  text: string,
-  { enter }: { enter?: boolean } = {},
-): Promise<Sent | undefined> {
+async function send(daemon: DaemonClient, selection: Selection, text: string, enter?: boolean) {
   const params = { text: checkText(text), enter };
   if (typeof selection !== 'object') return void (await daemon.call(SEND, { session: handle(selection), ...params }));
   const sent = await idsToChange(selection, daemon);
@@ -48,25 +39,23 @@ async function send(
   return { sent };
 }
 
-/** After an upgrade it asks for the same run again. A daemon that does not know it cannot say whether it was typed. */
+/**
+ * After an upgrade or a crash, resumes the run by its token. If the new daemon does not know the token, the command may
+ * or may not have been typed, so this fails instead of typing it again.
+ */
 async function runOnce(daemon: DaemonClient, params: DraftParams<typeof RUN>, signal: AbortSignal) {
   const token = randomId(16);
   try {
     return await daemon.call(RUN, { ...params, token }, { signal });
   } catch (cut) {
-    if (!hasCode(cut, 'upgrading')) throw cut;
-    return daemon
-      .ask(RESUME_RUN, () => ({ token }), { signal })
-      .catch((error) => {
-        throw hasCode(error, 'no_such_run', 'unsupported') ? cut : error;
-      });
+    if (!hasCode(cut, 'upgrading', 'lost')) throw cut;
+    return daemon.ask(RESUME_RUN, { token }, { signal }).catch((error) => {
+      throw hasCode(error, 'no_such_run') ? cut : error;
+    });
   }
 }
 
-async function run(
-  daemon: DaemonClient,
-  ...[session, command, options = {}]: Parameters<Mux['run']>
-): Promise<RunResult> {
+async function run(daemon: DaemonClient, ...[session, command, options = {}]: Parameters<Mux['run']>) {
   if (checkText(command).includes('\0')) throw usageFailure('no shell can take a NUL in a command', 'remove it');
   const params = { session: handle(session), command, ansi: options.ansi };
   const overdue = 'the command has not finished, and if it was typed it runs on';
@@ -83,9 +72,10 @@ async function capture(daemon: DaemonClient, ...[session, options = {}]: Paramet
     throw usageFailure('that is not a number of lines', 'give a whole number from 1');
   }
   const params = { session: handle(session), history: history || wanted !== undefined, lines: wanted, ansi };
-  const { lines, cursor } = await (options.ended
-    ? daemon.ask(CAPTURE_ENDED, () => params, { start: 'saved' }).catch(noneEnded(session))
-    : daemon.ask(CAPTURE, () => params));
+  const ifNoneEnded = options.ended && (await import('./ended')).noneEnded(session);
+  const { lines, cursor } = await (ifNoneEnded
+    ? daemon.ask(CAPTURE_ENDED, params, { start: 'saved' }).catch(ifNoneEnded)
+    : daemon.ask(CAPTURE, params));
   const end = lines.findLastIndex(Boolean) + 1;
   const start = Math.max(end - (wanted ?? end), 0);
   return { text: lines.slice(start, end).join('\n'), cursor: { x: cursor.x, y: cursor.y - start } };
@@ -93,61 +83,69 @@ async function capture(daemon: DaemonClient, ...[session, options = {}]: Paramet
 
 async function list(daemon: DaemonClient, ...[options = {}]: Parameters<Mux['ls']>): Promise<Listing> {
   const { all = false, ended = false, tags = {} } = options;
-  const ofOne = ended ? listWithEnded : listLive;
-  const listing = await (all ? scan(daemon, ofOne) : ofOne(daemon));
+  const { listOne, scan } = await import('./scan');
+  const listing = await (all ? scan : listOne)(daemon, ended);
   const tagged = <Each extends Row>(rows: Each[] = []) => rows.filter((row) => hasTags(row, tags));
   const { sessions, unreachable, damaged = [] } = listing;
   return { sessions: tagged(sessions), unreachable, ...(ended && { ended: tagged(listing.ended), damaged }) };
 }
 
-/** The settings may name a far host's program and socket. They have no say in which local daemon is meant. */
-async function withHostDefaults(chosen: DaemonAddress): Promise<DaemonAddress> {
-  if (chosen.target.kind !== 'ssh') return chosen;
-  const { resolveDestination } = await import('../core/destination');
-  const { loadSettings } = await import('../../machine/settings');
-  const { target, muxd, sock } = resolveDestination(
-    { ...chosen, sock: chosen.sock || undefined },
-    await loadSettings(),
-  );
-  return { target, muxd, sock };
+/** Applies the settings' `muxd` and `sock` for a remote host. The settings never choose the local daemon. */
+async function withHostDefaults({ target, sock, muxd }: DaemonAddress): Promise<DaemonAddress> {
+  if (target.kind !== 'ssh') return { target, sock, muxd };
+  const { hostDefaults, loadSettings } = await import('../../machine/settings');
+  const defaults = hostDefaults(await loadSettings(), target);
+  return { target, sock: sock || defaults.sock, muxd: muxd ?? defaults.muxd };
 }
 
 async function open({ host, sock, muxd, ssh = [] }: ConnectOptions): Promise<Mux> {
+  if (process.platform === 'win32') throw usageFailure('mux does not run on Windows itself', 'run this program in WSL');
   const target = withSshFlags(parseTarget(host), ssh);
   requireSshTarget([target], ssh);
   const where = await withHostDefaults({ target, sock, muxd });
   const daemon = new DaemonClient(where);
   const rosterAt = (path: string) => ({ path, where: { ...where, sock }, defaultSock: where.sock });
   return {
-    create: (options = {}) => guarded(() => create(daemon, options)),
+    create: (options = {}) => guarded(async () => (await import('./create')).create(daemon, options)),
     ls: (options) => guarded(() => list(daemon, options)),
-    restore: (session) => guarded(async () => restore(daemon, session === undefined ? undefined : handle(session))),
+    restore: (wanted?: string | { workspace: string }) =>
+      guarded(async () =>
+        (await import('./ended')).restore(
+          daemon,
+          typeof wanted === 'object'
+            ? { workspace: handle(wanted?.workspace) }
+            : { session: wanted === undefined ? undefined : handle(wanted) },
+        ),
+      ),
     run: (session, command, options) => guarded(() => run(daemon, session, command, options), options?.signal),
     send: ((selection: Selection, text: string, options?: { enter?: boolean }) =>
-      guarded(() => send(daemon, selection, text, options))) as Mux['send'],
+      guarded(() => send(daemon, selection, text, options?.enter))) as Mux['send'],
     keys: (session, ...keys) =>
       guarded(async () => void (await daemon.call(PRESS, { session: handle(session), keys }))),
     capture: (session, options) => guarded(() => capture(daemon, session, options)),
     wait: ((selection: Selection, options: WaitOptions) =>
-      guarded(async () => wait(daemon, selection, options), options?.signal)) as Mux['wait'],
+      guarded(async () => (await import('./wait')).wait(daemon, selection, options), options?.signal)) as Mux['wait'],
+    ack: (session) =>
+      guarded(async () => void (await daemon.ask(ACK, { session: handle(session) }, { start: 'saved' }))),
     async *tail(session, options) {
       try {
-        yield* (await import('./tail')).tail(daemon, handle(session), options);
+        yield* (await import('./tail')).tail(daemon, handle(session), { ...options, readsAll: true });
       } catch (error) {
         throw options?.signal?.aborted ? options.signal.reason : scriptFailure(error);
       }
     },
-    kill: (session, options) => guarded(() => kill(daemon, session, options)),
+    kill: (session, options) => guarded(async () => (await import('./kill')).kill(daemon, session, options)),
     rename: (session, name) =>
       guarded(async () =>
         daemon.row(await daemon.call(RENAME, { session: handle(session), name: checkSessionName(name) })),
       ),
     notify: (text) => guarded(async () => (await import('./identity')).notify(checkText(text))),
+    resumeWith: (command) => guarded(async () => (await import('./identity')).resumeWith(command)),
     whoami: () => guarded(async () => (await import('./identity')).whoami()),
     tell: (session, text, { from } = {}) =>
       guarded(async () => (await import('./identity')).tell(daemon, handle(session), checkText(text), from)),
-    up: (path, options) => guarded(async () => (await import('./roster')).up(rosterAt(path), options)),
-    down: (path) => guarded(async () => (await import('./roster')).down(rosterAt(path))),
+    up: (path, options) => guarded(async () => (await import('./roster/roster')).up(rosterAt(path), options)),
+    down: (path) => guarded(async () => (await import('./roster/roster')).down(rosterAt(path))),
     close: () => daemon.close(),
   };
 }

@@ -17,7 +17,7 @@ function compile(pattern: string | RegExp): RegExp {
   try {
     return new RegExp(pattern, 'm');
   } catch (error) {
-    throw usageFailure(`${messageOf(error)}`, 'write the pattern as JavaScript does');
+    throw usageFailure(messageOf(error), 'write the pattern as JavaScript does');
   }
 }
 
@@ -41,8 +41,7 @@ export function matcher(source: string | RegExp): (text: string, signal: AbortSi
       context.text = text;
       return script.runInContext(context, { timeout: INLINE_MS });
     } catch (error) {
-      const timedOut = (error as { code?: string }).code === 'ERR_SCRIPT_EXECUTION_TIMEOUT';
-      if (!timedOut) throw error;
+      if ((error as { code?: string }).code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
       return inThread(pattern, text, signal);
     }
   };

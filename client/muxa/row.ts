@@ -4,13 +4,16 @@ import type { EndedRow, Row } from './api';
 
 export type DaemonPlace = Pick<Row, 'socket' | 'host'>;
 
-function withPlace<Info extends Pick<SessionInfo, 'id' | 'name' | 'tags'>>(info: Info, { socket, host }: DaemonPlace) {
-  const { id, name, tags: all, ...facts } = info;
+function withPlace<Info extends Pick<SessionInfo, 'id' | 'name' | 'tags' | 'status'>>(
+  info: Info,
+  { socket, host }: DaemonPlace,
+) {
+  const { id, name, tags: all, status = null, ...facts } = info;
   const { [ROSTER_FILE_TAG]: roster = null, ...tags } = all;
-  return { id, name, socket, host, ...facts, tags, roster };
+  return { id, name, socket, host, ...facts, status, tags, roster };
 }
 
-export function rowOf({ attached: _, signer: __, ...info }: SessionInfo, place: DaemonPlace): Row {
+export function rowOf({ attached: _, signer: __, shownStatus: ___, ...info }: SessionInfo, place: DaemonPlace): Row {
   return withPlace(info, place);
 }
 
@@ -22,7 +25,8 @@ export function endedRowOf(session: EndedSession, place: DaemonPlace): EndedRow 
     foreground: '',
     state: 'unknown',
     lastExitCode: null,
+    window: 0,
     split: null,
   } as const;
-  return withPlace({ ...session, ...over }, place);
+  return withPlace({ ...session, ...over, ports: [] as number[] }, place);
 }

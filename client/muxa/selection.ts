@@ -34,8 +34,8 @@ export function withTags(rows: Row[], tags: Tags): Row[] {
 }
 
 /**
- * For a command that changes sessions. Beside names, tags are a condition that each must meet. It throws unless the whole
- * selection is good, so that the command does all or nothing.
+ * For a command that changes sessions. If names are given too, tags are a condition that each named session must meet.
+ * It throws unless the whole selection is valid, so that the command does all or nothing.
  */
 export async function idsToChange(
   selection: Selection,

@@ -3,7 +3,7 @@ import { Failure, usageFailure } from '../../protocol/failure';
 import { timeLimit, untilAborted } from '../../protocol/wait';
 import type { Patience } from './api';
 
-/** Rejects when the time is up or the caller aborts, even if `action` is stuck. Its signal aborts however it ends. */
+/** Rejects at the time limit or an abort, even if `action` is stuck. Always aborts `action`'s signal in the end. */
 export async function withTimeout<Value>(
   { timeout, signal }: Patience,
   [overdue, advice]: [summary: string, advice?: string],

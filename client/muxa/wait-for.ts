@@ -11,14 +11,14 @@ import { tail } from './tail';
 /** Earlier output that is matched together with the new, for a pattern that spans lines. */
 export const OVERLAP = 16 * 1024;
 
-/** Output that waits while a slow pattern is being matched. Past it, the oldest goes unmatched. */
+/** Output that waits while a slow pattern is being matched. Past this, the oldest is dropped without being matched. */
 const UNMATCHED_MAX = 16 * 1024 * 1024;
 
 /** The screen is fetched at most this often, since each time costs the daemon some drawing. */
 const CAPTURE_INTERVAL_MS = 40;
 
 /** The marks that `run` types around a command are not output, so no pattern should match them. */
-const RUN_WORDS = new RegExp(`${MARK_IN}; eval |; ${MARK_OUT}`, 'g');
+const RUN_WORDS = new RegExp(`${MARK_IN}[^;\\n]*; eval |; ${MARK_OUT}( && :)?`, 'g');
 
 /** Wrapped rows are one line again, and a prompt keeps the spaces before its cursor. */
 function screenText({ lines, wrapped, cursor }: Result<typeof CAPTURE>): string {
@@ -45,6 +45,11 @@ class OutputBuffer {
     try {
       for await (const event of events) {
         if (event.type === 'output') this.text += event.text;
+        if (event.type === 'skipped') {
+          // No match may span the gap, so the output before it is matched first, and then dropped.
+          await this.progress.until(() => !this.changed);
+          this.text = '';
+        }
         if (this.text.length > 2 * UNMATCHED_MAX) this.text = lastLines(this.text, UNMATCHED_MAX);
         this.changed = true;
         this.progress.notify();
@@ -59,6 +64,7 @@ class OutputBuffer {
     const { text } = this;
     this.text = lastLines(text, OVERLAP);
     this.changed = false;
+    this.progress.notify();
     return text;
   }
 
@@ -76,7 +82,7 @@ export async function waitFor(
 ): Promise<Match> {
   const findIn = matcher(pattern);
   const find = (text: string) => findIn(text.replace(RUN_WORDS, ''), signal);
-  const events = tail(daemon, session, { signal });
+  const events = tail(daemon, session, { signal, readsAll: false });
   const { value: first } = await events.next();
   const id = first?.type === 'attached' ? first.id : session;
   const stream = new OutputBuffer();
@@ -84,7 +90,7 @@ export async function waitFor(
   reading.catch(() => {});
   const onScreen = async () => {
     try {
-      return await find(screenText(await daemon.ask(CAPTURE, () => ({ session: id }), { signal })));
+      return await find(screenText(await daemon.ask(CAPTURE, { session: id }, { signal })));
     } catch (error) {
       // The session has just ended, and its last output is still to be matched.
       if (!hasTrait(error, 'sessionGone') && !hasTrait(error, 'noDaemon')) throw error;

@@ -16,6 +16,9 @@ export const TILE_SIZE_MAX: Size = { cols: 320, rows: 100 };
 /** A host's ended sessions that the page is told of, newest first. It is all that a daemon keeps of those that exited. */
 export const ENDED_LISTED_MAX = 200;
 
+/** Sessions that raised attention and left nothing on disk, which a page is told of so that it can announce them. */
+export const GONE_LISTED_MAX = 16;
+
 /** With more output than this waiting, at the hub or at its terminal, the page is behind and a keystroke skips ahead. */
 export const BEHIND_BYTES = 64 * 1024;
 
@@ -24,3 +27,6 @@ export const PAGES_MAX = 64;
 
 /** After this long without the hub, the page says that it may have stopped. Most lost links are back by then. */
 export const HUB_SILENT_MS = 10_000;
+
+/** How long a ticket is good for. The page uses it at once, but a browser may first ask whether to allow a download. */
+export const TICKET_MS = 60_000;

@@ -1,5 +1,6 @@
 // Both sides of each limit under "Agent" in docs/limits.md. Those on frames, requests and open connections are in
 // agent-peers, agent-limits and agent-signer.
+
 import { existsSync, readFileSync, statSync, truncateSync } from 'node:fs';
 import { expect } from 'vitest';
 import { STORED_MAX } from '../../client/core/agent/binds';
@@ -7,14 +8,15 @@ import { AGENT_LOG_MAX } from '../../client/core/agent/log';
 import { AGENT_MESSAGE_MAX } from '../../client/core/agent/messages';
 import { throwawayBind } from '../../client/core/agent/session-bind';
 import { TEXT_MAX } from '../../client/core/agent/sign-request';
+import { shortHash } from '../../machine/registry';
 import { AGENT_BUFFER_MAX, AGENT_OPEN_MAX, AGENT_SILENCE_MS } from '../../protocol/limits';
 import { STATUS } from '../../protocol/requests';
 import { QUEUE_STALL_MS } from '../../server/agent/socket';
-import { OFFER_WAIT_MS } from '../../server/session/clients';
+import { OFFER_WAIT_MS } from '../../server/session/clients/clients';
 import { AGENT, Agent, AgentClient, askAgent, FakeAgent, Host, signerAt, sshString, TestClock, until } from '../rig';
 import { justUnder, range, soon } from '../rig/edges';
 import { test } from '../rig/fixture';
-import { TestClient } from '../rig/test-client';
+import { TestClient } from '../rig/wire/test-client';
 
 /** The fake agent echoes a message of this type. */
 const ECHOED = 200;
@@ -100,7 +102,7 @@ const login = (user) =>
 
 test('the agent log is set aside once it has reached its size, and not a byte sooner', async ({ world }) => {
   const { socket } = await offered(world);
-  const file = world.write('.local/state/mux/agent.log', '');
+  const file = world.write(`.local/state/mux/agent-log/${shortHash('local')}.log`, '');
   truncateSync(file, AGENT_LOG_MAX - 1);
   await askAgent(socket, signature('git'));
   expect(existsSync(`${file}.old`)).toBe(false);

@@ -1,7 +1,7 @@
 // Both sides of the limits on attention and on `mux switch` in docs/limits.md.
 import { expect } from 'vitest';
 import { ATTENTION_TEXT_MAX } from '../../protocol/attention';
-import { SWITCH_MS } from '../../server/session/steer';
+import { SWITCH_MS } from '../../server/requests/steer';
 import { startShell } from '../muxa/muxa';
 import { TestClock } from '../rig';
 import { justUnder } from '../rig/edges';

@@ -4,15 +4,15 @@ import { expect } from 'vitest';
 import { SOCKET_PATH_MAX } from '../../machine/socket';
 import { STATUS } from '../../protocol/requests';
 import { SEND, WAIT_EXIT } from '../../protocol/script';
-import { LINKS_MAX } from '../../server/acceptor';
 import { LAST_OUTPUT_MS } from '../../server/daemon';
+import { LINKS_MAX } from '../../server/link/acceptor';
 import { LOG_FILE_MAX } from '../../server/log';
-import { ENDED_KEPT_MS, ENDED_MAX, STATUSES_MAX } from '../../server/session/sessions';
+import { LINGER_MS, LINGERING_MAX, STATUSES_MAX } from '../../server/session/endings';
 import { failure, muxa } from '../muxa/muxa';
 import { accepts, failureOf, gone, isAlive, TestClock, until } from '../rig';
 import { justUnder, range, soon } from '../rig/edges';
 import { test } from '../rig/fixture';
-import { overListener, TestClient } from '../rig/test-client';
+import { overListener, TestClient } from '../rig/wire/test-client';
 
 test('a link past the limit is refused, until another has closed', async ({ world }) => {
   const clients = [await TestClient.withDaemon(world)];
@@ -85,7 +85,10 @@ test('after `muxd stop`, the daemon waits for a stopped client only for the shor
   await stopping;
 });
 
-test('exit statuses are remembered up to the limit, and then the oldest is forgotten', async ({ world }) => {
+/** It starts over a thousand programs, one after the other. */
+const SLOW = { timeout: 180_000 };
+
+test('exit statuses are remembered up to the limit, and then the oldest is forgotten', SLOW, async ({ world }) => {
   const client = await TestClient.withDaemon(world);
   const statusOf = async (session) => (await client.call(WAIT_EXIT, { session })).exitCode;
   const runToEnd = async (name) => statusOf((await client.create(['false'], { name })).id);
@@ -119,13 +122,13 @@ async function endedInAbsence(world, count) {
 }
 
 test('of one ended session too many, the oldest gives an absent client only its status', async ({ world }) => {
-  const comeBack = await endedInAbsence(world, ENDED_MAX + 1);
-  expect(await comeBack()).toEqual([['', 3], ...range(ENDED_MAX).map(() => ['last', 3])]);
+  const comeBack = await endedInAbsence(world, LINGERING_MAX + 1);
+  expect(await comeBack()).toEqual([['', 3], ...range(LINGERING_MAX).map(() => ['last', 3])]);
 });
 
 test.for([
-  ['in time gets the last output', justUnder(ENDED_KEPT_MS), 'last'],
-  ['too late gets only the status', ENDED_KEPT_MS, ''],
+  ['in time gets the last output', justUnder(LINGER_MS), 'last'],
+  ['too late gets only the status', LINGER_MS, ''],
 ])('a client that returns to an ended session %s', async ([, ms, output], { world }) => {
   const clock = await TestClock.start(world);
   const comeBack = await endedInAbsence(world, 1);

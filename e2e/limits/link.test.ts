@@ -1,11 +1,9 @@
 // Both sides of each limit under "Link" in docs/limits.md.
 import { existsSync } from 'node:fs';
 import { expect } from 'vitest';
-import { HELLO_MS } from '../../client/core/handshake';
+import { HELLO_MS } from '../../client/core/route/handshake';
 import { slices, toBytes } from '../../protocol/bytes';
-import { pack } from '../../protocol/codec';
-import { encodeFrame, encodeOffset, HEADER_SIZE } from '../../protocol/frame';
-import { TICK_MS } from '../../protocol/heartbeat';
+import { DIRECTORY } from '../../protocol/directory';
 import {
   ATTACHMENTS_MAX,
   CLIENT_SILENCE_MS,
@@ -22,16 +20,19 @@ import {
   PIPE_QUEUE_MAX,
   REQUESTS_MAX,
 } from '../../protocol/limits';
-import { KILL, STATUS, WATCH } from '../../protocol/requests';
+import { encodeFrame, encodeOffset, HEADER_SIZE } from '../../protocol/link/frame';
+import { TICK_MS } from '../../protocol/link/heartbeat';
+import { pack } from '../../protocol/link/msgpack';
+import { KILL, STATUS } from '../../protocol/requests';
 import { FIND, SEND, WAIT_EXIT } from '../../protocol/script';
 import { CLOSE_WAIT_MS, LINGER_MS } from '../../transport/stream-pipe';
 import { muxa } from '../muxa/muxa';
-import { FakeDaemon, failureOf, foregroundDaemon, RawClient, TestClock, until, wayBy } from '../rig';
+import { FakeDaemon, foregroundDaemon, RawClient, TestClock, until, wayBy } from '../rig';
 import { justUnder, range, soon } from '../rig/edges';
 import { test } from '../rig/fixture';
 import { socketGate } from '../rig/gate';
-import { opaque, startPrinter } from '../rig/printer';
-import { NO_VIEW, overUnix, TestClient } from '../rig/test-client';
+import { opaque, startPrinter } from '../rig/terminal/printer';
+import { NO_VIEW, overUnix, TestClient } from '../rig/wire/test-client';
 
 const MIB = 1024 * 1024;
 
@@ -64,7 +65,7 @@ test('a reply just under the limit arrives, and a larger reply or event is `too_
   expect((await client.call(STATUS)).sessions).toHaveLength(1);
   const { id } = await tagged(1024);
   await expect(client.call(STATUS)).rejects.toMatchObject({ code: 'too_large' });
-  await expect(client.call(WATCH)).rejects.toMatchObject({ code: 'too_large' });
+  await expect(client.call(DIRECTORY, { scope: 'all' })).rejects.toMatchObject({ code: 'too_large' });
   expect((await client.call(FIND, { session: id })).id).toBe(id);
 });
 
@@ -158,7 +159,7 @@ test('while a repaint is awaited, output is kept up to the limit for a session t
     peer.link.sendRaw('output', id, encodeOffset(piece.byteOffset), piece);
   peer.link.send('exit', id, { status: 3 });
   await view.until(({ ending }) => ending);
-  expect([view.output.length, view.ending]).toEqual([kept, { status: 3 }]);
+  expect([view.output.length, view.ending]).toEqual([kept, { status: 3, expected: false }]);
 });
 
 test('input past the window waits in the client, which asks for a pause once it holds the limit', async ({ world }) => {
@@ -221,18 +222,17 @@ test('the daemon keeps a silent link until the limit, and then drops it', async 
 test('a client names the sessions around it up to the limit, and leaves out the rest', async ({ world }) => {
   const client = await TestClient.withDaemon(world);
   const outermost = await muxa(world, 'new', '--sock', 'other');
-  /** The options for a `mux` that runs this deep inside the session that it is for. */
+  /** A session that is shown this deep inside the outermost one. */
   const nested = async (depth) => {
-    const { id } = await client.create();
+    const { id } = await client.create(['sh']);
     const between = range(depth - 2).map((at) => `session-${at}`);
     await client.attach(id, NO_VIEW, { place: { inside: [...between, outermost.id] } });
-    return { env: { MUX_SESSION: id } };
+    return id;
   };
-  expect(await failureOf(world.term(['mux', '--sock', 'other'], await nested(NESTING_MAX)))).toEqual({
-    status: 2,
-    said: expect.stringContaining('inside itself'),
-  });
-  expect(await (await world.attach(['--sock', 'other'], await nested(NESTING_MAX + 1))).ok('echo in')).toBe('in');
+  await muxa(world, 'send', '-s', await nested(NESTING_MAX), '--enter', 'mux --sock other');
+  await muxa(world, 'wait', '-s', '0', '--for', 'inside itself');
+  await muxa(world, 'send', '-s', await nested(NESTING_MAX + 1), '--enter', 'mux --sock other');
+  await until(async () => (await muxa(world, 'ls', '--sock', 'other')).sessions[0].clients === 1);
 });
 
 test.for([

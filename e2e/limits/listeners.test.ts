@@ -3,12 +3,12 @@ import { once } from 'node:events';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { expect } from 'vitest';
 import { WebSocket } from 'ws';
-import { NO_DIRECT_DELAY_MS } from '../../client/core/backoff';
-import { handshake } from '../../client/core/handshake';
-import { encodeFrame, HEADER_SIZE } from '../../protocol/frame';
+import { NO_DIRECT_DELAY_MS } from '../../client/core/route/backoff';
+import { handshake } from '../../client/core/route/handshake';
 import { parseKey } from '../../protocol/key';
 import { DAEMON_SILENCE_MS, UNAUTHENTICATED_BYTES_MAX, UNAUTHENTICATED_MS } from '../../protocol/limits';
-import { Link } from '../../protocol/link';
+import { encodeFrame, HEADER_SIZE } from '../../protocol/link/frame';
+import { Link } from '../../protocol/link/link';
 import { DIRECT, LISTEN, STATUS } from '../../protocol/requests';
 import { CUT_KEY_MS, KEYS_MAX as DIRECT_KEYS_MAX, SILENT_KEY_MS, UNUSED_KEY_MS } from '../../server/access/direct';
 import { KEYS_MAX } from '../../server/access/keyring';
@@ -23,7 +23,7 @@ import { dial, foregroundDaemon, freePort, Host, TestClock, until } from '../rig
 import { justUnder, range, soon } from '../rig/edges';
 import { test } from '../rig/fixture';
 import { shellGate } from '../rig/gate';
-import { overListener, TestClient } from '../rig/test-client';
+import { overListener, TestClient } from '../rig/wire/test-client';
 
 test('a listener past the limit is refused, until another has closed', async ({ world }) => {
   const client = await TestClient.withDaemon(world);

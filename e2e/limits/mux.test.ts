@@ -1,9 +1,9 @@
 // Both sides of each limit under "mux" in docs/limits.md.
 import { existsSync, readFileSync } from 'node:fs';
 import { expect } from 'vitest';
+import { ENTRIES_MAX } from '../../client/core/wall/file';
 import { LINE_MAX } from '../../client/mux/line-editor';
 import { NOTICES_MAX } from '../../client/mux/notices';
-import { ENTRIES_MAX } from '../../client/mux/wall/file';
 import { FILE_MAX } from '../../machine/yaml';
 import { INPUT_GAP_MS } from '../../protocol/limits';
 import { failure, muxa } from '../muxa/muxa';

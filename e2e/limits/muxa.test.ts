@@ -17,9 +17,9 @@ import { CHECKOUT, FakeDaemon, TestClock, until } from '../rig';
 import { justUnder } from '../rig/edges';
 import { test } from '../rig/fixture';
 import { shellGate, socketGate } from '../rig/gate';
-import { opaque, startPrinter } from '../rig/printer';
-import { Recorder } from '../rig/recorder';
-import { TestClient } from '../rig/test-client';
+import { opaque, startPrinter } from '../rig/terminal/printer';
+import { Recorder } from '../rig/terminal/recorder';
+import { TestClient } from '../rig/wire/test-client';
 
 /** The built library, for the world's running daemon. */
 async function library(world) {
@@ -141,7 +141,7 @@ test.for([
   const emit = (event) => peer.link.send('event', tail, { event });
   const showBlankScreen = ({ id }) =>
     peer.link.send('reply', id, { result: { lines: [], wrapped: [], cursor: { x: 0, y: 0 } } });
-  emit({ type: 'attached', id: 'job', offset: 0 });
+  emit({ type: 'attached', id: 'job', offset: 0, serial: 0 });
   const first = await peer.next('request');
   emit({ type: 'output', offset: 0, bytes: toBytes('<'.padEnd(length, 'x')) });
   showBlankScreen(first);
@@ -149,6 +149,33 @@ test.for([
   emit({ type: 'output', offset: length, bytes: toBytes('>') });
   peer.link.send('reply', tail, { result: { exitCode: 0 } });
   showBlankScreen(second);
+  expect(JSON.parse((await waiting).stdout)).toMatchObject(expected);
+});
+
+test.for([
+  ['across two pieces of output', '<x+>', 0, { match: '<xx>' }],
+  ['before a gap', '<x', 100, { match: '<x' }],
+  ['after a gap', 'x>', 100, { match: 'x>' }],
+  ['never across a gap', '<x+>', 100, { error: { message: expect.stringContaining('before the pattern') } }],
+])('a pattern matches %s', async ([, pattern, missed, expected], { world }) => {
+  const daemon = await FakeDaemon.start(world);
+  const waiting = world.run(['muxa', 'wait', '--sock', daemon.socket, '-s', 'job', '--for', pattern]);
+  const peer = await daemon.handshake();
+  const { id: tail } = await peer.next('request');
+  const emit = (event) => peer.link.send('event', tail, { event });
+  emit({ type: 'attached', id: 'job', offset: 0, serial: 0 });
+  const showBlankScreen = ({ id }) =>
+    peer.link.send('reply', id, { result: { lines: [], wrapped: [], cursor: { x: 0, y: 0 } } });
+  const first = await peer.next('request');
+  emit({ type: 'output', offset: 0, bytes: toBytes('<x') });
+  emit({ type: 'output', offset: 2 + missed, bytes: toBytes('x>') });
+  showBlankScreen(first);
+  // The screen is asked for again only if the output so far has no match. The session then ends.
+  const end = (second) => {
+    peer.link.send('reply', tail, { result: { exitCode: 0 } });
+    showBlankScreen(second);
+  };
+  peer.next('request').then(end, () => {});
   expect(JSON.parse((await waiting).stdout)).toMatchObject(expected);
 });
 

@@ -2,34 +2,33 @@
 import { once } from 'node:events';
 import { expect } from 'vitest';
 import { WebSocket } from 'ws';
-import { handshake } from '../../client/core/handshake';
-import { KEPT_MAX, KEPT_MS } from '../../client/web/hub/endings';
-import { HostSessions } from '../../client/web/hub/host-sessions';
-import { LEGACY_DETACH_DELAY_MS } from '../../client/web/hub/relay';
+import { handshake } from '../../client/core/route/handshake';
+import { sessionViews } from '../../client/web/hub/host-sessions';
 import {
   BEHIND_BYTES,
   ENDED_LISTED_MAX,
+  GONE_LISTED_MAX,
   PAGE_ATTACHMENTS_MAX,
   PAGE_MESSAGE_MAX,
   PAGES_MAX,
   TILE_SIZE_MAX,
   TILES_MAX,
 } from '../../client/web/limits';
-import { linkPath } from '../../client/web/messages';
-import { encodeFrame, HEADER_SIZE } from '../../protocol/frame';
+import { linkPath, WATCH_HUB } from '../../client/web/messages';
 import { FRAME_PAYLOAD_MAX, OUTPUT_WINDOW, UNAUTHENTICATED_MS } from '../../protocol/limits';
-import { Link } from '../../protocol/link';
-import { FEATURES } from '../../protocol/messages';
+import { encodeFrame, HEADER_SIZE } from '../../protocol/link/frame';
+import { Link } from '../../protocol/link/link';
 import { STATUS } from '../../protocol/requests';
 import { SEND, WAIT_EXIT } from '../../protocol/script';
+import { LINGERING_MAX } from '../../server/session/endings';
 import { PENDING_PEERS_MAX } from '../../transport/pending-peers';
 import { websocketPipe } from '../../transport/websocket';
-import { FakeDaemon, TestClock, until } from '../rig';
-import { WebHub } from '../rig/browser';
-import { test } from '../rig/browser-fixture';
-import { justUnder, range, soon } from '../rig/edges';
-import { opaque, startPrinter } from '../rig/printer';
-import { NO_VIEW, TestClient } from '../rig/test-client';
+import { TestClock, until } from '../rig';
+import { WebHub } from '../rig/browser/browser';
+import { startSessions, test } from '../rig/browser/browser-fixture';
+import { justUnder, range } from '../rig/edges';
+import { opaque, startPrinter } from '../rig/terminal/printer';
+import { NO_VIEW, TestClient } from '../rig/wire/test-client';
 
 /** A page's WebSocket, to the hub itself or for a host. `showToken` resolves once the hub has let it in. */
 async function dialHub(world, { port, token }, host?) {
@@ -140,11 +139,38 @@ test('a tile shows its whole session up to the limit, and a crop of a larger one
 });
 
 test('a page lists the newest ended sessions, up to the limit', () => {
-  const sessions = new HostSessions(() => {});
-  const ended = (endedAt) => ({ id: `${endedAt}`, name: '', title: '', cwd: '', command: [], endedAt, exitCode: 1 });
+  const ended = (endedAt) => ({
+    id: `${endedAt}`,
+    name: '',
+    workspace: '',
+    title: '',
+    cwd: '',
+    command: [],
+    tags: {},
+    endedAt,
+    exitCode: 1,
+  });
   for (const count of [ENDED_LISTED_MAX, ENDED_LISTED_MAX + 1]) {
-    sessions.setEnded(range(count).map(ended));
-    expect([sessions.views().length, sessions.views()[0].id]).toEqual([ENDED_LISTED_MAX, `${count - 1}`]);
+    const views = sessionViews({ sessions: [], ended: range(count).map(ended) });
+    expect([views.length, views[0].id]).toEqual([ENDED_LISTED_MAX, `${count - 1}`]);
+  }
+});
+
+test('a page is told of the latest failed jobs that were not kept, up to the limit', async ({ world }) => {
+  world.writeSettings('save: off\n');
+  await startSessions(world);
+  const { caller } = await (await dialHub(world, await WebHub.start(world))).showToken();
+  let [state, told] = ['', []];
+  const onEvent = ({ hosts }) => {
+    if (hosts) [state, told] = [hosts[0].state, hosts[0].gone.map(({ attention }) => attention.withName.split(' ')[0])];
+  };
+  caller.call(WATCH_HUB, {}, { onEvent }).catch(() => {});
+  await until(() => state === 'live');
+  const names = range(GONE_LISTED_MAX + 1).map((index) => `job${index}`);
+  for (const [index, name] of names.entries()) {
+    await world.ok(['muxa', 'new', '-s', name, '--', 'false']);
+    await until(() => told.includes(name));
+    expect(told).toEqual(names.slice(0, index + 1).slice(-GONE_LISTED_MAX));
   }
 });
 
@@ -221,36 +247,6 @@ async function endedUnseen(world, count) {
 }
 
 test('of one session too many that ended unseen, the page misses the last output of the oldest', async ({ world }) => {
-  const comeBack = await endedUnseen(world, KEPT_MAX + 1);
-  expect(await comeBack()).toEqual([['', 3], ...range(KEPT_MAX).map(() => ['last', 3])]);
-});
-
-test.for([
-  ['in time gets', justUnder(KEPT_MS), 'last'],
-  ['too late misses', KEPT_MS, ''],
-])('a page that returns %s the last output of a session that ended unseen', async ([, ms, output], { world }) => {
-  const clock = await TestClock.start(world);
-  const comeBack = await endedUnseen(world, 1);
-  await clock.jump(ms);
-  expect(await comeBack()).toEqual([[output, 3]]);
-});
-
-test("with a daemon that cannot suspend, an absent page's attachment is ended once the time is up", async ({
-  world,
-}) => {
-  const [clock, daemon] = [await TestClock.start(world), await FakeDaemon.start(world)];
-  const accepting = daemon.attached({ features: FEATURES.filter((feature) => feature !== 'suspend') });
-  const hub = await WebHub.start(world, ['--sock', daemon.socket]);
-  const page = await pageClient(world, hub);
-  await page.attach('fake-session');
-  const { peer, id } = await accepting;
-  page.cut();
-  // The hub has seen the loss by the time that it has let another page in.
-  await pageClient(world, hub);
-
-  await clock.jump(justUnder(LEGACY_DETACH_DELAY_MS));
-  await peer.roundTrip();
-  expect(peer.unread('detach')).toEqual([]);
-  await clock.jump(LEGACY_DETACH_DELAY_MS - justUnder(LEGACY_DETACH_DELAY_MS));
-  expect((await soon(peer.next('detach'))).id).toBe(id);
+  const comeBack = await endedUnseen(world, LINGERING_MAX + 1);
+  expect(await comeBack()).toEqual([['', 3], ...range(LINGERING_MAX).map(() => ['last', 3])]);
 });

@@ -16,8 +16,8 @@ import {
 import { until } from '../rig';
 import { range } from '../rig/edges';
 import { test } from '../rig/fixture';
-import { startPrinter } from '../rig/printer';
-import { TestClient } from '../rig/test-client';
+import { startPrinter } from '../rig/terminal/printer';
+import { TestClient } from '../rig/wire/test-client';
 
 const ST = '\x1b\\';
 

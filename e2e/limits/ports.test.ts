@@ -54,13 +54,13 @@ test('a connection sends one window, and the next byte waits for credit', async 
   await until(() => existsSync(front));
   const socket = await dial(front);
   await new Promise((written) => socket.end(Buffer.alloc(PORT_WINDOW + 1), written));
-  const received = () => peer.unread('port_data').reduce((sum, { body }) => sum + body.length, 0);
+  const received = () => peer.unread('channel_data').reduce((sum, { body }) => sum + body.length, 0);
   await until(() => received() >= PORT_WINDOW);
   for (const _ of range(3)) await peer.roundTrip();
   expect(received()).toBe(PORT_WINDOW);
 
-  peer.link.send('port_credit', (await peer.next('port_open')).id, { bytes: 1 });
-  await peer.next('port_end');
+  peer.link.send('channel_credit', (await peer.next('channel_open')).id, { bytes: 1 });
+  await peer.next('channel_eof');
   expect(received()).toBe(PORT_WINDOW + 1);
 });
 

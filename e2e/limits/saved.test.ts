@@ -1,8 +1,8 @@
 // Both sides of each limit under "Saved sessions" in docs/limits.md.
 import { readFileSync, truncateSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { expect } from 'vitest';
-import { ENDED_AGE_MAX_MS } from '../../machine/session-records';
-import { ENDED_BYTES_MAX, ENDED_COUNT_MAX } from '../../server/saving/ended';
+import { ENDED_AGE_MAX_MS, ENDED_BYTES_MAX, ENDED_COUNT_MAX } from '../../server/session/saving/ended';
 import { muxa } from '../muxa/muxa';
 import { daemonsOf, foregroundDaemon, until } from '../rig';
 import { range } from '../rig/edges';
@@ -17,9 +17,10 @@ async function kept(world, endings) {
   const record = JSON.parse(readFileSync(file, 'utf8'));
   await muxa(world, 'kill', '--ended', '-s', '0');
   await until(() => daemonsOf(world).length === 0);
-  const now = Date.now();
+  const [now, newest] = [Date.now(), 2 * ENDED_AGE_MAX_MS];
+  writeFileSync(join(dirname(file), 'clock'), JSON.stringify({ format: 1, ms: newest }));
   for (const [at, { reason = 'exited', ageMs = at, bytes }] of endings.entries()) {
-    const [id, end] = [`id${at}`, { reason, exitCode: 1, at: now - ageMs }];
+    const [id, end] = [`id${at}`, { reason, exitCode: 1, at: now, clock: newest - ageMs }];
     const path = file.replace(record.id, id);
     writeFileSync(path, JSON.stringify({ ...record, id, name: `${at}`, end }));
     writeFileSync(path.replace(/json$/, 'output'), '');

@@ -4,19 +4,19 @@ import { expect } from 'vitest';
 import { toBytes } from '../../protocol/bytes';
 import { SIZE_MAX } from '../../protocol/limits';
 import { SEND } from '../../protocol/script';
-import { IDLE_MS } from '../../server/session/emulator-scheduler';
-import { OUTPUT_LOG_MAX } from '../../server/session/output-log';
-import { REPORT_WAIT_MS } from '../../server/session/report-wait';
-import { ABSENT_MAX } from '../../server/session/resume';
+import { REPORT_WAIT_MS } from '../../server/session/clients/report-wait';
+import { ABSENT_MAX } from '../../server/session/clients/resume';
+import { IDLE_MS } from '../../server/session/output/emulator-scheduler';
+import { OUTPUT_LOG_MAX } from '../../server/session/output/output-log';
 import { ANSWER_BACKLOG_MAX, IDLE_LOG_BYTES, INPUT_BACKLOG_MAX } from '../../server/session/session';
 import { muxa } from '../muxa/muxa';
 import { failureOf, TestClock, until } from '../rig';
 import { justUnder, range, soon } from '../rig/edges';
 import { test } from '../rig/fixture';
 import { shellGate } from '../rig/gate';
-import { opaque, startPrinter } from '../rig/printer';
-import { Recorder } from '../rig/recorder';
-import { STREAM, TestClient } from '../rig/test-client';
+import { opaque, startPrinter } from '../rig/terminal/printer';
+import { Recorder } from '../rig/terminal/recorder';
+import { STREAM, TestClient } from '../rig/wire/test-client';
 
 /** More input than the kernel holds for a pty. That much has left the daemon, so no limit counts it. */
 const PTY_BUFFER = 128 * 1024;

@@ -1,10 +1,10 @@
 // The limits of splits and their tiles.
 import { expect } from 'vitest';
-import { SPLIT_TILES_MAX } from '../../protocol/split-tree';
+import { SPLIT_TILES_MAX } from '../../protocol/workspace/split-tree';
 import { ROW_LINKS_MAX } from '../../terminal/limits';
 import { muxa } from '../muxa/muxa';
 import { test } from '../rig/fixture';
-import { withSplits } from '../rig/tiles';
+import { withSplits } from '../rig/terminal/tiles';
 
 function roster(world, count) {
   const names = ['main', ...Array.from({ length: count - 1 }, (_, at) => `s${at}`)];

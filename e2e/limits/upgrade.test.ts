@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
 import { expect } from 'vitest';
 import { LISTENER_AWAY_MS } from '../../client/muxa/daemon';
-import { signal } from '../../machine/processes';
+import { signal } from '../../machine/processes/processes';
 import { STATUS } from '../../protocol/requests';
 import { SEND, WAIT_EXIT } from '../../protocol/script';
 import { STEP_MS } from '../../server/handover/channel';
@@ -15,7 +15,7 @@ import { justUnder, soon } from '../rig/edges';
 import { test } from '../rig/fixture';
 import { shellGate } from '../rig/gate';
 import { isStopped } from '../rig/processes';
-import { TestClient } from '../rig/test-client';
+import { TestClient } from '../rig/wire/test-client';
 
 const lastLine = async (child) => JSON.parse((await text(child.stdout)).trim().split('\n').at(-1));
 

@@ -66,6 +66,11 @@ promises.setTimeout = (ms, value, { signal, ref = true } = {}) =>
     if (!ref) timer.unref();
     signal?.addEventListener('abort', () => reject(timer.close() ?? signal.reason));
   });
+AbortSignal.timeout = (ms) => {
+  const controller = new AbortController();
+  setTimeout(() => controller.abort(new DOMException('The time is up', 'TimeoutError')), ms).unref();
+  return controller.signal;
+};
 
 // Each line from the test says how far ahead to be. The reply comes after the timers that this has made due.
 const socket = connect(process.env.E2E_CLOCK).unref();

@@ -11,11 +11,16 @@ import { Changes, POLL_MS, until } from './wait';
 /** Shorter than any heartbeat's tick, so that a live link gets to answer each ping, and nothing takes it for a sleep. */
 const STEP_MS = 250;
 
+/** A process, and how far ahead it has confirmed that it is. One that is still loading has yet to say either. */
+interface ClockUser {
+  pid?: number;
+  ahead?: number;
+}
+
 export class TestClock {
   private ahead = 0;
   private readonly changes = new Changes();
-  /** How far ahead each process has confirmed that it is. */
-  private readonly processes = new Map<Socket, { pid: number; ahead: number }>();
+  private readonly processes = new Map<Socket, ClockUser>();
 
   private constructor(private readonly path: string) {}
 
@@ -52,7 +57,7 @@ export class TestClock {
     this.ahead += ms;
     this.publish();
     for (const socket of this.processes.keys()) socket.write(`${this.ahead}\n`);
-    const caughtUp = ({ pid, ahead }: { pid: number; ahead: number }) => ahead === this.ahead || isStopped(pid);
+    const caughtUp = ({ pid, ahead }: ClockUser) => ahead === this.ahead || (pid !== undefined && isStopped(pid));
     // A process that has been sent SIGSTOP stops a moment later, and sends no event when it does.
     const poll = setInterval(() => this.changes.notify(), POLL_MS);
     await this.changes
@@ -66,14 +71,15 @@ export class TestClock {
   }
 
   private accept(socket: Socket): void {
+    const known: ClockUser = {};
+    this.processes.set(socket, known);
+    socket.write(`${this.ahead}\n`);
     socket.on('error', () => {}).on('close', () => this.processes.delete(socket) && this.changes.notify());
     createInterface({ input: socket })
       .on('error', () => {})
       .on('line', (line) => {
-        const known = this.processes.get(socket);
-        if (known) known.ahead = Number(line);
-        else this.processes.set(socket, { pid: Number(line), ahead: -1 });
-        if (!known) socket.write(`${this.ahead}\n`);
+        if (known.pid === undefined) known.pid = Number(line);
+        else known.ahead = Number(line);
         this.changes.notify();
       });
   }

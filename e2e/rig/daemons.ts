@@ -1,12 +1,13 @@
 // The daemon processes of a test, and what they hold.
+
 import { once } from 'node:events';
 import { readdirSync, readlinkSync, rmSync } from 'node:fs';
 import { basename } from 'node:path';
-
 import type { Status } from '../../protocol/requests';
 import type { Machine } from './machine';
-import { commandLine, isAlive, killTogether } from './processes';
-import { accepts } from './sockets';
+import { accepts } from './network/sockets';
+import { removeKeyFilesUnder } from './output-keys';
+import { commandLine, hasVariable, isAlive, killTogether } from './processes';
 import { until } from './wait';
 
 /** Daemons that serve, and those that stay behind after an upgrade. */
@@ -63,8 +64,23 @@ export function killForGood(machine: Machine, pid: number): Promise<unknown> {
   return Promise.all(pids.map(gone));
 }
 
-/** Ends every process of the test, and empties the machine's runtime folder, as a power cut would. */
+/** Ends every process of the test, and empties the machine's runtime folder and its memory, as a power cut would. */
 export async function cutPower(machine: Machine): Promise<void> {
   await until(() => machine.site.killAll() === 0, 'every process to end');
-  rmSync(machine.runtime, { recursive: true, force: true });
+  emptyMemory(machine);
+}
+
+/** Ends the processes of this machine alone, other than its sshd, and empties what a reboot would. */
+export async function reboot(machine: Machine): Promise<void> {
+  const own = () => machine.site.processes().filter((pid) => hasVariable(pid, 'MUX_RUNTIME_DIR', machine.runtime));
+  await until(
+    () => killTogether(own().filter((pid) => !/sshd/.test(commandLine(pid)[0] ?? ''))) === 0,
+    'its processes to end',
+  );
+  emptyMemory(machine);
+}
+
+function emptyMemory({ runtime, home }: Machine): void {
+  rmSync(runtime, { recursive: true, force: true });
+  removeKeyFilesUnder(home);
 }

@@ -1,5 +1,5 @@
 // How a program on a terminal failed.
-import type { Term } from './term';
+import type { Term } from './terminal/term';
 
 /** A CSI, a string such as an OSC, a short escape, or a carriage return. */
 const SEQUENCE = /\x1b\[[0-?]*[ -/]*[@-~]|\x1b[\]P_].*?(?:\x07|\x1b\\)|\x1b[ -/]*[0-~]|\r/gs;

@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { connect, type Socket } from 'node:net';
 import type { Machine } from './machine';
-import { serve } from './sockets';
+import { serve } from './network/sockets';
 import { until } from './wait';
 
 /** `command` is for a shell, and waits until `open`. */

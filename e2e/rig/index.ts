@@ -1,6 +1,7 @@
 // The rig that end-to-end tests and the benchmark share. Tests take `test` from ./fixture, the one file that needs vitest.
-export { Agent, type KeyPair, makeKey } from './agent';
-export { AGENT, AgentClient, askAgent, identitiesAnswer, signerAt, splitStrings, sshString } from './agent-wire';
+export { Agent, type KeyPair, makeKey } from './agent/agent';
+export { AGENT, AgentClient, askAgent, identitiesAnswer, signerAt, splitStrings, sshString } from './agent/agent-wire';
+export { FakeAgent } from './agent/fake-agent';
 export { TestClock } from './clock';
 export {
   crashDaemon,
@@ -12,23 +13,23 @@ export {
   killForGood,
   killNow,
   openFiles,
+  reboot,
 } from './daemons';
-export { DISPLAY_COLOURS, FakeDisplay } from './display';
 export { failureOf } from './failure';
-export { FakeAgent } from './fake-agent';
-export { FakeDaemon } from './fake-daemon';
-export { Host, type HostOptions } from './host';
 export { Installation } from './installation';
 export { CHECKOUT, type Env, type Listener, Machine, type Outcome, type RunOptions } from './machine';
 export { need } from './need';
-export { RawPeer, SocketPeer } from './peer';
+export { Host, type HostOptions } from './network/host';
+export { type Conditions, Relay } from './network/relay';
+export { accepts, dial, exchange, freePort, readToEnd, serve, serveEcho } from './network/sockets';
+export { UdpRelay } from './network/udp-relay';
+export { RELAYED, TRANSPORTS, type Transport, type Way, wayBy } from './network/ways';
 export { commandLine, descriptorCount, isAlive, memoryMb, processTree } from './processes';
-export { RawClient } from './raw-client';
-export { type Conditions, Relay } from './relay';
-export { Screen } from './screen';
-export { accepts, dial, exchange, freePort, readToEnd, serve, serveEcho } from './sockets';
-export { PREFIX, PROMPT, Term, type TermOptions } from './term';
-export { UdpRelay } from './udp-relay';
+export { DISPLAY_COLOURS, FakeDisplay } from './terminal/display';
+export { Screen } from './terminal/screen';
+export { PREFIX, PROMPT, Term, type TermOptions } from './terminal/term';
 export { PATIENCE_MS, until } from './wait';
-export { RELAYED, TRANSPORTS, type Transport, type Way, wayBy } from './ways';
+export { FakeDaemon } from './wire/fake-daemon';
+export { RawPeer, SocketPeer } from './wire/peer';
+export { RawClient } from './wire/raw-client';
 export { World } from './world';

@@ -37,7 +37,7 @@ export class Installation {
     else cpSync(join(CHECKOUT, 'dist'), this.dist, { recursive: true });
   }
 
-  /** Has its launcher run `code` ahead of the daemon's bundle. */
+  /** Has its launcher run `code` ahead of the daemon's own. */
   prepend(code: string): this {
     writeFileSync(this.muxd, `${SHEBANG}{${code}};\n${readFileSync(this.muxd, 'utf8').slice(SHEBANG.length)}`);
     return this;

@@ -9,9 +9,9 @@ import type { SessionInfo } from '../../protocol/session';
 import type { Scheme } from '../../protocol/target';
 import { shellQuote } from '../../protocol/text';
 import { systemPath } from './need';
+import { freePort } from './network/sockets';
 import type { Site } from './site';
-import { freePort } from './sockets';
-import { PROMPT, Term, type TermOptions } from './term';
+import { PROMPT, Term, type TermOptions } from './terminal/term';
 import { PATIENCE_MS } from './wait';
 
 /** Tests and the benchmark run from the top of the checkout. */

@@ -1,8 +1,8 @@
 // What /proc says about the processes of a test.
 
 import { readdirSync, readFileSync } from 'node:fs';
-import { procFacts } from '../../machine/proc';
-import { signal } from '../../machine/processes';
+import { procFacts } from '../../machine/processes/proc';
+import { signal } from '../../machine/processes/processes';
 
 function procFile(pid: number, name: string): string {
   try {

@@ -1,7 +1,9 @@
 // The temporary folder of one test, and everything that must be undone when the test ends.
+
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { identify, isRunning, type ProcessIdentity } from '../../machine/processes';
+import { identify, isRunning, type ProcessIdentity } from '../../machine/processes/processes';
+import { removeKeyFilesUnder } from './output-keys';
 import { hasVariable, killTogether, processTree } from './processes';
 import { until } from './wait';
 
@@ -60,6 +62,7 @@ export class Site {
     await until(() => this.killAll() === 0, "the test's processes to end");
     for (const cleanup of this.cleanups.splice(0).reverse()) await cleanup();
     open.delete(this);
+    removeKeyFilesUnder(this.dir);
     rmSync(this.dir, { recursive: true, force: true, maxRetries: 3 });
   }
 }

@@ -1,8 +1,8 @@
 // Pipes in memory, which deliver when a test says so, or by themselves.
 import { concat, NO_BYTES } from '../bytes';
-import { type Frame, FrameDecoder } from '../frame';
-import { Link } from '../link';
-import type { Pipe, PipeReader } from '../pipe';
+import { type Frame, FrameDecoder } from '../link/frame';
+import { Link } from '../link/link';
+import type { Pipe, PipeReader } from '../link/pipe';
 
 export class MemoryPipe implements Pipe {
   peer!: MemoryPipe;

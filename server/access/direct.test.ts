@@ -59,7 +59,7 @@ test('a key also expires while the machine sleeps and its timers stand still', a
   expect(admits()).toBe(false);
 });
 
-test('the key of a client that hung up without a word, as a killed one does, lasts minutes', async () => {
+test('the key of a client that hung up without a bye, as a killed one does, lasts a few minutes', async () => {
   const { access, listensAfter, admits } = await offered();
   admits();
   access.linkEnded('laptop', { code: 'lost' });

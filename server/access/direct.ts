@@ -1,4 +1,5 @@
-// Direct links: a listener and a short-lived key for each client that came in over ssh and asked for them.
+// Direct links: a listener, and a short-lived access key for each client that logged in by ssh and asked for one.
+import pLimit from 'p-limit';
 import * as v from 'valibot';
 import { randomId } from '../../machine/random';
 import { loadSettings } from '../../machine/settings';
@@ -6,17 +7,16 @@ import { Failure, type FailureCode, hasCode } from '../../protocol/failure';
 import { Origin } from '../../protocol/inheritance';
 import { formatKey } from '../../protocol/key';
 import type { Address } from '../../protocol/target';
-import { SerialQueue } from '../serial-queue';
 import { digestOf, fullGrant, type Grant, keyWithSecret } from './grant';
 import { Listener, type ListenerContext, SavedAddress } from './listener';
 
-/** A key that is never used is forgotten this soon. */
+/** An access key that is never used expires after this long. */
 export const UNUSED_KEY_MS = 30_000;
 
-/** A key whose link went silent is kept this long: a laptop's night. */
+/** An access key whose link went silent is kept this long, so that a laptop can sleep overnight. */
 export const SILENT_KEY_MS = 16 * 3_600_000;
 
-/** A client whose link was cut is awake and dials again at once, or else it was killed. */
+/** A client whose link was closed under it either reconnects at once or was killed, so its key is kept only briefly. */
 export const CUT_KEY_MS = 5 * 60_000;
 
 /** How long a key is kept, by why its link ended. After any other reason, the client will not be back. */
@@ -26,7 +26,7 @@ const KEPT_MS = new Map<FailureCode, number>([
   ['upgrading', SILENT_KEY_MS],
 ]);
 
-/** One for each client, disconnected ones included. Past it, the key that expires soonest is dropped. */
+/** Each client has one key, disconnected clients included. Past this many, the key that expires soonest is dropped. */
 export const KEYS_MAX = 256;
 
 /** How many ports of a range are tried. */
@@ -38,7 +38,7 @@ export const DirectKey = v.object({
   digest: v.string(),
   address: SavedAddress,
   readOnly: v.boolean(),
-  /** Of the ssh login, so that a session started over the direct link inherits from it too. */
+  /** The environment and attributes of the ssh login, which a session started over the direct link inherits too. */
   ...Origin.entries,
   /** By the wall clock. Absent while a link uses it. */
   expiresAt: v.optional(v.number()),
@@ -51,15 +51,15 @@ export class DirectAccess {
   readonly listeners = new Set<Listener>();
   private readonly keys = new Map<string, DirectKey>();
   private timer: NodeJS.Timeout | undefined;
-  /** Offers and closings run one at a time, so that a listener is never closed while a key for it is being issued. */
-  private readonly queue = new SerialQueue();
+  /** Serializes issuing keys and closing listeners, so that no listener closes while its key is being issued. */
+  private readonly queue = pLimit(1);
 
   constructor(
     private readonly context: ListenerContext,
     saved: DirectKey[] = [],
   ) {
     for (const key of saved) {
-      // A key that was in use is one whose link a crash has cut.
+      // A key with no expiry was in use when the previous daemon died, so its link is gone.
       this.keys.set(key.client, { ...key, expiresAt: key.expiresAt ?? Date.now() + SILENT_KEY_MS });
       if (!this.listenerOn(key.address)) this.listeners.add(this.listenerAt(key.address));
     }
@@ -71,7 +71,7 @@ export class DirectAccess {
   }
 
   offer(client: string, scheme: 'wss' | 'quic', grant: Grant): Promise<{ address: string; port: number; key: string }> {
-    return this.queue.run(async () => {
+    return this.queue(async () => {
       const host = grant.origin.env.SSH_CONNECTION?.split(' ')[2]?.replace(/^::ffff:/, '');
       if (!host) throw new Failure('refused', 'ssh did not say which address it came in on', 'stay on ssh');
       const { direct } = await loadSettings();
@@ -87,7 +87,7 @@ export class DirectAccess {
     });
   }
 
-  /** The client's link is gone. Its key goes with it, unless the client may be back. */
+  /** Forgets the client's key, or sets its expiry if the client may reconnect. */
   linkEnded(client: string, { code }: Failure): void {
     const key = this.keys.get(client);
     if (!key) return;
@@ -113,7 +113,11 @@ export class DirectAccess {
       if (!key || (key.expiresAt ?? Infinity) < Date.now()) return undefined;
       key.expiresAt = undefined;
       this.context.changed();
-      return { ...fullGrant({ env: key.env, attributes: key.attributes }), readOnly: key.readOnly, client: key.client };
+      return {
+        ...fullGrant({ env: key.env, attributes: key.attributes, setEnv: key.setEnv }),
+        readOnly: key.readOnly,
+        client: key.client,
+      };
     });
   }
 
@@ -126,7 +130,7 @@ export class DirectAccess {
         this.listeners.add(listener);
         return listener;
       } catch (error) {
-        if (!hasCode(error, 'port_in_use') || port >= Math.min(to, from + PORT_TRIES)) throw error;
+        if (!hasCode(error, 'port_in_use') || port >= Math.min(to, from + PORT_TRIES - 1)) throw error;
       }
     }
   }
@@ -141,7 +145,7 @@ export class DirectAccess {
     }
     clearTimeout(this.timer);
     if (expiring[0]) this.timer = setTimeout(() => this.expire(), expiring[0].expiresAt - Date.now()).unref();
-    void this.queue.run(async () => {
+    void this.queue(async () => {
       this.context.changed();
       for (const listener of this.listeners) {
         if (this.save().some(({ address }) => sameInterface(address, listener.address))) continue;

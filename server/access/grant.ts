@@ -7,7 +7,7 @@ export interface Grant {
   readOnly: boolean;
   sees(sessionId: string): boolean;
   origin: Origin;
-  /** The key that it came in with. */
+  /** The id of the access key that the link authenticated with. */
   keyId?: string;
   /** The id of the one client that its key was issued to. It overrides the id in the hello. */
   client?: string;
@@ -27,7 +27,7 @@ export function digestOf(secret: string): string {
   return createHash('sha256').update(secret).digest('hex');
 }
 
-/** Compares with every key, each in constant time. */
+/** Compares the secret with every key, each in constant time, so that timing reveals nothing. */
 export function keyWithSecret<Key extends { digest: string }>(keys: Iterable<Key>, secret: string): Key | undefined {
   const offered = Buffer.from(digestOf(secret));
   return [...keys].filter(

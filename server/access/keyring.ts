@@ -1,13 +1,13 @@
-// The keys that `muxd listen` has issued. They are stored, so a paired client still gets in after a restart.
+// The access keys that `muxd listen` has issued. They are stored, so a paired client still gets in after a restart.
 import * as v from 'valibot';
-import { readText, writePrivate } from '../../machine/files';
+import { readUserFile, writePrivate } from '../../machine/files';
 import { randomId } from '../../machine/random';
 import { asFailure, Failure, failingWith, ignoringErrors } from '../../protocol/failure';
 import { parseKey } from '../../protocol/key';
 import type { KeyInfo } from '../../protocol/requests';
 import { digestOf, keyWithSecret } from './grant';
 
-/** Each run of `muxd listen` issues one, so a line in a start-up script makes one a day. */
+/** Each run of `muxd listen` issues a key. This allows for a start-up script that runs it daily for ten years. */
 export const KEYS_MAX = 4096;
 
 const FORMAT = 1;
@@ -18,7 +18,7 @@ const StoredKey = v.looseObject({
   url: v.string(),
   createdAt: v.number(),
   readOnly: v.boolean(),
-  /** The id of the one session that it may see. */
+  /** The id of the only session that the key gives access to. */
   session: v.optional(v.string()),
 });
 type StoredKey = v.InferOutput<typeof StoredKey>;
@@ -26,12 +26,12 @@ type StoredKey = v.InferOutput<typeof StoredKey>;
 const KeyFile = v.object({ format: v.literal(FORMAT), keys: v.array(StoredKey) });
 
 /** How often a revocation that could not be stored is tried again. */
-export const STORE_RETRY_MS = 2000;
+const STORE_RETRY_MS = 2000;
 
 /** The file is read at each use. It is small, and deleting it then revokes every key at once. */
 export class Keyring {
   /** The ids of keys that are revoked, and still in the file. */
-  readonly unstored = new Set<string>();
+  readonly unstored: Set<string>;
   private retry: NodeJS.Timeout | undefined;
 
   /** `onChange` is called when `unstored` has changed. */
@@ -40,7 +40,7 @@ export class Keyring {
     unstored: string[] = [],
     private readonly onChange = () => {},
   ) {
-    for (const id of unstored) this.unstored.add(id);
+    this.unstored = new Set(unstored);
     this.keepTrying();
   }
 
@@ -52,7 +52,7 @@ export class Keyring {
   issue(terms: Pick<KeyInfo, 'url' | 'readOnly' | 'session'>): string {
     const keys = this.load();
     if (keys.length >= KEYS_MAX) {
-      throw new Failure('busy', `there are ${KEYS_MAX} keys already`, 'see `muxd keys`, and revoke some');
+      throw new Failure('busy', `there are ${KEYS_MAX} keys already`, ['see ', ['muxd', 'keys'], ', and revoke some']);
     }
     const secret = randomId(32, 'base64url');
     this.save([...keys, { id: randomId(4), digest: digestOf(secret), createdAt: Date.now(), ...terms }]);
@@ -65,13 +65,13 @@ export class Keyring {
     return key?.url === url ? key : undefined;
   }
 
-  /** Takes a key's id, or the key itself. The key stops working at once, even where there is a `failure` to store that. */
+  /** Takes a key's id, or the key itself. The key stops working at once, even if storing that gives a `failure`. */
   revoke(idOrKey: string): { id: string; failure?: Failure } {
     const keys = this.load();
     const key = idOrKey.includes('.')
       ? keyWithSecret(keys, parseKey(idOrKey).secret)
       : keys.find(({ id }) => id === idOrKey);
-    if (!key) throw new Failure('bad_key', 'this daemon has no such key', '`muxd keys` lists their ids');
+    if (!key) throw new Failure('bad_key', 'this daemon has no such key', [['muxd', 'keys'], ' lists their ids']);
     this.unstored.add(key.id);
     try {
       this.store();
@@ -95,7 +95,7 @@ export class Keyring {
       this.retry ??= setInterval(() => ignoringErrors(() => this.store()), STORE_RETRY_MS).unref();
   }
 
-  /** After an upgrade the file is the new daemon's to write. */
+  /** Stops retrying `store`, because after an upgrade only the new daemon may write the file. */
   stopTrying(): void {
     clearInterval(this.retry);
     this.retry = undefined;
@@ -103,10 +103,10 @@ export class Keyring {
 
   private load(): StoredKey[] {
     const advice = 'repair it, or remove it to revoke them all';
-    return failingWith('failed', `cannot read the keys in ${this.path}`, advice, () => {
-      const text = readText(this.path);
-      return text?.trim() ? v.parse(KeyFile, JSON.parse(text)).keys.filter(({ id }) => !this.unstored.has(id)) : [];
-    });
+    const text = readUserFile(this.path, (summary, fix) => new Failure('failed', summary, fix));
+    return failingWith('failed', `cannot read the keys in ${this.path}`, advice, () =>
+      text?.trim() ? v.parse(KeyFile, JSON.parse(text)).keys.filter(({ id }) => !this.unstored.has(id)) : [],
+    );
   }
 
   private save(keys: StoredKey[]): void {

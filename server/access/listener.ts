@@ -1,7 +1,7 @@
-// A network listener, whose links must show a key.
+// A network listener, whose clients must present an access key.
 import * as v from 'valibot';
 import { count } from '../../protocol/fields';
-import type { Pipe } from '../../protocol/pipe';
+import type { Pipe } from '../../protocol/link/pipe';
 import { type Address, formatAddress, SCHEMES } from '../../protocol/target';
 import type { ListeningSocket } from '../../transport/scheme';
 import type { Log } from '../log';
@@ -9,7 +9,7 @@ import type { Grant } from './grant';
 
 export const SavedAddress = v.object({ scheme: v.picklist(SCHEMES), host: v.string(), port: count });
 
-/** Checks the key of a pipe that came in through a listener. */
+/** Checks the access key of a connection that came in through a listener. */
 export interface Authenticator {
   transport: string;
   /** Undefined for a wrong secret. A right one also lifts the limits on unauthenticated peers. */
@@ -17,7 +17,7 @@ export interface Authenticator {
 }
 
 export interface ListenerContext {
-  /** A listener or a key has come or gone. */
+  /** Called when a listener or an access key has been added or removed. */
   changed(): void;
   log: Log;
   accept(pipe: Pipe, authenticator: Authenticator): void;
@@ -29,7 +29,7 @@ export class Listener {
   private socket: ListeningSocket | undefined;
 
   constructor(
-    /** Its port is the real one once it has opened. */
+    /** After `open`, this has the port that was actually bound. */
     public address: Address,
     private readonly context: ListenerContext,
     private readonly grantFor: (secret: string, listener: Listener) => Grant | undefined,
@@ -66,7 +66,7 @@ export class Listener {
     this.context.log.note(`listening at ${this.url}`);
   }
 
-  /** It can be opened again, at the same port. */
+  /** A closed listener can be opened again, at the same port. */
   async close(): Promise<void> {
     const { socket } = this;
     this.socket = undefined;

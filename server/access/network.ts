@@ -27,7 +27,6 @@ export class NetworkAccess {
   constructor(
     socket: string,
     private readonly context: ListenerContext,
-
     saved?: SavedNetwork,
   ) {
     const keyring = new Keyring(daemonFile(socket, 'keys'), saved?.revoked, context.changed);
@@ -43,7 +42,7 @@ export class NetworkAccess {
     };
   }
 
-  /** The daemon must stay, to listen or because only it knows that a key is revoked. */
+  /** Whether the daemon must keep running: it has a public listener, or a revocation that is not stored yet. */
   get needsDaemon(): boolean {
     return this.public.listeners.size > 0 || this.public.keyring.unstored.size > 0;
   }
@@ -52,17 +51,17 @@ export class NetworkAccess {
     return [...this.public.listeners, ...this.direct.listeners];
   }
 
-  /** Only a public listener has to open. The client of a direct one falls back on ssh. */
+  /** Rejects only if a public listener cannot open. If a direct listener cannot, its clients fall back on ssh. */
   async open(): Promise<void> {
     for (const listener of this.public.listeners) await listener.open();
-    for (const listener of this.direct.listeners) await listener.open().catch((error) => this.note(error));
+    for (const listener of this.direct.listeners) await listener.open().catch(this.note);
   }
 
   async close(): Promise<void> {
     await Promise.all(this.listeners.map((listener) => listener.close()));
   }
 
-  /** After a failed upgrade, or a crash. One that cannot open keeps trying in the background, whenever `mayBind` allows. */
+  /** After a failed upgrade or a crash. A listener that cannot open retries in the background while `mayBind`. */
   async reopen(mayBind: () => boolean): Promise<void> {
     const keepTrying = async (listener: Listener) => {
       while (!listener.isOpen) {
@@ -72,12 +71,10 @@ export class NetworkAccess {
       }
     };
     for (const listener of this.listeners) {
-      await listener.open().catch((error) => this.note(error));
+      await listener.open().catch(this.note);
       void keepTrying(listener);
     }
   }
 
-  private note(error: unknown): void {
-    this.context.log.note(messageOf(error));
-  }
+  private readonly note = (error: unknown) => this.context.log.note(messageOf(error));
 }

@@ -1,9 +1,9 @@
 // The listeners that `muxd listen` opens.
+import pLimit from 'p-limit';
 import { Failure } from '../../protocol/failure';
 import { formatKey } from '../../protocol/key';
 import type { KeyInfo } from '../../protocol/requests';
 import { type Address, formatAddress } from '../../protocol/target';
-import { SerialQueue } from '../serial-queue';
 import { fullGrant, type Grant } from './grant';
 import type { Keyring } from './keyring';
 import { Listener, type ListenerContext } from './listener';
@@ -14,7 +14,7 @@ export const LISTENERS_MAX = 64;
 export class PublicListeners {
   readonly listeners = new Set<Listener>();
   /** Two requests for one URL would otherwise both try to bind it. */
-  private readonly queue = new SerialQueue();
+  private readonly queue = pLimit(1);
 
   constructor(
     readonly keyring: Keyring,
@@ -28,9 +28,9 @@ export class PublicListeners {
     return [...this.listeners].map(({ address }) => address);
   }
 
-  /** Listens there, if it does not already, and issues a key. */
+  /** Listens at the address, unless a listener is there already, and issues an access key. */
   listen(address: Address, terms: Pick<KeyInfo, 'readOnly' | 'session'>): Promise<{ key: string; url: string }> {
-    return this.queue.run(async () => {
+    return this.queue(async () => {
       const known = this.at(address);
       if (!known && this.listeners.size >= LISTENERS_MAX) {
         throw new Failure('busy', `the daemon has ${LISTENERS_MAX} listeners`, 'close one with `muxd unlisten`');
@@ -49,10 +49,13 @@ export class PublicListeners {
   }
 
   unlisten(address: Address): Promise<void> {
-    return this.queue.run(async () => {
+    return this.queue(async () => {
       const listener = this.at(address);
       if (listener) return this.remove(listener);
-      throw new Failure('failed', `the daemon does not listen at ${formatAddress(address)}`, 'see `muxd status`');
+      throw new Failure('failed', `the daemon does not listen at ${formatAddress(address)}`, [
+        'see ',
+        ['muxd', 'status'],
+      ]);
     });
   }
 

@@ -1,13 +1,13 @@
 // One program's connection to a session's agent socket. Its bytes are relayed without being parsed.
 import type { Socket } from 'node:net';
 import { NO_BYTES } from '../../protocol/bytes';
+import type { Channel } from '../../protocol/channels/channel';
 import { AGENT_BUFFER_MAX } from '../../protocol/limits';
-import type { Channel, ChannelEnd } from './channels';
 
 /** How long a program that was refused may keep its end open. */
 const HANG_UP_MS = 10_000;
 
-/** Closing outright would kill a program that is about to write, by SIGPIPE. So half-close, and discard. */
+/** Half-closes the socket and discards its input. A full close would send SIGPIPE to a program that then writes. */
 export function hangUp(socket: Socket): void {
   if (socket.destroyed) return;
   const timer = setTimeout(() => socket.destroy(), HANG_UP_MS).unref();
@@ -15,30 +15,31 @@ export function hangUp(socket: Socket): void {
   socket.removeAllListeners('data').resume().end();
 }
 
+/** The attachment whose client answers a connection. */
 export interface Signer {
-  /** How many channels its client takes at once for one session. */
-  readonly agentOpenMax: number;
-  openAgentChannel(end: ChannelEnd): Channel;
+  openAgentChannel(connection: ProgramConnection): Channel;
+  watchForSilence(): void;
 }
 
 export interface ConnectionEvents {
-  /** It needs a signer or a slot, or has freed a slot. */
+  /** The connection needs a signer or a slot, or has freed a slot. */
   changed(): void;
   ended(): void;
 }
 
-/** A request is whatever the program sends until some answer comes. From its start to that answer it holds a slot. */
-export class ProgramConnection implements ChannelEnd {
-  /** Undefined where its signer went away before answering anything. It then needs another, or to be ended. */
+/** Since nothing is parsed, a request is all that the program sends until any byte of an answer comes. */
+export class ProgramConnection {
+  /** Undefined if the signer went away before its first answer. The connection then needs another, or is refused. */
   signer: Signer | undefined;
-  /** It holds one of the session's slots. */
+  /** Whether the connection holds one of the session's slots, which it does from a request until the answer. */
   busy = false;
   private channel: Channel | undefined;
   /** What the program has sent since the last answer. */
   private request: Uint8Array[] = [];
   private requestBytes = 0;
-  /** An answer has come, so it cannot move to another signer. */
+  /** After the first answer, the connection cannot move to another signer. */
   private pinned = false;
+  /** The program has half-closed its socket. */
   private finished = false;
   private over = false;
 
@@ -61,13 +62,12 @@ export class ProgramConnection implements ChannelEnd {
   connect(signer: Signer): void {
     this.signer = signer;
     this.channel = signer.openAgentChannel(this);
-    if (this.finished && !this.needsSlot) this.channel.finish();
+    if (!this.needsSlot) this.send([]);
   }
 
   takeSlot(): void {
     this.busy = true;
-    for (const bytes of this.request) this.channel?.send(bytes);
-    if (this.finished) this.channel?.finish();
+    this.send(this.request);
   }
 
   answer(bytes: Uint8Array): void {
@@ -81,11 +81,9 @@ export class ProgramConnection implements ChannelEnd {
     this.events.changed();
   }
 
-  closed(): void {
-    this.end();
-  }
-
-  abandoned(): void {
+  loseSigner(): void {
+    if (this.over) return;
+    this.channel?.close('the offer has ended');
     this.signer = this.channel = undefined;
     this.busy = false;
     if (this.pinned) this.end();
@@ -95,7 +93,7 @@ export class ProgramConnection implements ChannelEnd {
   end(): void {
     if (this.over) return;
     this.over = true;
-    this.channel?.close();
+    this.channel?.close('the connection has ended');
     hangUp(this.socket);
     this.events.ended();
   }
@@ -103,18 +101,25 @@ export class ProgramConnection implements ChannelEnd {
   private ask(bytes: Uint8Array): void {
     this.request.push(bytes);
     this.requestBytes += bytes.length;
-    if (this.requestBytes > AGENT_BUFFER_MAX) this.end();
-    else if (this.busy) this.channel?.send(bytes);
+    if (Math.max(this.requestBytes, this.channel?.queued ?? 0) > AGENT_BUFFER_MAX) this.end();
+    else if (this.busy) this.send([bytes]);
     else this.events.changed();
   }
 
-  /** An empty write fails only if the program has gone. If it has merely half-closed, it still wants its answers. */
+  /** Passes on the chunks, and then the program's half-close if that has come. */
+  private send(chunks: Uint8Array[]): void {
+    for (const bytes of chunks) this.channel?.write(bytes);
+    if (this.finished) this.channel?.end();
+    this.signer?.watchForSilence();
+  }
+
+  /** An empty write fails only if the program has gone. A program that has only half-closed still gets its answers. */
   private finish(): void {
     if (this.over) return;
     this.socket.write(NO_BYTES, (error) => {
       if (error || this.over) return this.end();
       this.finished = true;
-      if (!this.needsSlot) this.channel?.finish();
+      if (!this.needsSlot) this.send([]);
     });
   }
 }

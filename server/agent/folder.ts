@@ -1,29 +1,32 @@
 // The daemon's private folder of agent sockets, one for each session, and the removal of dead daemons' folders.
+
 import { lstatSync, readdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as v from 'valibot';
 import { readText, writePrivate } from '../../machine/files';
 import { defaultRuntimeFolder, ensurePrivateFolder, runtimeFolder, userId } from '../../machine/folders';
-import { identify, isRunning, type ProcessIdentity } from '../../machine/processes';
+import { linkBrowser } from '../../machine/links/browser';
+import { linkStandIn } from '../../machine/links/stand-in';
+import { identify, isRunning, type ProcessIdentity } from '../../machine/processes/processes';
 import { randomId } from '../../machine/random';
 import { fitsSocket } from '../../machine/socket';
 import { ignoringErrors } from '../../protocol/failure';
 import { count } from '../../protocol/fields';
 import type { Status } from '../../protocol/requests';
-import { tryDial } from '../../transport/local';
+import { tryDial } from '../../transport/unix';
 import { type Log, logFaults } from '../log';
 import { AgentSocket } from './socket';
 
 const FOLDER_NAME = /^mux-agent-([1-9]\d*)-\w+$/;
 
-/** Names the daemon that has the folder now. After an upgrade that is not the one in the folder's name. */
+/** Names the daemon that owns the folder. After an upgrade, the pid in the folder's name is out of date. */
 const OWNER_FILE = 'owner';
 
 /** How long an upgrade waits for open agent connections. A login holds one for a few round trips. */
 const DRAIN_MS = 3000;
 
-/** The same while an answer is awaited. A person may be touching a key. It is less than a handover step may take. */
+/** How long it waits while an answer is due, since a person may be touching a key. Below a handover step's limit. */
 const DRAIN_ASKING_MS = 15_000;
 
 export const SavedAgentFolder = v.object({
@@ -78,10 +81,14 @@ export class AgentFolder {
     }
   }
 
-  /** Binds every socket that is not bound, as after a /tmp cleaner has run. Returns how many there were. */
+  /** Binds every socket that is not bound, as after a /tmp cleaner has run. Returns how many it bound. It also renews the links for BROWSER and `tmux`. */
   async bindAll(): Promise<number> {
     const unbound = [...this.sockets].filter(({ listener }) => !listener.bound);
     if (unbound.length > 0) this.make();
+    if (this.sockets.size > 0) {
+      linkBrowser(this.path);
+      linkStandIn(this.path);
+    }
     for (const socket of unbound) if (this.sockets.has(socket)) await socket.listener.bind();
     return unbound.length;
   }
@@ -114,7 +121,7 @@ export class AgentFolder {
     ensurePrivateFolder(this.path);
     const owner = JSON.stringify(identify());
     const file = join(this.path, OWNER_FILE);
-    // On a full disk the sockets themselves still show that the folder is in use.
+    // If a full disk fails this write, the listening sockets still show that the folder is in use.
     ignoringErrors(() => readText(file) === owner || writePrivate(file, owner, { durable: false }));
   }
 }

@@ -1,24 +1,29 @@
 // The rule for which client answers a session's agent requests.
-import { latest } from '../session/driver';
+
+import { STANDING_OFFERS, type StandingKind } from '../../protocol/messages';
 
 export interface Offerer {
   /** The client attached with -A. */
   offers: boolean;
   /** Higher for a later attach, keystroke or resize. Reports from a terminal, redials and scripts do not count. */
   rank: number;
-  /** No person is at it, as with `mux -N`. */
-  unattended: boolean;
-  /** Its link has not answered a ping, and has sent nothing since. */
+  /** Set where the client does not show this session, and only offers to it. */
+  standing: StandingKind | undefined;
+  /** When a person last typed at the client, in any session. */
+  clientTypedAt: number;
+  /** The client's link has not answered a ping, and has sent nothing since. */
   silent: boolean;
 }
 
 /**
- * Chooses the client that answers a new agent connection: of those that offer and respond, the latest active. An
- * unattended one answers only where no person's does.
+ * Chooses the client that answers a new agent connection: the latest active of those that offer an agent and are not
+ * silent. A standing offer is chosen only if no client that has turned to the session can be.
  */
 export function chooseSigner<Item extends Offerer>(attachments: Iterable<Item>): Item | undefined {
   const able = [...attachments].filter(({ offers, silent }) => offers && !silent);
-  return latest(able, ({ unattended }) => !unattended) ?? able.at(-1);
+  const claim = ({ standing }: Item) => (standing ? STANDING_OFFERS.indexOf(standing) : -1);
+  // Among equals, the last to attach comes first.
+  return able.reverse().sort((a, b) => claim(a) - claim(b) || b.rank - a.rank || b.clientTypedAt - a.clientTypedAt)[0];
 }
 
 export interface SignerChoice<Signer> {

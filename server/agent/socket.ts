@@ -1,19 +1,21 @@
-// A session's agent socket: gives each connection to the signer, or refuses it. There are two limits, and what is past
-// either waits its turn: on open connections, and on those that await an answer, each of which holds a slot.
+// A session's agent socket: gives each connection to the signer, or refuses it.
+//
+// Two limits apply, and a connection that is past either one waits its turn. At most AGENT_OPEN_MAX connections are
+// open. Of those, at most AGENT_BUSY_MAX hold a slot, which a connection needs while it awaits an answer.
 import { EventEmitter } from 'node:events';
 import type { Socket } from 'node:net';
 import { finished } from 'node:stream/promises';
-import { AGENT_CHANNELS_MAX, AGENT_OPEN_MAX, AGENT_QUEUE_MAX } from '../../protocol/limits';
+import { AGENT_BUSY_MAX, AGENT_OPEN_MAX, AGENT_QUEUE_MAX } from '../../protocol/limits';
 import { dialUnix, UnixListener } from '../../transport/unix';
 import { hangUp, ProgramConnection, type Signer } from './connection';
 import type { RefusalReason, SignerChoice } from './signer';
 
-/** What waits is refused when nothing has moved up for this long. */
+/** Waiting connections are refused when none of them has advanced for this long. */
 export const QUEUE_STALL_MS = 120_000;
 
 interface AgentSocketEvents {
   refused: [RefusalReason];
-  /** Connections have begun to wait at a limit. It is not repeated until none has waited. */
+  /** Connections have begun to wait at a limit. The event is not repeated until the queue has emptied. */
   full: [];
   fault: [unknown];
   close: [];
@@ -22,12 +24,12 @@ interface AgentSocketEvents {
 export class AgentSocket {
   readonly events = new EventEmitter<AgentSocketEvents>();
   readonly listener: UnixListener;
-  /** Its session sets this. The socket is bound before the session exists, and connections wait until then. */
+  /** The session sets this. The socket is bound before the session exists, and connections wait until then. */
   pickSigner: () => SignerChoice<Signer> = () => ({ signer: undefined, anyOfferer: false, wait: true });
   private readonly live = new Set<ProgramConnection>();
-  /** Connections that have not been read. */
+  /** Connections that were accepted and are not yet being read. */
   private readonly queue: Socket[] = [];
-  /** Live connections that need a signer or a slot, in the order that they came to. */
+  /** Live connections that need a signer or a slot, oldest need first. */
   private readonly blocked = new Set<ProgramConnection>();
   private stall: NodeJS.Timeout | undefined;
   private admitting = false;
@@ -54,7 +56,7 @@ export class AgentSocket {
     return [...this.live].some(({ waiting }) => waiting);
   }
 
-  /** Another daemon has bound the path. Connects those that waited here through to it, and resolves when they end. */
+  /** Relays the queued connections to the daemon that has taken over the path. Resolves when they have ended. */
   async forwardWaiting(): Promise<void> {
     const waiting = this.queue.splice(0);
     this.close();
@@ -74,7 +76,7 @@ export class AgentSocket {
     for (const connection of this.blocked) this.unblock(connection, choice);
     for (let socket = this.queue[0]; socket; socket = this.queue[0]) {
       const { signer, wait } = choice;
-      if (wait || (signer && (this.live.size >= AGENT_OPEN_MAX || !this.hasRoom(signer)))) break;
+      if (wait || (signer && this.live.size >= AGENT_OPEN_MAX)) break;
       this.queue.shift();
       this.stall?.refresh();
       if (signer) this.connect(socket, signer);
@@ -120,25 +122,15 @@ export class AgentSocket {
   }
 
   private unblock(connection: ProgramConnection, { signer }: SignerChoice<Signer>): void {
-    if (!connection.signer && !signer) {
-      this.events.emit('refused', this.whyNoSigner());
-      connection.end();
-      return;
+    if (!connection.signer) {
+      if (!signer) return void this.refuseLive(connection, this.whyNoSigner());
+      connection.connect(signer);
     }
-    if (!connection.signer && signer && this.hasRoom(signer)) connection.connect(signer);
-    if (!connection.signer) return;
-    if (connection.needsSlot && this.count(({ busy }) => busy) < AGENT_CHANNELS_MAX) connection.takeSlot();
+    const slotsInUse = () => [...this.live].filter(({ busy }) => busy).length;
+    if (connection.needsSlot && slotsInUse() < AGENT_BUSY_MAX) connection.takeSlot();
     if (connection.needsSlot) return;
     this.blocked.delete(connection);
     this.stall?.refresh();
-  }
-
-  private hasRoom(signer: Signer): boolean {
-    return this.count((connection) => connection.signer === signer) < signer.agentOpenMax;
-  }
-
-  private count(chosen: (connection: ProgramConnection) => boolean): number {
-    return [...this.live].filter(chosen).length;
   }
 
   private whyNoSigner(): RefusalReason {
@@ -150,7 +142,12 @@ export class AgentSocket {
     hangUp(socket);
   }
 
-  /** Runs the stall timer for as long as connections wait. `atLimit` is false where they wait for a client. */
+  private refuseLive(connection: ProgramConnection, reason: RefusalReason): void {
+    this.events.emit('refused', reason);
+    connection.end();
+  }
+
+  /** Runs the stall timer for as long as connections wait. `atLimit` is false if they wait for a client instead. */
   private watchQueue(atLimit: boolean): void {
     if (this.waiting === 0) {
       clearTimeout(this.stall);
@@ -159,10 +156,7 @@ export class AgentSocket {
       this.events.emit('full');
       this.stall = setTimeout(() => {
         for (const socket of this.queue.splice(0)) this.refuse(socket, 'tableFull');
-        for (const connection of this.blocked) {
-          this.events.emit('refused', 'tableFull');
-          connection.end();
-        }
+        for (const connection of this.blocked) this.refuseLive(connection, 'tableFull');
         this.admit();
       }, QUEUE_STALL_MS).unref();
     }

@@ -16,7 +16,8 @@
 // shells, and stays to report their exit statuses; see exit-relay.ts.
 import type { Duplex } from 'node:stream';
 import * as v from 'valibot';
-import { check, pack, unpack } from '../../protocol/codec';
+import { check } from '../../protocol/link/codec';
+import { pack, unpack } from '../../protocol/link/msgpack';
 import { Condition, within } from '../../protocol/wait';
 
 /** A step that takes longer than this has hung. Starting Node on a loaded machine takes a second or two. */
@@ -37,7 +38,7 @@ export class HandoverChannel {
     stream.on('error', end).on('end', end).on('close', end).on('readable', this.readable.notify);
   }
 
-  /** Resolves when the value has left, so that no more than one session's state is in memory at a time. */
+  /** Resolves when the value has been written, so that no more than one session's state is in memory at a time. */
   send(value: unknown): Promise<void> {
     const body = Buffer.from(pack(value));
     const length = Buffer.alloc(4);

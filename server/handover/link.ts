@@ -2,15 +2,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { VERSION } from '../../machine/installation';
 import { asFailure, type FailureCode, hasTrait } from '../../protocol/failure';
-import { Link } from '../../protocol/link';
+import { Link } from '../../protocol/link/link';
+import { PROTOCOL_FIELDS } from '../../protocol/messages';
 import { dialDaemon } from '../../transport/local';
 import { streamPipe } from '../../transport/stream-pipe';
 
-/** Short, since a client is waiting for the status. */
+/** Short, since a client may be waiting for an exit status that this link is to deliver. */
 const RETRY_MS = 50;
 
 /** Runs `action` on a link to the daemon, again and again until it succeeds or the daemon has ended. */
-export async function withDaemon(
+export async function retryOnDaemon(
   socket: string,
   action: (link: Link) => Promise<unknown>,
 ): Promise<FailureCode | undefined> {
@@ -19,7 +20,7 @@ export async function withDaemon(
     try {
       const dial = await dialDaemon(socket, { start: false });
       link = new Link(streamPipe(dial, dial));
-      link.send('hello', 0, { version: VERSION, features: [], label: 'muxd' });
+      link.send('hello', 0, { version: VERSION, ...PROTOCOL_FIELDS, label: 'muxd' });
       await action(link);
       return undefined;
     } catch (error) {

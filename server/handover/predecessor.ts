@@ -31,7 +31,7 @@ export class Predecessor {
     this.channel.close();
   }
 
-  /** If the old daemon has died, only this process holds the ptys. It has the whole state by now, so it goes on. */
+  /** If the old daemon has died, this process alone holds the ptys. It has the whole state by now, so it goes on. */
   private async exchange(say: 'loaded' | 'bound', hear: 'bind' | 'serve'): Promise<void> {
     try {
       await this.channel.send({ step: say });

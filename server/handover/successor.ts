@@ -1,20 +1,18 @@
 // The new daemon, as the old one sees it during an upgrade. It inherits the pty masters. channel.ts lists the steps.
+
 import { type ChildProcess, spawn } from 'node:child_process';
 import type { Duplex } from 'node:stream';
 import { messageOf } from '../../protocol/failure';
-import type { Params, UPGRADE } from '../../protocol/requests';
 import { within } from '../../protocol/wait';
-import { inheriting } from '../descriptors';
+import { stdioPassing } from '../descriptors';
 import { HandoverChannel, Ready, step } from './channel';
-import { HANDOVER_FORMAT } from './state';
+import { HANDOVER_FORMAT, type Installation } from './state';
 
 /** Holds the descriptor of the handover channel. A process that finds it set takes over, instead of starting afresh. */
 export const HANDOVER_VARIABLE = 'MUX_HANDOVER_FD';
 
 /** How long a process that is dying takes to be gone, on a loaded machine. */
 const DEATH_MS = 2000;
-
-export type Installation = Params<typeof UPGRADE>;
 
 export class Successor {
   private readonly channel: HandoverChannel;
@@ -23,10 +21,10 @@ export class Successor {
   private stderr = '';
 
   constructor({ node, program }: Installation, socket: string, masters: number[]) {
-    // Masters leak into a child whatever is asked, so they are passed at their own numbers and no copy is left over.
+    // A child inherits the pty masters in any case. Passing each at its own number leaves no second copy open.
     let channelFd = 3;
     while (masters.includes(channelFd)) channelFd++;
-    const stdio = inheriting([channelFd, ...masters]);
+    const stdio = stdioPassing([channelFd, ...masters]);
     stdio[2] = stdio[channelFd] = 'pipe';
     const env = { ...process.env, [HANDOVER_VARIABLE]: String(channelFd) };
     this.child = spawn(node, [program, '--sock', socket], { cwd: '/', env, detached: true, stdio });
@@ -46,7 +44,7 @@ export class Successor {
     return this.child.pid ?? 0;
   }
 
-  /** Resolves with its version. */
+  /** Resolves with the new daemon's version. */
   async ready(): Promise<string> {
     const { version, formats } = await this.channel.receive(Ready);
     if (!formats.includes(HANDOVER_FORMAT)) throw new Error(`version ${version} cannot read this daemon's state`);
@@ -58,7 +56,7 @@ export class Successor {
     await this.channel.receive(step('loaded'));
   }
 
-  /** Once this resolves, it has taken over for good. */
+  /** Once this resolves, the new daemon has taken over, and the upgrade cannot be undone. */
   async bindAndServe(): Promise<void> {
     await this.channel.send({ step: 'bind' });
     await this.channel.receive(step('bound'));
@@ -66,14 +64,14 @@ export class Successor {
     this.release();
   }
 
-  /** Kills it, and resolves with its own error message, or else with that of `error`. */
+  /** Kills the new daemon. Resolves with the error message that it printed, or else with that of `error`. */
   async abort(error: unknown): Promise<string> {
     if (this.channel.closed) await within(DEATH_MS, this.ended);
     const { exitCode, signalCode } = this.child;
     const death = signalCode
       ? `it was ended by ${signalCode}`
       : exitCode !== null && `it exited with status ${exitCode}`;
-    // It is killed before the channel is closed, since it takes a closed channel to mean that this daemon has died.
+    // Kill first: the new daemon takes a closed channel to mean that this daemon has died, and would take over.
     this.child.kill('SIGKILL');
     await within(DEATH_MS, this.ended);
     this.release();

@@ -1,37 +1,41 @@
-// Keeps the daemon ready for its own death: the journal up to date, and a keeper that holds it and every pty master.
+// Prepares for the daemon's crash: keeps the journal up to date, and runs a keeper that holds it and every pty master.
+
 import { dirname } from 'node:path';
-import { pack } from '../../protocol/codec';
 import { messageOf } from '../../protocol/failure';
+import { pack } from '../../protocol/link/msgpack';
+import { withoutRepeats } from '../../protocol/text';
 import type { UnixListener } from '../../transport/unix';
-import type { SavedDaemon } from '../handover/state';
+import type { Installation } from '../handover/state';
 import { type Log, logFaults } from '../log';
+import type { UnsavedEnding } from '../session/endings';
+import type { SavedLog } from '../session/output/output-log';
 import type { Session } from '../session/session';
 import { Journal } from './journal';
 import { Keeper } from './keeper';
-import { encodeOffset, KEYS, type LiveDaemon } from './live-state';
+import { KEYS, type LiveDaemon } from './live-state';
+import { encodeRing } from './output-ring';
+import { SessionJournal } from './session-journal';
 
-/** Memory where the system has it, so that the journal's secrets reach no disk. */
+/** A tmpfs, where the system has one, so that the journal's secrets reach no disk. */
 const MEMORY_FOLDER = '/dev/shm';
 
-/** Changes that come often are written this much later, and the masters of ended sessions are let go. */
+/** Frequent changes are written after this delay. The keeper also lets go of ended sessions' ptys then. */
 const BATCH_MS = 50;
 
 /** A keeper that could not be started is tried again this often. */
 const RETRY_MS = 1000;
-
-/** With more clients than this, their comings and goings are batched too. */
-const FEW_CLIENTS = 8;
 
 /** A daemon that has served this long has recovered, and its crashes are counted afresh. */
 export const STEADY_MS = 1000;
 
 export interface GuardedDaemon {
   socket: string;
-
-  save(): SavedDaemon;
-  /** It has a reason to run without sessions. */
+  installations: Installation[];
+  save(): Omit<LiveDaemon, 'crashes'>;
+  /** Whether the daemon has a reason to run without sessions. */
   permanent(): boolean;
   listener(): UnixListener;
+  onKeeper(pid: number): void;
 }
 
 export class CrashGuard {
@@ -41,16 +45,19 @@ export class CrashGuard {
   private stale = true;
   private running = false;
   private crashes = 0;
-  /** Each with the tokens that have an input offset in the journal. */
-  private readonly sessions = new Map<Session, Set<string>>();
+  private readonly sessions = new Map<Session, SessionJournal>();
+  /** Sessions whose end is in the journal, and not on disk yet. */
+  private unsavedEndings = 0;
   private readonly changed = new Set<Session | 'daemon'>();
   private timer: NodeJS.Timeout | undefined;
-  private lastProblem = '';
+  private readonly noteProblem: (text: string) => void;
 
   constructor(
     private readonly daemon: GuardedDaemon,
     private readonly log: Log,
-  ) {}
+  ) {
+    this.noteProblem = withoutRepeats(log.note);
+  }
 
   /** Call it once the daemon has its socket. `crashes`: how many daemons in a row have just died before it. */
   start(crashes = 0): void {
@@ -63,7 +70,7 @@ export class CrashGuard {
     }, STEADY_MS).unref();
   }
 
-  /** From now on, the daemon's death is the end of what it still has. */
+  /** Dismisses the keeper. After this, no daemon takes over if this one dies. */
   stop(): void {
     this.running = false;
     clearTimeout(this.timer);
@@ -74,36 +81,39 @@ export class CrashGuard {
 
   /** Once this returns, the session outlives the daemon. */
   track(session: Session): void {
-    const { id, events, shell, clients } = session;
-    const tokens = new Set<string>();
-    this.sessions.set(session, tokens);
-    this.journal.put(KEYS.session(id), pack(session.fixedState()));
-    this.writeState(session);
-    const later = () => this.later(session);
-    const now = () => (clients.attachments.size > FEW_CLIENTS ? later() : this.writeState(session));
-    shell.events.on('mark', now);
-    events.on('change', now).on('output', later).on('resize', later).on('attention', later);
-    events.on('rename', () => this.journal.put(KEYS.session(id), pack(session.fixedState())));
-    // This comes before the pty is written, so that no byte is ever typed twice.
-    events.on('input', (token, offset) => {
-      this.journal.put(KEYS.input(id, token), encodeOffset(offset));
-      tokens.add(token);
-      later();
-    });
+    this.sessions.set(session, new SessionJournal(this.journal, session, () => this.later(session)));
     this.descriptorsChanged();
     this.later('daemon');
   }
 
-  forget(session: Session): void {
-    const { id } = session;
-    const inputs = [...(this.sessions.get(session) ?? [])].map((token) => KEYS.input(id, token));
-    for (const key of [KEYS.state(id), KEYS.session(id), ...inputs]) this.journal.delete(key);
+  /** Removes a session that has ended. An `unsaved` ending stays in the journal until it is on disk. */
+  forget(session: Session, unsaved: UnsavedEnding | undefined): void {
+    if (unsaved) this.keepUntilSaved(unsaved);
+    else this.journal.delete(KEYS.output(session.id));
+    this.sessions.get(session)?.close();
     this.sessions.delete(session);
     this.stale = true;
     this.later('daemon');
   }
 
-  /** Its listeners or its keys have changed. */
+  /** `recent` is given for a session that has no output in this journal. */
+  keepUntilSaved({ record, saved }: UnsavedEnding, recent?: SavedLog): void {
+    const { journal } = this;
+    if (recent) journal.put(KEYS.output(record.id), encodeRing(recent));
+    journal.put(KEYS.ended(record.id), pack(record));
+    this.unsavedEndings++;
+    void saved.then(() => {
+      for (const key of [KEYS.ended(record.id), KEYS.output(record.id)]) journal.delete(key);
+      this.unsavedEndings--;
+      this.later('daemon');
+    });
+  }
+
+  noteLaunches(tokens: string[]): void {
+    this.journal.put(KEYS.launches, pack(tokens));
+  }
+
+  /** Call it when the daemon's listeners, keys or phase have changed. */
   readonly daemonChanged = (): void => {
     this.changed.add('daemon');
     this.flush();
@@ -114,7 +124,7 @@ export class CrashGuard {
     this.keep();
   };
 
-  private later(what: Session | 'daemon', ms = BATCH_MS): void {
+  later(what: Session | 'daemon', ms = BATCH_MS): void {
     this.changed.add(what);
     if (this.running) this.timer ??= setTimeout(() => this.flush(), ms).unref();
   }
@@ -126,26 +136,17 @@ export class CrashGuard {
     logFaults(this.log, 'the journal', () => {
       for (const what of this.changed) {
         this.changed.delete(what);
-        if (what !== 'daemon') this.writeState(what);
+        if (what !== 'daemon') this.sessions.get(what)?.writeState();
         else this.journal.put(KEYS.daemon, pack({ ...this.daemon.save(), crashes: this.crashes } satisfies LiveDaemon));
       }
     });
     this.keep();
   }
 
-  private writeState(session: Session): void {
-    const tokens = this.sessions.get(session);
-    if (!tokens) return;
-    this.journal.put(KEYS.state(session.id), pack(session.liveState()));
-    for (const token of tokens) {
-      if (!session.clients.knows(token) && tokens.delete(token)) this.journal.delete(KEYS.input(session.id, token));
-    }
-  }
-
   /** The new keeper starts before the old one goes, so that there is never none. */
   private keep(): void {
     if (!this.running) return;
-    if (this.sessions.size === 0 && !this.daemon.permanent()) {
+    if (this.sessions.size + this.unsavedEndings === 0 && !this.daemon.permanent()) {
       this.keeper?.dismiss();
       this.keeper = undefined;
       this.stale = false;
@@ -155,9 +156,7 @@ export class CrashGuard {
     try {
       this.replaceKeeper();
     } catch (error) {
-      const problem = `cannot keep the sessions safe from a crash of the daemon: ${messageOf(error)}`;
-      if (problem !== this.lastProblem) this.log.note(problem);
-      this.lastProblem = problem;
+      this.noteProblem(`cannot keep the sessions safe from a crash of the daemon: ${messageOf(error)}`);
       this.later('daemon', RETRY_MS);
     }
   }
@@ -166,15 +165,27 @@ export class CrashGuard {
     const { journal, daemon } = this;
     this.stale = true;
     if (journal.needsNewFile) journal.renew([MEMORY_FOLDER, dirname(daemon.socket)]);
-    const masters = Object.fromEntries(Array.from(this.sessions.keys(), ({ id, pty }) => [id, pty.handle.fd]));
-    const held = { journal: journal.fd as number, listener: daemon.listener().fd, masters };
-    const keeper = new Keeper(daemon.socket, held, () => {
+    const sessions = [...this.sessions.keys()];
+    const masters = Object.fromEntries(sessions.map(({ id, pty }) => [id, pty.handle.fd]));
+    const agents = Object.fromEntries(
+      sessions.flatMap(({ id, agentListener }) => (agentListener?.fd ? [[id, agentListener.fd]] : [])),
+    );
+    const listeners = [daemon.listener(), ...sessions.flatMap(({ agentListener }) => agentListener ?? [])];
+    const unwanted = listeners.flatMap(({ draining }) => draining ?? []);
+    const held = { journal: journal.fd as number, listener: daemon.listener().fd, masters, agents, unwanted };
+    const orders = {
+      socket: daemon.socket,
+      installations: daemon.installations,
+      shells: sessions.map(({ pid }) => pid),
+    };
+    const keeper = new Keeper(orders, held, () => {
       this.stale = true;
       this.later('daemon');
     });
     this.keeper?.dismiss();
     this.keeper = keeper;
+    daemon.onKeeper(keeper.pid);
     this.stale = false;
-    daemon.listener().keepNonBlocking();
+    for (const listener of listeners) listener.keepNonBlocking();
   }
 }

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { seeded } from '../../protocol/testing/seeded';
 import { Journal } from './journal';
 
-test('after any changes and new files, its descriptor alone gives the last value of each key', () => {
+test('after any changes and new files, the journal descriptor alone gives the last value of each key', () => {
   const key = fc.constantFrom('a', 'b', 'clé');
   const value = fc.oneof(fc.uint8Array({ minLength: 8, maxLength: 8 }), fc.uint8Array({ minLength: 1 }));
   const property = fc.property(fc.array(fc.tuple(key, fc.option(value), fc.boolean())), (changes) => {
@@ -22,7 +22,7 @@ test('after any changes and new files, its descriptor alone gives the last value
   fc.assert(property, seeded(200));
 });
 
-test('it has no name, a torn entry leaves the value before it, and offsets take no more room', () => {
+test('the file is unlinked, a torn entry leaves the value before it, and offsets take no more room', () => {
   const journal = new Journal();
   journal.put('offset', Buffer.alloc(8));
   journal.put('state', Buffer.from('the earlier value'));
@@ -37,7 +37,7 @@ test('it has no name, a torn entry leaves the value before it, and offsets take 
   journal.close();
 });
 
-test('it asks for a new file once most of this one is outdated', () => {
+test('the journal asks for a new file once most of its file is outdated', () => {
   const journal = new Journal();
   journal.renew([tmpdir()]);
   let writes = 0;

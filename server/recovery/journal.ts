@@ -1,5 +1,5 @@
-// A small store of values by key, in a file without a name. The keeper has it open too, so it outlives this process,
-// and it goes with the last of the two. No cleaner can delete it, and no other program can find its secrets.
+// A small key-value store in an unlinked file. The keeper has the file open too, so it outlives this process, and
+// disappears when both have closed it. No /tmp cleaner can delete it, and no other program can find it by name.
 //
 // Entries are appended, and the last for each key counts:    key length u16 | value length u32 | key | value
 import { closeSync, fstatSync, ftruncateSync, openSync, readSync, unlinkSync, writeSync } from 'node:fs';
@@ -41,12 +41,12 @@ export class Journal {
     return values;
   }
 
-  /** It has no file, the file has grown wasteful, or a write to it has failed. */
+  /** Whether the journal has no file, has mostly dead entries in it, or has failed to write to it. */
   get needsNewFile(): boolean {
     return this.fd === undefined || this.incomplete || this.end > 2 * this.liveBytes + SLACK_BYTES;
   }
 
-  /** It is in the file when this returns, unless there is no room. The bytes are copied. */
+  /** The entry is in the file when this returns, unless there is no room. The bytes are copied. */
   put(key: string, bytes: Uint8Array): void {
     const known = this.entries.get(key);
     if (known?.value.equals(bytes)) return;
@@ -54,6 +54,23 @@ export class Journal {
     this.liveBytes += value.length - (known?.value.length ?? -key.length);
     const inPlace = known?.value.length === value.length && value.length <= IN_PLACE_MAX;
     this.entries.set(key, { value, at: this.write(key, value, inPlace ? known.at : undefined) });
+  }
+
+  /** As `put`, but where there is no room the earlier value stays, and this returns false. */
+  tryPut(key: string, value: Uint8Array): boolean {
+    const [known, { liveBytes, incomplete }] = [this.entries.get(key), this];
+    this.put(key, value);
+    if (!known || this.fd === undefined || this.entries.get(key)?.at !== undefined) return true;
+    this.entries.set(key, known);
+    Object.assign(this, { liveBytes, incomplete });
+    return false;
+  }
+
+  /** Overwrites part of a value in place, which takes no room. */
+  patch(key: string, position: number, bytes: Uint8Array): void {
+    const { value, at } = this.entries.get(key) ?? {};
+    value?.set(bytes, position);
+    if (at !== undefined) this.write(key, bytes, at + position);
   }
 
   delete(key: string): void {
@@ -64,7 +81,7 @@ export class Journal {
     this.write(key, NO_BYTES);
   }
 
-  /** Moves to a new file, in the first of these folders that takes it. Where none does, it throws, and keeps the old one. */
+  /** Moves to a new file, in the first folder that accepts it. If none does, throws and keeps the old file. */
   renew(folders: string[]): void {
     const parts = [...this.entries].map(([key, { value }]) => encodeEntry(key, value));
     const fd = createNameless(folders, Buffer.concat(parts));

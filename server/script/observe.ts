@@ -1,49 +1,15 @@
-// What scripts use of a live session: its idle state, its lines, its output and marks in order, and typing into it.
+// What scripts use of a live session: changes of its idle state, its output and marks in order, and typing into it.
 import { toBytes } from '../../protocol/bytes';
 import { Failure } from '../../protocol/failure';
 import { Condition, timeLimit } from '../../protocol/wait';
 import type { Session } from '../session/session';
 import type { Mark } from '../shell/marks';
-import type { Dialect } from '../shell/startup';
-import { foregroundOf } from './foreground';
-import { type IdleState, idleStateOf } from './idle';
 
 /** Neither a change of foreground process nor silence sends an event, so they are polled this often. */
 const POLL_MS = 40;
 
-export interface ShellState extends IdleState {
-  /** The language of the shell that has the terminal. */
-  dialect: Dialect | undefined;
-}
-
-export async function inspectShell(session: Session): Promise<ShellState> {
-  const { shell, model } = session;
-  const { marks, prompt } = shell;
-  // Times are taken from before the system is asked, so that whatever happens meanwhile counts as recent.
-  const now = performance.now();
-  const foreground = await foregroundOf(session.pty.handle, marks);
-  const marked = marks && !foreground?.replaced;
-  const idle = idleStateOf({
-    phase: marked ? prompt.state.phase : undefined,
-    foreground,
-    untouched: prompt.state.phase === 'starting' && prompt.untouched,
-    printed: model.offset > prompt.offset,
-    editing: model.pasteMode,
-    cursorRow: () => cursorRow(session),
-    sinceInput: now - prompt.typedAt,
-    sinceOutput: now - session.outputAt,
-    sinceMark: now - prompt.markedAt,
-  });
-  if (idle.state === 'idle' && idle.mechanism !== 'marks' && !session.pty.isQuiet()) idle.state = 'unsure';
-  return { ...idle, dialect: idle.mechanism === 'marks' ? marks?.dialect : foreground?.shell };
-}
-
-/** Reading builds the emulator, so this also restarts the idle timer that frees it. */
-export function cursorRow(session: Session): string {
-  const screen = session.model.readLines({ ansi: false }).next().value;
-  session.markUsed();
-  return screen?.lines[screen.cursor.y]?.trimEnd() ?? '';
-}
+/** Ctrl-U. */
+const KILL_LINE = '\x15';
 
 /** Resolves when the idle state may have changed. Throws once the request is aborted. */
 export async function nextChange({ shell, events, model }: Session, signal: AbortSignal): Promise<void> {
@@ -61,7 +27,7 @@ export async function nextChange({ shell, events, model }: Session, signal: Abor
 }
 
 export function endedFailure({ name }: Session): Failure {
-  return new Failure('no_such_session', `session ${name} has ended`, 'see `muxa ls`');
+  return new Failure('no_such_session', `session ${name} has ended`, ['see ', ['muxa', 'ls']]);
 }
 
 export interface SessionObserver {
@@ -71,9 +37,7 @@ export interface SessionObserver {
   exit(status: number | null): void;
 }
 
-/**
- * Reports output and marks in their true order, though a chunk's marks arrive first. Returns the function that stops.
- */
+/** Reports output and marks in printed order, though a chunk's marks arrive first. Returns a function that stops it. */
 export function observe({ shell, events, model }: Session, observer: SessionObserver): () => void {
   let delivered = model.offset;
   const held: Mark[] = [];
@@ -101,9 +65,13 @@ export function observe({ shell, events, model }: Session, observer: SessionObse
   };
 }
 
-/** In one write, so that nothing else can come between the text and its Enter. */
+/**
+ * Types the text in one write, so that no other input can come between it and its Enter. Text replaces a command that
+ * a restore has left at the prompt, which it would otherwise be appended to. Enter and editing keys act on that command.
+ */
 export function type(session: Session, text: string, { paste = false, enter = false } = {}): void {
   const body = paste && session.model.pasteMode ? `\x1b[200~${text}\x1b[201~` : text;
+  const replaces = session.resumeCommand.state.restored?.typed && /^\P{Cc}/u.test(text);
   session.clients.closePaste();
-  session.write(toBytes(enter ? `${body}\r` : body), 'script');
+  session.write(toBytes(`${replaces ? KILL_LINE : ''}${body}${enter ? '\r' : ''}`), 'script');
 }

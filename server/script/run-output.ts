@@ -1,91 +1,66 @@
 // Collects what a command typed by `run` prints, and detects its end.
-import * as v from 'valibot';
-import { toText } from '../../protocol/bytes';
-import { bytes, count } from '../../protocol/fields';
-import { MECHANISMS } from '../../protocol/script';
-import { exitStatus } from '../../protocol/session';
+
+import { NO_BYTES, toText } from '../../protocol/bytes';
+import type { SavedRunOutput } from '../session/saved-run';
 import type { Mark } from '../shell/marks';
 import type { SessionObserver } from './observe';
 import { Transcript, withoutEcho, withoutFiller, withoutPrompt, withoutTrace } from './transcript';
 
-const Typed = v.object({
-  line: v.string(),
-  /** Marks were typed around it. */
-  marked: v.boolean(),
-  /** Without marks, the prompt that it was typed at. */
-  prompt: v.string(),
-  /** A line editor was reading. */
-  editing: v.boolean(),
-});
-type Typed = v.InferOutput<typeof Typed>;
-
-const Ending = v.object({
-  exitCode: exitStatus,
-  mechanism: v.picklist(MECHANISMS),
-  /** What the shell may have printed after the command's own output. */
-  trailer: v.optional(v.picklist(['filler', 'trace', 'prompt'])),
-});
-type Ending = v.InferOutput<typeof Ending>;
-
-export const SavedRunOutput = v.object({
-  typed: Typed,
-  printed: bytes,
-  cutBytes: count,
-  begun: v.boolean(),
-  ending: v.optional(Ending),
-});
-export type SavedRunOutput = v.InferOutput<typeof SavedRunOutput>;
-
 const TRIMS = { filler: withoutFiller, trace: withoutTrace, prompt: withoutPrompt };
 
 export class RunOutput implements SessionObserver {
-  ending: Ending | undefined;
+  /** `begun`: a mark has shown where the output begins, so the transcript has no echo in it. */
+  readonly state: Omit<SavedRunOutput, 'printed' | 'cutBytes'>;
   private transcript = new Transcript();
-  /** A mark has shown where the output begins, so the transcript has no echo in it. */
-  private begun = false;
 
-  constructor(readonly typed: Typed) {}
-
-  static restore({ typed, printed, cutBytes, begun, ending }: SavedRunOutput): RunOutput {
-    const progress = new RunOutput(typed);
-    progress.transcript.push(printed);
-    progress.transcript.cutBytes += cutBytes;
-    progress.begun = begun;
-    progress.ending = ending;
-    return progress;
+  /** `onMark` is called when a mark has moved the start of the transcript, or ended it. */
+  constructor(
+    { printed = NO_BYTES, cutBytes = 0, from = 0, ...state }: RunOutput['state'] & Partial<SavedRunOutput>,
+    private readonly onMark: () => void,
+  ) {
+    this.state = { ...state, from };
+    this.transcript.push(printed);
+    this.transcript.cutBytes += cutBytes;
   }
 
   output(chunk: Uint8Array): void {
-    if (!this.ending) this.transcript.push(chunk);
+    if (!this.state.ending) this.transcript.push(chunk);
   }
 
-  mark({ kind, status }: Mark): void {
-    if (this.ending) return;
+  mark({ kind, status, offset }: Mark): void {
+    if (this.state.ending) return;
     if (kind === 'start' || kind === 'in') {
       this.transcript = new Transcript();
-      this.begun = true;
-    } else if (this.begun) {
+      this.state.begun = true;
+      this.state.from = offset;
+    } else if (this.state.begun) {
       // Ctrl-C skips the rest of the line, and then the prompt's mark is the first to come.
-      this.ending = { exitCode: status, mechanism: 'marks', trailer: kind === 'prompt' ? 'filler' : 'trace' };
+      this.state.ending = { exitCode: status, mechanism: 'marks', trailer: kind === 'prompt' ? 'filler' : 'trace' };
+      this.state.to = offset;
     }
+    this.onMark();
   }
 
   exit(status: number | null): void {
-    this.ending ??= { exitCode: status, mechanism: 'exit' };
+    this.state.ending ??= { exitCode: status, mechanism: 'exit' };
   }
 
   /** What the command itself printed, and how much was cut from the start of that. */
   printed(): { text: string; cutBytes: number } {
-    const { line, prompt, editing } = this.typed;
+    const { line, prompt, editing } = this.state.typed;
     const whole = toText(this.transcript.bytes());
     const { cutBytes } = this.transcript;
-    const text = this.begun || cutBytes > 0 ? whole : withoutEcho(whole, line, editing);
-    const trailer = this.ending?.trailer;
+    const text = this.state.begun || cutBytes > 0 ? whole : withoutEcho(whole, line, editing);
+    const trailer = this.state.ending?.trailer;
     return { text: trailer ? TRIMS[trailer](text, prompt) : text, cutBytes };
   }
 
+  /** The state to journal. It leaves out the transcript, whose bytes are in the session's log. */
+  position(): SavedRunOutput {
+    return { ...this.state, printed: NO_BYTES, cutBytes: 0 };
+  }
+
   save(): SavedRunOutput {
-    const { typed, transcript, begun, ending } = this;
-    return { typed, printed: transcript.bytes(), cutBytes: transcript.cutBytes, begun, ending };
+    return { ...this.state, printed: this.transcript.bytes(), cutBytes: this.transcript.cutBytes };
   }
 }

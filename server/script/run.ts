@@ -1,24 +1,27 @@
 // Runs one command in a session's shell: waits for an empty prompt, types it, and waits for its end.
-import { rm } from 'node:fs';
+
+import { readdirSync, rm } from 'node:fs';
 import { join } from 'node:path';
-import * as v from 'valibot';
 import { writePrivate } from '../../machine/files';
 import { randomId } from '../../machine/random';
-import { Failure, failingWith } from '../../protocol/failure';
+import { Failure, failingWith, ignoringErrors } from '../../protocol/failure';
 import type { Params, Result } from '../../protocol/requests';
-import { MARK_IN, MARK_OUT, type RUN } from '../../protocol/script';
+import type { RUN } from '../../protocol/script';
 import { plainTextSteps } from '../../terminal/tokens';
+import type { Inspection } from '../session/activity';
+import type { RunEnding, SavedRun, TypedLine } from '../session/saved-run';
 import type { Session } from '../session/session';
 import type { Dialect } from '../shell/startup';
 import { runSteps } from '../time-slicer';
 import { evalLine, fileLine } from './command-line';
-import { cursorRow, endedFailure, inspectShell, nextChange, observe, type ShellState, type } from './observe';
-import { RunOutput, SavedRunOutput } from './run-output';
+import { markedLine, withStatusKept } from './marked-line';
+import { endedFailure, nextChange, observe, type } from './observe';
+import { RunOutput } from './run-output';
 
 /** How long a shell may take to show a prompt. Start-up files that load version managers take several seconds. */
 export const PROMPT_WAIT_MS = 30_000;
 
-/** Without marks, how long output may go on before the session counts as busy. */
+/** In a program that is no shell, how long output may go on before the session counts as busy. */
 const QUIET_WAIT_MS = 3000;
 
 /** An editor takes up to 500 ms to decide what an Escape meant, and readline loses its place if interrupted sooner. */
@@ -29,35 +32,38 @@ const FILE_KEPT_MS = 60_000;
 
 export type Outcome = Result<typeof RUN>;
 
-export const SavedRun = v.object({
-  token: v.optional(v.string()),
-  command: v.string(),
-  ansi: v.boolean(),
-  /** The rest is there once the command has been typed. */
-  progress: v.optional(SavedRunOutput),
-  file: v.optional(v.string()),
-  queried: v.optional(v.boolean()),
-});
-export type SavedRun = v.InferOutput<typeof SavedRun>;
-
 export function busy({ name }: Session, why: string): Failure {
-  return new Failure('busy', `session ${name} ${why}`, 'use `muxa wait --idle`, or `muxa keys` to send C-c');
+  return new Failure('busy', `session ${name} ${why}`, [
+    'use ',
+    ['muxa', 'wait', '--idle'],
+    ', or ',
+    ['muxa', 'keys'],
+    ' to send C-c',
+  ]);
 }
 
-/** Ctrl-C empties the line whatever the editor's mode, and ends a search or an unclosed quote too. */
-async function awaitEmptyPrompt(session: Session, signal: AbortSignal): Promise<ShellState> {
+/** Clears the line with Ctrl-C, which works in any editing mode, and ends a search or an unclosed quote too. */
+async function awaitEmptyPrompt(session: Session, signal: AbortSignal): Promise<Inspection> {
   const { prompt } = session.shell;
   for (const began = performance.now(); !session.ended; await nextChange(session, signal)) {
-    const seen = await inspectShell(session);
+    const seen = await session.activity.inspect();
     signal.throwIfAborted();
-    if (seen.state === 'busy') throw busy(session, 'is running a command');
+    if (seen.settled && seen.state === 'busy') throw busy(session, 'is running a command');
     const limitMs = seen.mechanism === 'settle' ? QUIET_WAIT_MS : PROMPT_WAIT_MS;
     if (performance.now() - began > limitMs) throw busy(session, 'shows no prompt');
-    if (seen.state !== 'idle' || session.model.backlog.asked) continue;
+    if (!seen.settled || session.model.backlog.asked) continue;
     if (!(seen.mechanism === 'marks' ? prompt.dirty : seen.dialect && prompt.state.partial)) return seen;
     if (performance.now() - prompt.typedAt > ESCAPE_MS) type(session, '\x03');
   }
   throw endedFailure(session);
+}
+
+const commandFilePrefix = (id: string) => `command-${id}-`;
+
+/** Call it when the session has ended. The timer in `Run.close` is not enough, since an upgrade or a crash loses it. */
+export function removeCommandFiles({ id, shell: { privateFolder = '' } }: Session): void {
+  const names = ignoringErrors(() => readdirSync(privateFolder)) ?? [];
+  for (const name of names) if (name.startsWith(commandFilePrefix(id))) rm(join(privateFolder, name), () => {});
 }
 
 /** Returns the line to type, and the file that it reads, if any. */
@@ -66,16 +72,17 @@ function lineFor(session: Session, command: string, dialect: Dialect): { line: s
   if (line) return { line };
   return failingWith('spawn_failed', 'cannot store so long a command', 'run a shorter one', () => {
     if (!session.shell.privateFolder) throw new Error('the session has no private folder');
-    const file = join(session.shell.privateFolder, `command-${randomId(6)}`);
+    const file = join(session.shell.privateFolder, `${commandFilePrefix(session.id)}${randomId(6)}`);
     writePrivate(file, `${command}\n`, { durable: false });
     return { line: fileLine(file, dialect), file };
   });
 }
 
-function typeMarked(session: Session, line: string): void {
-  // A space keeps the line out of fish's history, but only from outside the paste. bash and zsh have a hook for that.
-  if (session.shell.marks?.dialect === 'fish') type(session, ' ');
-  type(session, `${MARK_IN}; ${line}; ${MARK_OUT}`, { paste: true, enter: true });
+function typeMarked(session: Session, line: string, command: string): void {
+  const { marks } = session.shell;
+  // A space keeps the line out of fish's history, and out of atuin's. fish sees it only from outside the paste.
+  if (marks?.space || marks?.dialect === 'fish') type(session, ' ');
+  type(session, markedLine(line, command, marks), { paste: true, enter: true });
   session.shell.prompt.onRun();
 }
 
@@ -93,25 +100,26 @@ export class Run {
   ) {
     this.request = request;
     this.file = file;
-    if (progress) this.track(RunOutput.restore(progress));
+    if (progress) this.track(new RunOutput(progress, this.report));
     if (queried) this.queries--;
+    this.report();
   }
 
   get over(): boolean {
-    return this.progress?.ending !== undefined;
+    return this.progress?.state.ending !== undefined;
   }
 
   /** Types the command, unless that has been done, and waits for its end. It may be called again after an abort. */
   async finish(signal: AbortSignal): Promise<Outcome> {
     const progress = this.progress ?? (await this.enter(signal));
-    while (!progress.ending) {
+    while (!progress.state.ending) {
       await nextChange(this.session, signal);
-      const state = progress.ending ? undefined : await inspectShell(this.session);
+      const seen = progress.state.ending ? undefined : await this.session.activity.inspect();
       signal.throwIfAborted();
-      if (state) progress.ending ??= this.endingWithoutMark(progress, state);
+      if (seen) progress.state.ending ??= this.endingWithoutMark(progress.state.typed, seen);
     }
     const { text, cutBytes } = progress.printed();
-    const { exitCode, mechanism } = progress.ending;
+    const { exitCode, mechanism } = progress.state.ending;
     return { output: await runSteps(plainTextSteps(text, this.request), signal), exitCode, mechanism, cutBytes };
   }
 
@@ -126,7 +134,15 @@ export class Run {
     if (file) setTimeout(() => rm(file, { force: true }, () => {}), abandoned ? FILE_KEPT_MS : 0).unref();
   }
 
-  /** The command has asked the terminal something. */
+  /** Tells the journal how far the run has got. The command is left out once it has been typed. */
+  private readonly report = (): void => {
+    const { request, file, progress } = this;
+    if (request.token === undefined) return;
+    const command = progress ? '' : request.command;
+    this.session.events.emit('run', { ...request, command, file, progress: progress?.position() });
+  };
+
+  /** Whether the command has sent a query to the terminal. */
   private get queried(): boolean {
     return this.progress !== undefined && this.session.model.queries > this.queries;
   }
@@ -134,13 +150,16 @@ export class Run {
   private async enter(signal: AbortSignal): Promise<RunOutput> {
     const { session, request } = this;
     const { mechanism, dialect } = await awaitEmptyPrompt(session, signal);
-    const { line, file } = dialect ? lineFor(session, request.command, dialect) : { line: request.command };
     const marked = mechanism === 'marks';
-    const prompt = marked ? '' : cursorRow(session);
-    const progress = new RunOutput({ line, marked, prompt, editing: session.model.pasteMode });
+    const command = marked ? withStatusKept(request.command, session.shell.marks) : request.command;
+    const { line, file } = dialect ? lineFor(session, command, dialect) : { line: command };
+    const prompt = marked ? '' : session.cursorRow();
+    const typed = { line, marked, prompt, editing: session.model.pasteMode };
+    const progress = new RunOutput({ typed, from: session.log.end, begun: false }, this.report);
     this.file = file;
     this.track(progress);
-    if (marked) typeMarked(session, line);
+    this.report();
+    if (marked) typeMarked(session, line, command);
     else type(session, line, { paste: true, enter: true });
     return progress;
   }
@@ -151,9 +170,9 @@ export class Run {
     this.stopObserving = observe(this.session, progress);
   }
 
-  private endingWithoutMark({ typed }: RunOutput, { state, mechanism }: ShellState): RunOutput['ending'] {
+  private endingWithoutMark(typed: TypedLine, { state, settled, mechanism }: Inspection): RunEnding | undefined {
     const { session } = this;
-    if (state !== 'idle') return undefined;
+    if (state !== 'idle' || !settled) return undefined;
     if (!typed.marked || mechanism !== 'marks') {
       return { exitCode: null, mechanism: mechanism === 'marks' ? 'pgid' : mechanism, trailer: 'prompt' };
     }

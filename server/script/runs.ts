@@ -1,19 +1,24 @@
-// The runs in progress, one a session. A run outlives its request only where an upgrade has cut that off.
+// The runs in progress, at most one per session. A run outlives its request only across an upgrade or a crash.
+
 import { Failure } from '../../protocol/failure';
+import type { Request } from '../../protocol/link/responder';
 import type { Params } from '../../protocol/requests';
-import type { Request } from '../../protocol/responder';
 import type { RUN } from '../../protocol/script';
 import type { Lifecycle } from '../lifecycle';
+import type { SavedRun } from '../session/saved-run';
 import type { Session } from '../session/session';
 import type { Sessions } from '../session/sessions';
-import { busy, type Outcome, Run, type SavedRun } from './run';
+import { busy, type Outcome, Run } from './run';
 
 /** How long a run waits for its caller after an upgrade. Time for a handover that hangs, and a new ssh login. */
 export const CALLER_RETURN_MS = 30_000;
 
+/** How long the journal keeps a run that is over, in case the daemon dies before its reply has left. */
+const REPLY_MS = 1000;
+
 export class Runs {
   private readonly bySession = new Map<Session, Run>();
-  /** Those whose callers have yet to return, each with the function that stops waiting for it. */
+  /** The runs whose callers have not reconnected yet, each with the function that stops the wait. */
   private readonly awaiting = new Map<Run, () => void>();
 
   constructor(
@@ -31,7 +36,8 @@ export class Runs {
 
   resume(token: string, signal: AbortSignal): Promise<Outcome> {
     const [run, stopWaiting] = [...this.awaiting].find(([{ request }]) => request.token === token) ?? [];
-    if (!run || !stopWaiting) throw new Failure('no_such_run', 'the daemon has no such run', 'see `muxa capture`');
+    if (!run || !stopWaiting)
+      throw new Failure('no_such_run', 'the daemon has no such run', ['see ', ['muxa', 'capture']]);
     stopWaiting();
     return this.serve(run, signal);
   }
@@ -61,7 +67,7 @@ export class Runs {
     }
   }
 
-  /** The daemon stays meanwhile, though the run's session may be its last, and may end. */
+  /** Keeps the daemon running during the wait, even if the run's session was its last and has ended. */
   private awaitCaller(run: Run): void {
     const release = this.lifecycle.hold();
     const stopWaiting = () => {
@@ -79,5 +85,6 @@ export class Runs {
   private remove(run: Run, how: { abandoned: boolean }): void {
     if (this.bySession.get(run.session) === run) this.bySession.delete(run.session);
     run.close(how);
+    setTimeout(() => this.bySession.has(run.session) || run.session.events.emit('run', undefined), REPLY_MS).unref();
   }
 }

@@ -1,46 +1,41 @@
-// Delivers a message: types it at a program, but only shows it where a shell would run it.
-import { hasProc, procFacts, procFile } from '../../machine/proc';
-import { listProcesses } from '../../machine/processes';
+// Delivers a message of `muxa tell`: types it, or shows it above the prompt. foreground/message.ts decides which.
+
+import { Failure } from '../../protocol/failure';
 import type { Result } from '../../protocol/requests';
 import type { TELL } from '../../protocol/script';
 import { stripControls } from '../../protocol/text';
 import { CSI, LF, RESET_PEN } from '../../terminal/codes';
+import { asQuotedWord, type Delivery, deliveryOf } from '../foreground/message';
 import type { Session } from '../session/session';
-import { foregroundOf } from './foreground';
-import { endedFailure, inspectShell, nextChange, type } from './observe';
+import { endedFailure, nextChange, type } from './observe';
 
-/** How long a shell's job has to begin reading. What it leaves unread, the shell runs when the job ends. */
-export const READER_WAIT_MS = 1500;
-
-/** The kernel wait channels of a process that is not waiting for its terminal. One that is running has "0". */
-const NOT_READING = /^0$|nanosleep|do_wait|sigsuspend|pipe_(read|write|wait)/;
+/** How long a shell's job has to begin reading. After that the message is shown instead. */
+const READER_WAIT_MS = 1500;
 
 /** A prompt is drawn in fewer bytes than this. */
 const PROMPT_BYTES_MAX = 4096;
 
-/** True where the system cannot say. */
-async function jobMayRead({ pid, model }: Session): Promise<boolean> {
-  if (!hasProc() || model.pasteMode || model.state.alternate) return true;
-  const job = procFacts(pid)?.foreground;
-  return (await listProcesses()).some(({ pid: member, group }) => {
-    const channel = group === job ? procFile(member, 'wchan') : undefined;
-    // A kernel that hides wait channels gives "0" for a sleeping process too.
-    return channel !== undefined && (!NOT_READING.test(channel) || (channel === '0' && procFacts(member)?.asleep));
-  });
+/** The dialog of a blocked program would take the message's Enter as a yes. */
+function refuseIfBlocked({ name, status }: Session): void {
+  if (!status.blocked) return;
+  const summary = `the program in session ${name} is blocked, and would take the message as its answer`;
+  throw new Failure('busy', summary, ['answer it with ', ['muxa', 'send'], ', or wait until it is idle']);
 }
 
-/** Who would take a line that was typed now. Undefined while that is not yet plain. */
-async function readerOf(session: Session): Promise<'shell' | 'program' | undefined> {
-  const { marks, prompt } = session.shell;
-  const foreground = await foregroundOf(session.pty.handle, marks);
-  const marked = marks && !foreground?.replaced;
-  if (!foreground) return marked && prompt.state.phase === 'prompt' ? 'shell' : 'program';
-  const { own, shell, asleep } = foreground;
-  if (!shell && !own) return (await jobMayRead(session)) ? 'program' : undefined;
-  if (!shell && !marked) return 'program';
-  const { state } = await inspectShell(session);
-  // A shell that is busy and yet asleep is in its own `read`.
-  return state === 'idle' ? 'shell' : state === 'busy' && asleep ? 'program' : undefined;
+async function chooseDelivery(session: Session, line: string): Promise<Delivery> {
+  const { activity, model, shell, status } = session;
+  // The program may have just left a shell without marks at its prompt.
+  if (status.blocked) await session.jobWatch.look();
+  refuseIfBlocked(session);
+  const { foreground, ...idle } = await activity.inspect();
+  const modes = { bracketedPaste: model.pasteMode, alternateScreen: model.state.alternate !== 0 };
+  return deliveryOf(line, {
+    foreground,
+    shell: idle,
+    ...modes,
+    halfTyped: shell.prompt.state.partial,
+    reportsStatus: status.isReporting,
+  });
 }
 
 /** The row on which the shell's prompt begins, going by the lines that it has printed since its mark. */
@@ -72,18 +67,25 @@ function showLine(session: Session, line: string): void {
 export async function tell(session: Session, text: string, signal: AbortSignal): Promise<Result<typeof TELL>> {
   const line = stripControls(text);
   const deadline = performance.now() + READER_WAIT_MS;
-  let reader = await readerOf(session);
-  for (; !reader && !session.ended && performance.now() < deadline; reader = await readerOf(session)) {
+  let delivery = await chooseDelivery(session, line);
+  while (delivery === 'undecided' && !session.ended && performance.now() < deadline) {
     await nextChange(session, signal);
+    delivery = await chooseDelivery(session, line);
   }
-  if (reader !== 'program') await session.access.whenReady();
+  const typed = delivery === 'bare' || delivery === 'quoted';
+  if (!typed) await session.access.whenReady();
   signal.throwIfAborted();
   if (session.ended) throw endedFailure(session);
-  if (reader === 'program') {
-    type(session, line, { paste: true, enter: true });
+  // This reads any report that the program has printed and the daemon has yet to see.
+  if (typed) session.pty.isQuiet();
+  refuseIfBlocked(session);
+  if (typed) {
+    type(session, delivery === 'bare' ? line : asQuotedWord(line), { paste: true, enter: true });
     return { delivery: 'typed' };
   }
-  showLine(session, line);
-  session.notify(line);
+  // A full-screen program would not know that its screen had moved.
+  const fullScreen = session.model.state.alternate !== 0;
+  if (!fullScreen) showLine(session, line);
+  session.notify(line, { withNotice: fullScreen });
   return { delivery: 'shown' };
 }

@@ -26,10 +26,10 @@ export class Transcript {
   }
 }
 
-/** More than a row of filler and a prompt. */
+/** How far from either end of the output the shell's own text is looked for. More than a row of filler and a prompt. */
 const LINE_SEARCHED = 16 * 1024;
 
-/** In masked text: zsh and fish end an unfinished line with a sign, a row of spaces and two CRs, before the prompt. */
+/** zsh and fish end an unfinished line with a sign, a row of spaces and two CRs. Use on `maskSequences`' result. */
 const LINE_FILLER = /\x1b*[%#⏎¶~]\x1b* +\r[^\r\n]{0,2} \r[^\n]*$/;
 
 /** What `tput sgr0` prints beside an SGR sequence. */

@@ -1,8 +1,10 @@
 // A program on a pty. The one file that uses node-pty, and only its native part: the JavaScript wrapper loses the
 // tail of a short-lived program's output, and spins when a write would block.
+
 import { closeSync, constants, openSync, readSync, writeSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { ReadStream } from 'node:tty';
+import { concat } from '../../protocol/bytes';
 import { codeOf, ignoringErrors } from '../../protocol/failure';
 import type { Size } from '../../protocol/fields';
 
@@ -29,15 +31,17 @@ const { dir, module: native }: { dir: string; module: NativePty } = require(load
 /** A write that would block is tried again after a delay that doubles up to this. */
 const RETRY_MAX_MS = 50;
 
-/**
- * The most that is read after a program has ended. The kernel holds less, so only a surviving child that floods gets
- * there.
- */
+/** The most that is read after a program has ended. The kernel holds less, so only a surviving child gets there. */
 const DRAIN_MAX = 1024 * 1024;
 
-/** Linux gives at most 4095 bytes a read. A batch ends in time for the last read to fit one frame with it. */
-const FULL_READ = 4000;
+/** A read of this much is part of a flood. Linux gives at most 4095 bytes a read. */
+const FLOOD_READ = 1024;
+
+/** A batch ends in time for the last read to fit one frame with it. */
 const BATCH_MAX = 56 * 1024;
+
+/** A terminal that has nothing queued takes this much input in one write, unless it is nearly full. */
+const ONE_WRITE_MAX = 1024;
 
 const PIXELS_MAX = 0xffff;
 
@@ -74,11 +78,18 @@ export interface PtyEvents {
   data(bytes: Uint8Array): void;
   /** The program has taken some of the queued input. */
   drained(): void;
+  /** These two stand around each change of the queue, other than a write that `takesAtOnce` and that leaves none. */
+  writing(): void;
+  written(): void;
 }
 
 export class Pty {
+  /** Off while a whole batch would hold up other sessions; see output/read-pacer.ts. */
+  batchesReads = true;
   /** Input that the program has yet to take. */
   queued = 0;
+  /** All the input that it has taken from this process. */
+  taken = 0;
   private readonly reader: ReadStream;
   private readonly slave: number | undefined;
   private queue: Uint8Array[] = [];
@@ -102,8 +113,11 @@ export class Pty {
     this.reader.on('error', () => this.close());
   }
 
-  get unwritten(): readonly Uint8Array[] {
-    return this.queue;
+  /** The last so many bytes of the input that the program has yet to take. */
+  newestQueued(length = this.queued): Uint8Array {
+    let [index, found] = [this.queue.length, 0];
+    while (found < length) found += this.queue[--index]?.length ?? Infinity;
+    return concat(this.queue.slice(index)).subarray(found - length);
   }
 
   /** While frozen, input is only queued. */
@@ -121,11 +135,17 @@ export class Pty {
     else this.reader.resume();
   }
 
+  takesAtOnce(length: number): boolean {
+    return this.queued === 0 && !this.frozen && length <= ONE_WRITE_MAX;
+  }
+
   write(bytes: Uint8Array): void {
     if (this.closed || bytes.length === 0) return;
+    const atOnce = this.takesAtOnce(bytes.length);
     this.queue.push(bytes);
     this.queued += bytes.length;
-    if (!this.retry) this.flush();
+    if (this.retry || this.frozen) this.events.written();
+    else this.flush({ atOnce });
   }
 
   resize({ cols, rows }: Size, cell = { width: 0, height: 0 }): void {
@@ -164,11 +184,12 @@ export class Pty {
     if (this.slave !== undefined) closeSync(this.slave);
   }
 
-  /** A full read means that more is waiting. Taking it now spares a turn of the event loop for every 4 KB of a flood. */
+  /** Reading on until nothing is left spares a turn of the event loop, and a write to the journal, for every read of a flood. */
   private readMore(first: number): number {
+    if (first < FLOOD_READ || !this.batchesReads) return first;
+    this.keepNonBlocking();
     let total = first;
-    if (first >= FULL_READ) this.keepNonBlocking();
-    for (let length = first; length >= FULL_READ && total < BATCH_MAX; total += length) length = this.tryRead(total);
+    for (let length = first; length > 0 && total < BATCH_MAX; total += length) length = this.tryRead(total);
     return total;
   }
 
@@ -190,20 +211,23 @@ export class Pty {
     return true;
   }
 
-  private flush(): void {
+  private flush({ atOnce = false } = {}): void {
     this.retry = undefined;
-    if (this.frozen) return;
+    if (this.frozen || this.queued === 0) return;
     const before = this.queued;
-    if (before > 0) this.keepNonBlocking();
+    this.keepNonBlocking();
+    if (!atOnce) this.events.writing();
     for (let bytes = this.queue[0]; bytes; bytes = this.queue[0]) {
       const written = this.tryWrite(bytes);
       this.queued -= written;
+      this.taken += written;
       if (written < bytes.length) {
         this.queue[0] = bytes.subarray(written);
         break;
       }
       this.queue.shift();
     }
+    if (!atOnce || this.queued > 0) this.events.written();
     this.retryMs = this.queued < before ? 1 : Math.min(this.retryMs * 2, RETRY_MAX_MS);
     if (this.queued > 0) this.retry = setTimeout(() => this.flush(), this.retryMs);
     if (this.queued < before) this.events.drained();

@@ -2,16 +2,21 @@
 //
 //                  live: descriptors, pids, secrets, clients      durable: screen and history
 //     an upgrade   handed over                                    handed over
-//     a crash      from the journal; see recovery/                from disk; see saving/
+//     a crash      from the journal; see recovery/                from disk, and its end from the journal
 //     a reboot     new                                            from disk
+
 import * as v from 'valibot';
 import { bytes, count, dictionary, flag, Size } from '../../protocol/fields';
-import { SavedSplit } from '../../protocol/split-tree';
-import type { Recovery } from '../../terminal/model';
+import { SplitCopy } from '../../protocol/workspace/split-tree';
+import type { Replay } from '../../terminal/model';
 import { SavedModel, SavedState } from '../../terminal/saved';
 import { SavedShell } from '../shell/shell';
 import { SavedAttention } from './attention';
-import { SavedClients } from './clients';
+import { SavedClients } from './clients/clients';
+import { NumberedEvent } from './recent-events';
+import { SavedResumeCommand } from './resume-command';
+import { JobPhase } from './status/job-watch';
+import { SavedStatus } from './status/session-status';
 
 const Identity = v.object({ pid: count, start: v.string() });
 
@@ -31,6 +36,12 @@ export const FixedState = v.object({
     parent: Identity,
     /** The id of the ended session that it was restored from. */
     restoredFrom: v.optional(v.string()),
+    /** That session's output could not be decrypted, so its files must stay. */
+    keepsEarlier: v.optional(v.boolean()),
+    /** The token of the attachment that created it. */
+    launchToken: v.optional(v.string()),
+    /** It is a popup, or a command that a key runs. */
+    transient: v.optional(v.boolean()),
   }),
   /** A new daemon inherits the master at the same descriptor. */
   handle: v.object({ fd: count, pid: count, tty: v.string() }),
@@ -40,11 +51,29 @@ export const FixedState = v.object({
 });
 export type FixedState = v.InferOutput<typeof FixedState>;
 
+/** How a session's output stands to its files. */
+const DiskState = v.object({
+  /** The offset up to which the output is on disk. */
+  savedTo: count,
+  /** The program has erased its scrollback since the last save, so the files have output that must go. */
+  cleared: v.boolean(),
+  /** The files have history that could not be read after a crash. They must not be written over until it has been. */
+  unread: v.boolean(),
+});
+export type DiskState = v.InferOutput<typeof DiskState>;
+
 const changing = {
+  disk: v.optional(DiskState),
+  recentEvents: v.optional(v.array(NumberedEvent)),
+  resizedAt: v.optional(count),
   size: Size,
   shell: SavedShell,
   cwd: v.optional(v.string()),
-  split: v.optional(SavedSplit),
+  status: v.optional(SavedStatus),
+  jobPhase: v.optional(JobPhase),
+  resumeCommand: v.optional(SavedResumeCommand),
+  /** Only from a daemon that had no windows. */
+  split: v.optional(SplitCopy),
   ...SavedClients.entries,
   ...SavedAttention.entries,
 };
@@ -53,7 +82,7 @@ const changing = {
 export const LiveState = v.object({
   ...changing,
   terminal: SavedState,
-  /** An output offset that no client can have seen yet. */
+  /** An output offset that no client can have seen yet. It is used where the journal lacks the recent output. */
   nextOffset: count,
 });
 export type LiveState = v.InferOutput<typeof LiveState>;
@@ -64,7 +93,8 @@ export const SavedSession = v.object({
   ...changing,
   model: SavedModel,
   log: v.object({ start: count, bytes }),
-  resizedAt: count,
+  /** How long ago it was last typed into. */
+  sinceInputMs: v.optional(v.number()),
   /** Input that the program has yet to read. */
   input: bytes,
   /** Its files on disk are up to date. */
@@ -74,4 +104,4 @@ export type SavedSession = v.InferOutput<typeof SavedSession>;
 
 /** A new session has only the required fields. */
 export type SessionInit = Pick<SavedSession, 'facts' | 'handle' | 'size' | 'shell'> &
-  Partial<SavedSession> & { recovery?: Recovery };
+  Partial<SavedSession> & { replay?: Replay };

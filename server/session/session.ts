@@ -1,37 +1,47 @@
 // A session: a program on a pty, with its output, its agent socket and its clients.
-import { EventEmitter } from 'node:events';
 
+import { EventEmitter } from 'node:events';
 import { DEFLATE } from '../../machine/packer';
-import { shortHash } from '../../machine/registry';
 import type { Attention } from '../../protocol/attention';
-import { concat, NO_BYTES, toBytes } from '../../protocol/bytes';
+import { NO_BYTES, toBytes } from '../../protocol/bytes';
 import type { Reader } from '../../protocol/echo';
 import { Failure } from '../../protocol/failure';
-import { type Size, sameSize } from '../../protocol/fields';
-import { AGENT_CHANNELS_MAX } from '../../protocol/limits';
-import type { SessionEnd, SessionInfo } from '../../protocol/session';
-import { leavesOf, type SavedSplit, type SplitTree } from '../../protocol/split-tree';
+import { sameSize } from '../../protocol/fields';
+import { AGENT_BUSY_MAX } from '../../protocol/limits';
+import type { SessionEvent } from '../../protocol/script';
+import type { SessionInfo, SessionPlace } from '../../protocol/session';
 import { FOCUS_IN, FOCUS_OUT } from '../../terminal/codes';
 import { TerminalModel } from '../../terminal/model';
-import { saveState } from '../../terminal/saved';
+import { type SavedModel, saveState } from '../../terminal/saved';
 import { differInColour, schemeReport } from '../../terminal/scan/colour-queries';
 import { MODE } from '../../terminal/state/state';
+import type { UnixListener } from '../../transport/unix';
 import type { AgentSocket } from '../agent/socket';
 import type { Lifecycle } from '../lifecycle';
 import { type Log, logFaults } from '../log';
+import type { Mark } from '../shell/marks';
 import { Shell } from '../shell/shell';
+import { runSteps } from '../time-slicer';
 import { Activity } from './activity';
 import { SessionAttention } from './attention';
-import { type ClientTarget, SessionClients } from './clients';
-import { EmulatorAccess } from './emulator-access';
-import type { Emulated, EmulatorScheduler } from './emulator-scheduler';
-import { OutputBatcher } from './output-batcher';
-import { OutputLog } from './output-log';
-import { ProgramWatch } from './program-watch';
+import { type ClientTarget, SessionClients } from './clients/clients';
+import { ReportWait } from './clients/report-wait';
+import type { Ending } from './ending-rules';
+import { EmulatorAccess } from './output/emulator-access';
+import type { Emulated, EmulatorScheduler } from './output/emulator-scheduler';
+import type { Feed } from './output/feed';
+import { OutputBatcher } from './output/output-batcher';
+import { OutputLog } from './output/output-log';
+import { type LastKeystroke, ReadPacer } from './output/read-pacer';
 import { Pty } from './pty';
-import { readerOf } from './reader';
-import { ReportWait } from './report-wait';
-import type { FixedState, LiveState, SavedSession, SessionInit } from './saved';
+import { RecentEvents } from './recent-events';
+import { ResumeCommand } from './resume-command';
+import type { DiskState, FixedState, LiveState, SavedSession, SessionInit } from './saved';
+import type { SavedRun } from './saved-run';
+import type { SavedOutput } from './saving/output-file';
+import { replayedModel } from './saving/replay';
+import { JobWatch } from './status/job-watch';
+import { SessionStatus } from './status/session-status';
 
 /** Input that waits for a program that is not reading. Clients keep to a window, so only scripts get near it. */
 export const INPUT_BACKLOG_MAX = 16 * 1024 * 1024;
@@ -48,31 +58,47 @@ export const IDLE_LOG_BYTES = 64 * 1024;
 /** Clients that a listing describes. A demo may have hundreds of watchers, and each of them is sent the listing. */
 export const LISTED_CLIENTS_MAX = 64;
 
-/** A daemon that takes over after a crash skips at least this many output offsets: seconds of the fastest flood. */
+/** Without the recent output, a daemon that takes over after a crash skips at least this many output offsets: seconds of the fastest flood. */
 const OFFSETS_SKIPPED = 2 ** 28;
 
 export interface SessionDeps {
   lifecycle: Lifecycle;
   scheduler: EmulatorScheduler;
+  lastKeystroke: LastKeystroke;
   log: Log;
-  /** Something that a listing shows has changed. */
-  changed(): void;
 }
 
 export interface SessionEvents {
-  /** The bytes are valid during the event only. */
+  /** Output is in the log, and no client has been sent it yet. The bytes are valid during the event only. */
+  logged: [bytes: Uint8Array, offset: number];
+  /** The same, once clients have been told. */
   output: [bytes: Uint8Array, offset: number];
-  /** An attachment's input is about to be written, up to this offset. */
-  input: [token: string, offset: number];
-  /** Its clients, their order or its split may have changed. */
+  /** An attachment's input of this length is about to be written, up to this offset. */
+  input: [token: string, offset: number, length: number];
+  /** See `PtyEvents`. */
+  writing: [];
+  written: [];
+  /** An event has been added to `recentEvents`. */
+  recorded: [];
+  /** Its `disk` has been brought up to date. */
+  saved: [];
+  /** The `muxa run` in it has got further. Undefined once there is none. */
+  run: [SavedRun | undefined];
+  /** Its clients, their order or its place may have changed. */
   change: [];
   /** Attention was raised, whether or not it is then kept. */
   raised: [Attention];
   /** What it keeps of that has changed. */
   attention: [];
+  /** A look at its foreground job has found another folder, program, state, last exit status or port. */
+  activity: [];
+  /** Its program's reports have been published. `changed`: its `status.current` is not what it was. */
+  status: [changed: boolean];
   rename: [];
-  bell: [];
-  resize: [Size];
+  /** A person who is shown its whole window has turned to it, or typed in it. */
+  focus: [];
+  title: [];
+  resize: [];
   exit: [status: number | null];
 }
 
@@ -87,20 +113,23 @@ export class Session implements ClientTarget, Emulated {
   readonly pty: Pty;
   readonly activity: Activity;
   readonly attention: SessionAttention;
+  readonly status: SessionStatus;
+  readonly jobWatch: JobWatch;
+  readonly resumeCommand: ResumeCommand;
   readonly events = new EventEmitter<SessionEvents>().setMaxListeners(0);
-  ended = false;
-  status: number | null = null;
-  /** Set where it has ended, and is kept on disk. */
-  kept: SessionEnd | undefined;
-  /** Its copy of its split, and the sessions of that which run. Only `Splits` changes them. */
-  split: SavedSplit | undefined;
-  shownSplit: SplitTree | undefined;
+  readonly recentEvents: RecentEvents;
+  readonly disk: DiskState;
+  ending: Ending | undefined;
+  /** `Workspaces` sets it as the session is added. */
+  place: SessionPlace = { workspace: '', window: 0, split: null };
+  /** The TCP ports that its processes listen on. `PortWatcher` sets it. */
+  ports: number[] = [];
   /** When anything was last typed into it, by a client or a script. */
-  inputAt = -Infinity;
+  inputAt: number;
   resizedAt: number;
   outputAt = performance.now();
-  private readonly programWatch: ProgramWatch;
   private readonly reportWait = new ReportWait((chunk) => this.receive(chunk));
+  private readonly readPacer: ReadPacer;
   private readonly batcher = new OutputBatcher(() => {
     // A painted view waits for the emulator, unless the output only changed modes, which need none.
     for (const feed of this.clients.feeds()) if (!feed.painted || this.model.backlog.length === 0) feed.update();
@@ -113,36 +142,51 @@ export class Session implements ClientTarget, Emulated {
     private readonly agent: AgentSocket | undefined,
     private readonly deps: SessionDeps,
   ) {
-    const { facts, size, seats = [], usedAt = facts.createdAt } = init;
+    const { facts, size, seats = [], usedAt = facts.createdAt, openPaste } = init;
     this.facts = facts;
     this.warning = init.warning;
+    this.readPacer = new ReadPacer(deps.lastKeystroke, () => this.updatePtyPause());
+    this.disk = init.disk ?? { savedTo: 0, cleared: false, unread: false };
+    this.recentEvents = new RecentEvents(init.recentEvents);
+    this.inputAt = performance.now() - (init.sinceInputMs ?? Infinity);
     this.activity = new Activity(this, init.cwd ?? '', facts.command[0] ?? '');
-    this.attention = new SessionAttention(init.attention ?? [], {
+    this.attention = new SessionAttention(init, {
       lookers: () => this.clients.lookers,
       raised: (attention) => this.events.emit('raised', attention),
       changed: () => this.events.emit('attention'),
+      hasEnded: () => this.ended,
     });
+    this.status = new SessionStatus(init.status, {
+      wantsAttention: (record) => this.attention.reported(record),
+      published: (changed) => this.onStatus(changed),
+    });
+    this.jobWatch = new JobWatch(this, init.jobPhase);
+    this.resumeCommand = new ResumeCommand(init.resumeCommand);
     this.shell = new Shell(init.shell);
     this.shell.events.on('finished', ({ status, tookMs }) => this.attention.finished(status, tookMs));
-    this.clients = new SessionClients(this, { seats, usedAt }, { afterCrash: init.recovery !== undefined });
-    this.split = init.split;
-    this.programWatch = new ProgramWatch(this.activity, this.clients.attachments);
-    this.events.on('output', this.programWatch.check).on('change', this.programWatch.check);
+    this.clients = new SessionClients(this, { seats, usedAt, openPaste }, { afterCrash: init.replay !== undefined });
+    this.shell.events.on('mark', (mark) => this.onMark(mark));
+    this.events.on('output', this.activity.followProgram).on('change', this.activity.followProgram);
     this.model = new TerminalModel(
       { size: init.model?.size ?? size, history: facts.history, saved: init.model, packer: DEFLATE },
       {
         answer: (bytes) => this.pty.queued < ANSWER_BACKLOG_MAX && this.pty.write(bytes),
         clipboard: (sequence) => this.clients.driver?.copy(sequence),
         bell: () => this.ring(),
+        erasedHistory: () => {
+          this.disk.cleared = true;
+        },
         notification: (text) => this.notify(text, { inOutput: true }),
+        status: (change) => this.status.apply(change),
         mark: (payload, offset) => this.shell.onMark(payload, offset),
         fault: (error) => deps.log.fault(`the emulator of session ${facts.name}`, error),
       },
     );
-    if (init.recovery) this.model.recover(init.recovery, size);
+    if (init.replay) this.model.replay(init.replay, size);
     this.model.resize(size);
-    this.log = OutputLog.restore(init.log ?? { start: this.model.offset, bytes: NO_BYTES });
+    this.log = OutputLog.restore(init.log ?? init.replay?.recent ?? { start: this.model.offset, bytes: NO_BYTES });
     this.resizedAt = init.resizedAt ?? this.log.end;
+    if (init.replay) this.recentEvents.add({ type: 'crash' }, this.log.end);
     this.access = new EmulatorAccess(this.model.backlog, () => {
       this.updatePtyPause();
       this.markUsed();
@@ -150,17 +194,21 @@ export class Session implements ClientTarget, Emulated {
     this.pty = new Pty(init.handle, {
       data: (bytes) => this.receive(bytes),
       drained: () => this.clients.confirmInput(),
+      writing: () => this.events.emit('writing'),
+      written: () => this.events.emit('written'),
     });
     if (init.input) this.pty.write(init.input);
     if (agent) this.serveAgent(agent);
+    this.jobWatch.lookSoon();
   }
 
   /** The daemon must be frozen. */
   save(): Omit<SavedSession, 'onDisk'> {
     // Saving the model may answer a last query, so the input is read after it.
     const model = this.model.save();
-    const inFlight = { log: this.log.save(), resizedAt: this.resizedAt, input: concat(this.pty.unwritten) };
-    return { ...this.fixedState(), ...this.changingState(), model, ...inFlight };
+    const inFlight = { log: this.log.save(), input: this.pty.newestQueued() };
+    const sinceInputMs = performance.now() - this.inputAt;
+    return { ...this.fixedState(), ...this.changingState(), model, ...inFlight, sinceInputMs };
   }
 
   fixedState(): FixedState {
@@ -173,6 +221,39 @@ export class Session implements ClientTarget, Emulated {
     return { ...this.changingState(), terminal: saveState(this.model.state), nextOffset };
   }
 
+  /** The parts of its record on disk that change. */
+  recordedState() {
+    const { model, clients, activity, attention, status, resumeCommand } = this;
+    const privateFacts = {
+      running: activity.running,
+      title: model.title,
+      attention: attention.list,
+      status: status.current ?? undefined,
+      resume: resumeCommand.state.restored?.pipeline ?? activity.pipeline,
+    };
+    const resumeWith = resumeCommand.state.chosen?.words;
+    return { privateFacts, resumeWith, cwd: activity.cwd, size: model.size, usedAt: clients.usedAt };
+  }
+
+  /** Its model as it is now, saved in steps. */
+  async checkpoint(): Promise<SavedModel> {
+    await this.access.whenReady();
+    this.markUsed();
+    return runSteps(this.model.saveSteps());
+  }
+
+  /** Puts the history that could not be read after a crash in front of what has been printed since. */
+  mergeSavedOutput(saved: SavedOutput | undefined): void {
+    const { model, log, facts, resizedAt } = this;
+    if (saved) model.takeScreensOf(replayedModel({ ...facts, size: model.size }, saved, log.save(), resizedAt));
+    this.disk.unread = false;
+    this.markUsed();
+  }
+
+  get ended(): boolean {
+    return this.ending !== undefined;
+  }
+
   get id(): string {
     return this.facts.id;
   }
@@ -183,6 +264,10 @@ export class Session implements ClientTarget, Emulated {
 
   get pid(): number {
     return this.pty.handle.pid;
+  }
+
+  get agentListener(): UnixListener | undefined {
+    return this.agent?.listener;
   }
 
   get tty(): string {
@@ -217,13 +302,16 @@ export class Session implements ClientTarget, Emulated {
       title: this.model.title,
       ...{ cwd, foreground, state, lastExitCode: this.shell.commands.state.lastExitCode ?? null },
       attention: this.attention.main,
-      split: this.shownSplit ? shortHash(leavesOf(this.shownSplit).sort().join()) : null,
+      status: this.status.current,
+      shownStatus: this.status.shown(this.model.title),
+      ports: this.ports,
+      ...this.place,
       cols,
       rows,
       createdAt,
       usedAt,
       agentSocket: this.agent?.path ?? '',
-      clients: attachments.size,
+      clients: [...attachments].filter(({ standing }) => !standing || standing === 'unattended').length,
       attached: [...attachments]
         .sort((a, b) => Number(a.readOnly) - Number(b.readOnly))
         .slice(0, LISTED_CLIENTS_MAX)
@@ -237,7 +325,14 @@ export class Session implements ClientTarget, Emulated {
   }
 
   reader(options?: { mayBePrompt: boolean }): Reader {
-    return this.ended || this.frozen ? 'none' : readerOf(this, options);
+    return this.ended || this.frozen ? 'none' : this.activity.keyReader(options);
+  }
+
+  /** Reading builds the emulator, so this also restarts the idle timer that frees it. */
+  cursorRow(): string {
+    const screen = this.model.readLines({ ansi: false }).next().value;
+    this.markUsed();
+    return screen?.lines[screen.cursor.y]?.trimEnd() ?? '';
   }
 
   /** Types into the program. It is not activity by itself. */
@@ -247,7 +342,15 @@ export class Session implements ClientTarget, Emulated {
     }
     this.pty.write(bytes);
     this.inputAt = performance.now();
+    const { prompt } = this.shell;
+    const { typedAt, enteredAt } = prompt;
     this.shell.onInput(bytes);
+    // The rest is not for a terminal's own reports, such as those of the mouse.
+    if (prompt.typedAt === typedAt) return;
+    if (from === 'client') this.readPacer.noteTyping(this.inputAt);
+    this.resumeCommand.onInput();
+    this.status.onInput(prompt.enteredAt !== enteredAt);
+    this.jobWatch.onInput(bytes.length);
   }
 
   /** Adds to its output, as if the program had printed it. */
@@ -272,12 +375,11 @@ export class Session implements ClientTarget, Emulated {
     this.clientsChanged();
   }
 
-  setSplit(saved: SavedSplit, shown: SplitTree | undefined): void {
-    this.split = saved;
-    this.shownSplit = shown;
-    for (const attachment of this.clients.attachments) attachment.tellOfSplit(shown);
+  setPlace(place: SessionPlace): void {
+    const { workspace, window, split } = this.place;
+    if (place.workspace === workspace && place.window === window && place.split === split) return;
+    this.place = place;
     this.events.emit('change');
-    this.deps.changed();
   }
 
   reportFocus(focused: boolean): void {
@@ -293,11 +395,11 @@ export class Session implements ClientTarget, Emulated {
     if (!this.ended && !this.frozen) this.applySizeAndDriver();
     this.agent?.admit();
     this.events.emit('change');
-    this.deps.changed();
   }
 
   applyLifecycle(): void {
     if (this.frozen) this.reportWait.end();
+    if (this.frozen) this.status.flush();
     this.pty.setFrozen(this.frozen);
     this.updatePtyPause();
     this.markUsed();
@@ -318,29 +420,37 @@ export class Session implements ClientTarget, Emulated {
   compact(): boolean {
     if (this.model.expanded) this.model.compact();
     if (this.model.expanded) return true;
+    // `mergeSavedOutput` will replay the log.
+    if (this.disk.unread) return false;
     const readers = [...this.clients.attachments].filter(({ view }) => view.kind === 'stream');
     this.log.trim(Math.min(this.log.end - IDLE_LOG_BYTES, ...readers.map(({ feed }) => feed?.offset ?? this.log.end)));
     return false;
   }
 
-  /** The program has ended, `asked` to by a kill or a stop or not. Attachments get its last output, then its status. */
-  end(status: number | null, { asked }: { asked: boolean }, keep: () => SessionEnd | undefined): void {
-    if (this.ended) return;
+  /** The program has ended. This reads the output that it has left, which may still change the state of its shell. */
+  closePty(): void {
     this.reportWait.end();
     this.pty.drain();
     this.pty.close();
-    this.ended = true;
-    this.status = status;
-    this.guard(() => {
-      // A shell's own end is a command's only if one was running.
-      const isShell = this.facts.login || this.shell.marks;
-      const startedAt = isShell ? this.shell.commands.state.startedAt : this.facts.createdAt;
-      if (startedAt && !asked) this.attention.finished(status, Date.now() - startedAt);
-      this.kept = keep();
-    });
+    this.jobWatch.dispose();
+    this.status.end();
+    this.attention.end();
+  }
+
+  /** Raises attention if its program has failed, or if what ended with it had run for long. A shell may have run nothing. */
+  noteFinished(status: number | null): void {
+    const isShell = this.facts.login || this.shell.marks;
+    const startedAt = isShell ? this.shell.commands.state.startedAt : this.facts.createdAt;
+    if (status) this.attention.failed(status);
+    else if (startedAt) this.attention.finished(status, Date.now() - startedAt);
+  }
+
+  /** Attachments get its last output, and then its status. */
+  end(ending: Ending): void {
+    this.ending = ending;
     this.agent?.close();
     this.markUsed();
-    this.guard(() => this.events.emit('exit', status));
+    this.guard(() => this.events.emit('exit', ending.status));
     this.clients.finishSplitTiles();
     this.clients.update();
   }
@@ -348,6 +458,8 @@ export class Session implements ClientTarget, Emulated {
   /** Frees its memory and its pty. If another daemon has the master too, the program is not hung up on. */
   dispose(): void {
     this.pty.close();
+    this.jobWatch.dispose();
+    this.status.dispose();
     this.model.dispose();
     this.access.advanced();
     this.deps.scheduler.forget(this);
@@ -360,8 +472,17 @@ export class Session implements ClientTarget, Emulated {
   }
 
   private changingState() {
-    const { model, shell, activity, clients, attention, split } = this;
-    return { size: model.size, shell: shell.save(), cwd: activity.cwd, split, ...clients.save(), ...attention.save() };
+    const { model, shell, activity, clients, attention, disk, resizedAt } = this;
+    const parts = {
+      shell: shell.save(),
+      recentEvents: this.recentEvents.save(),
+      status: this.status.save(),
+      jobPhase: this.jobWatch.phase,
+      resumeCommand: this.resumeCommand.state,
+      ...clients.save(),
+      ...attention.save(),
+    };
+    return { size: model.size, resizedAt, cwd: activity.cwd, disk, ...parts };
   }
 
   private serveAgent(agent: AgentSocket): void {
@@ -372,7 +493,7 @@ export class Session implements ClientTarget, Emulated {
       .on('refused', () => this.ended || this.attention.refused())
       .on('fault', (error) => log.fault(`the agent socket of session ${this.name}`, error))
       .on('full', () => {
-        const limit = `further dials wait for one of its ${AGENT_CHANNELS_MAX} channels`;
+        const limit = `further dials wait for one of its ${AGENT_BUSY_MAX} channels`;
         log.note(`the agent table of session ${this.name} is full; ${limit}`);
       });
   }
@@ -393,10 +514,22 @@ export class Session implements ClientTarget, Emulated {
     const resized = !sameSize(size, model.size) && this.access.ready(this.updateClients);
     if (resized || reported) this.pty.resize(resized ? size : model.size, model.report.cell);
     if (!resized) return;
-    this.access.timeResize(() => model.resize(size));
+    this.access.timeResize(() => model.resize(size, clients.scrollbackPosition(size)));
+    this.record({ type: 'resize', ...size });
+    this.noteRowsMoved();
+  }
+
+  /** Moves rows from the screen into history, as the terminal of `follower` has done by itself at a resize. */
+  scrollUp(rows: number, follower: Feed): void {
+    this.model.scrollUp(rows);
+    this.noteRowsMoved();
+    for (const feed of this.clients.feeds()) if (feed !== follower) feed.redraw();
+  }
+
+  private noteRowsMoved(): void {
     this.resizedAt = this.log.end;
     this.markUsed();
-    this.events.emit('resize', size);
+    this.events.emit('resize');
   }
 
   private receive(chunk: Uint8Array): void {
@@ -411,22 +544,50 @@ export class Session implements ClientTarget, Emulated {
     const offset = this.log.end;
     const bytes = this.model.write(chunk);
     this.log.append(bytes);
+    if (bytes.length > 0) this.events.emit('logged', bytes, offset);
     this.outputAt = performance.now();
+    this.readPacer.afterChunk(this.model.reports, this.outputAt);
+    this.pty.batchesReads = this.readPacer.batches;
     this.batcher.add(bytes.length, this.outputAt);
     this.deps.scheduler.hurry(this);
     this.deps.scheduler.markUsed(this, this.outputAt);
-    if (title !== this.model.title) this.deps.changed();
-    if (bytes.length > 0) this.events.emit('output', bytes, offset);
+    if (title !== this.model.title) this.events.emit('title');
+    this.jobWatch.lookSoon();
+    if (bytes.length === 0) return;
+    for (const { echoDetector } of this.clients.attachments) echoDetector?.output(bytes);
+    this.events.emit('output', bytes, offset);
+  }
+
+  private record(event: SessionEvent): void {
+    this.recentEvents.add(event, this.model.offset);
+    this.events.emit('recorded');
+  }
+
+  private onStatus(changed: boolean): void {
+    const status = this.status.current;
+    if (status?.state !== 'blocked') this.attention.withdraw('blocked');
+    if (changed) this.record({ type: 'status', status });
+    this.events.emit('status', changed);
+  }
+
+  private onMark({ kind, status }: Mark): void {
+    if (kind === 'prompt' || kind === 'out') this.jobWatch.onPrompt();
+    if (kind === 'start' || kind === 'in') this.status.beginCommand();
+    if (kind === 'start') this.record({ type: 'command' });
+    if (kind === 'prompt') this.record({ type: 'prompt', exitCode: status });
+    const atEmptyPrompt = this.shell.atNewPrompt && this.shell.prompt.waiting;
+    for (const { echoDetector } of this.clients.attachments) echoDetector?.marked(atEmptyPrompt);
   }
 
   private ring(): void {
     for (const feed of this.clients.feeds()) feed.ring();
-    this.events.emit('bell');
+    this.record({ type: 'bell' });
     this.attention.rang();
   }
 
   private updatePtyPause(): void {
-    this.pty.setPaused(this.frozen || this.model.backlog.full || this.access.wanted || this.reportWait.holding);
+    const { model, access, reportWait, readPacer } = this;
+    this.pty.setPaused(this.frozen || model.backlog.full || access.wanted || reportWait.holding || readPacer.resting);
   }
 
   private guard(action: () => void): void {

@@ -1,7 +1,15 @@
 // Ends a session's processes, with SIGHUP, SIGTERM and then SIGKILL, and waits until they are gone.
+
 import { setTimeout as sleep } from 'node:timers/promises';
-import { listProcesses, type ProcessFacts, type ProcessIdentity, seemsRunning, signal } from '../../machine/processes';
-import { allRecords } from '../../machine/registry';
+import pLimit from 'p-limit';
+import {
+  commandLineOf,
+  listProcesses,
+  type ProcessFacts,
+  type ProcessIdentity,
+  seemsRunning,
+  signal,
+} from '../../machine/processes/processes';
 import { Failure } from '../../protocol/failure';
 import { pause } from '../../protocol/wait';
 import { runInTurn } from '../time-slicer';
@@ -15,48 +23,56 @@ const ESCALATION: [NodeJS.Signals, number][] = [
 
 const POLL_MAX_MS = 50;
 
+/**
+ * Whether the process is a daemon, its supervisor or its keeper. These outlive the session that started them, and so do
+ * their shells. A daemon's record would not find them all, since one that has handed over has none.
+ */
+function isDaemonProcess(pid: number): boolean {
+  return /\/muxd(\.js)?( --| ?$)| mux-keeper ?$/.test(commandLineOf(pid));
+}
+
 /** The machine's processes at one moment, indexed so that a kill costs only as much as its own family. */
 class ProcessTable {
   private readonly byPid = new Map<number, ProcessFacts>();
   /** By the pid that leads their session or their group. */
   private readonly led = new Map<number, ProcessFacts[]>();
-  /** By their parent's pid. A daemon is nobody's child, since it outlives the session that started it. */
+  /** By their parent's pid. */
   private readonly children = new Map<number, ProcessFacts[]>();
 
   constructor(processes: ProcessFacts[]) {
-    const daemons = new Set(allRecords().map(({ pid }) => pid));
     const add = (index: Map<number, ProcessFacts[]>, pid: number, facts: ProcessFacts) =>
       index.get(pid)?.push(facts) ?? index.set(pid, [facts]);
     for (const facts of processes) {
       this.byPid.set(facts.pid, facts);
       add(this.led, facts.session, facts);
       add(this.led, facts.group, facts);
-      if (!daemons.has(facts.pid)) add(this.children, facts.parent, facts);
+      add(this.children, facts.parent, facts);
     }
   }
 
-  /** Every process in the leader's session, those of `known` that still run, and their descendants. */
+  /** Every process in the leader's session, those of `known` that still run, and their descendants, less any daemon. */
   family(leader: number, known: ProcessIdentity[]): ProcessIdentity[] {
-    const members = new Set(this.led.get(leader));
+    const members = new Set(this.led.get(leader)?.filter(({ pid }) => pid === leader || !isDaemonProcess(pid)));
     for (const { pid, start } of known) {
       const facts = this.byPid.get(pid);
       if (facts && (!start || start === facts.start)) members.add(facts);
     }
-    for (const member of members) for (const child of this.children.get(member.pid) ?? []) members.add(child);
+    for (const member of members) {
+      for (const child of this.children.get(member.pid) ?? []) if (!isDaemonProcess(child.pid)) members.add(child);
+    }
     return [...members];
   }
 }
 
 let table: Promise<ProcessTable> | undefined;
-let lastTable: Promise<unknown> = Promise.resolve();
+const oneAtATime = pLimit(1);
 
-/** Kills that run side by side share one table, which is begun after they ask. One is made at a time. */
-function nextTable(): Promise<ProcessTable> {
-  table ??= Promise.allSettled([lastTable, pause(0)]).then(() => {
+/** Kills that run side by side share one process table, which is read after the last of them has asked for it. */
+export function nextTable(): Promise<ProcessTable> {
+  table ??= oneAtATime(async () => {
+    await pause(0);
     table = undefined;
-    const making = listProcesses().then((processes) => new ProcessTable(processes));
-    lastTable = making;
-    return making;
+    return new ProcessTable(await listProcesses());
   });
   return table;
 }

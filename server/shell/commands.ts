@@ -19,7 +19,7 @@ export interface FinishedCommand {
 export class Commands {
   constructor(readonly state: CommandState = {}) {}
 
-  /** Call it whenever the shell's phase may have changed, with the mark that changed it. Returns a command that it ends. */
+  /** Call it whenever the shell's phase may have changed, with any mark. Returns the command that has just ended. */
   follow(phase: PromptState['phase'], now: number, mark?: Mark): FinishedCommand | undefined {
     const { state } = this;
     const { startedAt } = state;

@@ -30,9 +30,11 @@ function typedIn(input: Uint8Array): string {
 }
 
 export class Prompt {
-  /** When something was last typed that no `run` accounts for. */
+  /** When something was last typed, other than by `run`. */
   typedAt = -Infinity;
-  /** When the last mark came, and where it stood in the output. */
+  /** When Enter was last typed. */
+  enteredAt = -Infinity;
+  /** When the last mark came, and its offset in the output. */
   markedAt = -Infinity;
   offset = 0;
 
@@ -40,7 +42,7 @@ export class Prompt {
     if (this.dirty) this.typedAt = 0;
   }
 
-  /** The line may hold text. This errs towards yes: a line that a program has read still counts. */
+  /** Whether the command line may hold text. This errs towards yes: a line that a program has read still counts. */
   get dirty(): boolean {
     return this.state.partial || this.state.lines > 0;
   }
@@ -56,8 +58,8 @@ export class Prompt {
   }
 
   /**
-   * The shell has come to a prompt since anything was last typed, though type-ahead may be on its line. One that prints
-   * no `start` may have run that.
+   * Whether a prompt has appeared since anything was last typed. Type-ahead may be on its line. A shell that prints no
+   * `start` mark may already be running that type-ahead, so its line must also be empty.
    */
   get isNew(): boolean {
     const { phase, announces } = this.state;
@@ -73,6 +75,7 @@ export class Prompt {
     const lines = kept.split(/[\r\n]/);
     state.lines = (kept === typed ? state.lines : 0) + lines.length - 1;
     state.partial = lines.at(-1) !== '';
+    if (lines.length > 1) this.enteredAt = now;
     if (lines.length > 1 && state.phase === 'prompt' && !state.announces) state.phase = 'command';
   }
 
@@ -82,12 +85,12 @@ export class Prompt {
     this.typedAt = -Infinity;
   }
 
-  /** A command has asked the terminal something. If it did not read the answer, that lands on the next line. */
+  /** A command has sent a query to the terminal. If it did not read the reply, that lands on the next command line. */
   onQuery(): void {
     this.state.partial = true;
   }
 
-  onMark({ kind, offset }: Mark, now: number): void {
+  onMark({ kind, mute, offset }: Mark, now: number): void {
     const { state } = this;
     this.markedAt = now;
     this.offset = offset;
@@ -100,6 +103,7 @@ export class Prompt {
       state.phase = 'ending';
     } else if (kind === 'prompt') {
       if (state.phase !== 'starting') state.lines = Math.max(state.lines - 1, 0);
+      if (mute) state.announces = false;
       state.phase = 'prompt';
     }
   }

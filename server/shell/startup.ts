@@ -6,6 +6,8 @@ export interface ShellProgram {
   file: string;
   args: string[];
   env: Record<string, string>;
+  /** The folder of the stand-in for tmux, which must stay first on PATH. */
+  standIn?: string;
 }
 
 export interface StartupInput extends ShellProgram {
@@ -19,7 +21,7 @@ export interface Startup extends Omit<ShellProgram, 'file'> {
   script: { path: string; text: string };
 }
 
-/** Undefined where marks would change how this shell starts. */
+/** Returns undefined if adding marks would change how this shell starts. */
 export type StartupFor = (start: StartupInput) => Startup | undefined;
 
 /** `-il` becomes `-i`, `-l`. */

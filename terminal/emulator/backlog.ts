@@ -3,6 +3,8 @@
 import { ByteQueue } from '../byte-queue';
 import { CR, isContinuation, LF } from '../codes';
 import { BACKLOG_FULL, BACKLOG_HIGH, BACKLOG_SLOW, UNPRUNABLE_FULL, UNPRUNABLE_HIGH } from '../limits';
+import { FrameHold, type ProgramFrame } from '../state/synchronized';
+import { copyScreen } from './crop';
 import type { Emulator } from './emulator';
 import type { Grid } from './grid';
 import { PenChange } from './pen-change';
@@ -16,13 +18,15 @@ export interface Piece {
   cost: number;
   /** Carriage returns followed by a line feed. */
   newlines: number;
-  /** Whether it changes only the pen and rows from the cursor's down, while the whole screen scrolls. */
+  /** Plain text changes only the pen and the rows from the cursor down, and no scroll region is set. */
   plain: boolean;
   /** Whether it has an SGR sequence. */
   styled: boolean;
+  /** The synchronized frame in which it begins. It may go on past the frame's end, but never into another frame. */
+  frame: ProgramFrame | undefined;
 }
 
-/** An answer, or how to get it from the grid once that has taken all output before the query. */
+/** A query's answer, or a function that reads it from the grid once all output before the query has been emulated. */
 export type Answer = string | ((grid: Grid) => string);
 
 /** Consecutive pieces that are all plain or all not, and the answers that are due after them. */
@@ -37,16 +41,19 @@ class PieceGroup {
   constructor(readonly plain: boolean) {}
 }
 
-/** The rest of a piece that has been begun. It may start inside a sequence, so it is never dropped. */
+/** The rest of a partly emulated piece. It may start inside a sequence, so it is never pruned. */
 interface CurrentPiece {
   bytes: Uint8Array;
   end: number;
   stepBytes: number;
-  /** How many of its last bytes may stay on the screen. Enough plain text follows the others to scroll them out. */
+  /**
+   * How many of the last bytes may stay on the screen. The earlier bytes are followed by enough plain text to scroll
+   * out.
+   */
   staying: number;
 }
 
-/** The most that is emulated between two checks of the clock: in bytes, and in cost at its piece's average. */
+/** The most that is emulated between two checks of the clock, in bytes and in estimated cost. */
 const STEP_BYTES = 256;
 const STEP_COST = 4096;
 
@@ -56,6 +63,7 @@ const ENTRY_COST = 128;
 export class Backlog {
   /** Bytes that wait. */
   length = 0;
+  readonly hold = new FrameHold(() => copyScreen(this.emulator.grid));
   private readonly groups: PieceGroup[] = [];
   private current: CurrentPiece | undefined;
   private cost = 0;
@@ -82,12 +90,12 @@ export class Backlog {
     return this.cost > BACKLOG_SLOW;
   }
 
-  /** Call `work` soon. A flood of plain or coloured text never gets here. */
+  /** The caller should call `work` soon. A flood of plain or coloured text never causes this, since it is pruned. */
   get high(): boolean {
     return this.unprunableCost > UNPRUNABLE_HIGH || this.cost > BACKLOG_HIGH;
   }
 
-  /** Add nothing more until `work` has cleared this. */
+  /** The caller must add nothing more until `work` has cleared this. */
   get full(): boolean {
     return this.unprunableCost > UNPRUNABLE_FULL || this.cost > BACKLOG_FULL;
   }
@@ -121,6 +129,7 @@ export class Backlog {
   clear(): void {
     this.groups.length = this.length = this.cost = this.unprunableCost = this.answers = 0;
     this.current = undefined;
+    this.hold.discard();
   }
 
   private addGroup(plain: boolean): PieceGroup {
@@ -130,8 +139,9 @@ export class Backlog {
   }
 
   /**
-   * After one newline the cursor's column is the same with or without what came before. After a screenful more, so
-   * is its row, and every later row is new. Once those fill the screen and the history, nothing older is left.
+   * Drops the pieces that cannot affect the result. After one newline, the cursor's column no longer depends on earlier
+   * text. After a screenful more, neither does its row, and every later row is new. Once the new rows fill the screen
+   * and the history, nothing older is left.
    */
   private prune(group: PieceGroup): void {
     const needed = this.historyRows + 2 * this.emulator.size.rows + 2;
@@ -185,6 +195,7 @@ export class Backlog {
     const piece = group.pieces[0];
     const answer = piece ? undefined : group.answers.shift();
     if (piece) {
+      this.hold.enter(piece.frame);
       if (penChange) this.emulator.change(piece.end, (grid) => grid.setPen(penChange.applyTo(grid.pen)));
       group.penChange = undefined;
       const bytes = group.bytes.view(0, piece.length).slice();
@@ -205,7 +216,7 @@ export class Backlog {
   }
 }
 
-/** The length of the shortest end of the bytes that has this many newlines, or else of them all. */
+/** The length of the shortest suffix with this many newlines, or the whole length if there are fewer. */
 function tailWithNewlines(bytes: Uint8Array, wanted: number): number {
   let at = bytes.length;
   for (let found = 0; found < wanted && at > 0; at--) if (bytes[at - 1] === CR && bytes[at] === LF) found++;

@@ -1,6 +1,6 @@
-// Bytes that never change, held plain, compressed or both. History and the snapshots of it share them.
+// Immutable bytes, held plain, compressed or both. History shares its chunks with snapshots.
 
-/** Compressed pieces can be joined: one after another, and then `end`, they are one stream that `unpack` reads too. */
+/** Packed pieces can be concatenated. Followed by `end`, they form one stream that `unpack` can read. */
 export interface Packer {
   pack(bytes: Uint8Array): Uint8Array;
   unpack(bytes: Uint8Array): Uint8Array;
@@ -13,7 +13,7 @@ export const CHUNK_BYTES = 64 * 1024;
 export class Chunk {
   private constructor(
     private readonly packer: Packer,
-    /** Of the plain bytes. */
+    /** The length of the plain bytes. */
     readonly length: number,
     private plain: Uint8Array | undefined,
     private compressed: Uint8Array | undefined,

@@ -1,4 +1,4 @@
-// A cursor, with all that is saved along with it.
+// A cursor, with the state that DECSC saves along with it.
 import { DEFAULT_PEN, type Pen } from '../pen';
 
 export interface Cursor {

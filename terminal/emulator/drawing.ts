@@ -26,9 +26,9 @@ import {
 } from './row';
 
 export const Drawing = v.object({
-  /** The normal screen, from the start of the cursor's row on, and then the switch if the alternate one is active. */
+  /** Draws the normal screen from the start of the cursor's row, then enters the alternate screen if it is active. */
   normal: field.bytes,
-  /** The rest. Nothing may follow it, or a wrap could no longer be pending. */
+  /** Draws the alternate screen, tab stops, scroll region and cursor. It must come last, to preserve a pending wrap. */
   active: field.bytes,
   /** Whether the top row continues the last row of history. */
   joined: v.boolean(),
@@ -58,10 +58,10 @@ export function drawGrid(grid: Grid, edge: Edge, alternateMode: number): Drawing
 
 /** Every row is drawn, blank or not, so that history above it scrolls all the way out. */
 function drawScreen(out: ByteQueue, grid: Grid, screen: ScreenName): void {
-  const { cols, rows } = grid.terminal;
-  for (let y = 0; y < rows; y++) {
-    const next = y + 1 < rows ? grid.row(y + 1, screen) : undefined;
-    if (drawRow(out, grid.row(y, screen), cols, next) === 'closed' && next) pushText(out, NEWLINE);
+  const rows = grid.rows(screen);
+  for (const [y, row] of rows.entries()) {
+    const next = rows[y + 1];
+    if (drawRow(out, row, grid.terminal.cols, next) === 'closed' && next) pushText(out, NEWLINE);
   }
 }
 
@@ -109,7 +109,7 @@ function scrollRegion(grid: Grid): string {
     : `${CSI}${scrollTop + 1};${scrollBottom + 1}r`;
 }
 
-/** After some emoji, only printing the text before the cursor again puts it where the terminal would have had it. */
+/** Whether the cursor follows a character of uncertain width. Only reprinting the text then places it correctly. */
 function reachedByText(row: Row, x: number, cols: number): boolean {
   return x <= textEnd(row, cols) && !isWide(row, x - 1) && isUnsureColumn(row, x);
 }

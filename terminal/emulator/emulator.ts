@@ -3,21 +3,28 @@
 //     Grid (xterm.js, up to 20 MB)   <->   Drawing (the bytes that redraw it)
 //
 // Changing the grid discards the drawing, and `compact` discards the grid.
+
 import * as v from 'valibot';
-import { toBytes } from '../../protocol/bytes';
+import { toBytes, toText } from '../../protocol/bytes';
 import { ignoringErrors } from '../../protocol/failure';
 import type { Size } from '../../protocol/fields';
+import { TAB } from '../codes';
+import { withTabParts } from '../paint/tabs';
 import { MODE, type TerminalState } from '../state/state';
 import type { Packer } from './chunk';
 import { BLANK, Drawing, drawGrid } from './drawing';
 import { fastScroll } from './fast-scroll';
 import { Grid } from './grid';
 import { History, NEWLINE, PackedHistory, withoutNewline } from './history';
-import { PulledRows } from './pulled-rows';
+import { PulledRows, SavedPulledRows } from './pulled-rows';
 import { reflow } from './reflow';
 import { isBlank } from './row';
 
-export const SavedEmulator = v.object({ drawing: Drawing, history: PackedHistory });
+export const SavedEmulator = v.object({
+  drawing: Drawing,
+  history: PackedHistory,
+  pulled: v.optional(SavedPulledRows),
+});
 export type SavedEmulator = v.InferOutput<typeof SavedEmulator>;
 
 export interface EmulatorOptions {
@@ -34,15 +41,22 @@ export class Emulator {
   size: Size;
   private liveGrid: Grid | undefined;
   private drawn: Drawing | undefined;
-  readonly history: History;
-  readonly pulled = new PulledRows();
+  history!: History;
+  pulled!: PulledRows;
   /** The log offset at which the bytes being written end. */
   private stamp = 0;
 
   constructor(private readonly options: EmulatorOptions) {
     this.size = options.size;
-    this.drawn = options.saved?.drawing ?? BLANK;
-    this.history = new History(options.history, options.packer, options.saved?.history);
+    this.load(options.saved);
+  }
+
+  /** Replaces the screens and the history by saved ones of the present size, or by empty ones. */
+  load(saved?: SavedEmulator): void {
+    this.liveGrid = undefined;
+    this.drawn = saved?.drawing ?? BLANK;
+    this.history = new History(this.options.history, this.options.packer, saved?.history);
+    this.pulled = new PulledRows(saved?.pulled);
   }
 
   get hasGrid(): boolean {
@@ -54,7 +68,7 @@ export class Emulator {
     return this.hasGrid || this.history.expanded;
   }
 
-  /** For reading. Changes go through `change`. */
+  /** For reading only. Changes must go through `change`. */
   get grid(): Grid {
     this.liveGrid ??= this.buildGrid(this.drawing);
     return this.liveGrid;
@@ -88,9 +102,9 @@ export class Emulator {
   }
 
   /** Only the screen, and as much history as could come back onto it, are laid out again. */
-  resize(size: Size, stamp: number): void {
+  resize(size: Size, stamp: number, keep: number): void {
     const untouched = this.drawing.active.length === 0;
-    if (!untouched) this.drawn = this.resized(size, stamp);
+    if (!untouched) this.drawn = this.resized(size, stamp, keep);
     this.liveGrid = undefined;
     this.size = size;
   }
@@ -100,16 +114,10 @@ export class Emulator {
     this.liveGrid = undefined;
   }
 
-  /** Does one step. Call it until `expanded` is false. */
+  /** Frees memory by one step. Call it until `expanded` is false. */
   compact(): void {
     if (this.hasGrid) this.releaseGrid();
     else this.history.compact();
-  }
-
-  clear(): void {
-    this.liveGrid = undefined;
-    this.drawn = BLANK;
-    this.history.clear();
   }
 
   private draw(grid: Grid): Drawing {
@@ -121,7 +129,7 @@ export class Emulator {
       scrolledOut: (row, next) => this.history.push(row, next, cols, this.stamp),
       historyErased: () => {
         this.history.clear();
-        this.pulled.clear();
+        this.pulled = new PulledRows();
         this.history.erasedAt = this.stamp;
       },
     });
@@ -132,16 +140,16 @@ export class Emulator {
     return grid;
   }
 
-  /** Unlike `BLANK`, this has its rows, which scroll history out of the screen. */
+  /** Unlike `BLANK`, this draws every row, and so scrolls history off the screen. */
   private drawBlank(size: Size): Drawing {
     return this.draw(new Grid(size, { scrollback: 0 }));
   }
 
   /** If xterm.js fails, the old screen goes into history and the new one is blank, so that no text is lost. */
-  private resized(size: Size, stamp: number): Drawing {
+  private resized(size: Size, stamp: number, keep: number): Drawing {
     const { history } = this;
     const { edge, uneven } = history;
-    const newest = history.takeNewest(size);
+    const newest = history.takeNewest(size, keep);
     try {
       return this.redraw(size, stamp, newest);
     } catch (error) {
@@ -155,7 +163,7 @@ export class Emulator {
 
   private pushScreen(stamp: number): void {
     const { grid } = this;
-    const rows = Array.from({ length: this.size.rows }, (_, y) => grid.row(y, 'normal'));
+    const rows = grid.rows('normal');
     for (const [y, row] of rows.slice(0, rows.findLastIndex((each) => !isBlank(each)) + 1).entries()) {
       this.history.pushReflowed(row, rows[y + 1] ?? { ...row, wrapped: false }, grid.terminal.cols, stamp);
     }
@@ -167,7 +175,9 @@ export class Emulator {
     const grid = new Grid(this.size, { scrollback: 2 * this.options.history + this.size.rows });
     const stamps = new Map<object, number>();
     for (const [index, row] of newest.entries()) {
-      grid.write(index === 0 ? withoutNewline(row.bytes) : row.bytes);
+      // The row may be from a wider screen. A real tab would change its width where that row wraps.
+      const bytes = row.bytes.includes(TAB) ? toBytes(withTabParts(toText(row.bytes))) : row.bytes;
+      grid.write(index === 0 ? withoutNewline(bytes) : bytes);
       stamps.set(grid.row(grid.buffer().y).id, row.stamp);
     }
     if (newest.length > 0 && !joined) grid.write(toBytes(NEWLINE));
@@ -176,8 +186,9 @@ export class Emulator {
     for (let y = 0; y < this.size.rows; y++) stamps.set(grid.row(y, 'normal').id, stamp);
 
     reflow(grid, size);
-    if (cut) grid.continueHistory();
-    history.uneven ||= cut && size.cols !== this.size.cols;
+    const continues = newest.length > 0 ? cut : joined;
+    if (continues) grid.continueHistory();
+    history.uneven ||= continues && size.cols !== this.size.cols;
     const firstLaidOut = history.end;
     let latestStamp = newest[0]?.stamp ?? stamp;
     for (let y = -grid.buffer('normal').ybase; y < 0; y++) {

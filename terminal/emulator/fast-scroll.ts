@@ -1,10 +1,10 @@
-// Takes simple lines straight into history when they are certain to end up there, at a tenth of the cost of emulation.
+// Writes simple lines straight into history when they are certain to scroll out, at a tenth of the cost of emulation.
 //
-// The rows above the cursor have to get there first, so they are pushed early, and not again when they do scroll out.
+// The rows above the cursor must enter history first. They are pushed early, and skipped when they really scroll out.
 import { ByteQueue } from '../byte-queue';
 import { CR, DEL, ESC, LF, RESET_PEN, SPACE } from '../codes';
 import { applySgr, COLOUR, type Pen, PROTECTED, parseSgr, sgrOf } from '../pen';
-import { styleEnd } from '../scan/text';
+import { styleEnd } from '../sequence';
 import { ASCII } from './cursor';
 import type { Grid } from './grid';
 import type { History } from './history';

@@ -5,6 +5,7 @@ import type { Size } from '../../protocol/fields';
 import { DEFAULT_PEN, type Pen } from '../pen';
 import type { ScreenName } from '../state/state';
 import { WIDTH_TABLE } from '../width';
+import { clearsScreen } from './clearing';
 import { ASCII, CHARSET_SLOTS, type Cursor } from './cursor';
 import { Placement } from './placement';
 import { NO_MARKS, PROMPT_MARK_CODES, type PromptMark, withMark } from './prompt-marks';
@@ -18,15 +19,12 @@ export interface GridEvents {
   historyErased(): void;
 }
 
-/** The lines of text in most prompts. */
-const PROMPT_LINES = 2;
-
 const NO_EXTRAS = { underline: 0, link: '', urlId: 0 } as const;
 
-/** By a line's `_combined`, so that they go when its text is erased as a whole, and outlive a redraw of the prompt. */
+/** Keyed by a line's `_combined` object, so marks vanish when the row is erased, but survive a prompt's redraw. */
 const promptMarks = new WeakMap<object, readonly PromptMark[]>();
 
-/** Both screens and their cursors. Rows that scroll out are handed over; `scrollback` keeps them for a resize. */
+/** Both screens and their cursors. Rows that scroll out go to `GridEvents`, or to a `scrollback` during a resize. */
 export class Grid implements PatchedGrid {
   readonly terminal: Terminal;
   saved: Partial<Record<ScreenName, Cursor>> = {};
@@ -97,6 +95,10 @@ export class Grid implements PatchedGrid {
     return rowOf(lines.get(ybase + y));
   }
 
+  rows(screen?: ScreenName): Row[] {
+    return Array.from({ length: this.terminal.rows }, (_, y) => this.row(y, screen));
+  }
+
   /** For a row of the normal screen. */
   setMarks(y: number, marks: readonly PromptMark[]): void {
     promptMarks.set(this.row(y, 'normal').combined, marks);
@@ -133,12 +135,9 @@ export class Grid implements PatchedGrid {
       scroll(fill, wrapped);
     });
     patcher(this.core, 'input')('eraseInDisplay', (erase) => (params, respectProtection) => {
-      const { x, y } = this.buffer();
       const kind = params.params[0];
       const clears =
-        !respectProtection &&
-        this.screen === 'normal' &&
-        (kind === 2 || (kind === 0 && x + y === 0 && !this.mayBePrompt()));
+        !respectProtection && this.screen === 'normal' && clearsScreen(kind, this.buffer(), () => this.linesOfText());
       if (kind === 3) events.historyErased();
       if (clears) this.scrollOutScreen(events);
       erase(params, respectProtection);
@@ -146,15 +145,13 @@ export class Grid implements PatchedGrid {
     });
   }
 
-  /** A shell whose prompt is at the top of the screen erases it from there for each redraw, as after a resize. */
-  private mayBePrompt(): boolean {
-    const rows = Array.from({ length: this.terminal.rows }, (_, y) => this.row(y));
-    return rows.filter((row) => !row.wrapped && textEnd(row, this.terminal.cols) > 0).length <= PROMPT_LINES;
+  private linesOfText(): number {
+    return this.rows().filter((row) => !row.wrapped && textEnd(row, this.terminal.cols) > 0).length;
   }
 
   /** Most terminals keep a screen that is cleared in their scrollback, down to its last row with text. */
   private scrollOutScreen(events: GridEvents): void {
-    const all = Array.from({ length: this.terminal.rows }, (_, y) => this.row(y));
+    const all = this.rows();
     const used = all.slice(0, all.findLastIndex((row) => !isBlank({ ...row, marks: NO_MARKS })) + 1);
     for (const [y, row] of used.entries()) events.scrolledOut(row, used[y + 1] ?? { ...row, wrapped: false });
   }

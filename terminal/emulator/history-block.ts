@@ -14,7 +14,7 @@ export interface HistoryRow {
 
 const INDEX_ENTRY = 16;
 
-/** Two little-endian doubles for each row: its length, and how far its stamp is past that of the row before. */
+/** Two little-endian doubles for each row: its length, and its stamp minus that of the row before. */
 export function encodeIndex({ lengths, stamps }: RowIndex, stampBefore = 0): Uint8Array {
   const view = new DataView(new ArrayBuffer(lengths.length * INDEX_ENTRY));
   for (let row = 0; row < lengths.length; row++) {
@@ -40,7 +40,7 @@ export function sum(lengths: number[]): number {
 }
 
 export class HistoryBlock {
-  /** The number of the row after its last. */
+  /** The number of the row after the block's last. */
   readonly end: number;
   readonly lastStamp: number;
   private readonly encodedIndex: Chunk;
@@ -74,7 +74,7 @@ export class HistoryBlock {
     });
   }
 
-  /** The part of it that lies between these row numbers. */
+  /** The part of the block between these row numbers. */
   slice(from: number, to: number): HistoryBlock {
     if (from <= this.start && to >= this.end) return this;
     const [first, last] = [Math.max(from - this.start, 0), to - this.start];

@@ -8,7 +8,6 @@
 // at one time.
 import * as v from 'valibot';
 import { concat, NO_BYTES, toText } from '../../protocol/bytes';
-import type { Size } from '../../protocol/fields';
 import * as field from '../../protocol/fields';
 import { ByteQueue } from '../byte-queue';
 import { CR } from '../codes';
@@ -21,9 +20,9 @@ import { drawRow, type Edge, joins, pushText, type Row } from './row';
 
 export const NEWLINE = '\r\n';
 
-/** Of short rows, whose index is larger than their text. */
+/** The most rows in a block. It matters for short rows, whose index is larger than their text. */
 const BLOCK_ROWS = 4096;
-/** A tail below this size takes less memory than packing it takes time. */
+/** A smaller tail saves too little memory to be worth compressing. */
 const WORTH_PACKING = 16 * 1024;
 
 /** `text` and `index` have been through the packer, unless they are empty. */
@@ -33,7 +32,7 @@ export const PackedHistory = v.object({
   /** See `encodeIndex`. */
   index: field.bytes,
   edge: v.picklist(['closed', 'full', 'gap']),
-  /** Where `text` is made of pieces that unpack alone: each one's rows, and its packed length. */
+  /** Present if `text` is made of blocks that unpack separately: each block's row count and packed length. */
   blocks: v.optional(v.array(v.tuple([field.count, field.count]))),
   first: v.optional(field.count),
   uneven: v.optional(v.boolean()),
@@ -44,20 +43,20 @@ export type PackedHistory = v.InferOutput<typeof PackedHistory>;
 export class History {
   /** How the newest row ends. */
   edge: Edge = 'closed';
-  /** The newest line has rows of different widths, so a terminal would not wrap it where its last row ends. */
+  /** The newest line has rows that were wrapped at different widths, so a terminal would wrap it elsewhere. */
   uneven = false;
   /** How many of the newest rows are still on the screen too, and so have no stamp yet; see fast-scroll.ts. */
   early = 0;
   /** The number of the oldest row. */
   first = 0;
-  /** The stamp of the output that last erased it. */
+  /** The stamp of the output that last erased the history. */
   erasedAt: number | undefined;
   private blocks: HistoryBlock[] = [];
   private blockBytes = 0;
   private tail = { start: 0, text: new ByteQueue(), lengths: [] as number[], stamps: [] as number[] };
   /** The size of the tail just after a block was last cut from it. */
   private leftOver = { bytes: 0, rows: 0 };
-  /** A copy of the tail for readers, until it changes. */
+  /** A cached copy of the tail for readers, which is dropped when the tail changes. */
   private tailBlock: HistoryBlock | undefined;
 
   constructor(
@@ -94,7 +93,7 @@ export class History {
     this.evict();
   }
 
-  /** Takes a line of one row that is already drawn, and whose newline would have scrolled the screen. */
+  /** Adds an already drawn line of one row, whose newline would have scrolled the screen. */
   pushLine(drawn: ByteQueue, stamp: number): void {
     pushText(this.tail.text, NEWLINE);
     this.tail.text.pushAll(drawn);
@@ -106,7 +105,7 @@ export class History {
     this.enter(stamp);
   }
 
-  /** Takes a row that a resize has pushed out. It evicts none, up to twice the limit, so that narrowing loses no text. */
+  /** Adds a row that a resize has pushed out. History may grow to twice its limit, so that narrowing loses no text. */
   pushReflowed(row: Row, next: Row, cols: number, stamp: number): void {
     this.append(this.draw(row, next, cols), stamp);
     this.first = Math.max(this.first, this.end - 2 * this.limit);
@@ -121,14 +120,16 @@ export class History {
   }
 
   /**
-   * Takes out the newest rows, as many as could come back onto a screen of this size. It stops at the start of a line
-   * where it can. `cut` says that it could not, and then the next row to be pushed can continue that line.
+   * Removes the newest rows, as many as could return to a screen of this size, stopping at the start of a line if
+   * possible. `cut` means that it stopped inside a line, which the next pushed row can then continue. Only rows that
+   * are stamped later than `after` are taken.
    */
-  takeNewest({ cols, rows }: Size): { rows: HistoryRow[]; cut: boolean } {
+  takeNewest({ cols, rows }: field.Size, after = -1): { rows: HistoryRow[]; cut: boolean } {
     const taken: HistoryRow[] = [];
     for (let lines = 0, cells = 0; lines < rows && cells < 2 * cols * rows && this.rows > 0; ) {
       if (this.tail.lengths.length === 0) this.reopenLastBlock();
       const { text, lengths, stamps } = this.tail;
+      if ((stamps.at(-1) as number) <= after) break;
       const start = text.length - (lengths.pop() as number);
       const bytes = text.view(start).slice();
       text.truncate(start);
@@ -136,6 +137,7 @@ export class History {
       if (bytes[0] === CR) lines++;
       cells += textWidth(plainText(toText(bytes)));
     }
+    if (taken.length === 0 && this.rows > 0) return { rows: [], cut: false };
     const cut = this.rows > 0 && taken.at(-1)?.bytes[0] !== CR;
     this.tailBlock = undefined;
     this.edge = cut ? 'full' : 'closed';
@@ -171,11 +173,10 @@ export class History {
     return this.first;
   }
 
-  /** The row at which this row's line begins, if that is near. Otherwise this row. */
+  /** The first row of the line that contains this row, or this row itself if the line began too far back. */
   lineStart(row: number): number {
-    for (const block of this.slice(row - BLOCK_ROWS, row + 1)
-      .reverse()
-      .slice(0, 2)) {
+    const newestFirst = this.slice(row - BLOCK_ROWS, row + 1).reverse();
+    for (const block of newestFirst.slice(0, 2)) {
       const [text, { lengths }] = [block.text.bytes(), block.index()];
       for (let at = text.length, index = lengths.length - 1; index >= 0; index--) {
         at -= lengths[index] as number;
@@ -185,7 +186,7 @@ export class History {
     return row;
   }
 
-  /** The stamp of the row that is `rows` before the first one past `after`. Without that many, of the oldest. */
+  /** The stamp of the row that lies `rows` before the first row stamped after `after`, or else of the oldest row. */
   stampBefore(after: number, rows: number): number | undefined {
     const known = this.rowAfter(after);
     return this.slice(known - rows, known)[0]?.index().stamps[0];
@@ -207,7 +208,7 @@ export class History {
     this.blocks.find(({ expanded }) => expanded)?.compact();
   }
 
-  /** It takes the rows as they are at once. The steps then compress them, a block each, while history goes on. */
+  /** Captures the rows at once. Each step then compresses one block, and history may change meanwhile. */
   saveSteps(): Generator<void, PackedHistory> {
     const { edge, first, uneven, erasedAt } = this;
     return packBlocks(this.packer, this.slice(), { edge, first, uneven, erasedAt });
@@ -263,14 +264,14 @@ export class History {
     if (tail.text.length >= leftOver.bytes + CHUNK_BYTES || rows >= leftOver.rows + BLOCK_ROWS) this.cutBlock();
   }
 
-  /** The oldest early row has now left the screen. */
+  /** Stamps the oldest early row, which has now left the screen. */
   private enter(stamp: number): void {
     const at = this.tail.stamps.length - this.early--;
     if (at >= 0) this.tail.stamps[at] = stamp;
     this.tailBlock = undefined;
   }
 
-  /** Two rows go for each new one, so that the excess from a resize is worked off. */
+  /** Drops up to two rows for each new one, so that history shrinks back to its limit after a resize. */
   private evict(): void {
     this.first += Math.min(Math.max(this.rows - this.limit, 0), 2);
   }
@@ -287,7 +288,7 @@ export class History {
     this.leftOver = { bytes: this.tail.text.length, rows: tail.lengths.length };
   }
 
-  /** Then drops the oldest blocks, where they have no row left or the others are past the limit in bytes. */
+  /** Adds a block, then drops the oldest blocks while they are wholly evicted or the rest exceed the limit in bytes. */
   private addBlock(block: HistoryBlock): void {
     this.blocks.push(block);
     this.blockBytes += block.text.length;

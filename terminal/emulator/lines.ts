@@ -3,14 +3,15 @@ import { toText } from '../../protocol/bytes';
 import type { Point } from '../../protocol/fields';
 import { ByteQueue } from '../byte-queue';
 import { CSI, RESET_PEN } from '../codes';
+import { MARGIN_TAB, withoutTabs, withTabParts } from '../paint/tabs';
 import { textWidth } from '../width';
 import type { Emulator } from './emulator';
 import type { Grid } from './grid';
 import { NEWLINE } from './history';
-import { drawCells, isWide, joins, textEnd } from './row';
+import { drawCells, isWide, joins, type Row, textEnd } from './row';
 
 export interface Lines {
-  /** Trailing blanks are trimmed, except from a row that the next continues, where they are part of the text. */
+  /** Trailing blanks are trimmed, except from a row that the next continues, and except in `verbatim` text. */
   lines: string[];
   /** The indexes of rows that continue the one above. */
   wrapped: number[];
@@ -22,9 +23,14 @@ const OTHER_SEQUENCE = /\x1b\[\d*(?:[XCKG]|"q)|\x1b\][^\x1b]*\x1b\\/g;
 
 export interface LinesOptions {
   ansi: boolean;
+  /**
+   * With `ansi`, gives the text as it was printed, for copying. Lines keep their tabs, as paint/tabs.ts spells them, and their
+   * trailing spaces. The alternate screen's trailing spaces are still trimmed, since programs pad their rows there.
+   */
+  verbatim?: boolean;
   /** The number of the first row of history to read. Without it, none is read. */
   from?: number;
-  /** The number after the last. With it, the screen is left out. */
+  /** The number of the row after the last to read. If it is given, the screen is left out. */
   to?: number;
   /** The width at which history is wrapped, by default the screen's. */
   cols?: number;
@@ -36,6 +42,8 @@ class Collector {
   readonly wrapped: number[] = [];
   characters = 0;
 
+  constructor(private readonly trims: boolean) {}
+
   add(text: string, continues: boolean): void {
     if (continues) this.wrapped.push(this.lines.length);
     else this.endLine();
@@ -44,31 +52,33 @@ class Collector {
   }
 
   endLine(): void {
-    const last = this.lines.pop();
+    const last = this.trims ? this.lines.pop() : undefined;
     if (last !== undefined) this.lines.push(trimBlanks(last));
   }
 }
 
 /**
- * Takes all that it needs of the emulator at once. The steps then convert history, a chunk each, while the emulator
- * goes on. They end with undefined past `charactersMax`.
+ * Captures the emulator's state at once. Each step then converts one chunk of history, and the emulator may run
+ * meanwhile. The result is undefined if the text exceeds `charactersMax`.
  */
 export function readLines(emulator: Emulator, options: LinesOptions): Generator<void, Lines | undefined> {
   const { history, size } = emulator;
-  const { from = history.end, to, cols = Math.max(size.cols, 2), charactersMax = Infinity } = options;
+  const { from = history.end, to, cols = Math.max(size.cols, 2), charactersMax = Infinity, verbatim } = options;
   const styled = (text: string) => (options.ansi ? text : text.replace(STYLE, ''));
+  const tabbed = verbatim ? (text: string) => withMarginTabs(withTabParts(text)) : withoutTabs;
   const chunks = history.text(from, to);
-  const screen = to === undefined ? readScreen(emulator.grid) : undefined;
+  const screen = to === undefined ? readScreen(emulator.grid, verbatim) : undefined;
+  const trims = !verbatim || (screen !== undefined && emulator.grid.screen === 'alternate');
   const joined = screen && chunks.length > 0 && joins(history.edge, emulator.grid.row(0));
-  // Where the rows begin inside a line, their first continues one that the reader may fetch later.
+  // If the range starts inside a line, its first row continues a row that the reader may fetch later.
   const beginsInside = from > history.first;
 
   return (function* () {
-    const out = new Collector();
+    const out = new Collector(trims);
     // A chunk's last row may go on in the next chunk, and so is wrapped again with that.
     let unfinished: [text: string, continues: boolean] | undefined;
     for (const chunk of chunks) {
-      const [rest = '', ...lines] = styled(toText(chunk.bytes()).replace(OTHER_SEQUENCE, '')).split(NEWLINE);
+      const [rest = '', ...lines] = styled(tabbed(toText(chunk.bytes()).replace(OTHER_SEQUENCE, ''))).split(NEWLINE);
       const [before = '', continues = beginsInside] = unfinished ?? [];
       const rows =
         unfinished || rest ? wrap(before + rest, cols).map((row, at) => [row, at > 0 || continues] as const) : [];
@@ -86,22 +96,26 @@ export function readLines(emulator: Emulator, options: LinesOptions): Generator<
   })();
 }
 
-function readScreen(grid: Grid) {
-  const { cols, rows: length } = grid.terminal;
+/** In a line, every SGR sequence sets the whole pen. So a tab at the margin becomes a tab character, of no width. */
+function withMarginTabs(text: string): string {
+  return text.replaceAll(MARGIN_TAB, '\t');
+}
+
+function readScreen(grid: Grid, verbatim = false) {
+  const { cols } = grid.terminal;
   const { x, y } = grid.buffer();
-  const rows = Array.from({ length }, (_, row) => ({ text: rowText(grid, row), wrapped: grid.row(row).wrapped }));
+  const rows = grid
+    .rows()
+    .map((row, at, all) => ({ text: rowText(row, cols, all[at + 1], verbatim), wrapped: row.wrapped }));
   return { rows, x: Math.min(x, cols - 1), y };
 }
 
-function rowText(grid: Grid, y: number): string {
-  const { cols, rows } = grid.terminal;
-  const row = grid.row(y);
-  const next = y + 1 < rows ? grid.row(y + 1) : undefined;
+function rowText(row: Row, cols: number, next: Row | undefined, verbatim: boolean): string {
   const end = textEnd(row, cols);
   const padded = next?.wrapped && !(end === cols - 1 && isWide(next, 0));
   const out = new ByteQueue();
-  drawCells(out, row, 0, padded ? cols : end, 'styled');
-  return toText(out.view());
+  drawCells(out, row, 0, padded ? cols : end, verbatim ? 'verbatim' : 'styled');
+  return withMarginTabs(toText(out.view()));
 }
 
 /** Cuts a line into rows. Each SGR sequence in it sets the whole pen, so the last one is all that a new row needs. */

@@ -1,14 +1,17 @@
 // The net effect on the pen of text that was pruned without being emulated.
 import { ESC } from '../codes';
 import { applySgr, type Pen, parseSgr } from '../pen';
-import { styleEnd } from '../scan/text';
+import { styleEnd } from '../sequence';
 
-/** The same sequences are applied to a pen of all zeros and one of all ones. Bits on which they agree have been set. */
+/**
+ * The same sequences are applied to a pen of all zeros and to one of all ones. The bits on which the two then agree
+ * were assigned by the sequences.
+ */
 export class PenChange {
   private readonly zeros: Pen = { fg: 0, bg: 0, underline: 0 };
   private readonly ones: Pen = { fg: -1, bg: -1, underline: -1 };
 
-  /** Takes in the SGR sequences in `bytes`. Only those from the last reset on can matter. */
+  /** Applies the SGR sequences in `bytes`, starting at the last reset, since earlier ones cannot matter. */
   add(bytes: Uint8Array): void {
     for (let at = lastReset(bytes); at >= 0; at = bytes.indexOf(ESC, at + 1)) {
       const end = styleEnd(bytes, at);
@@ -25,7 +28,7 @@ export class PenChange {
   }
 }
 
-/** Where the last SGR that begins with a reset starts. Failing that the first sequence, or -1. */
+/** The position of the last SGR that begins with a reset, or else of the first sequence, or -1. */
 function lastReset(bytes: Uint8Array): number {
   let first = -1;
   for (let at = bytes.lastIndexOf(ESC); at >= 0; at = at > 0 ? bytes.lastIndexOf(ESC, at - 1) : -1) {

@@ -1,3 +1,8 @@
+// Tracks which cells a program reached by an absolute move, and not by printing the text before them.
+//
+// Terminals disagree on the width of some emoji. Text printed straight after one lands wherever the terminal puts it,
+// while text placed at a column lands at that column. A snapshot must draw each the way the program did, so placed
+// cells carry the `PLACED` flag.
 import { CELL, isUnsureColumn, PLACED, type Row, textEnd } from './row';
 
 interface PlacementGrid {
@@ -17,13 +22,13 @@ export class Placement {
 
   constructor(private readonly grid: PlacementGrid) {}
 
-  /** Whether the cursor was put where it is by column. */
+  /** Whether an absolute move, and not printing, put the cursor where it is. */
   get cursorPlaced(): boolean {
     const { x, y } = this.grid.buffer();
     return this.reached?.x !== x || this.reached.row !== this.grid.row(y).id;
   }
 
-  /** Text that is on its right already will stay at its columns. */
+  /** Marks existing text to the right of the cursor as placed, since the character's width does not move it. */
   beforeUnsureCharacter(): void {
     const { x, y } = this.grid.buffer();
     const row = this.grid.row(y);

@@ -14,7 +14,7 @@ export const NO_MARKS: readonly PromptMark[] = [];
 
 const kindOf = (text: string) => text.slice(0, '133;A'.length);
 
-/** Others move the cursor, or tell the terminal something that is not about this row. */
+/** Other subcommands of these OSCs move the cursor, or are not about the current row. */
 export function isPromptMark(code: number, data: string): boolean {
   return code === 133 ? /^[A-DINP](;|$)/.test(data) : code === 633 && /^[A-D](;|$)/.test(data);
 }
@@ -23,7 +23,7 @@ export function isPromptMark(code: number, data: string): boolean {
 export function withMark(marks: readonly PromptMark[], { x, text }: PromptMark): PromptMark[] {
   const kind = kindOf(text);
   const plain = text.length <= PROMPT_MARK_MAX && /^[ -~]*$/.test(text);
-  // Past the first column, some terminals begin a new row for these.
+  // Keep A and N marks in the first column, because elsewhere some terminals begin a new row for them.
   const mark = { x: /[AN]$/.test(kind) ? 0 : x, text: plain ? text : kind };
   return [...marks.filter((other) => kindOf(other.text) !== kind), mark].sort((a, b) => a.x - b.x);
 }

@@ -2,20 +2,28 @@
 //
 // They enter history a second time, with a new stamp. A terminal that did not follow that resize, as when a larger
 // client came and went, still has them in its scrollback, and must not be sent them again.
+import * as v from 'valibot';
 import { toText } from '../../protocol/bytes';
 import { PULLED_ROWS_MAX } from '../limits';
+import { withoutTabs } from '../paint/tabs';
 import { plainText } from '../tokens';
 import type { History } from './history';
 import type { HistoryRow } from './history-block';
 
-/** Each row that begins a line begins with a newline. Rows of any width then join into the same text. */
-const textOf = ({ bytes }: HistoryRow) => plainText(toText(bytes));
+/** A row that begins a line starts with a newline, so rows of any width join into the same text. */
+const textOf = ({ bytes }: HistoryRow) => plainText(withoutTabs(toText(bytes)));
+
+/** `stamp` is the one that the row had in history. */
+export const SavedPulledRows = v.array(v.object({ text: v.string(), stamp: v.number(), pulledAt: v.number() }));
 
 export class PulledRows {
-  /** `stamp` is the one that the row had in history. */
-  private rows: { text: string; stamp: number; pulledAt: number }[] = [];
+  constructor(private rows: v.InferOutput<typeof SavedPulledRows> = []) {}
 
-  /** A resize has laid the newest rows out again, and of their text only `kept` is still in history. */
+  save(): v.InferOutput<typeof SavedPulledRows> {
+    return [...this.rows];
+  }
+
+  /** A resize has laid out the `taken` rows again. `kept` went back into history, and the rest is on the screen. */
   note(taken: HistoryRow[], kept: HistoryRow[], pulledAt: number): void {
     let toPass = kept.map(textOf).join('').length;
     for (const row of taken) {
@@ -26,10 +34,6 @@ export class PulledRows {
     this.rows = this.rows.slice(-PULLED_ROWS_MAX);
   }
 
-  clear(): void {
-    this.rows = [];
-  }
-
   /** The first row of history that a terminal at this position lacks. A row that was changed on the screen is new. */
   firstUnknown(history: History, position: number): number {
     let row = history.rowAfter(position);
@@ -38,7 +42,8 @@ export class PulledRows {
       .filter(({ stamp, pulledAt }) => stamp <= position && pulledAt > position)
       .sort((a, b) => b.pulledAt - a.pulledAt)
       .reduce((all, { text }) => all + text, '');
-    // It may begin inside a line, which has been wrapped elsewhere since. So that line's rows only have to be part of it.
+    // The known text may begin inside a line that has since been rewrapped. So that line's rows need only be substrings
+    // of it.
     const [restOfLine = ''] = known.split('\n', 1);
     let insideLine = true;
     known = known.slice(restOfLine.length);

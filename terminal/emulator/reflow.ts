@@ -1,8 +1,10 @@
 // Resizes a grid, keeping each cursor and prompt mark on its text, which xterm.js does not.
+import { toBytes } from '../../protocol/bytes';
 import type { Point, Size } from '../../protocol/fields';
-import { TAB_WIDTH } from '../codes';
+import { raiseCursor, TAB_WIDTH } from '../codes';
 import type { Grid } from './grid';
 import { NO_MARKS, withMark } from './prompt-marks';
+import { colourGap } from './row';
 
 /** A position as the first row of its line, and how many cells into that line it is. */
 interface Anchor {
@@ -25,6 +27,9 @@ export function reflow(grid: Grid, size: Size): void {
   grid.terminal.resize(size.cols, size.rows);
 
   const { cols, rows } = grid.terminal;
+  // A gap of another colour would be drawn as a space, and become part of the text.
+  for (let y = -grid.buffer('normal').ybase; y < rows - 1; y++)
+    colourGap(grid.row(y, 'normal'), cols, grid.row(y + 1, 'normal'));
   for (const [index, position] of positions.entries()) {
     const { x, y } = positionOf(grid, anchors[index] as Anchor) ?? position;
     position.x = x;
@@ -33,7 +38,7 @@ export function reflow(grid: Grid, size: Size): void {
   for (const { anchor, text } of marks) {
     const at = positionOf(grid, anchor);
     if (!at) continue;
-    // Where the line wraps, it stays behind the text before it.
+    // A mark at a wrap stays at the end of the row above.
     const { x, y } = at.x === 0 && anchor.cells > 0 ? { x: cols, y: at.y - 1 } : at;
     grid.setMarks(y, withMark(grid.row(y, 'normal').marks, { x, text }));
   }
@@ -41,6 +46,16 @@ export function reflow(grid: Grid, size: Size): void {
   if (saved) saved.y = Math.max(0, Math.min(saved.y - alternateY + grid.buffer('alternate').y, rows - 1));
   for (let x = before; x < cols; x++) stops[x] = x % TAB_WIDTH === 0;
   grid.buffer().tabs = stops;
+}
+
+/** Scrolls out up to this many of the rows above the cursor. */
+export function scrollUp(grid: Grid, wanted: number): void {
+  const { x, y } = grid.buffer();
+  const rows = Math.min(wanted, y);
+  grid.write(toBytes(raiseCursor(y - rows, grid.terminal.rows)));
+  grid.buffer().x = x;
+  const saved = grid.saved.normal;
+  if (saved) saved.y = Math.max(saved.y - rows, 0);
 }
 
 function takeMarks(grid: Grid): { anchor: Anchor; text: string }[] {

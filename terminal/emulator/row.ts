@@ -1,7 +1,8 @@
 // A row of cells, and the bytes that draw it. Those start and end with the default pen and no open link.
 import { toBytes, toText } from '../../protocol/bytes';
 import { ByteQueue } from '../byte-queue';
-import { CLOSE_LINK, CSI, LINK, OSC, RESET_PEN, SPACE, ST } from '../codes';
+import { CLOSE_LINK, CSI, LINK, OSC, RESET_PEN, SPACE, ST, TAB } from '../codes';
+import { isTabPart, MARGIN_TAB, tabPart, toTabStop } from '../paint/tabs';
 import { COLOUR, PROTECTED, sgrOf } from '../pen';
 import { hasUnsureWidth, isUnsureCharacter } from '../width';
 import { drawMark, NO_MARKS, type PromptMark } from './prompt-marks';
@@ -14,11 +15,13 @@ const CODE_POINT = 0x1fffff;
 const COMBINED = 0x200000;
 const TEXT = CODE_POINT | COMBINED;
 export const WIDTH_SHIFT = 22;
+const ERASED_CELL = 1 << WIDTH_SHIFT;
+const SPACE_CELL = ERASED_CELL | SPACE;
 
-/** In a cell's `bg`: the row has `extras` for it. */
+/** In a cell's `bg`: the row's `extras` has an entry for this cell. */
 export const HAS_EXTRAS = 1 << 28;
 
-/** In a cell's `bg`: the program put it there by column; see placement.ts. */
+/** In a cell's `bg`: the program reached this cell by an absolute move; see placement.ts. */
 export const PLACED = 1 << 31;
 
 export interface Extras {
@@ -37,7 +40,10 @@ export interface Row {
   marks: readonly PromptMark[];
 }
 
-/** How a drawn row ends: anywhere, at the last column, or one short of it, where a wide character did not fit. */
+/**
+ * How a drawn row ends. `closed`: it does not wrap. `full`: it wraps at the last column. `gap`: it wraps one column
+ * early, because a wide character did not fit.
+ */
 export type Edge = 'closed' | 'full' | 'gap';
 
 const NO_EXTRAS: Extras = { underline: 0, link: '' };
@@ -65,7 +71,7 @@ function isUnsureCell({ cells, combined }: Row, x: number): boolean {
   return content & COMBINED ? hasUnsureWidth(combined[x] ?? '') : isUnsureCharacter(content & CODE_POINT);
 }
 
-/** Whether a terminal may put the column `x` of this row elsewhere than the emulator does. */
+/** Whether a character before column `x` has a width that varies between terminals. */
 export function isUnsureColumn(row: Row, x: number): boolean {
   for (let at = 0; at < x; at++) if (isUnsureCell(row, at)) return true;
   return false;
@@ -88,11 +94,11 @@ export function drawRow(out: ByteQueue, row: Row, cols: number, next?: Row): Edg
   const end = textEnd(row, cols);
   if (next?.wrapped) {
     const gap = end === cols - 1 && isWide(next, 0) && background(row, end) === background(next, 0);
-    drawCells(out, row, 0, gap ? end : cols, 'exact', row.marks);
+    drawCells(out, row, 0, gap ? end : cols, 'tabbed', row.marks);
     return gap ? 'gap' : 'full';
   }
   const drawn = row.wrapped ? Math.max(end, 1) : end;
-  drawCells(out, row, 0, drawn, 'exact', row.marks);
+  drawCells(out, row, 0, drawn, 'tabbed', row.marks);
   drawErased(out, row, drawn, cols);
   return 'closed';
 }
@@ -112,30 +118,66 @@ function drawErased(out: ByteQueue, row: Row, from: number, cols: number): void 
   if (sequences) pushText(out, sequences + RESET_PEN);
 }
 
+/** Gives the gap before a wide character that has wrapped the colour of that character, as printing it would. */
+export function colourGap(row: Row, cols: number, next: Row): void {
+  if (next.wrapped && isWide(next, 0) && textEnd(row, cols) === cols - 1)
+    row.cells[(cols - 1) * CELL + 2] = background(next, 0);
+}
+
 function background({ cells }: Row, x: number): number {
   return (cells[x * CELL + 2] as number) & COLOUR;
 }
 
+/** Makes the cells from `from` up to `to` a tab, unless one of them shows something. */
+export function putTab(cells: Uint32Array, from: number, to: number): void {
+  for (let x = from; x < to; x++) if (!showsNothing(cells, x)) return;
+  for (let x = from; x < to; x++) {
+    cells[x * CELL] = SPACE_CELL;
+    cells[x * CELL + 1] = tabPart(x - from, to - from);
+    cells[x * CELL + 2] = (cells[x * CELL + 2] as number) & (COLOUR | PLACED);
+  }
+}
+
+/** A plain space counts, since drawing a row turns its erased cells into spaces. */
+export function showsNothing(cells: Uint32Array, x: number): boolean {
+  const [content, fg] = [cells[x * CELL], cells[x * CELL + 1] as number];
+  if (content === ERASED_CELL) return true;
+  return (
+    content === SPACE_CELL && (fg === 0 || isTabPart(fg)) && !((cells[x * CELL + 2] as number) & ~(COLOUR | PLACED))
+  );
+}
+
+/** The width of the tab that begins at `x`, if a real tab would draw it the same. Otherwise 0. */
+function realTabWidth({ cells, wrapped }: Row, x: number): number {
+  const width = toTabStop(x);
+  if (wrapped || (x + width) * CELL >= cells.length) return 0;
+  for (let at = x; at < x + width; at++) {
+    const plain = cells[at * CELL] === SPACE_CELL && ((cells[at * CELL + 2] as number) & ~PLACED) === 0;
+    if (!plain || cells[at * CELL + 1] !== tabPart(at - x, width)) return 0;
+  }
+  return width;
+}
+
 /**
- * Draws exactly the columns from `from` up to `to`. Erased cells and halves of wide characters become spaces.
- * `linked` adds links to the text and SGR sequences, and `exact` protection and the columns of placed text too.
+ * What is drawn besides text and SGR sequences, which are all of `styled`. `linked` adds links. `verbatim` adds the parts
+ * of tabs; see paint/tabs.ts. `exact` adds both, with protection and the columns of placed text. `tabbed` is `exact` with real
+ * tabs, for a blank row and the default tab stops.
  */
-export function drawCells(
-  out: ByteQueue,
-  row: Row,
-  from: number,
-  to: number,
-  detail: 'exact' | 'linked' | 'styled',
-  marks = NO_MARKS,
-): void {
+type Detail = 'styled' | 'linked' | 'verbatim' | 'exact' | 'tabbed';
+
+/** Draws exactly the columns from `from` up to `to`. Erased cells and halves of wide characters become spaces. */
+export function drawCells(out: ByteQueue, row: Row, from: number, to: number, detail: Detail, marks = NO_MARKS): void {
   const { cells } = row;
-  const [exact, linked] = [detail === 'exact', detail !== 'styled'];
+  const exact = detail === 'exact' || detail === 'tabbed';
+  const linked = exact || detail === 'linked';
+  const keepsTabs = exact || detail === 'verbatim';
   let fg = 0;
   let bg = 0;
   let extras = NO_EXTRAS;
   out.reserve(to - from);
   let marked = 0;
   let unsure = false;
+  let everUnsure = false;
   for (let x = from; x < to; x++) {
     // Before the first character of a wrapped row, the cursor is still on the row above.
     while (marked < marks.length && (marks[marked] as PromptMark).x <= x && (x > 0 || !row.wrapped)) {
@@ -150,7 +192,12 @@ export function drawCells(
     const content = cells[x * CELL] as number;
     const wide = content >> WIDTH_SHIFT === 2;
     const blank = (content & TEXT) === 0 || (wide && (x + 1 === to || !isWide(row, x)));
-    const cellFg = blank ? 0 : (cells[x * CELL + 1] as number);
+    let cellFg = blank ? 0 : (cells[x * CELL + 1] as number);
+    let tabWidth = 0;
+    if (isTabPart(cellFg)) {
+      if (detail === 'tabbed' && !everUnsure) tabWidth = realTabWidth(row, x);
+      if (tabWidth > 0 || !keepsTabs) cellFg = 0;
+    }
     const cellBg = (cells[x * CELL + 2] as number) & (blank ? COLOUR : ~PLACED);
     const cellExtras = cellBg & HAS_EXTRAS ? (row.extras[x] ?? NO_EXTRAS) : NO_EXTRAS;
     if (cellFg !== fg || cellBg !== bg || cellExtras !== extras) {
@@ -164,13 +211,17 @@ export function drawCells(
       extras = cellExtras;
       out.reserve(to - x);
     }
-    if (blank || (content & TEXT) < 0x80) {
+    if (tabWidth > 0) {
+      out.buffer[out.end++] = TAB;
+      x += tabWidth - 1;
+    } else if (blank || (content & TEXT) < 0x80) {
       out.buffer[out.end++] = blank ? SPACE : content & TEXT;
     } else {
-      if (content & COMBINED) out.push(toBytes(row.combined[x] ?? ' '));
+      if (content & COMBINED) out.push(toBytes((row.combined[x] ?? ' ').replaceAll('\t', keepsTabs ? MARGIN_TAB : '')));
       else pushCodePoint(out, content & CODE_POINT);
-      // In a terminal of another width, a row that continues a line is at other columns.
+      // Skip this for a continuation row, which is at other columns in a terminal of another width.
       unsure ||= exact && !row.wrapped && isUnsureCell(row, x);
+      everUnsure ||= unsure;
       if (wide) x++;
       out.reserve(to - x);
     }
@@ -181,7 +232,7 @@ export function drawCells(
   while (marked < marks.length) pushText(out, drawMark(marks[marked++] as PromptMark));
 }
 
-/** Puts the columns from `from` up to `to` back, erased ones as erased. The cursor starts at the one and ends at the other. */
+/** Redraws the columns from `from` up to `to`, and erases those that were erased. The cursor moves along. */
 export function restoreCells(row: Row, from: number, to: number): string {
   const isErased = (x: number) => ((row.cells[x * CELL] as number) & TEXT) === 0 && !isWide(row, x - 1);
   const out = new ByteQueue();
@@ -194,7 +245,7 @@ export function restoreCells(row: Row, from: number, to: number): string {
   return toText(out.view());
 }
 
-/** About what its links add to a row when it is drawn. */
+/** Roughly how many bytes the row's links add when it is drawn. */
 export function linkBytes({ cells, extras }: Row): number {
   let [total, open] = [0, ''];
   for (let x = 0; x * CELL < cells.length; x++) {

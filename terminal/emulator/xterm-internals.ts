@@ -7,7 +7,7 @@ import type { Extras, Row } from './row';
 
 export interface Line {
   _data: Uint32Array;
-  /** Replaced whenever the whole row is erased, or used again for another. */
+  /** xterm.js replaces this object whenever the whole row is erased or recycled. */
   _combined: Row['combined'];
   _extendedAttrs: Row['extras'];
   isWrapped: boolean;
@@ -46,6 +46,7 @@ interface InputHandler
   _moveCursor(x: number, y: number): void;
   _setCursor(x: number, y: number): void;
   backspace(): void;
+  tab(): void;
   parse(bytes: Uint8Array): void;
   print(codePoints: Uint32Array, start: number, end: number): void;
   eraseInDisplay(params: SgrParams, respectProtection: boolean): void;
@@ -87,7 +88,7 @@ export const PATCHED = {
     'print', 'repeatPrecedingCharacter', 'charAttributes', 'selectProtected', 'softReset', 'fullReset',
     'saveCursor', 'restoreCursor', 'selectCharset', '_moveCursor', 'cursorCharAbsolute', 'charPosAbsolute',
     'insertLines', 'deleteLines', 'scrollUp', 'scrollDown', 'eraseInDisplay', 'screenAlignmentPattern',
-    '_setCursor', 'backspace',
+    '_setCursor', 'backspace', 'tab',
   ],
   service: ['scroll'],
   buffers: ['activateNormalBuffer', 'activateAltBuffer'],

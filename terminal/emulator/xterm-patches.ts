@@ -1,13 +1,14 @@
 // Brings xterm.js in line with real terminals, by replacing some of its handlers.
 import type { Terminal } from '@xterm/headless';
-import { LINK, opensLink, SPACE } from '../codes';
+import { LINK, opensLink, SPACE, TAB } from '../codes';
 import { CELL_TEXT_MAX } from '../limits';
+import { MARGIN_TAB_SGR } from '../paint/tabs';
 import { applySgr, COLOUR, DEFAULT_PEN, type Pen, PROTECTED, type SgrParams } from '../pen';
 import type { ScreenName } from '../state/state';
 import { cellWidth, isUnsureCharacter } from '../width';
 import { CHARSET_SLOTS, type Cursor, HOME } from './cursor';
 import type { Placement } from './placement';
-import { CELL, WIDTH_SHIFT } from './row';
+import { CELL, putTab, showsNothing, WIDTH_SHIFT } from './row';
 import { type Core, patcher, type ScreenBuffer } from './xterm-internals';
 
 /** The state that the patches keep in place of xterm.js, and what they read of the grid. */
@@ -33,6 +34,7 @@ export function patchXterm(grid: PatchedGrid, core: Core): void {
   takeOverPen(grid, patch);
   takeOverSavedCursors(grid, core, patch);
   patchPrinting(grid, core, patch);
+  keepTabs(grid, patch);
   patchMotion(grid, core, patch);
   patchScrolling(grid, core, patch);
   shareBetweenScreens(grid, core);
@@ -41,6 +43,7 @@ export function patchXterm(grid: PatchedGrid, core: Core): void {
 /** xterm.js loses the underline's style inside a link, cannot reset its colour, and never frees some links. */
 function takeOverPen(grid: PatchedGrid, patch: Patch): void {
   patch('charAttributes', () => (params) => {
+    if (params.params[0] === MARGIN_TAB_SGR) combine(grid, TAB);
     applySgr(grid.pen, params);
     grid.setPen(grid.pen);
   });
@@ -69,7 +72,7 @@ function takeOverSavedCursors(grid: PatchedGrid, core: Core, patch: Patch): void
   const { _charsetService: sets, _inputHandler: input, coreService } = core;
   patch('selectCharset', (select) => (slotAndName) => {
     select(slotAndName);
-    // A set is only a table, so the name of one that has not been seen before is the name just given.
+    // xterm.js keeps a set only as a table. A table that is not yet known must be the one that was just selected.
     const unnamed = sets._charsets.find((set) => set && !grid.charsetNames.has(set));
     if (unnamed) grid.charsetNames.set(unnamed, slotAndName.charAt(1));
   });
@@ -126,6 +129,18 @@ function combine(grid: PatchedGrid, mark: number): void {
   line.addCodepointToCell(base, mark, 0);
 }
 
+/** For xterm.js a tab only moves the cursor; see paint/tabs.ts. */
+function keepTabs(grid: PatchedGrid, patch: Patch): void {
+  patch('tab', (tab) => () => {
+    const buffer = grid.buffer();
+    const { x } = buffer;
+    const { _data: cells } = buffer.lines.get(buffer.ybase + buffer.y);
+    tab();
+    if (buffer.x > x) putTab(cells, x, buffer.x);
+    else if (x >= grid.terminal.cols || showsNothing(cells, x)) combine(grid, TAB);
+  });
+}
+
 /** In origin mode, xterm.js adds the region's top to the row again on each relative or horizontal move. */
 function patchMotion(grid: PatchedGrid, { _inputHandler: input }: Core, patch: Patch): void {
   const moveBy = (x: number, y: number) => {
@@ -149,7 +164,10 @@ function patchMotion(grid: PatchedGrid, { _inputHandler: input }: Core, patch: P
   patch('charPosAbsolute', () => toColumn);
 }
 
-/** xterm.js loops for as long as a count says, and keeps what SU scrolls out from the history. */
+/**
+ * xterm.js loops once for each unit of a count, however large, and does not add the rows that SU scrolls out to
+ * history.
+ */
 function patchScrolling(
   grid: PatchedGrid,
   { _inputHandler: input, _bufferService: service }: Core,

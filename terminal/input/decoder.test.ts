@@ -102,7 +102,7 @@ test('a paste comes out in as many pieces as it was read in, whatever it holds',
   expect(decoder.feed(bytesOf('\x1b[31mred\r'.repeat(200_000)))).toHaveLength(1);
 });
 
-describe('after a lone Escape was given out', () => {
+describe('after a lone Escape was flushed', () => {
   function after(rest) {
     const decoder = new InputDecoder();
     expect([...decoder.feed(bytesOf('\x1b')), ...decoder.flush()]).toMatchObject([{ name: 'Escape' }]);

@@ -4,24 +4,25 @@ import { ESC } from '../codes';
 import { PASTE_END } from './paste';
 import { beginsReply, headOf, type InputEvent, readSequence, unnamedKey } from './sequence';
 
-/** What is kept of a reply that has not ended. The longest that mux asks for is about 100 bytes. */
+/** The most bytes kept of an unfinished reply. The longest reply that mux asks for is about 100 bytes. */
 export const HELD_MAX = 4096;
 
-/** Nobody types this much in one read, so it is the rest of a sequence whose start was already flushed as a key. */
+/** Matches a flushed key followed by the next read, if together they begin a sequence. Nobody types that at once. */
 const RESUMED = /^\x1b(\[([?>]|<?\d+[;:~])|\]\d+;|P>\|)/;
 
 /**
- * What the input so far ends in the middle of. An `escape` is whole if nothing follows, and so is a `key` such as
- * Alt-O, or an `opener` such as Alt-[, with which a reply begins too. The others are surely unfinished.
+ * The kind of incomplete input at the end of the last read. Three kinds are whole keystrokes if nothing follows:
+ * `escape`, `key` (such as Alt-O) and `opener` (such as Alt-[, which also begins a reply). The others are certainly
+ * incomplete.
  */
 export type Unfinished = 'escape' | 'key' | 'opener' | 'sequence' | 'reply' | 'paste';
 
 export class InputDecoder {
   private held = NO_BYTES;
   private pasting = false;
-  /** The bytes that the last `flush` gave out as a key. */
+  /** The bytes that the last `flush` returned as a key. */
   private flushed = NO_BYTES;
-  /** How many bytes of the next event were given out already. */
+  /** How many bytes of the next event have been returned already. */
   private given = 0;
 
   get unfinished(): Unfinished | undefined {
@@ -44,14 +45,14 @@ export class InputDecoder {
     return events;
   }
 
-  /** Nothing more is coming for now: gives out what is unfinished as what it is so far. */
+  /** Called after a timeout. Returns the unfinished input as an event. */
   flush(): InputEvent[] {
     const { held: bytes, unfinished } = this;
     this.held = NO_BYTES;
     this.pasting = false;
     if (unfinished === undefined) return [];
     if (unfinished === 'paste') {
-      // The program has seen the paste begin, so it must see it end. Anything that is held is the start of that mark.
+      // The program has seen the paste begin, so it must see it end. Any held bytes are the start of the end marker.
       return [{ kind: 'paste', part: 'end', bytes: PASTE_END }];
     }
     if (unfinished === 'reply') return [this.lessGiven({ kind: 'reply', bytes })];

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { parseKey } from './key-spelling';
+import { parseKeySpelling } from './key-spelling';
 
 test.for([
   ['|', '|'],
@@ -19,5 +19,5 @@ test.for([
   ['X-h', undefined],
   ['', undefined],
 ])('%j is the key %j', ([spelling, name]) => {
-  expect(parseKey(spelling)).toBe(name);
+  expect(parseKeySpelling(spelling)).toBe(name);
 });

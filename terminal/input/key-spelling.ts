@@ -1,4 +1,4 @@
-// Reads a key as people spell it, in the manner of tmux, and gives the name that keys.ts has for it.
+// Parses a key as people spell it, in the manner of tmux, into the name that keys.ts uses.
 import { NAMED_KEYS } from './keys';
 
 const OTHER_SPELLINGS: Record<string, string> = {
@@ -15,24 +15,28 @@ function partsOf(spelling: string): { modifiers: string; key: string } {
   return { modifiers: ['C', 'M', 'S'].map((letter) => (letters.includes(letter) ? `${letter}-` : '')).join(''), key };
 }
 
-/** Undefined where it is no key. */
-export function parseKey(spelling: string): string | undefined {
+/** The name of the key that a word such as "pgup" or "Space" stands for, in any case. */
+export function keyOfWord(word: string): string | undefined {
+  return [...WORDS].find(([each]) => each.toLowerCase() === word.toLowerCase())?.[1];
+}
+
+/** Returns undefined if the spelling names no key. */
+export function parseKeySpelling(spelling: string): string | undefined {
   const { modifiers, key } = partsOf(spelling.normalize('NFC'));
-  const word = [...WORDS].find(([each]) => each.toLowerCase() === key.toLowerCase())?.[1];
-  const name = word ?? (/^\P{C}$/u.test(key) ? key : undefined);
+  const name = keyOfWord(key) ?? (/^\P{C}$/u.test(key) ? key : undefined);
   if (name === undefined) return undefined;
   const [control, shift, unshifted] = [modifiers.includes('C'), modifiers.includes('S'), modifiers.replace('S-', '')];
   if (name === 'Tab' && shift) return `${unshifted}BTab`;
   if ([...name].length > 1) return shift && /^(Enter|Escape|Backspace|BTab)$/.test(name) ? undefined : modifiers + name;
-  // Shift is part of a character, and only for a letter is it known which.
+  // A shifted character has its own name, which is known only for letters.
   if (shift) return name.toUpperCase() === name.toLowerCase() ? undefined : unshifted + name.toUpperCase();
   return modifiers + (control ? name.toLowerCase().replace(' ', '@') : name);
 }
 
-/** Right spellings, for finding the one that a wrong one was meant to be. */
+/** Valid spellings that resemble this one, as candidates for a "did you mean". */
 export function spellingsLike(spelling: string): string[] {
   const { modifiers, key } = partsOf(spelling);
   const keys = [...WORDS.keys(), key.slice(-1)];
   const withEach = [modifiers, 'C-', 'M-', ''].flatMap((prefix) => keys.map((each) => prefix + each));
-  return withEach.filter((each) => parseKey(each) !== undefined);
+  return withEach.filter((each) => parseKeySpelling(each) !== undefined);
 }

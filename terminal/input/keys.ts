@@ -1,26 +1,29 @@
 // Names a key, however the terminal encoded it: as a legacy sequence, as a kitty event, or by modifyOtherKeys. A name
 // is the character typed, or as in tmux: Up, Enter, C-\, M-x.
+import { isNotLatin, shifted } from './layouts';
 
 export interface Key {
   /** Empty for a key that has no name here. */
   name: string;
   /** A key going up, or a modifier on its own: nothing was typed. */
   silent: boolean;
+  /** For a key that is not Latin, the name of its place on a US keyboard, if the terminal has reported that. */
+  latin?: string;
 }
 
-const SHIFT = 1;
-const ALT = 2;
-const CONTROL = 4;
+export const SHIFT = 1;
+export const ALT = 2;
+export const CONTROL = 4;
 /** Super, hyper and meta. The two bits above them, caps lock and num lock, change nothing. */
 const OTHER_MODIFIERS = 8 | 16 | 32;
 const RELEASE = 3;
 
 const BY_CODE: Record<number, string> = { 8: 'Backspace', 9: 'Tab', 13: 'Enter', 27: 'Escape', 127: 'Backspace' };
-const BY_FINAL: Record<string, string> = {
+export const BY_FINAL: Record<string, string> = {
   ...{ A: 'Up', B: 'Down', C: 'Right', D: 'Left', F: 'End', H: 'Home' },
   ...{ P: 'F1', Q: 'F2', R: 'F3', S: 'F4' },
 };
-const BY_TILDE: Record<number, string> = {
+export const BY_TILDE: Record<number, string> = {
   ...{ 1: 'Home', 2: 'Insert', 3: 'Delete', 4: 'End', 5: 'PageUp', 6: 'PageDown', 7: 'Home', 8: 'End' },
   ...{ 11: 'F1', 12: 'F2', 13: 'F3', 14: 'F4', 15: 'F5', 17: 'F6', 18: 'F7', 19: 'F8', 20: 'F9', 21: 'F10' },
   ...{ 23: 'F11', 24: 'F12' },
@@ -28,10 +31,6 @@ const BY_TILDE: Record<number, string> = {
 
 /** The keys whose names are not characters. */
 export const NAMED_KEYS = [...new Set([BY_CODE, BY_FINAL, BY_TILDE, ['BTab']].flatMap(Object.values<string>))];
-
-/** A kitty event need not say what shift made of a key. These are the pairs of a US keyboard. */
-const UNSHIFTED = "`1234567890-=[]\\;',./";
-const SHIFTED = '~!@#$%^&*()_+{}|:"<>?';
 
 /** Kitty gives keys without a character a code in Unicode's private use area. */
 const KEYPAD_ZERO = 57399;
@@ -44,9 +43,12 @@ export function controlName(byte: number): string {
   return `C-${String.fromCharCode(byte ^ 0x40).toLowerCase()}`;
 }
 
-/** A control byte as people write it, such as Ctrl-\. */
-export function controlLabel(byte: number): string {
-  return byte === 0 ? 'Ctrl-Space' : `Ctrl-${String.fromCharCode(byte ^ 0x40)}`;
+/** A key's name as people write it, such as Ctrl-\ or Alt-a. */
+export function keyLabel(name: string): string {
+  const [, control, alt, key = ''] = /^(C-)?(M-)?(.+)$/s.exec(name) ?? [];
+  const isSpace = key === ' ' || (control && key === '@');
+  const shown = isSpace ? 'Space' : control && key.length === 1 ? key.toUpperCase() : key;
+  return `${control ? 'Ctrl-' : ''}${alt ? 'Alt-' : ''}${shown}`;
 }
 
 /** The name of a character that arrived as itself. */
@@ -59,10 +61,6 @@ function characterOf(code: number): string {
   if (code >= KEYPAD_ZERO && code < KEYPAD_ZERO + 10) return String(code - KEYPAD_ZERO);
   if (code === KEYPAD_ENTER) return 'Enter';
   return BY_CODE[code] ?? (code < 0x20 || code > 0x10ffff || isFunctional(code) ? '' : String.fromCodePoint(code));
-}
-
-function shifted(name: string): string {
-  return [...name].length === 1 ? (SHIFTED[UNSHIFTED.indexOf(name)] ?? name.toUpperCase()) : name;
 }
 
 function withModifiers(name: string, modifiers: number): string {
@@ -93,5 +91,7 @@ export function sequenceKey(parameters: string, final: string): Key {
   else if (final === '~' && code === 27) name = characterOf(third[0] ?? 0);
   else if (final === 'Z') name = 'BTab';
   const silent = state[1] === RELEASE || (final === 'u' && isModifier(code));
-  return { name: withModifiers(name ?? '', modifiers), silent };
+  const key = { name: withModifiers(name ?? '', modifiers), silent };
+  const base = final === 'u' && codes[2] && isNotLatin(characterOf(code)) && characterOf(codes[2]);
+  return base ? { ...key, latin: withModifiers(modifiers & SHIFT ? shifted(base) : base, modifiers) } : key;
 }

@@ -37,7 +37,7 @@ test('a program gets only the reports that its mode asks for', () => {
   ]);
 });
 
-test('a place that a byte cannot hold is left out, not wrapped round', () => {
+test('a position that does not fit in a byte is dropped, not wrapped', () => {
   expect(rewrite('\x1b[<0;223;1M', 1000)).toBe('\x1b[M \xff!');
   expect(rewrite('\x1b[<0;224;1M', 1000)).toBeUndefined();
 });

@@ -22,10 +22,13 @@ const BIAS = 32;
 
 export const isMotion = ({ button }: Mouse) => (button & MOTION) !== 0;
 
-export const isLeft = ({ button }: Mouse) => (button & ~(MODIFIERS | MOTION)) === 0;
+export const BUTTON = { left: 0, middle: 1, none: NO_BUTTON } as const;
 
-export function isClick({ button, release }: Mouse): boolean {
-  return !release && !(button & (MOTION | WHEEL)) && (button & NO_BUTTON) !== NO_BUTTON;
+/** The button that is pressed, held or released. Each direction of the wheel is one too. */
+export const buttonOf = ({ button }: Mouse) => button & ~(MODIFIERS | MOTION);
+
+export function isClick(mouse: Mouse): boolean {
+  return !mouse.release && !(mouse.button & (MOTION | WHEEL)) && buttonOf(mouse) !== NO_BUTTON;
 }
 
 /** -1 for the wheel turned up, 1 for down, and 0 for anything else. */
@@ -33,7 +36,7 @@ export function wheelStep({ button }: Mouse): number {
   return [-1, 1][(button & ~MODIFIERS) - WHEEL] ?? 0;
 }
 
-/** From the old encodings, which have no release of a particular button. The place is counted from 1. */
+/** Decodes the legacy encodings, in which a release does not name its button. Coordinates start at 1. */
 function oldMouse(code: number, column: number, row: number): Mouse {
   const button = code - BIAS;
   return { button, x: column - 1, y: row - 1, release: (button & ~MODIFIERS) === NO_BUTTON };
@@ -58,7 +61,7 @@ function isWanted(mouse: Mouse, mode: number): boolean {
   return mode === 1003 || (mode === 1002 && (mouse.button & NO_BUTTON) !== NO_BUTTON);
 }
 
-/** Undefined where the program did not ask for such a report, or its encoding cannot hold the place. */
+/** Returns undefined if the program did not ask for this kind of report, or its encoding cannot hold the position. */
 export function encodeMouse(mouse: Mouse, modes: InputModes, cell: TerminalReport['cell']): Uint8Array | undefined {
   if (!isWanted(mouse, modes.mouse)) return undefined;
   const button = modes.mouse === 9 ? mouse.button & ~MODIFIERS : mouse.button;

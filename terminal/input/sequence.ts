@@ -1,12 +1,12 @@
 // Reads one escape sequence of a terminal's input, and says what it is.
 import { BEL, ESC } from '../codes';
-import { sequenceKey } from './keys';
+import { type Key, sequenceKey } from './keys';
 import { byteMouse, isMotion, type Mouse, sequenceMouse } from './mouse';
 
-/** Every event has the bytes that it came as. */
+/** Every event carries its original bytes. */
 export type InputEvent = { bytes: Uint8Array } & (
   | { kind: 'text' } // A run of characters and control bytes.
-  | { kind: 'key'; name: string; silent: boolean }
+  | ({ kind: 'key' } & Key)
   | { kind: 'paste'; part: 'start' | 'text' | 'end' }
   | { kind: 'mouse'; mouse: Mouse }
   | { kind: 'focus' }
@@ -34,7 +34,7 @@ export function headOf(bytes: Uint8Array, length = 8): string {
   return String.fromCharCode(...bytes.subarray(0, length));
 }
 
-/** No key begins like this. */
+/** Whether these bytes can only be the start of a reply, and not of a keystroke. */
 export function beginsReply(bytes: Uint8Array): boolean {
   const head = headOf(bytes);
   return STRING_OPENER.test(head) || /^\x1b\[[?>]/.test(head);
@@ -50,9 +50,9 @@ function classify(bytes: Uint8Array, parameters: string, final: string): InputEv
   if (body === 'I' || body === 'O') return { kind: 'focus', bytes };
   const mouse = sequenceMouse(parameters, final);
   if (mouse) return { kind: 'mouse', mouse, bytes };
-  // A change of size.
+  // An in-band resize report.
   if (/^48;[\d;:]+t$/.test(body)) return { kind: 'report', bytes };
-  // A cursor position on the first row is also how F3 is sent with a modifier.
+  // A cursor position report for the first row looks like F3 with a modifier, and is taken as that key.
   if (/^[?>=]|\$y$|\d[tn]$|^(?!1;([2-9]|1[0-6])R)\d+;\d+R$/.test(body)) return { kind: 'reply', bytes };
   return { kind: 'key', bytes, ...sequenceKey(parameters, final) };
 }
@@ -84,11 +84,11 @@ function readString(bytes: Uint8Array): InputEvent | undefined {
   let end = at;
   if (bytes[at] === BEL) end += 1;
   else if (bytes[at] === ESC && bytes[at + 1] === BACKSLASH) end += 2;
-  // The terminal itself has to acknowledge a kitty image.
+  // An acknowledgement of a kitty image is for the program, since only the terminal can give it.
   return { kind: end > at && headOf(bytes, 2) === '\x1b_' ? 'report' : 'reply', bytes: bytes.subarray(0, end) };
 }
 
-/** The event at the start of bytes that begin with ESC, or undefined where more must come to tell. */
+/** Reads the event at the start of bytes that begin with ESC. Returns undefined if more bytes are needed. */
 export function readSequence(bytes: Uint8Array): InputEvent | undefined {
   const head = headOf(bytes);
   const [, second, third] = head;

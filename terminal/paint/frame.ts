@@ -1,12 +1,10 @@
 // A picture of the whole terminal, and the sequences that turn one picture into the next.
 import { type Size, sameSize } from '../../protocol/fields';
 import type { InputModes, Screen } from '../../protocol/screen';
-import { CSI, moveTo, privateMode, RESET_PEN } from '../codes';
+import { CSI, moveTo, OSC, privateMode, RESET_PEN, ST } from '../codes';
 import { NO_INPUT_MODES } from '../modes';
+import { MODE } from '../state/state';
 import { fit } from './line';
-
-const AUTOWRAP = 7;
-const SHOW_CURSOR = 25;
 
 /** Part of a row. Its text has been through `fit`, so it holds only text, SGR and links, and is no wider than the span. */
 export interface Span {
@@ -21,14 +19,17 @@ export function wholeRow(line: string, width: number): Span[] {
 
 export interface Frame {
   size: Size;
-  /** Each row's spans go from left to right, and cover it. */
+  /** Each row's spans go from left to right, and cover it. Any further spans are drawn over those. */
   rows: Span[][];
-  cursor: Screen['cursor'];
+  /** `colour` is 0xrrggbb, if the program has set one. */
+  cursor: Screen['cursor'] & { colour?: number };
   modes: InputModes;
   title: string;
+  /** If one session fills the frame, its rows that continue the row above. */
+  wrapped?: number[];
 }
 
-/** A terminal in its default modes, of whose cells nothing is known. */
+/** A terminal in its default modes, with unknown contents. */
 export const UNPAINTED: Frame = {
   size: { cols: 0, rows: 0 },
   rows: [],
@@ -42,11 +43,14 @@ const SURE_WIDTH = /^[\x1b -~]*$/;
 
 function paintRow(before: Span[] | undefined, spans: Span[], y: number): string {
   let painted = '';
-  let mayHaveSpilt = false;
+  // A span that has been drawn over others and is gone leaves cells that only they can paint again.
+  let mayHaveSpilt = before?.length !== spans.length;
+  let paintedTo = 0;
   spans.forEach(({ x, width, text }, index) => {
     const old = before?.[index];
-    if (!mayHaveSpilt && old?.text === text && old.x === x && old.width === width) return;
+    if (!mayHaveSpilt && x >= paintedTo && old?.text === text && old.x === x && old.width === width) return;
     painted += `${moveTo(x, y)}${CSI}${width}X${text}${text.includes(CSI) ? RESET_PEN : ''}`;
+    paintedTo = Math.max(paintedTo, x + width);
     mayHaveSpilt ||= !SURE_WIDTH.test(text);
   });
   return painted;
@@ -55,7 +59,13 @@ function paintRow(before: Span[] | undefined, spans: Span[], y: number): string 
 /** Paints the spans that differ, for a terminal whose pen is the default. `top` is the row of the first. */
 export function paintRows(before: Span[][], rows: Span[][], top = 0): string {
   const painted = rows.map((spans, index) => paintRow(before[index], spans, top + index)).join('');
-  return painted && privateMode(AUTOWRAP, false) + painted + privateMode(AUTOWRAP, true);
+  return painted && privateMode(MODE.wrap, false) + painted + privateMode(MODE.wrap, true);
+}
+
+function cursorColour(rgb: number | undefined): string {
+  if (rgb === undefined) return `${OSC}112${ST}`;
+  const levels = [16, 8, 0].map((shift) => ((rgb >> shift) & 0xff).toString(16).padStart(2, '0'));
+  return `${OSC}12;rgb:${levels.join('/')}${ST}`;
 }
 
 /** The cells and the cursor. Empty where nothing differs. */
@@ -63,7 +73,8 @@ export function paintFrame(before: Frame, { size, rows, cursor }: Frame): string
   const cells = paintRows(sameSize(before.size, size) ? before.rows : [], rows);
   const old = before.cursor;
   const shape = cursor.shape === old.shape ? '' : `${CSI}${cursor.shape} q`;
-  if (!cells && !shape && cursor.x === old.x && cursor.y === old.y && cursor.visible === old.visible) return '';
-  const show = cursor.visible ? privateMode(SHOW_CURSOR, true) : '';
-  return privateMode(SHOW_CURSOR, false) + cells + moveTo(cursor.x, cursor.y) + shape + show;
+  const look = shape + (cursor.colour === old.colour ? '' : cursorColour(cursor.colour));
+  if (!cells && !look && cursor.x === old.x && cursor.y === old.y && cursor.visible === old.visible) return '';
+  const show = cursor.visible ? privateMode(MODE.cursorVisible, true) : '';
+  return privateMode(MODE.cursorVisible, false) + cells + moveTo(cursor.x, cursor.y) + look + show;
 }

@@ -6,13 +6,18 @@ import { cellWidth, textWidth } from '../width';
 
 const UNPRINTABLE = /[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g;
 
+const UNPRINTABLE_BUT_TABS = new RegExp(`(?!\\t)${UNPRINTABLE.source}`, 'g');
+
 const LINK_SEQUENCE = new RegExp(`^\\x1b\\]${LINK};([^\\x00-\\x1f\\x7f-\\x9f]*)\\x1b\\\\$`);
 
-/** A line's SGR sequences, runs of printable text, and links' parameters and addresses, in order. Each part is one of them. */
-function partsOf(line: string): [sgr: string | undefined, run: string, link: string | undefined][] {
+/** Splits a line into parts: an SGR sequence, a run of printable text, or a link's parameters and address. */
+function partsOf(
+  line: string,
+  dropped = UNPRINTABLE,
+): [sgr: string | undefined, run: string, link: string | undefined][] {
   return tokenize(line).map(({ kind, text }) => [
     kind === 'style' ? text : undefined,
-    kind === 'text' ? text.replace(UNPRINTABLE, '') : '',
+    kind === 'text' ? text.replace(dropped, '') : '',
     kind === 'sequence' ? LINK_SEQUENCE.exec(text)?.[1] : undefined,
   ]);
 }
@@ -27,7 +32,7 @@ export interface Cell {
   style: string;
 }
 
-/** The start of a text that has at most `room` cells. */
+/** The longest prefix of the text that fits in `room` cells. */
 function clip(text: string, room: number): { text: string; width: number; whole: boolean } {
   if (ASCII.test(text)) {
     return { text: text.slice(0, room), width: Math.min(text.length, room), whole: text.length <= room };
@@ -36,7 +41,7 @@ function clip(text: string, room: number): { text: string; width: number; whole:
   for (const character of text) {
     const width = clipped.width + cellWidth(character.codePointAt(0) as number);
     if (width > room) return { ...clipped, whole: false };
-    // With nothing before it, a combining mark would join the cell to the left, which may be a neighbour's.
+    // Drop a leading combining mark, which would join the cell to its left, perhaps in another tile.
     if (width > 0) clipped.text += character;
     clipped.width = width;
   }
@@ -69,10 +74,11 @@ export function unstyled(line: string): string {
   return plainText(line).replace(UNPRINTABLE, '');
 }
 
+/** A tab character has no width here, and joins the cell before it; see tabs.ts. */
 export function cellsOf(line: string): Cell[] {
   const cells: Cell[] = [];
   let style = '';
-  for (const [sgr, run] of partsOf(line)) {
+  for (const [sgr, run] of partsOf(line, UNPRINTABLE_BUT_TABS)) {
     if (sgr) style = /^\x1b\[0?[;m]/.test(sgr) ? sgr : style + sgr;
     for (const text of run) {
       const width = cellWidth(text.codePointAt(0) as number);

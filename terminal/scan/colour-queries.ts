@@ -1,8 +1,8 @@
-// The colours that a program is told: those it set, else those of the driving client's terminal, else xterm's.
+// The answers to colour queries: what the program set, else the driving client's terminal's colours, else xterm's.
 
 import type { TerminalReport } from '../../protocol/screen';
 import { CSI } from '../codes';
-import { fixedColour } from '../state/colours';
+import { channels, fixedColour } from '../state/colours';
 import type { QueryContext } from '../state/state';
 
 const BASIC =
@@ -20,7 +20,7 @@ export function schemeReport(context: QueryContext): string {
   return `${CSI}?997;${isDark(context) ? 1 : 2}n`;
 }
 
-/** Whether a program that has asked the one terminal for its colours should ask the other. */
+/** Whether two terminals' colours differ, so that a program should query them again after a switch. */
 export function differInColour(a: TerminalReport, b: TerminalReport): boolean {
   const colours = ({ scheme, foreground, background, palette }: TerminalReport) =>
     [scheme, foreground, background, palette].join();
@@ -53,13 +53,4 @@ function standardColour(index: number): string | undefined {
 function normalise(colour: string): string | undefined {
   const values = channels(colour);
   return values && `rgb:${values.map((value) => value.toString(16).padStart(4, '0')).join('/')}`;
-}
-
-/** Red, green and blue in 16 bits each, from "rgb:r/g/b" or "#rrggbb" with one to four digits for each. */
-function channels(colour: string): number[] | undefined {
-  const digits = `([\\da-f]{${Math.floor(colour.length / 3)}})`;
-  const match =
-    /^rgba?:([\da-f]{1,4})\/([\da-f]{1,4})\/([\da-f]{1,4})/i.exec(colour) ??
-    (colour.length > 3 && colour.length < 14 ? new RegExp(`^#${digits.repeat(3)}$`, 'i').exec(colour) : null);
-  return match?.slice(1).map((hex) => Math.round((Number.parseInt(hex, 16) * 0xffff) / (16 ** hex.length - 1)));
 }

@@ -1,7 +1,7 @@
 // What a sequence means for the lazy emulator: whether it can be skipped with the text around it, and its cost.
 import type { Size } from '../../protocol/fields';
+import type { Sequence } from '../sequence';
 import { ALTERNATE_MODES, DRAWING_MODES, MODE } from '../state/state';
-import type { Sequence } from './sequence';
 
 /** These change only the pen, or the cursor's row, or nothing in the grid at all. */
 const PLAIN = new Set(['[m', '[K', '[X', '[C', '[D', '[G', '[ q', '[t', '=', '>', '\\', '[>m', '[>u', '[<u', '[=u']);
@@ -34,7 +34,7 @@ export function rowCost({ cols }: Size): number {
   return cols / CELLS_PER_UNIT;
 }
 
-/** What it costs beyond its bytes. */
+/** The sequence's cost in addition to its length. */
 export function costOf(sequence: Sequence, size: Size): number {
   const { name } = sequence;
   if (name === '[H') return 0;

@@ -1,17 +1,17 @@
-// The replies of kitty's image protocol. Clients drop those of their terminals, so the daemon gives the only one.
+// Replies to kitty's image protocol. Clients drop their terminals' replies, so the daemon's is the only one.
 import { APC, ST } from '../codes';
+import type { ControlString } from '../sequence';
 import type { QueryContext } from '../state/state';
 import { NO_REPLY } from './queries';
-import type { ControlString } from './sequence';
 
-const TERMINALS = /^(kitty|ghostty|wezterm|konsole)/i;
+const TERMINALS = /^(kitty|ghostty|wezterm|konsole|iterm2)/i;
 
 /** The actions that a terminal acknowledges: transmit, transmit and show, show, and add a frame. */
 const ACKNOWLEDGED = /^[tTpf]$/;
 
 type Keys = Record<string, string | undefined>;
 
-/** Nothing for a string of another protocol. */
+/** The keys of an image command, or undefined for any other string. */
 function keysOf({ kind, head }: ControlString): Keys | undefined {
   const list = kind === '_' ? /^G([^;]*)/.exec(head)?.[1] : undefined;
   return list === undefined ? undefined : Object.fromEntries(list.split(',').map((pair) => pair.split('=')));

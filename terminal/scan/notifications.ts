@@ -3,7 +3,7 @@ import { ATTENTION_TEXT_MAX } from '../../protocol/attention';
 import { toText } from '../../protocol/bytes';
 import { ignoringErrors } from '../../protocol/failure';
 
-/** ConEmu numbers its own commands under OSC 9. Many programs send the fourth, a progress bar. */
+/** ConEmu has numbered commands under OSC 9, which are not notifications. Many programs send 4, a progress bar. */
 const CONEMU_COMMAND = /^(\d|1[0-2])(;|$)/;
 
 function joined(title: string, body: string): string | undefined {

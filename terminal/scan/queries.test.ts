@@ -8,11 +8,6 @@ const REPORT = {
   background: 'rgb:ffff/eeee/dddd',
   palette: [[1, 'rgb:aaaa/0000/0000']],
   cell: { width: 9, height: 20 },
-  modes: [
-    [2026, 0],
-    [2031, 2],
-    [2048, 2],
-  ],
 };
 
 /** What the program did first, its query, the answer with no report, and the answer with one if that differs. */
@@ -28,8 +23,9 @@ const QUERIES = [
   ['', '\x1b[>q', '\x1bP>|mux\x1b\\', '\x1bP>|kitty(0.30)\x1b\\'],
   ['\x1b[?2004h', '\x1b[?2004$p', '\x1b[?2004;1$y'],
   ['\x1b[?6h\x1b7\x1b[?6l\x1b8', '\x1b[?6$p', '\x1b[?6;1$y'],
-  ['', '\x1b[?2026$p', '\x1b[?2026;2$y', '\x1b[?2026;0$y'],
-  ['\x1b[?2031h', '\x1b[?2031$p', '\x1b[?2031;1$y', '\x1b[?2031;1$y'],
+  ['', '\x1b[?2026$p', '\x1b[?2026;2$y'],
+  ['\x1b[?2031h', '\x1b[?2031$p', '\x1b[?2031;1$y'],
+  ['\x1b[?69h', '\x1b[?69$p', '\x1b[?69;0$y'],
   ['', '\x1b[?2048$p', '\x1b[?2048;0$y'],
   ['\x1b[4h', '\x1b[4$p', '\x1b[4;1$y'],
   ['\x1b[1;4:3;38;2;1;2;3m', '\x1bP$qm\x1b\\', '\x1bP1$r0;1;4:3;38;2;1;2;3m\x1b\\'],

@@ -4,10 +4,10 @@ import { DEFAULT_CELL } from '../../protocol/fields';
 import { CSI, DCS, OSC, ST } from '../codes';
 import type { Answer } from '../emulator/backlog';
 import type { Grid } from '../emulator/grid';
+import type { Sequence } from '../sequence';
 import { currentFlags } from '../state/keyboard';
 import { ALTERNATE_MODES, ANSI_MODE, MODE, MOUSE_ENCODINGS, MOUSE_MODES, type QueryContext } from '../state/state';
 import { schemeReport } from './colour-queries';
-import type { Sequence } from './sequence';
 
 /** The answer to a query that is taken out of the log and gets no reply, as from a terminal that lacks it. */
 export const NO_REPLY = '';
@@ -21,10 +21,10 @@ const SIXEL_ATTRIBUTE = '4';
 // The statuses of DECRPM.
 const [UNKNOWN, SET, RESET] = [0, 1, 2];
 
-const KNOWN_MODES = [...Object.values(MODE), ...ALTERNATE_MODES, ...MOUSE_MODES, ...MOUSE_ENCODINGS, 5, 8, 12];
-
-/** Margins, grapheme clusters and reports of resizes: whatever the terminal can do, a session could not follow. */
-const UNSUPPORTED_MODES: number[] = [MODE.margins, 2027, 2048];
+/** The modes whose status is reported. A session does not support margins, even if the terminal does. */
+const KNOWN_MODES = [...Object.values(MODE), ...ALTERNATE_MODES, ...MOUSE_MODES, ...MOUSE_ENCODINGS, 5, 8, 12].filter(
+  (mode) => mode !== MODE.margins,
+);
 
 /** Replies to the private forms of DSR about hardware: printer, keys, keyboard, locator, macros and so on. */
 const DEVICE_STATUS: Record<number, string> = {
@@ -44,7 +44,7 @@ export function answerSequence(sequence: Sequence, context: QueryContext): Answe
   return QUERIES.get(sequence.name)?.(sequence, context);
 }
 
-/** Device attributes, the terminal's name, sizes in pixels, and the colour scheme. */
+/** Whether the query is answered from the terminal's report: device attributes, name, pixel sizes, or colour scheme. */
 export function needsReport(sequence: Sequence): boolean {
   const query = `${sequence.name} ${sequence.param(0)}`;
   return ['[c 0', '[>c 0', '[=c 0', '[>q 0', '[t 14', '[t 16', '[?n 996'].includes(query);
@@ -82,20 +82,15 @@ const ansiModeStatus: Query = (sequence, { state }) => {
   return `${CSI}${mode};${known ? (state.ansiModes.has(mode) ? SET : RESET) : UNKNOWN}$y`;
 };
 
-const privateModeStatus: Query = (sequence, context) => {
+const privateModeStatus: Query = (sequence, { state }) => {
   const mode = sequence.param(0);
   const reply = (value: number) => `${CSI}?${mode};${value}$y`;
+  if (!KNOWN_MODES.includes(mode)) return reply(UNKNOWN);
   // Restoring the cursor changes origin mode too, so only the grid knows it.
-  return mode === MODE.origin ? (grid) => reply(grid.cursor.origin ? SET : RESET) : reply(modeStatus(mode, context));
+  return mode === MODE.origin
+    ? (grid) => reply(grid.cursor.origin ? SET : RESET)
+    : reply(state.isOn(mode) ? SET : RESET);
 };
-
-function modeStatus(mode: number, { state, report }: QueryContext): number {
-  if (UNSUPPORTED_MODES.includes(mode)) return UNKNOWN;
-  const reported = report.modes?.find(([other]) => other === mode)?.[1];
-  if (reported !== undefined && reported !== SET && reported !== RESET) return reported;
-  if (KNOWN_MODES.includes(mode) || (reported && state.modes.has(mode))) return state.isOn(mode) ? SET : RESET;
-  return reported ?? UNKNOWN;
-}
 
 function pixels({ size, report }: QueryContext): { width: number; height: number } {
   const { width, height } = report.cell ?? DEFAULT_CELL;
@@ -146,7 +141,8 @@ const QUERIES = new Map<string, Query>([
   ['[?$p', privateModeStatus],
   ['[t', windowReport],
   ['[?S', graphicsLimits],
-  // Told that modifyOtherKeys is on, vim ignores its mappings for the keys of a terminal that lacks it.
+  // Leave modifyOtherKeys unanswered. If told that it is on, vim ignores its mappings for keys from a terminal that
+  // lacks it.
   ['[?m', () => NO_REPLY],
   ['[x', terminalParameters],
   ...UNANSWERED.map((name): [string, Query] => [name, () => NO_REPLY]),

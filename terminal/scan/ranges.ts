@@ -1,4 +1,4 @@
-// Collects ranges of bytes, joining those that touch, so that output from which nothing is taken stays one view.
+// Collects ranges of bytes and joins adjacent ones, so that unfiltered output stays one view and needs no copy.
 import { NO_BYTES } from '../../protocol/bytes';
 
 export class Ranges {

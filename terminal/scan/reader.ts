@@ -9,7 +9,7 @@ import { concat, NO_BYTES } from '../../protocol/bytes';
 import { ByteQueue } from '../byte-queue';
 import { BEL, C1_LEAD, CAN, DEL, ESC, isDigit, LF, partialCharacter, SPACE, SUB } from '../codes';
 import { SEQUENCE_MAX, STRING_MAX } from '../limits';
-import { ControlString, Sequence } from './sequence';
+import { ControlString, Sequence } from '../sequence';
 import { TextRun } from './text';
 
 export interface OutputSink {
@@ -187,7 +187,7 @@ export class OutputReader {
     const stop = stringStop(bytes, start, this.stringKind);
     if (stop === start) return this.endString(bytes, start);
     if (this.inside === 'long string') {
-      // Nothing will end an endless string, so a new line is taken as the sign that the program has moved on.
+      // A string this long will never be terminated, so take a line feed as its end.
       const lineFeed = bytes.subarray(0, stop).indexOf(LF, start);
       return lineFeed < 0 ? stop : this.closeString(lineFeed);
     }

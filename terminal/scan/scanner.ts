@@ -1,37 +1,54 @@
 // Turns a program's output into the log. It takes out what only the daemon may see, notes what the program has set,
 // and tells the backlog how each stretch of the log can be emulated.
-import { concat, NO_BYTES, toBytes, toText } from '../../protocol/bytes';
-import { BEL, ENQ, LINK, SI } from '../codes';
+import { concat, toBytes, toText } from '../../protocol/bytes';
+import { BEL, ENQ, ERASE_SCROLLBACK, LINK, SI } from '../codes';
 import type { Answer, Backlog, Piece } from '../emulator/backlog';
 import { isPromptMark } from '../emulator/prompt-marks';
 import { COUNT_MAX } from '../limits';
+import { type ControlString, Sequence } from '../sequence';
 import { isColourCommand } from '../state/colours';
-import type { QueryContext } from '../state/state';
+import { MODE, type QueryContext } from '../state/state';
+import { FRAME_STRINGS, type ProgramFrame } from '../state/synchronized';
 import { costOf, isPlain, rowCost, takesCounts } from './effects';
 import { ImageCommands, isImageCommand } from './images';
 import { NotificationReader } from './notifications';
 import { answerSequence, NO_REPLY, needsReport } from './queries';
 import { Ranges } from './ranges';
 import { OutputReader, type OutputSink } from './reader';
-import { type ControlString, Sequence } from './sequence';
+import type { StatusChange } from './status';
 import { filterString, type Removal } from './strings';
 import type { TextRun } from './text';
+
+const CLEAR_SCREEN = '\x1b[H\x1b[2J';
+
+/** `OSC 133 ; A` begins a shell's prompt. */
+const SHELL_INTEGRATION = 133;
 
 export interface ScanEvents {
   /** A whole clipboard write, which is never in the log. Reads are refused, and reach nobody. */
   clipboard(sequence: Uint8Array): void;
   /** BEL stays in the log too. */
   bell(): void;
+  /** The program has erased the scrollback, as `clear` does. */
+  erasedHistory(): void;
   /** A desktop notification, whose sequence stays in the log too. */
   notification(text: string): void;
+  /** Reports and progress bars are never in the log. A client writes its own, for the session that it shows. */
+  status(change: StatusChange): void;
   /** One of mux's own prompt marks, OSC 7770, which was taken out of the log at this offset. */
   mark(payload: string, offset: number): void;
 }
 
 export class Scanner implements OutputSink {
   readonly reader = new OutputReader(this);
-  /** How many have been answered, or wait for their answer. */
+  /** The number of queries that have been answered or await an answer. */
   queries = 0;
+  /** The number of status reports and progress bars, those that were dropped included. */
+  reports = 0;
+  /** The synchronized frame that the program is drawing. */
+  frame: ProgramFrame | undefined;
+  /** The offset after the last sequence that erased the scrollback. */
+  private erasedAt = -Infinity;
   private readonly log = new Ranges();
   /** The piece that is being put together for the backlog, and its bytes. */
   private piece = newPiece();
@@ -45,7 +62,7 @@ export class Scanner implements OutputSink {
     private readonly context: QueryContext,
     private readonly backlog: Pick<Backlog, 'add' | 'ask'>,
     private readonly events: ScanEvents,
-    /** Bytes given out for the log. */
+    /** The number of bytes written to the log so far. */
     public offset: number,
   ) {}
 
@@ -53,8 +70,7 @@ export class Scanner implements OutputSink {
   scan(chunk: Uint8Array): Uint8Array {
     this.reader.read(chunk);
     this.endPiece();
-    const parts = this.log.take();
-    return parts.length === 0 ? NO_BYTES : concat(parts);
+    return concat(this.log.take());
   }
 
   text(run: TextRun): void {
@@ -81,11 +97,14 @@ export class Scanner implements OutputSink {
       this.sequence(clamped(sequence));
     } else {
       this.context.state.apply(sequence);
+      if (this.frame || sequence.name === '[?h') this.noteFrame();
       this.keep(sequence.bytes, sequence.start, sequence.end);
       this.piece.cost += costOf(sequence, this.context.size);
       this.piece.styled ||= sequence.name === '[m';
       if (sequence.name === '(B') this.noteReset('ascii');
       else if (!isPlain(sequence)) this.markNotPlain();
+      if (sequence.name === '[J') this.noteErase(sequence.param(0));
+      else if (sequence.name === 'c') this.events.status({ type: 'reset' });
     }
   }
 
@@ -95,10 +114,16 @@ export class Scanner implements OutputSink {
       this.remove(removal);
       return;
     }
+    const begins = string.kind === 'P' ? FRAME_STRINGS.get(string.head) : undefined;
+    if (begins !== undefined) {
+      this.context.state.setMode(MODE.synchronized, begins);
+      this.noteFrame();
+    }
     const command = string.command();
     if (command) this.context.state.applyCommand(command.code, command.data);
     const notification = command && this.notifications.read(command.code, command.data);
     if (notification) this.events.notification(notification);
+    if (command?.code === SHELL_INTEGRATION && /^A(;|$)/.test(command.data)) this.events.status({ type: 'prompt' });
     if (command && (command.code === LINK || (!string.long && isPromptMark(command.code, command.data)))) {
       this.keep(string.bytes, string.start, string.end);
       this.piece.plain = false;
@@ -108,7 +133,7 @@ export class Scanner implements OutputSink {
     }
   }
 
-  private remove({ answers, replacement, clipboard, mark }: Removal): void {
+  private remove({ answers, replacement, clipboard, mark, report }: Removal): void {
     if (replacement) {
       const bytes = toBytes(replacement);
       this.keep(bytes, 0, bytes.length);
@@ -116,6 +141,8 @@ export class Scanner implements OutputSink {
     }
     for (const answer of answers ?? []) this.ask(answer);
     if (clipboard) this.events.clipboard(clipboard);
+    if (report) this.reports++;
+    if (report?.change) this.events.status(report.change);
     if (mark !== undefined) this.events.mark(mark, this.offset);
   }
 
@@ -124,6 +151,28 @@ export class Scanner implements OutputSink {
     if (answer === NO_REPLY) return;
     this.queries++;
     this.backlog.ask(answer);
+  }
+
+  /** Some versions of `clear` erase the scrollback first and the screen second, which would put the screen into history. */
+  private noteErase(kind: number): void {
+    const followsErasure = this.offset - this.erasedAt === CLEAR_SCREEN.length;
+    if (kind === 2 && followsErasure) this.keep(ERASE_SCROLLBACK, 0, ERASE_SCROLLBACK.length);
+    if (kind !== 3) return;
+    this.erasedAt = this.offset;
+    this.events.erasedHistory();
+  }
+
+  private noteFrame(): void {
+    const { state } = this.context;
+    if (state.isOn(MODE.synchronized) === (this.frame !== undefined)) return;
+    if (this.frame) {
+      this.frame.ended = true;
+      this.frame = undefined;
+      return;
+    }
+    this.endPiece();
+    this.frame = { offset: this.offset, beganAt: performance.now(), ended: false, cursor: state.cursorLook() };
+    this.piece.frame = this.frame;
   }
 
   private noteReset(what: keyof Scanner['alreadyReset']): void {
@@ -142,7 +191,7 @@ export class Scanner implements OutputSink {
     this.piece.length += end - start;
   }
 
-  /** Images, titles and the like mean nothing to the emulator, so in the log they go between two pieces. */
+  /** Images, titles and the like go into the log but not the backlog, since they mean nothing to the emulator. */
   private keepFromEmulator(bytes: Uint8Array, start: number, end: number): void {
     this.endPiece();
     this.log.add(bytes, start, end);
@@ -156,11 +205,11 @@ export class Scanner implements OutputSink {
     piece.cost = Math.ceil(piece.cost + piece.length);
     piece.plain &&= !this.context.state.region;
     this.backlog.add(piece, this.pieceBytes.take());
-    this.piece = newPiece();
+    this.piece = newPiece(this.frame);
   }
 }
 
-/** Whether this output has a whole query that is answered from the report of a client's terminal. */
+/** Whether this output contains a whole query that is answered from a client terminal's report. */
 export function asksAboutTerminal(output: Uint8Array): boolean {
   let asks = false;
   new OutputReader({
@@ -175,8 +224,8 @@ export function asksAboutTerminal(output: Uint8Array): boolean {
   return asks;
 }
 
-function newPiece(): Piece {
-  return { length: 0, end: 0, cost: 0, newlines: 0, plain: true, styled: false };
+function newPiece(frame?: ProgramFrame): Piece {
+  return { length: 0, end: 0, cost: 0, newlines: 0, plain: true, styled: false, frame };
 }
 
 function hasHugeParam(sequence: Sequence): boolean {

@@ -1,22 +1,27 @@
-// Filters control strings: most pass into the log, but queries, clipboard access and mux's own marks do not.
+// Filters control strings: most pass into the log, but queries, clipboard access, status reports and mux's own marks
+// do not.
 
+import { REPORT_BYTES_MAX } from '../../protocol/status';
 import { clipboardWrite } from '../clipboard';
 import { CLOSE_LINK, DCS, LINK, OSC, ST } from '../codes';
 import type { Answer } from '../emulator/backlog';
 import { PROTECTED, sgrOf } from '../pen';
+import type { ControlString } from '../sequence';
 import { colourList, isColourCommand, replayColours, setColour } from '../state/colours';
 import type { QueryContext } from '../state/state';
 import { colourOf } from './colour-queries';
 import { imageSupport, isImageQuery } from './images';
-import type { ControlString } from './sequence';
+import { isProgress, PROGRAM_STATUS, parseProgress, parseReport, type StatusChange } from './status';
 
-/** For a string that does not go into the log as it is. With no field set, it is just dropped. */
+/** What to do with a string that does not go into the log unchanged. With no field set, it is just dropped. */
 export interface Removal {
   answers?: Answer[];
   /** What goes into the log in its place. */
   replacement?: string;
   clipboard?: Uint8Array;
   mark?: string;
+  /** A status report or a progress bar. One that is dropped has no change. */
+  report?: { change: StatusChange | undefined };
 }
 
 const [CLIPBOARD, KITTY_CLIPBOARD, ITERM, MARK] = [52, 5522, 1337, 7770];
@@ -41,7 +46,7 @@ const CAPABILITIES = new Map([
   ['Ms', '\x1b]52;%p1%s;%p2%s\x07'],
 ]);
 
-/** Nothing if the string passes unchanged. */
+/** Returns undefined if the string passes unchanged. */
 export function filterString(string: ControlString, context: QueryContext): Removal | undefined {
   const { kind, head } = string;
   if (kind === ']') return filterCommand(string, context);
@@ -63,11 +68,18 @@ function filterCommand(string: ControlString, context: QueryContext): Removal | 
     return { clipboard: clipboardWrite(string)?.sequence };
   }
   if (code === MARK) return { mark: string.text().replace(/^\d+;?/, '') };
+  if (code === PROGRAM_STATUS) return filterStatus(string, data);
+  if (isProgress(code, data)) return { report: { change: parseProgress(data) } };
   if (code === KITTY_CLIPBOARD || UNANSWERED[code]?.test(data)) return {};
   if (code === ITERM) return filterItermCommand(data, context);
   if (string.long && code === LINK) return { replacement: CLOSE_LINK };
   if (string.long && isColourCommand(code)) return {};
   return isColourCommand(code) && data.includes('?') ? colourQueries(string, code, data, context) : undefined;
+}
+
+function filterStatus({ start, end, terminator }: ControlString, data: string): Removal {
+  if (data === '?') return { answers: [`${OSC}${PROGRAM_STATUS};?${terminator}`] };
+  return { report: { change: end - start > REPORT_BYTES_MAX ? undefined : parseReport(data) } };
 }
 
 function filterItermCommand(data: string, { report }: QueryContext): Removal | undefined {
@@ -101,7 +113,7 @@ function settingStatus(name: string, { state, size }: QueryContext): Answer {
   return name === 't' || name === '*|' ? valid(size.rows) : `${DCS}0$r${ST}`;
 }
 
-/** XTGETTCAP. The name comes back in the reply, so only one that is plain hexadecimal does. */
+/** XTGETTCAP. The reply repeats the name, so a name that is not plain hexadecimal is left out. */
 function capability(hexName: string): string {
   if (!/^([\da-f]{2}){1,64}$/i.test(hexName)) return `${DCS}0+r${ST}`;
   const value = CAPABILITIES.get(hexName.replace(/../g, (hex) => String.fromCharCode(Number.parseInt(hex, 16))));

@@ -1,7 +1,7 @@
 // The loop that every byte of output goes through: it finds the end of a run of plain or coloured text.
 import { NO_BYTES } from '../../protocol/bytes';
 import { BEL, C1_LEAD, CR, ENQ, ESC, LF, partialCharacter, SI, SO } from '../codes';
-import { SEQUENCE_MAX } from '../limits';
+import { styleEnd } from '../sequence';
 
 /** DCS, CSI and OSC as single bytes. Outside a character they are not UTF-8, yet a lax terminal may obey them. */
 const RAW_INTRODUCERS = [0x90, 0x9b, 0x9d];
@@ -21,7 +21,7 @@ export class TextRun {
   lastStyle = -1;
   private words: DataView = new DataView(NO_BYTES.buffer);
 
-  /** Takes in as much as there is from `start` on. */
+  /** Reads the longest run that begins at `start`. */
   read(bytes: Uint8Array, start: number): void {
     if (bytes !== this.bytes) this.words = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     const { words } = this;
@@ -62,7 +62,7 @@ export class TextRun {
   }
 }
 
-/** Goes on, four bytes at a time, to the first control or byte outside ASCII, or to the last few bytes. */
+/** Skips four bytes at a time, up to the first control or non-ASCII byte, or to the last few bytes. */
 function skipPrintable(words: DataView, start: number, length: number): number {
   let at = start;
   for (; at + 4 <= length; at += 4) {
@@ -72,17 +72,6 @@ function skipPrintable(words: DataView, start: number, length: number): number {
     if (flags !== 0) return at + ((31 - Math.clz32(flags & -flags)) >> 3);
   }
   return at;
-}
-
-/** The end of the SGR sequence whose ESC is at `start`, or -1 if no whole one is there. */
-export function styleEnd(bytes: Uint8Array, start: number): number {
-  const limit = Math.min(bytes.length, start + SEQUENCE_MAX);
-  if (start + 1 >= limit || bytes[start + 1] !== 0x5b) return -1;
-  for (let at = start + 2; at < limit; at++) {
-    const byte = bytes[at] as number;
-    if (byte < 0x30 || byte > 0x3b) return byte === 0x6d ? at + 1 : -1;
-  }
-  return -1;
 }
 
 function isInCharacter(bytes: Uint8Array, at: number): boolean {

@@ -1,4 +1,6 @@
 // The colours that a program changed: the palette (OSC 4), special colours (OSC 5) and dynamic ones (OSC 10 to 19).
+import cssColours from 'color-name';
+import type { Screen } from '../../protocol/screen';
 import { OSC, ST } from '../codes';
 
 /** Pairs of a colour's name, which is how an OSC starts that sets it ("4;17", "11"), and its value or "?". */
@@ -16,6 +18,49 @@ export function isColourCommand(code: number): boolean {
 export function fixedColour(index: number): number[] {
   if (index >= 232) return Array<number>(3).fill(8 + 10 * (index - 232));
   return [36, 6, 1].map((place) => Math.floor((index - 16) / place) % 6).map((step) => step && 55 + 40 * step);
+}
+
+/** The colours of X11 that differ from those of CSS with the same name. */
+const X11_COLOURS: Record<string, number[]> = {
+  gray: [190, 190, 190],
+  green: [0, 255, 0],
+  maroon: [176, 48, 96],
+  purple: [160, 32, 240],
+};
+
+function namedColour(written: string): number[] | undefined {
+  const name = written.toLowerCase().replaceAll(' ', '').replace('grey', 'gray');
+  const percent = /^gray(\d\d?|100)$/.exec(name)?.[1];
+  if (percent) return Array<number>(3).fill(Math.round(Number(percent) * 2.55));
+  const tables: Record<string, number[]>[] = [X11_COLOURS, cssColours];
+  return tables.find((table) => Object.hasOwn(table, name))?.[name];
+}
+
+/** Red, green and blue in 16 bits each, from a name, or "rgb:r/g/b" or "#rrggbb" with one to four digits for each. */
+export function channels(colour: string): number[] | undefined {
+  const digits = `([\\da-f]{${Math.floor(colour.length / 3)}})`;
+  const match =
+    /^rgba?:([\da-f]{1,4})\/([\da-f]{1,4})\/([\da-f]{1,4})/i.exec(colour) ??
+    (/^#.{3,12}$/.test(colour) ? new RegExp(`^#${digits.repeat(3)}$`, 'i').exec(colour) : null);
+  if (!match) return namedColour(colour)?.map((level) => level * 0x101);
+  return match.slice(1).map((hex) => Math.round((Number.parseInt(hex, 16) * 0xffff) / (16 ** hex.length - 1)));
+}
+
+const PAINTED = { 10: 'foreground', 11: 'background', 12: 'cursor' } as const;
+
+/** Those of the changed colours that a client needs to paint the screen. */
+export function paintedColours(colours: Map<string, string>): Screen['colours'] {
+  const painted: Screen['colours'] = {};
+  for (const [name, value] of colours) {
+    const rgb = channels(value)?.reduce((all, channel) => (all << 8) | (channel >> 8), 0);
+    const [code, index = 0] = name.split(';').map(Number);
+    if (rgb === undefined) continue;
+    if (code === 10 || code === 11 || code === 12) painted[PAINTED[code]] = rgb;
+    if (code !== 4) continue;
+    painted.palette ??= [];
+    painted.palette.push([index, rgb]);
+  }
+  return painted;
 }
 
 /** Reads the list in an OSC that sets or asks for colours. */

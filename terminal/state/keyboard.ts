@@ -1,7 +1,7 @@
 // One screen's stack of flags in the kitty keyboard protocol. Its first entry is what holds when nothing is pushed.
 import { CSI } from '../codes';
 import { KEYBOARD_STACK_MAX } from '../limits';
-import type { Sequence } from '../scan/sequence';
+import type { Sequence } from '../sequence';
 
 const ALL_FLAGS = 0x1f;
 

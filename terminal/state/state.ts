@@ -5,12 +5,21 @@ import type { InputModes, TerminalReport } from '../../protocol/screen';
 import { stripControls } from '../../protocol/text';
 import { CSI, OSC, privateMode, ST } from '../codes';
 import { PRIVATE_MODES_MAX, TITLE_MAX, TITLE_STACK_MAX } from '../limits';
-import type { Sequence } from '../scan/sequence';
+import type { Sequence } from '../sequence';
 import { changeColours, replayColours } from './colours';
 import { changeFlags, currentFlags, replayFlags } from './keyboard';
+import { changePointer, POINTER, type PointerStack, replayPointer } from './pointer';
+import {
+  applySettingCommand,
+  applySettingSequence,
+  replaySettings,
+  SETTING_SEQUENCES,
+  type Settings,
+} from './settings';
 
 export const MODE = {
   cursorKeys: 1,
+  reverseVideo: 5,
   origin: 6,
   wrap: 7,
   cursorVisible: 25,
@@ -35,13 +44,20 @@ export const DRAWING_MODES: number[] = [MODE.origin, MODE.wrap, MODE.reverseWrap
 
 const ON_BY_DEFAULT = [MODE.wrap, 8, MODE.cursorVisible];
 
-/** VT52, 132 columns, Tektronix and saving the cursor: these act when set, so they are never set a second time. */
+/** VT52, 132 columns, Tektronix and saving the cursor. These have side effects, so a snapshot never replays them. */
 const ACTIONS = [2, 3, 38, MODE.saveCursor];
 
 const SOFTLY_RESET = [MODE.cursorKeys, MODE.cursorVisible, MODE.margins, ...DRAWING_MODES];
 
 /** OSC 1 is the icon's name, OSC 2 the title, and OSC 7 the working directory. */
-const [ICON, TITLE, DIRECTORY] = [1, 2, 7];
+const [ICON, TITLE] = [1, 2];
+export const DIRECTORY = 7;
+
+/** kitty's OSCs for xterm's XTPUSHCOLORS and XTPOPCOLORS. */
+const [PUSH_COLOURS, POP_COLOURS] = [30001, 30101];
+
+/** The depth of the stack of colours in xterm and in kitty. */
+export const COLOUR_STACK_MAX = 10;
 
 export type ScreenName = 'normal' | 'alternate';
 
@@ -64,9 +80,12 @@ export class TerminalState {
   /** The scroll region's first and last row, if it is not the whole screen. */
   region: [number, number] | undefined;
   colours = new Map<string, string>();
+  pushedColours: [name: string, value: string][][] = [];
+  pointer: Record<ScreenName, PointerStack> = { normal: [''], alternate: [''] };
+  settings: Settings = new Map();
   /** Texts by the number of the OSC that sets them. */
   labels = new Map<number, string>();
-  /** Null stands for the title that the terminal had of its own. */
+  /** Null stands for the terminal's own title, from before the program set one. */
   pushedTitles: (string | null)[] = [];
 
   constructor(public rows = Infinity) {}
@@ -82,6 +101,10 @@ export class TerminalState {
   isOn(mode: number): boolean {
     if (ALTERNATE_MODES.includes(mode)) return this.alternate !== 0;
     return mode === MODE.keypad ? this.keypad : (this.modes.get(mode) ?? isOnByDefault(mode));
+  }
+
+  cursorLook(): { visible: boolean; shape: number } {
+    return { visible: this.isOn(MODE.cursorVisible), shape: this.cursorShape };
   }
 
   inputModes(): InputModes {
@@ -100,10 +123,15 @@ export class TerminalState {
 
   apply(sequence: Sequence): void {
     APPLY.get(sequence.name)?.(this, sequence);
+    if (SETTING_SEQUENCES.has(sequence.name)) applySettingSequence(this.settings, sequence);
   }
 
   applyCommand(code: number, data: string): void {
+    applySettingCommand(this.settings, code, data);
     if (code === DIRECTORY) this.labels.set(code, stripControls(data));
+    else if (code === POINTER) this.pointer[this.screen] = changePointer(this.pointer[this.screen], data);
+    else if (code === PUSH_COLOURS) pushColours(this);
+    else if (code === POP_COLOURS) popColours(this);
     else if (code > TITLE) changeColours(this.colours, code, data);
     else for (const label of code ? [code] : [ICON, TITLE]) this.labels.set(label, cleanTitle(data));
   }
@@ -120,7 +148,7 @@ export class TerminalState {
     }
   }
 
-  /** Sets all of this in a terminal that is on its normal screen, but for what `replayOnAlternate` sets. */
+  /** The sequences that recreate this state on a terminal's normal screen. `replayOnAlternate` gives the rest. */
   replay(): string {
     const modes = [...this.modes].filter(([mode]) => !DRAWING_MODES.includes(mode) && mode !== MODE.synchronized);
     const label = (code: number, text: string | null) => (text === null ? '' : `${OSC}${code};${text}${ST}`);
@@ -130,7 +158,11 @@ export class TerminalState {
       this.cursorShape ? `${CSI}${this.cursorShape} q` : '',
       this.modifyOtherKeys ? `${CSI}>4;${this.modifyOtherKeys}m` : '',
       replayFlags(this.keyboard.normal),
-      this.alternate ? '' : visitAlternate(replayFlags(this.keyboard.alternate)),
+      replayPointer(this.pointer.normal),
+      this.alternate ? '' : visitAlternate(this.replayAlternateStacks()),
+      // A profile replaces the colours, so settings come first.
+      replaySettings(this.settings),
+      ...this.pushedColours.map((colours) => `${replayColours(colours)}${CSI}#P`),
       replayColours(this.colours),
       ...this.pushedTitles.map((title) => `${label(TITLE, title)}${CSI}22;2t`),
       ...[ICON, TITLE, DIRECTORY].map((code) => label(code, this.labels.get(code) ?? null)),
@@ -138,11 +170,15 @@ export class TerminalState {
   }
 
   replayOnAlternate(): string {
-    return this.alternate ? replayFlags(this.keyboard.alternate) : '';
+    return this.alternate ? this.replayAlternateStacks() : '';
+  }
+
+  private replayAlternateStacks(): string {
+    return replayFlags(this.keyboard.alternate) + replayPointer(this.pointer.alternate);
   }
 }
 
-/** What the answers to a program's queries are made from. */
+/** What is needed to answer a program's queries. */
 export interface QueryContext {
   readonly state: TerminalState;
   readonly size: Size;
@@ -207,6 +243,15 @@ function stackTitle(state: TerminalState, sequence: Sequence): void {
   }
 }
 
+function pushColours(state: TerminalState): void {
+  state.pushedColours = [...state.pushedColours, [...state.colours]].slice(-COLOUR_STACK_MAX);
+}
+
+function popColours(state: TerminalState): void {
+  state.colours = new Map(state.pushedColours.at(-1) ?? state.colours);
+  state.pushedColours = state.pushedColours.slice(0, -1);
+}
+
 function softReset(state: TerminalState): void {
   for (const mode of SOFTLY_RESET) state.modes.delete(mode);
   state.ansiModes.delete(ANSI_MODE.insert);
@@ -214,10 +259,10 @@ function softReset(state: TerminalState): void {
   state.region = undefined;
 }
 
-/** Terminals keep their title, and most keep their colours. */
+/** Terminals keep their title, and most keep their colours, their pointer and their settings. */
 function fullReset(state: TerminalState): void {
-  const { labels, pushedTitles, colours } = state;
-  Object.assign(state, new TerminalState(state.rows), { labels, pushedTitles, colours });
+  const { labels, pushedTitles, colours, pointer, settings } = state;
+  Object.assign(state, new TerminalState(state.rows), { labels, pushedTitles, colours, pointer, settings });
 }
 
 const APPLY = new Map<string, Change>([
@@ -237,6 +282,8 @@ const APPLY = new Map<string, Change>([
   ['[<u', setKeyboardFlags],
   ['[=u', setKeyboardFlags],
   ['[t', stackTitle],
+  ['[#P', pushColours],
+  ['[#Q', popColours],
   ['[!p', softReset],
   ['c', fullReset],
 ]);

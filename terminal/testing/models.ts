@@ -9,7 +9,7 @@ import { TerminalModel } from '../model';
 export const packer = DEFLATE;
 
 export function snapshotOf(model, options) {
-  return concat(model.snapshot(options).map((chunk) => chunk.bytes()));
+  return concat(model.snapshot(options).chunks.map((chunk) => chunk.bytes()));
 }
 
 export function linesOf(model, { history, ansi }) {
@@ -23,15 +23,17 @@ export function compact(model) {
 }
 
 export function createModel({ cols = 20, rows = 5, history = 100, saved = undefined } = {}) {
-  const seen = { answers: [], clipboard: [], marks: [], notifications: [], bells: 0, faults: [] };
+  const seen = { answers: [], clipboard: [], marks: [], notifications: [], statuses: [], bells: 0, faults: [] };
   const model = new TerminalModel(
     { size: { cols, rows }, history, packer, saved },
     {
       answer: (bytes) => seen.answers.push(toText(bytes)),
       clipboard: (bytes) => seen.clipboard.push(toText(bytes)),
       mark: (payload, offset) => seen.marks.push([payload, offset]),
+      erasedHistory: () => {},
       bell: () => seen.bells++,
       notification: (text) => seen.notifications.push(text),
+      status: (change) => seen.statuses.push(change),
       fault: (error) => seen.faults.push(error),
     },
   );

@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { existsSync, renameSync, statSync } from 'node:fs';
 import { networkInterfaces } from 'node:os';
 import { expect } from 'vitest';
@@ -57,7 +58,7 @@ test('a live socket is left alone, and a stale one is replaced by a private one'
 test('a path that cannot be used is explained', async ({ world }) => {
   const long = world.path('x'.repeat(120));
   await expect(listen(world, { path: long })).rejects.toThrow('longer than');
-  expect(() => dialEndpoint({ path: long })).toThrow('longer than');
+  expect((await once(dialEndpoint({ path: long }), 'error'))[0].message).toContain('longer than');
   await expect(listen(world, { path: world.path('missing/socket') })).rejects.toThrow('no such folder');
   await expect(listen(world, { path: world.write('file', '') })).rejects.toThrow('is not a socket');
 });

@@ -1,25 +1,22 @@
 // Dials a forward's endpoint, or listens at one.
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { type AddressInfo, connect, createServer, type Server, type Socket } from 'node:net';
+import { type AddressInfo, connect, createServer, type Server, Socket } from 'node:net';
 import { dirname } from 'node:path';
 import { fitsSocket, SOCKET_PATH_MAX } from '../../machine/socket';
 import { codeOf, Failure } from '../../protocol/failure';
-import { EVERY_ADDRESS, formatEndpoint, LOOPBACK } from '../../protocol/forwarding';
-import type { Endpoint } from '../../protocol/messages';
+import { type Endpoint, EVERY_ADDRESS, formatEndpoint, LOOPBACK } from '../../protocol/forwarding';
 import { causeOf } from '../causes';
 import { isListening, UnixListener } from '../unix';
 
 /** An accepted connection is not read until it has a channel, so neither its bytes nor its end can be missed. */
 const ACCEPTING = { allowHalfOpen: true, noDelay: true, pauseOnConnect: true };
 
-function checkPath(path: string): void {
-  if (!fitsSocket(path)) throw new Error(`the path is longer than ${SOCKET_PATH_MAX} bytes`);
-}
+const TOO_LONG = `the path is longer than ${SOCKET_PATH_MAX} bytes`;
 
-/** Returns at once. What is written before the socket connects waits in it. */
+/** Returns at once, and reports a failure as the socket's error. Writes are buffered until the socket connects. */
 export function dialEndpoint(to: Endpoint): Socket {
-  if ('path' in to) checkPath(to.path);
+  if ('path' in to && !fitsSocket(to.path)) return new Socket().destroy(new Error(TOO_LONG));
   return connect({ ...to, allowHalfOpen: true, noDelay: true });
 }
 
@@ -35,13 +32,23 @@ type Accept = (socket: Socket) => void;
 function ignore(): void {}
 
 async function bind(host: string | undefined, port: number, accept: Accept): Promise<Server> {
-  // A dial that cannot be accepted, for want of descriptors, fails for its caller, and the listener goes on.
+  // If an accept fails, as when descriptors run out, only that connection is lost, and the listener stays open.
   const server = createServer(ACCEPTING, accept).on('error', ignore);
   await once(server.listen({ host, port }), 'listening');
   return server;
 }
 
+/** macOS and the BSDs let a listener on loopback shadow another program's on every address. Linux refuses that itself. */
+async function refuseToShadow(host: string, port: number): Promise<void> {
+  if (process.platform === 'linux' || host !== LOOPBACK || port === 0) return;
+  const probe = connect({ host, port });
+  const answers = await once(probe, 'connect').then(Boolean, () => false);
+  probe.destroy();
+  if (answers) throw Object.assign(new Error(), { code: 'EADDRINUSE' });
+}
+
 async function listenOnPort(host: string, wanted: number, accept: Accept): Promise<PortListener> {
+  await refuseToShadow(host, wanted);
   const address = host === LOOPBACK ? '127.0.0.1' : host;
   const first = await bind(host === EVERY_ADDRESS ? undefined : address, wanted, accept);
   const { port } = first.address() as AddressInfo;
@@ -65,7 +72,7 @@ async function listenOnPort(host: string, wanted: number, accept: Accept): Promi
 }
 
 async function listenOnPath(path: string, accept: Accept): Promise<PortListener> {
-  checkPath(path);
+  if (!fitsSocket(path)) throw new Error(TOO_LONG);
   if (!existsSync(dirname(path))) throw new Error('no such folder');
   if (await isListening(path)) throw Object.assign(new Error(), { code: 'EADDRINUSE' });
   const listener = new UnixListener(path, ACCEPTING, accept, ignore);
@@ -73,9 +80,9 @@ async function listenOnPath(path: string, accept: Accept): Promise<PortListener>
   return { close: () => listener.close() };
 }
 
-/** Rejects with a Failure that names the endpoint. A socket that nothing listens on any more is replaced. */
+/** Rejects with a Failure that names the endpoint. Replaces a stale unix socket. */
 export async function listenAtEndpoint(at: Endpoint, accept: Accept): Promise<PortListener> {
-  // An error is followed by a close, which is what the socket's owner acts on.
+  // A socket's `error` event is always followed by `close`, and the socket's owner handles that.
   const take = (socket: Socket) => accept(socket.on('error', ignore));
   try {
     return await ('path' in at ? listenOnPath(at.path, take) : listenOnPort(at.host, at.port, take));

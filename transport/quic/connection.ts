@@ -2,7 +2,7 @@
 import { NO_BYTES } from '../../protocol/bytes';
 import { ignoringErrors, messageOf } from '../../protocol/failure';
 import { FRAME_PAYLOAD_MAX } from '../../protocol/limits';
-import type { Pipe, PipeReader } from '../../protocol/pipe';
+import type { Pipe, PipeReader } from '../../protocol/link/pipe';
 import { Condition, within } from '../../protocol/wait';
 import { ReceiveBuffer } from '../receive-buffer';
 import { CLOSE_WAIT_MS } from '../stream-pipe';
@@ -14,7 +14,7 @@ const STREAM = 0;
 /** quiche reads into this, and what it read is copied out at once. */
 const scratch = Buffer.allocUnsafeSlow(FRAME_PAYLOAD_MAX);
 
-/** No kernel closes a QUIC connection for a process that exits, and its peer would wait for a time-out. */
+/** The kernel does not close these when a process exits, which would leave each peer waiting for a timeout. */
 const open = new Set<QuicConnection>();
 process.on('exit', () => {
   for (const connection of open) connection.destroy();
@@ -23,7 +23,7 @@ process.on('exit', () => {
 export interface ConnectionEvents {
   send(datagram: Uint8Array): void;
   established(): void;
-  /** Called once, however it ended. */
+  /** Called once, however the connection ended. */
   ended(): void;
 }
 
@@ -71,7 +71,7 @@ export class QuicConnection implements Pipe {
     this.schedule();
   }
 
-  /** Closing a connection discards what is unacknowledged. So this ends the stream, and the peer closes on reading that. */
+  /** A close discards unacknowledged data. So this ends the stream, and the peer closes when it reads the end. */
   close(): Promise<void> {
     this.incoming.silence();
     if (this.state === 'open') {

@@ -4,7 +4,7 @@ import type { Socket } from 'node:dgram';
 import { EventEmitter, once } from 'node:events';
 import { isIPv6 } from 'node:net';
 import { Failure } from '../../protocol/failure';
-import type { Pipe } from '../../protocol/pipe';
+import type { Pipe } from '../../protocol/link/pipe';
 import type { Address } from '../../protocol/target';
 import { isPinned, wrongCertificate } from '../certificate';
 import type { DialOptions } from '../scheme';
@@ -13,8 +13,9 @@ import { configure, FIXED_ADDRESS, loadQuiche, type Quiche, type UdpAddress } fr
 import { addressesOf, bindUdp, sendUdp } from './udp';
 
 /**
- * Only a connected socket is told that a port is closed, but it keeps its source address when the network changes. So
- * the link gets an unconnected one, and this one only sends a probe. Resolves when the probe has left.
+ * Detects a closed port. Only a connected UDP socket learns of one, but a connected socket keeps its source address
+ * when the network changes. So the link uses an unconnected socket, and this one only sends a probe. Resolves when the
+ * probe has been sent.
  */
 async function probePort(socket: Socket, { host, port }: UdpAddress): Promise<void> {
   const connected = once(socket, 'connect');
@@ -23,7 +24,7 @@ async function probePort(socket: Socket, { host, port }: UdpAddress): Promise<vo
   await new Promise((resolve) => socket.send(Buffer.alloc(1), resolve));
 }
 
-/** The connection owns the socket from here on. "settled" brings the listener's certificate, or nothing on a failure. */
+/** The connection owns the socket from here on. "settled" carries the listener's certificate, or nothing on failure. */
 function connect(quiche: Quiche, socket: Socket, remote: UdpAddress) {
   const id = randomBytes(quiche.MAX_CONN_ID_LEN);
   const native = quiche.Connection.connect(null, id, FIXED_ADDRESS, FIXED_ADDRESS, configure(quiche));
@@ -36,7 +37,7 @@ function connect(quiche: Quiche, socket: Socket, remote: UdpAddress) {
       progress.emit('settled');
     },
   });
-  // Replies count from any address, since a host that has several picks its own.
+  // Accept replies from any address, since a host with several addresses may answer from another.
   socket.on('error', () => {}).on('message', (datagram) => connection.receive(datagram));
   return { connection, progress };
 }

@@ -26,7 +26,7 @@ interface Peer {
   pending: PendingPeer;
   /** Where its datagrams are sent. */
   address: UdpAddress;
-  /** Bytes that came while it was waiting. */
+  /** Bytes received before the peer was authenticated. */
   received: number;
 }
 
@@ -35,8 +35,8 @@ function hex(id: Uint8Array): string {
 }
 
 /**
- * Replies to an authenticated peer go to the source of its latest genuine packet. Any other keeps its validated
- * address.
+ * Replies to an authenticated peer go to the source of its latest genuine packet. An unauthenticated peer keeps the
+ * address that was validated.
  */
 function deliver(peer: Peer, datagram: Buffer, from: UdpAddress): void {
   const { connection, pending, address } = peer;

@@ -82,7 +82,7 @@ test('a repeated or altered packet from another address does not move a client',
   await roundTrip(pipe, heard, 'key');
   const stranger = await bindUdp({ host: LOOPBACK, port: 0 });
   onTestFinished(() => void stranger.close());
-  // Otherwise its next packet would put a mistake right.
+  // Otherwise the client's next packet would correct a wrong move, and hide it.
   relay.muteClient();
   const last = relay.fromClient.at(-1);
   for (const datagram of [last, Buffer.concat([last, Buffer.alloc(1)])]) {

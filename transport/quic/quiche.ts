@@ -17,8 +17,9 @@ export interface UdpAddress {
 }
 
 /**
- * The address that quiche is told for both ends, so that it sees one path for good. Told of a new path, it follows
- * only a limited number, and stalls on whatever was in flight on the old one. The listener follows its peers instead.
+ * The address that quiche is given for both ends, so that it sees a single path. quiche follows only a limited number
+ * of path changes, and stalls on data that was in flight on the old path. The listener tracks its peers' addresses
+ * instead.
  */
 export const FIXED_ADDRESS: UdpAddress = { host: '127.0.0.1', port: 1 };
 
@@ -86,15 +87,12 @@ export function loadQuiche(): Quiche {
   try {
     return createRequire(__filename)(QUICHE_MODULE).default;
   } catch {
-    throw new Failure(
-      'no_quic',
-      'QUIC needs the optional package @infisical/quic, which is missing here or cannot load',
-      'use wss, or reinstall mux with it',
-    );
+    const summary = 'QUIC needs the optional package @infisical/quic, which is missing here or cannot load';
+    throw new Failure('no_quic', summary, 'use wss, or reinstall mux with it');
   }
 }
 
-/** For a listener, with its certificate. No authority is asked about it: the client checks its pin. */
+/** A listener passes its certificate. No certificate authority is consulted, since the client checks the pin. */
 export function configure(quiche: Quiche, certificate?: Certificate): Config {
   const [key, cert] = certificate ? [[Buffer.from(certificate.key)], [Buffer.from(certificate.cert)]] : [];
   const config = quiche.Config.withBoringSslCtx(false, false, null, key, cert);

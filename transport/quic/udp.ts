@@ -17,7 +17,7 @@ export async function addressesOf(host: string): Promise<string[]> {
 
 export async function bindUdp({ host, port }: UdpAddress): Promise<Socket> {
   const family = isIPv6(host) ? 6 : 4;
-  // Without a look-up a send leaves at once, even from a process that is exiting.
+  // Skipping the DNS lookup makes a send leave at once, even from a process that is exiting.
   const socket = createSocket({ type: `udp${family}`, lookup: (address, _, done) => done(null, address, family) });
   const bound = once(socket, 'listening');
   socket.bind(port, host);

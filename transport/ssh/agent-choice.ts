@@ -4,8 +4,8 @@ import { Failure } from '../../protocol/failure';
 import { hostOf, type SshHost, targetWords } from '../../protocol/target';
 import { askSsh, freshReport, hostArguments, type SshReport, type SshSettings } from './config';
 
-/** The TOKENS of ssh_config(5). Recent versions of ssh expand them in the report; older ones do not. */
-function expandToken(letter: string, destination: string, settings: SshSettings): string | undefined {
+/** Expands one of the TOKENS of ssh_config(5). Recent versions of `ssh -G` do that themselves; older ones do not. */
+export function expandToken(letter: string, destination: string, settings: SshSettings): string | undefined {
   const tokens: Record<string, () => string | undefined> = {
     '%': () => '%',
     d: homedir,
@@ -22,7 +22,7 @@ function expandToken(letter: string, destination: string, settings: SshSettings)
   return tokens[letter]?.();
 }
 
-/** The value of IdentityAgent or ForwardAgent: a path, or the name of a variable that holds one. */
+/** The socket that IdentityAgent or ForwardAgent names. `value` is a path, or a `$VARIABLE` that holds one. */
 function socketOf(value: string, destination: string, settings: SshSettings, env: NodeJS.ProcessEnv) {
   const variable = /^\$(\w+)$/.exec(value)?.[1];
   if (variable) return env[variable] || undefined;
@@ -37,7 +37,10 @@ export function loginAgent(destination: string, settings: SshSettings, env = pro
   return value === 'none' ? undefined : socketOf(value.replace(/^SSH_AUTH_SOCK$/, '$$$&'), destination, settings, env);
 }
 
-/** ForwardAgent wins where it names a socket. ssh reads its variable after IdentityAgent has replaced SSH_AUTH_SOCK. */
+/**
+ * The socket that ForwardAgent names, or else the login's agent. As in ssh, `$SSH_AUTH_SOCK` in ForwardAgent means the
+ * socket that IdentityAgent chose.
+ */
 export function forwardedAgent(destination: string, settings: SshSettings, env = process.env): string | undefined {
   const usual = loginAgent(destination, settings, env);
   const value = settings.get('forwardagent') ?? 'no';
@@ -54,8 +57,8 @@ export async function agentToForward(host: SshHost): Promise<string | undefined>
   const report = await freshReport(host);
   const forCommand = agentIn(report);
   if (!report.matchesSession) return forCommand;
-  // mux logs in with a command, and gives the user a shell, so a block for either type of session applies. A session
-  // of neither type shows what holds without such a block.
+  // mux logs in with a command but gives the user a shell, so a `Match` block for either type of session applies, and
+  // one for shells wins. `ssh -N` is neither type, so a difference from it shows that there is a block for shells.
   const ask = (...flags: string[]) =>
     askSsh([...flags, '-o', 'ForkAfterAuthentication=no', ...hostArguments(host)]).then(agentIn);
   const [forShell, forNeither] = await Promise.all([ask(), ask('-N')]);

@@ -1,13 +1,13 @@
 // The options that make the user's ssh a plain byte pipe, whatever its configuration says.
 import { isOn, isProxied, type SshSettings } from './config';
 
-/** Seconds for the connection and the server's greeting: three lost SYNs and a slow link. */
+/** Seconds for the connection and the server's greeting. That is enough for three lost SYNs on a slow link. */
 const CONNECT_TIMEOUT_S = 10;
 
-/** With ssh's count of three, this ends a login that stalls later on, and an ssh that outlives us on a dead link. */
+/** ssh exits after three unanswered keep-alives, which ends a stalled login, or an ssh left on a dead link by mux. */
 const SERVER_ALIVE_S = 10;
 
-/** Keywords that an older ssh would refuse, so they are set only where its report has them. */
+/** Keywords that an older ssh would refuse, so each is set only if `ssh -G` lists it. */
 const PLAIN_SESSION = { SessionType: 'default', StdinNull: 'no', ForkAfterAuthentication: 'no' };
 
 export interface SshMode {
@@ -18,16 +18,16 @@ export interface SshMode {
   identityAgent?: string;
 }
 
-/** A master started with -a and -x would deny the user's other sessions the forwarding that they are set up for. */
+/** mux's ssh forwards neither agent nor X11. As a ControlMaster it would deny those to the user's other logins too. */
 export function mayBecomeMaster(settings: SshSettings, { fresh }: SshMode): boolean {
   const forwards = isOn(settings, 'forwardagent') || isOn(settings, 'forwardx11');
   return !fresh && !forwards && isOn(settings, 'controlmaster') && isOn(settings, 'controlpath');
 }
 
 export function sshArguments(settings: SshSettings, mode: SshMode): string[] {
-  // A LocalCommand would write into the link, and a forwarded port that is taken could end the dial.
+  // A LocalCommand would write into the link, and a configured forward whose port is in use could end the login.
   const options = ['PermitLocalCommand=no', 'ClearAllForwardings=yes'];
-  // The report was made with this option, so an ssh that gave one knows it.
+  // An old ssh refuses this option. `ssh -G` was run with it, so this ssh knows it if there are any settings.
   if (settings.size > 0) options.push('RemoteCommand=none');
   for (const [name, value] of Object.entries(PLAIN_SESSION)) {
     if (settings.has(name.toLowerCase())) options.push(`${name}=${value}`);

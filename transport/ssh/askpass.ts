@@ -6,18 +6,21 @@ import { stripControls } from '../../protocol/text';
 import { dialUnix } from '../unix';
 import { openPrivateSocket } from './private-socket';
 
-/** Resolves to the answer, or to nothing to cancel. The prompt may have several lines. The signal withdraws it. */
+/**
+ * Resolves with the answer, or with undefined to cancel the login. The prompt may have several lines. The signal aborts
+ * when ssh stops waiting for the answer.
+ */
 export type Ask = (prompt: string, options: { secret: boolean; signal: AbortSignal }) => Promise<string | undefined>;
 
 /** Characters of a question or an answer. ssh cuts its own at about 1,000. */
 const TEXT_MAX = 64 * 1024;
 
-/** What SSH_ASKPASS_PROMPT can say: wants yes or no, only tells something, or (unset) wants text. */
+/** From SSH_ASKPASS_PROMPT: `confirm` wants yes or no, and `none` wants no answer. Unset, it stands for `text`. */
 type Kind = 'confirm' | 'none' | 'text';
 
 export interface PromptHandler {
   ask: Ask;
-  /** Something to do rather than to answer, such as touching a key. The signal tells when it is over. */
+  /** Shows an instruction that needs no answer, such as to touch a security key. The signal aborts once it is done. */
   notice(text: string, signal: AbortSignal): void;
 }
 
@@ -40,10 +43,10 @@ function receive(socket: Socket): Promise<string | undefined> {
   });
 }
 
-/** The helper's side. */
-export async function relayQuestion(prompt: string, env = process.env): Promise<string | undefined> {
-  const socket = await dialUnix(env.MUX_ASKPASS ?? '');
-  socket.write(`${env.SSH_ASKPASS_PROMPT ?? 'text'}\n${prompt}\0`);
+/** Runs in the helper: sends the question to mux, and resolves with the answer. */
+export async function relayQuestion(prompt: string): Promise<string | undefined> {
+  const socket = await dialUnix(process.env.MUX_ASKPASS ?? '');
+  socket.write(`${process.env.SSH_ASKPASS_PROMPT ?? 'text'}\n${prompt}\0`);
   return receive(socket).finally(() => socket.destroy());
 }
 
@@ -55,19 +58,19 @@ async function serve(socket: Socket, { ask, notice }: PromptHandler): Promise<vo
   const [kind, ...lines] = question.split(/\r?\n/).map(stripControls) as [Kind, ...string[]];
   if (kind === 'none') return notice(lines.join(' '), withdrawn.signal);
   const prompt = lines.join('\n') + (kind === 'confirm' ? ' (yes/no) ' : '');
-  // ssh does not say whether it would have echoed. Its questions about host keys are the ones that offer a choice.
+  // ssh does not say whether the answer is secret. Only its yes-or-no questions, as about a host key, are echoed.
   const answer = await ask(prompt, { secret: !/\(yes\/no|type 'yes'/.test(prompt), signal: withdrawn.signal });
   socket.end(answer === undefined ? '' : `${answer}\0`);
 }
 
-/** Listens in a private folder until it is closed. */
+/** Runs in mux: listens for the helper's questions until `close` is called. */
 export async function openAskpass(handler: PromptHandler): Promise<Askpass> {
   const { path, close } = await openPrivateSocket((socket) => serve(socket, handler));
   const env = {
     MUX_ASKPASS: path,
     SSH_ASKPASS: programPath('askpass'),
     SSH_ASKPASS_REQUIRE: 'force',
-    // The helper needs a node, and a launcher may have started ours from outside PATH.
+    // The helper runs the `node` on PATH, and the Node that runs mux may not be on it.
     PATH: [process.env.PATH, dirname(process.execPath)].filter(Boolean).join(delimiter),
   };
   return { env, close };

@@ -1,23 +1,28 @@
 // What the user's ssh configuration says about a destination, as `ssh -G` reports it.
+
 import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
+import type { Forward } from '../../protocol/forwarding';
+import { TERMINAL_VARIABLE } from '../../protocol/inheritance';
 import { hostOf, type SshHost, targetWords } from '../../protocol/target';
-import { timeLimit, within } from '../../protocol/wait';
+import { within } from '../../protocol/wait';
+import { parseForwards } from './forwards';
 
-/** `Match exec` may wait for a person or a network. The login has to wait for the same, and is given as long. */
+/** `ssh -G` gets as long as a login, since a `Match exec` may wait for a person or a network in both. */
 const ASK_MAX_MS = 60_000;
-/** A redial waits this long for a new report, and then uses the one before. */
+/** A redial waits this long for `ssh -G`, and then uses the previous report. */
 export const ASK_AGAIN_MS = 5000;
 /** A report is about 4 KB, and the debug output has a line or two for each block of the configuration. */
 const REPORT_MAX = 16 * 1024 * 1024;
 
-/** By lower-case keyword. Of a repeated keyword, the last value. */
+/** Each keyword, in lower case, with its value. A keyword that is repeated has its last value, but `setenv` has a line for each. */
 export type SshSettings = ReadonlyMap<string, string>;
 
 export interface SshReport {
-  /** Empty where there is a problem. A missing ssh or a faulty configuration is then reported by the dial. */
+  /** Empty if `ssh -G` failed. The login then meets the same fault, and reports it. */
   settings: SshSettings;
   problem?: string;
+  forwards: Forward[];
   /** The configuration files that ssh read. */
   files: string[];
   /** A `Match` block looks at the session's type or its command, as OpenSSH 10 allows. */
@@ -25,31 +30,41 @@ export interface SshReport {
 }
 
 export function parseSettings(report: string): SshSettings {
-  return new Map(
-    [...report.matchAll(/^(\w+) (.*)$/gm)].map(([, name = '', value = '']) => [name.toLowerCase(), value]),
-  );
+  const settings = new Map<string, string>();
+  for (const [, keyword = '', value = ''] of report.matchAll(/^(\w+) (.*)$/gm)) {
+    const name = keyword.toLowerCase();
+    settings.set(name, name === 'setenv' && settings.has(name) ? `${settings.get(name)}\n${value}` : value);
+  }
+  return settings;
 }
 
-/** They go after mux's own options, since ssh takes the first value that it is given. */
+/** The terminal's variables among those of `SetEnv`. ssh itself would send TERM only with a request for a pty. */
+export function terminalVariables(settings: SshSettings): Record<string, string> {
+  const pairs = Array.from(
+    (settings.get('setenv') ?? '').matchAll(/^(\w+)=(.*)$/gm),
+    ([, name = '', value = '']) => [name, value] as const,
+  );
+  // ssh takes the first value of a variable.
+  return Object.fromEntries(pairs.filter(([name]) => TERMINAL_VARIABLE.test(name)).reverse());
+}
+
+/** These arguments must follow mux's own options, since ssh takes the first value that it is given for each. */
 export function hostArguments({ destination, port, flags = [] }: SshHost): string[] {
   return [...(port ? ['-p', String(port)] : []), ...flags.flat(), destination];
 }
 
-/** `args` are as for a login. */
+/** Runs `ssh -G` with the arguments of a login. */
 export function askSsh(args: string[]): Promise<SshReport> {
   return new Promise((resolve) => {
-    const overdue = new AbortController();
-    const cancel = timeLimit(ASK_MAX_MS, undefined, () => overdue.abort());
-    const limits = { signal: overdue.signal, maxBuffer: REPORT_MAX, killSignal: 'SIGKILL' } as const;
+    const signal = AbortSignal.timeout(ASK_MAX_MS);
+    const limits = { signal, maxBuffer: REPORT_MAX, killSignal: 'SIGKILL' } as const;
     execFile(...sshCommand(['-G', '-vv', ...args]), limits, (error, report, debug) => {
-      cancel();
       const complaint = debug.split(/\r?\n/).findLast((line) => line && !/^(debug\d|OpenSSH_)/.test(line));
-      const problem = overdue.signal.aborted
-        ? `took over ${ASK_MAX_MS / 1000} s`
-        : `failed (${complaint ?? error?.code})`;
+      const problem = signal.aborted ? `took over ${ASK_MAX_MS / 1000} s` : `failed (${complaint ?? error?.code})`;
       const settings = parseSettings(error ? '' : report);
       resolve({
         settings,
+        forwards: parseForwards(error ? '' : report),
         problem: settings.has('hostname') ? undefined : error ? problem : 'printed no settings',
         files: Array.from(debug.matchAll(/Reading configuration data ([^\r\n]+)/g), ([, file = '']) => file),
         matchesSession: /checking match for '.*\b(sessiontype|command)\b/i.test(debug),
@@ -61,7 +76,7 @@ export function askSsh(args: string[]): Promise<SshReport> {
 const pending = new Map<string, Promise<SshReport>>();
 const latest = new Map<string, SshReport>();
 
-/** For a login that runs a command, as mux's does. Callers that ask at the same time share one run of ssh. */
+/** The settings of a login that runs a command, as mux's does. Concurrent callers share one run of ssh. */
 export function freshReport(host: SshHost): Promise<SshReport> {
   const key = targetWords(host);
   const ask = async () => {
@@ -95,7 +110,7 @@ export function isProxied(settings: SshSettings): boolean {
   return isOn(settings, 'proxyjump') || isOn(settings, 'proxycommand');
 }
 
-/** Where a direct link would be dialled. Undefined where a ProxyJump or a ProxyCommand is in the way. */
+/** The host name to dial for a direct link. Undefined if the host is behind a ProxyJump or a ProxyCommand. */
 export async function directHostname(host: SshHost): Promise<string | undefined> {
   const { settings } = await knownReport(host);
   return isProxied(settings) ? undefined : (settings.get('hostname') ?? hostOf(host.destination));

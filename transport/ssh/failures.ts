@@ -6,7 +6,7 @@ import { MISSING_MARKER, NODE_MAJOR_MIN } from './far-shell';
 /** ssh's status for a failure of its own, as opposed to the far command's. */
 const SSH_FAILED = 255;
 
-/** Enough for any message of ssh or muxd, and short enough to stay a line. */
+/** Characters of stderr that a failure quotes. That is enough for any message of ssh or muxd. */
 const QUOTE_MAX = 300;
 
 const DENIED =
@@ -14,10 +14,12 @@ const DENIED =
 const HOST_KEY = /Host key verification failed/;
 const KEY_CHANGED = /IDENTIFICATION HAS CHANGED|REVOKED HOST KEY/;
 const MISCONFIGURED =
-  /Bad configuration option|Bad owner or permissions|Can't open user config|line \d+: |Unable to negotiate|invalid characters/;
-/** What follows the real cause, or has nothing to do with it, such as OpenSSH 10's `** ` warning about key exchange. */
+  /bad configuration options|Bad owner or permissions|Can't open user config|line \d+: |Unable to negotiate|invalid characters/;
+/** Never the cause: warnings (OpenSSH 10 starts one with `** `), later effects, and Node's stack traces. */
 const IRRELEVANT =
-  /^(Warning: Permanently added|debug\d|@@@|\*\* |Connection (closed|reset) by UNKNOWN|stdio forwarding failed|Node\.js v|at |[{}^]$)/;
+  /^(Warning: |.* line \d+: (Unsupported|Deprecated) option|debug\d|@@@|\*\* |Connection (closed|reset) by UNKNOWN|stdio forwarding failed|Node\.js v|at |[{}^]$)/;
+/** What cmd.exe and PowerShell say of mux's command, which is written for sh. */
+const WINDOWS_SHELL = /'exec' is not recognized|CategoryInfo +: (ObjectNotFound|ParserError)/;
 const HANDSHAKE = /^(kex|ssh)_exchange_identification/;
 
 export interface SshExit {
@@ -29,7 +31,7 @@ export interface SshExit {
 
 export interface Dialled {
   host: SshHost;
-  /** Whether there was nobody to ask. */
+  /** ssh ran in BatchMode, so it could not ask the user anything. */
   batch: boolean;
   muxd?: string;
 }
@@ -50,15 +52,12 @@ function missingFailure(lack: string, { host, muxd }: Dialled): Failure {
   const [what, version] = lack.split(' ');
   if (what === 'node') {
     const found = version ? `only Node ${version}` : 'no Node';
-    return new Failure(
-      'no_muxd',
-      `muxd needs Node ${NODE_MAJOR_MIN} or later, and ${destination} has ${found}`,
-      `${install}, which brings one`,
-    );
+    const summary = `muxd needs Node ${NODE_MAJOR_MIN} or later, and ${destination} has ${found}`;
+    return new Failure('no_muxd', summary, `${install}, which brings one`);
   }
   const [where, advice] = muxd
-    ? [` at ${muxd}`, `correct --muxd, or ${install}`]
-    : ['', `${install}, or name it with --muxd`];
+    ? [` at ${muxd}`, `correct that path, or ${install}`]
+    : ['', `${install}, or name it with --muxd or the setting \`muxd\``];
   return new Failure('no_muxd', `muxd was not found on ${destination}${where}`, advice);
 }
 
@@ -79,7 +78,9 @@ function sshFailure(stderr: string[], { host, batch }: Dialled): Failure {
     const fix = batch ? 'mux cannot ask for a password here, so load a key with ssh-add' : check;
     return denied(`ssh could not log in to ${destination} (${quote(refusal)})`, fix);
   }
-  const fault = stderr.find((line) => MISCONFIGURED.test(line));
+  // ssh carries on after some complaints about its configuration. Only its last message says why it gave up.
+  const gaveUp = MISCONFIGURED.test(lastMessage(stderr) ?? '');
+  const fault = gaveUp && stderr.find((line) => MISCONFIGURED.test(line) && !IRRELEVANT.test(line));
   if (fault) return denied(`ssh cannot be used for ${destination} (${quote(fault)})`, check);
   return new Failure('unreachable', `cannot reach ${destination} (${lastMessage(stderr) ?? 'ssh ended'})`, check);
 }
@@ -88,16 +89,17 @@ export function endingFailure({ status, stderr }: SshExit, dialled: Dialled): Fa
   const [destination, words] = [formatSshHost(dialled.host), targetWords(dialled.host)];
   const lack = stderr.findLast((line) => line.includes(MISSING_MARKER))?.split(MISSING_MARKER)[1];
   if (lack) return missingFailure(lack, dialled);
-  // muxd explains itself, whatever its status.
+  // An error line from muxd is the cause, whatever the exit status.
   const own = stderr.findLast((line) => line.startsWith('muxd: '));
   if (own) return failureFromLine('host_failed', `on ${destination}: ${quote(own)}`);
+  if (stderr.some((line) => WINDOWS_SHELL.test(line))) {
+    const summary = `${destination} runs Windows, where mux does not run`;
+    return new Failure('host_failed', summary, 'run an ssh server inside WSL there, and connect to that');
+  }
   if (status === SSH_FAILED || status === null) return sshFailure(stderr, dialled);
   const cause = lastMessage(stderr) ?? `status ${status}`;
-  return new Failure(
-    'host_failed',
-    `the command that mux ran on ${destination} ended early (${cause})`,
-    `check that \`ssh ${words} true\` works`,
-  );
+  const summary = `the command that mux ran on ${destination} ended early (${cause})`;
+  return new Failure('host_failed', summary, `check that \`ssh ${words} true\` works`);
 }
 
 export function spawnFailure(error: unknown): Failure {

@@ -1,5 +1,6 @@
 // The shell scripts that run on a host. They use only sh's built-ins, so they need no PATH.
 import { shellQuote } from '../../protocol/text';
+import { WRITABLE_LINE } from './magic-line';
 
 /** Where `mux install` puts mux, under the home folder. Not XDG_DATA_HOME, which differs between logins. */
 export const INSTALL_FOLDER = '.local/share/mux';
@@ -7,19 +8,27 @@ export const INSTALL_FOLDER = '.local/share/mux';
 /** The oldest Node that mux runs on. */
 export const NODE_MAJOR_MIN = 20;
 
-/** Has `muxd proxy --no-start` start a daemon that has sessions on disk. A flag would be wrong usage to a muxd up to 0.3.0. */
+/**
+ * Makes `muxd proxy --no-start` start a daemon after all, if it has sessions on disk. This is a variable because an
+ * older muxd refuses a flag that it does not know, and the client must reach that muxd's daemon to offer an upgrade.
+ */
 export const START_IF_SAVED = 'MUX_START_IF_SAVED';
 
-/** Tells `muxd proxy` the login's soft limit on open files, which Node raises before it can be read. */
+/** Tells `muxd proxy` the login's soft limit on open files, because Node raises its own limit as it starts. */
 export const OPEN_FILES = 'MUX_OPEN_FILES';
+
+/** Tells `muxd proxy` what `SetEnv` says about the terminal, in the form of a URL's query. */
+export const SET_ENV = 'MUX_SET_ENV';
 
 /** A script that gives up prints this, then the name of what is missing. */
 export const MISSING_MARKER = 'mux-host-lacks:';
 
 /**
- * `login_path FLAGS` prints the PATH of the user's login shell, whose scripts get neither our stdin nor our stdout.
- * It reads only up to the answer, since a script may leave a program behind that holds the pipe. csh takes -l only
- * as its sole argument. `good_node` tells whether the `node` on PATH, or `$1`, will do, and leaves its version in `seen`.
+ * `login_path FLAGS` prints the PATH of the user's login shell. The shell's start-up scripts get neither the stdin nor
+ * the stdout of the link. The function stops reading at the answer, since a script may leave behind a program that
+ * holds the pipe open. csh accepts -l only as its sole argument, so it gets the command on stdin.
+ *
+ * `good_node [PROGRAM]` succeeds if that Node, or the one on PATH, is new enough. It leaves the version in `seen`.
  */
 export const SHELL_FUNCTIONS = `
   login_path() {
@@ -37,9 +46,10 @@ export const SHELL_FUNCTIONS = `
   };`;
 
 /**
- * Runs the first muxd that can run: `$1` with the PATH that ssh gave, then with the login shell's, then `$2` under
- * the home folder. An interactive login comes last because it is slow, but version managers often set PATH only there.
- * A launcher of `mux install` names its Node on its second line.
+ * Runs the first muxd that has a usable Node. It tries the name `$1` on the PATH that ssh gave, then on the login
+ * shell's PATH, and then the file `$2` under the home folder. An interactive login shell is asked last because it is
+ * slow, but version managers often set PATH only there. A launcher that `mux install` wrote names its Node on its
+ * second line.
  */
 const RUN_MUXD = `${SHELL_FUNCTIONS}
   name=$1; installed=$2; shift 2; lacks=muxd; seen=; given=$PATH;
@@ -71,13 +81,21 @@ export function farCommand(script: string, args: string[]): string {
   return `exec ${words.map(quoteForAnyShell).join(' ')}`;
 }
 
-/** A muxd that the user named is the only one tried. */
-export function muxdCommand(named: string | undefined, args: string[], { startIfSaved = false } = {}): string {
-  const variables = [
+/** The command that runs muxd on a host. If the user has `named` a muxd, no other is tried. */
+export function muxdCommand(
+  named: string | undefined,
+  args: string[],
+  { startIfSaved = false, setEnv = {} } = {},
+): string {
+  const query = new URLSearchParams(setEnv).toString();
+  const preamble = [
     startIfSaved ? `export ${START_IF_SAVED}=1; ` : '',
+    // The quotes keep the line out of the command's own text, which a login might print.
+    args[0] === 'proxy' ? `echo ${WRITABLE_LINE.trim().replace(' ', '" "')}; ` : '',
+    query ? `export ${SET_ENV}=${shellQuote(query)}; ` : '',
     args[0] === 'proxy' ? `export ${OPEN_FILES}="$(ulimit -S -n)"; ` : '',
   ];
-  return farCommand(variables.join('') + RUN_MUXD, [
+  return farCommand(preamble.join('') + RUN_MUXD, [
     named || 'muxd',
     named ? '' : `${INSTALL_FOLDER}/bin/muxd`,
     ...args,

@@ -41,7 +41,7 @@ export function sshString(...parts: Uint8Array[]): Buffer {
 }
 
 export interface SshCertificate {
-  /** The key that it certifies. */
+  /** The public key that the certificate is for. */
   key: Buffer;
   principals: string[];
   authority: Buffer;
@@ -55,7 +55,7 @@ const KEY_FIELDS: [type: RegExp, count: number][] = [
   [/^ssh-dss$/, 4],
 ];
 
-/** Undefined for a plain key, and for anything malformed. Its signature is not checked. */
+/** Undefined for a plain key, and for anything malformed. The certificate's signature is not checked. */
 export function parseCertificate(blob: Uint8Array): SshCertificate | undefined {
   return ignoringErrors(() => {
     const reader = new SshReader(blob);
@@ -78,6 +78,18 @@ export function parseCertificate(blob: Uint8Array): SshCertificate | undefined {
       authority: reader.string(),
     };
   });
+}
+
+/** Reads the public key or the certificate that begins a private key in an agent request. Throws if it is cut short. */
+export function readPublicPart(reader: SshReader): Buffer {
+  const type = reader.string();
+  if (type.includes('-cert-v01@')) return reader.string();
+  const [, length = 0] = KEY_FIELDS.find(([pattern]) => pattern.test(type.toString().replace(/@.*/, ''))) ?? [];
+  if (length === 0) throw new RangeError('the type of key is unknown');
+  const fields = Array.from({ length }, () => reader.string());
+  // A private RSA key has its modulus first, and a public one its exponent.
+  if (type.toString() === 'ssh-rsa') fields.reverse();
+  return Buffer.concat([type, ...fields].map((field) => sshString(field)));
 }
 
 /** The key itself, or the one that a certificate is for. */

@@ -1,7 +1,9 @@
 // Looks keys up in known_hosts files, whose format is in sshd(8).
+
 import { createHmac } from 'node:crypto';
 import { homedir } from 'node:os';
 import { readText } from '../../machine/files';
+import { matchesWildcards } from '../../machine/host-patterns';
 import { ignoringErrors } from '../../protocol/failure';
 import type { SshSettings } from './config';
 import { parseCertificate, plainKey } from './keys';
@@ -14,11 +16,7 @@ export function knownHostsName(host: string, port: string | undefined): string {
 function isMatch(pattern: string, name: string): boolean {
   const [, salt, hash] = /^\|1\|(.+)\|(.+)$/.exec(pattern) ?? [];
   if (salt) return createHmac('sha1', Buffer.from(salt, 'base64')).update(name).digest('base64') === hash;
-  const source = pattern
-    .replace(/[^\w*?]/g, '\\$&')
-    .replaceAll('*', '.*')
-    .replaceAll('?', '.');
-  return new RegExp(`^${source}$`, 'i').test(name);
+  return matchesWildcards(pattern.toLowerCase(), name.toLowerCase());
 }
 
 function coversName(patterns: string[], name: string): boolean {
@@ -33,14 +31,24 @@ export class KnownHosts {
     this.lines = text.split('\n');
   }
 
-  /** The files that ssh reads with these settings. Its report separates paths by spaces, which they may also hold. */
+  /** Reads the files that ssh would. `ssh -G` separates paths by spaces, so a space counts only before `/` or `~`. */
   static read(settings: SshSettings): KnownHosts {
     const lists = ['userknownhostsfile', 'globalknownhostsfile'].map((keyword) => settings.get(keyword) ?? '');
     const paths = lists.flatMap((list) => list.split(/ (?=[/~])/)).map((path) => path.replace(/^~(?=\/)/, homedir));
     return new KnownHosts(paths.map((path) => ignoringErrors(() => readText(path)) ?? '').join('\n'));
   }
 
-  /** Whether this key is listed for the host, or is a certificate for it from an authority that is. */
+  /** These lines and more, such as those from a KnownHostsCommand. */
+  with(text: string): KnownHosts {
+    return text ? new KnownHosts([...this.lines, text].join('\n')) : this;
+  }
+
+  /** Whether any key is listed under this name. An authority does not count. */
+  hasEntry(name: string): boolean {
+    return this.lines.some((line) => coversName(/^\s*([^#@\s]\S*)\s/.exec(line)?.[1]?.split(',') ?? [], name));
+  }
+
+  /** Whether this key is listed for the host, or is a certificate for the host from a listed authority. */
   isKeyOf({ name, principal }: { name: string; principal: string }, blob: Buffer): boolean {
     const certificate = parseCertificate(blob);
     const key = certificate?.key ?? blob;

@@ -1,21 +1,21 @@
 // Logs in to a host with the user's ssh, and waits until a far command prints the magic line.
 import { Failure } from '../../protocol/failure';
-import type { Pipe } from '../../protocol/pipe';
+import type { Pipe } from '../../protocol/link/pipe';
 import { formatSshHost, type SshHost, targetWords } from '../../protocol/target';
-import type { Start } from '../local';
+import type { Start } from '../find-daemon';
 import { isListening } from '../unix';
 import { mayBecomeMaster, sshArguments } from './arguments';
 import { type Ask, type Askpass, openAskpass } from './askpass';
-import { hostArguments, isOn, loginSettings, type SshSettings } from './config';
+import { hostArguments, isOn, loginSettings, type SshSettings, terminalVariables } from './config';
 import { endingFailure } from './failures';
 import { muxdCommand } from './far-shell';
-import { MagicLineScanner, NOISE_MAX } from './magic-line';
+import { MagicLineScanner, NOISE_MAX, WRITABLE_LINE } from './magic-line';
 import { SshProcess } from './process';
 
-/** A login with no question open that takes longer has hung. Leaves time to approve a key in the agent's own window. */
+/** The time for a login while no question is open: long enough to approve an ssh key in the agent's own window. */
 export const LOGIN_MAX_MS = 60_000;
 
-/** A ControlMaster has logged in already, so if it takes this long, its connection is dead. */
+/** A ControlMaster has logged in already, so if a login through it takes this long, its connection is dead. */
 const MASTER_MAX_MS = 8000;
 
 /** A login that finishes within this time shows none of its stderr. */
@@ -39,11 +39,15 @@ export interface LoginOptions {
   /** From `loginSettings`, where the caller has them already. */
   settings?: SshSettings;
   signal?: AbortSignal;
+  /** Called when ssh has been started. */
+  onStarted?(): void;
+  /** Called when the far command may be sent its input, which is before it has printed the magic line. */
+  onWritable?(write: (bytes: Uint8Array) => void): void;
 }
 
 export interface Login {
   pipe: Pipe;
-  /** For a pipe that has closed too early: why. */
+  /** Explains why the pipe closed early. Resolves once ssh has exited. */
   failure(): Promise<Failure>;
 }
 
@@ -82,7 +86,7 @@ class Attempt {
       signal?.throwIfAborted();
       return await new Promise((resolve, reject) => {
         this.fail = (error) => {
-          // At once: an ssh whose question is cancelled would go on to try an empty password.
+          // End ssh at once, because after a cancelled question it would go on to try an empty password.
           if (!this.over) this.ssh?.abandon();
           reject(error);
         };
@@ -117,6 +121,7 @@ class Attempt {
       this.showing ??= setTimeout(() => this.show(), Math.max(SHOW_DELAY_MS, quietUntil - performance.now()));
     });
     this.watch();
+    this.options.onStarted?.();
     return ssh;
   }
 
@@ -126,19 +131,24 @@ class Attempt {
   }
 
   private awaitMagic(ssh: SshProcess, resolve: (login: Login) => void): void {
-    const { stdout } = ssh.child;
+    const { stdin, stdout } = ssh.child;
     const scanner = new MagicLineScanner();
+    let writable: MagicLineScanner | undefined = new MagicLineScanner(WRITABLE_LINE);
     // This listener stays until the pipe is read. Without one, Node discards a child's unread output at its exit.
     const skip = () => {
       while (!this.over) {
         const bytes: Buffer | null = stdout.read();
         if (!bytes) return;
+        if (writable?.take(bytes)) {
+          writable = undefined;
+          this.options.onWritable?.((input) => stdin.write(input));
+        }
         const rest = scanner.take(bytes);
         if (rest) {
           this.over = true;
           stdout.unshift(rest);
           resolve({ pipe: ssh.pipe(() => stdout.off('readable', skip)), failure: () => this.failureOf(ssh.hold()) });
-        } else if (scanner.seen > NOISE_MAX) {
+        } else if (scanner.seen - (writable ? 0 : WRITABLE_LINE.length) > NOISE_MAX) {
           const destination = formatSshHost(this.options.host);
           return this.fail(
             new Failure('host_failed', `the login to ${destination} prints without end`, 'check its scripts'),
@@ -191,7 +201,7 @@ class Attempt {
                 `ssh has a question on the way to ${destination}, and mux cannot ask it here`,
                 `run \`ssh ${words}\` to see it`,
               ]
-            : [`the login to ${destination} was cancelled`, 'run mux again to log in'];
+            : [`the login to ${destination} was cancelled`];
         this.fail(new Failure('denied', summary, advice));
         return undefined;
       },
@@ -228,5 +238,7 @@ export interface SshOptions extends LoginOptions {
 export async function dialSsh(options: SshOptions): Promise<Pipe> {
   const { muxd, sock, start } = options;
   const args = ['proxy', ...(sock ? ['--sock', sock] : []), ...(start === true ? [] : ['--no-start'])];
-  return (await logIn(options, muxdCommand(muxd, args, { startIfSaved: start === 'saved' }))).pipe;
+  const settings = options.settings ?? (await loginSettings(options.host));
+  const command = muxdCommand(muxd, args, { startIfSaved: start === 'saved', setEnv: terminalVariables(settings) });
+  return (await logIn({ ...options, settings }, command)).pipe;
 }

@@ -1,23 +1,23 @@
-// A unix socket for one ssh to call back on, in a folder that only this user can enter.
+// A unix socket on which one ssh, or its askpass helper, can reach mux. Only this user can enter its folder.
 import { once } from 'node:events';
 import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
 import { join } from 'node:path';
 import { ensurePrivateFolder, runtimeFolder } from '../../machine/folders';
-import { pidExists } from '../../machine/processes';
+import { pidExists } from '../../machine/processes/processes';
 import { fitsSocket } from '../../machine/socket';
 import { ignoringErrors } from '../../protocol/failure';
 
 export interface PrivateSocket {
-  /** It has no character that an ssh option would expand. */
+  /** Has no character that ssh would expand in an option, such as `%`. */
   path: string;
-  /** Also ends its connections, and removes the folder. */
+  /** Also ends the socket's connections, and removes its folder. */
   close(): void;
 }
 
 const FOLDER_NAME = /^mux-ssh-(\d+)-\w{6}$/;
 
-/** Ctrl-C at a password prompt ends a client with no exit event, and its folder stays. */
+/** Removes the folders of dead clients. Ctrl-C at a password prompt kills a client before it can remove its own. */
 function sweep(parent: string): void {
   for (const name of readdirSync(parent)) {
     const pid = Number(FOLDER_NAME.exec(name)?.[1]);

@@ -1,14 +1,14 @@
 // One running ssh: its streams, its stderr, and how it is ended.
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import type { Socket } from 'node:net';
-import { signal } from '../../machine/processes';
-import type { Pipe } from '../../protocol/pipe';
+import { signal } from '../../machine/processes/processes';
+import type { Pipe } from '../../protocol/link/pipe';
 import { CLOSE_WAIT_MS, streamPipe } from '../stream-pipe';
 import { sshCommand } from './config';
 import { type SshExit, spawnFailure } from './failures';
 import { SshStderr } from './stderr';
 
-/** A ControlMaster keeps our streams open after our ssh has gone, so their end is not waited for past this. */
+/** How long ssh's streams are read after its exit. They may never close, since a ControlMaster can inherit them. */
 const STDERR_WAIT_MS = 250;
 
 export interface SshStart {
@@ -16,7 +16,7 @@ export interface SshStart {
   env: NodeJS.ProcessEnv;
   /** Without a controlling terminal, in a process group of its own. */
   detached: boolean;
-  /** It may be carrying the user's other sessions. */
+  /** This ssh may become a ControlMaster, and so carry the user's other logins. */
   master: boolean;
 }
 
@@ -33,7 +33,7 @@ export class SshProcess {
       this.child.on('error', (error) => reject(spawnFailure(error)));
       this.child.on('exit', (status) => {
         const finish = () => resolve({ status, stderr: this.stderr.lines });
-        // The immediate lets streams that are ready be read first, however late the timer fires.
+        // `setImmediate` lets pending output be read first, even if the timer fired late.
         const timer = setTimeout(() => setImmediate(finish), STDERR_WAIT_MS);
         this.child.on('close', () => finish() ?? clearTimeout(timer));
       });
@@ -51,7 +51,7 @@ export class SshProcess {
     for (const stream of this.child.stdio ?? []) stream?.destroy();
   }
 
-  /** Its stdin and stdout. `release` is called when stdout may flow. */
+  /** ssh's stdin and stdout as a pipe. `release` must remove the caller's listener from stdout, so that data flows. */
   pipe(release: () => void): Pipe {
     const { stdin, stdout, stderr } = this.child;
     const streams = streamPipe(stdout, stdin);
@@ -71,6 +71,7 @@ export class SshProcess {
         outlived.then(() => setTimeout(() => stdout.destroy(), STDERR_WAIT_MS).unref());
       },
       write: streams.write,
+      writev: streams.writev,
       get queued() {
         return streams.queued;
       },
@@ -85,7 +86,7 @@ export class SshProcess {
     };
   }
 
-  /** Keeps this process alive until ssh ends, which an open pipe does not. */
+  /** Keeps mux running until ssh exits. This undoes the `unref` in `pipe`. */
   hold(): this {
     this.child.ref();
     return this;

@@ -8,10 +8,10 @@ import { endingFailure } from './failures';
 import { muxdCommand } from './far-shell';
 import { SshProcess } from './process';
 
-/** A terminal would act on these. */
+/** Control characters other than newline and tab. They are removed, because the user's terminal would act on them. */
 const CONTROLS = /[^\P{Cc}\n\t]/gu;
 
-/** Resolves with its exit status. ssh may ask on the terminal. */
+/** Resolves with 0 if the command succeeds, and rejects otherwise. ssh may ask its questions on the terminal. */
 export async function runMuxd(host: SshHost, muxd: string | undefined, args: string[]): Promise<number> {
   const flags = sshArguments(await loginSettings(host), { batch: false, fresh: true });
   const command = muxdCommand(muxd, args);

@@ -5,7 +5,7 @@ import { plainText } from '../../terminal/tokens';
 /** Lines kept. ssh's longest complaint, about a changed host key, has about fifteen. */
 const LINES_MAX = 100;
 
-/** Characters kept of one line. Holds a sign-in URL. */
+/** Characters kept of one line. That is enough for a sign-in URL. */
 const LINE_MAX = 4096;
 
 export class SshStderr {
@@ -19,7 +19,7 @@ export class SshStderr {
     for (const line of lines) this.keep(line);
   }
 
-  /** The last lines, safe to show. An unfinished line counts. */
+  /** The last lines, with an unfinished one too. They have no control characters. */
   get lines(): string[] {
     return [...this.complete, clean(this.partial)].filter(Boolean);
   }

@@ -18,7 +18,7 @@ export class AgentConnection {
     return new AgentConnection(await dialUnix(path));
   }
 
-  /** Resolves to nothing where the agent hangs up. There is no time limit: a person may be touching a key. */
+  /** Resolves to undefined if the agent hangs up. There is no time limit: a person may be touching a key. */
   ask(request: Uint8Array): Promise<Uint8Array | undefined> {
     if (this.socket.destroyed) return Promise.resolve(undefined);
     this.socket.write(request);
@@ -54,7 +54,7 @@ const IDENTITIES_ANSWER = 12;
 /** Listing keys needs no touch, and a session's socket gives up on a sleeping client within 4 s. */
 const ANSWER_MS = 8000;
 
-/** Undefined where nothing listens at the socket, or it refuses, or it does not answer. */
+/** Undefined if nothing listens at the socket, or if the agent refuses or does not answer. */
 export async function countKeys(path: string): Promise<number | undefined> {
   const agent = await AgentConnection.dial(path).catch(() => undefined);
   const answer = agent && (await within(ANSWER_MS, agent.ask(Uint8Array.of(0, 0, 0, 1, REQUEST_IDENTITIES))));

@@ -3,7 +3,7 @@ import { statSync } from 'node:fs';
 import { Failure, ignoringErrors } from '../../../protocol/failure';
 import type { Target } from '../../../protocol/target';
 
-/** The agent that `ssh -A` would forward to that host, or else SSH_AUTH_SOCK. Rejects with a warning where there is none. */
+/** The agent that `ssh -A` would forward to that host, or else SSH_AUTH_SOCK. Rejects if there is none. */
 export async function findAgent(target: Target): Promise<string> {
   const path =
     target.kind === 'ssh'

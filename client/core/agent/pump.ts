@@ -1,122 +1,98 @@
 // Answers a link's agent channels, for the attachments that the user offered an agent to and no others.
 
-import { slices } from '../../../protocol/bytes';
+import type { Channel } from '../../../protocol/channels/channel';
+import { SSH_AGENT } from '../../../protocol/channels/services';
+import type { ChannelTable } from '../../../protocol/channels/table';
 import { codeOf, messageOf } from '../../../protocol/failure';
-import { AGENT_CHANNELS_MAX, AGENT_DATA_MAX } from '../../../protocol/limits';
-import type { Link } from '../../../protocol/link';
-import { agentOpenMax, HALF_CLOSE } from '../../../protocol/messages';
+import { AGENT_BUSY_MAX, AGENT_OPEN_MAX } from '../../../protocol/limits';
 import { formatTarget, type Target } from '../../../protocol/target';
 import { Condition } from '../../../protocol/wait';
-import type { Consent } from '../attachments';
-import type { Connection } from '../handshake';
 import { AgentChannel, type AskAgent } from './channel';
-import { agentLogFile, appendEntry } from './log';
-import { SIGN_REQUEST, SIGN_RESPONSE } from './messages';
+import type { Consent } from './consent';
+import { describeEntry } from './entry';
+import { recordEntry } from './log';
+import { CHANGES, REMOVE_ALL, REMOVE_ALL_V1, SIGN_REQUEST, SIGN_RESPONSE, SUCCESS } from './messages';
 
 /** The requests and channels of one attachment. */
 interface Offer {
-  channels: Map<number, AgentChannel>;
-  /** Requests that are with the agent. */
+  channels: Set<Channel>;
+  /** How many requests await the agent's answer. */
   busy: number;
   freed: Condition;
 }
 
 export class AgentPump {
   private readonly offers = new Map<number, Offer>();
-  private readonly channels = new Map<number, AgentChannel>();
-  private readonly link: Link;
-  private readonly openMax: number;
   private logFailed = false;
 
   constructor(
-    { link, daemon }: Connection,
+    table: ChannelTable,
     private readonly target: Target,
     private readonly consent: Consent,
   ) {
-    this.link = link;
-    this.openMax = agentOpenMax(daemon);
-    link.handle({
-      agent_open: (id, { attachment }) => this.open(id, attachment),
-      agent_data: (id, bytes) => {
-        const channel = this.channels.get(id);
-        if (bytes.length > AGENT_DATA_MAX) channel?.close();
-        else channel?.receive(bytes);
-      },
-      agent_close: (id, how) => {
-        const channel = this.channels.get(id);
-        if (how[0] === HALF_CLOSE[0]) channel?.finish();
-        else channel?.close();
-      },
-    });
-    link.onClose(() => {
-      for (const attachment of this.offers.keys()) this.withdraw(attachment);
-    });
+    table.serve(SSH_AGENT, (channel, { attachment }) => this.accept(channel, attachment));
   }
 
-  /** Consent has ended, so connections that are already open end too. */
+  /** Closes the attachment's open channels, because the user's consent has ended. */
   withdraw(attachment: number): void {
-    for (const channel of this.offers.get(attachment)?.channels.values() ?? []) channel.close();
+    for (const channel of this.offers.get(attachment)?.channels ?? []) channel.close('the offer has ended');
     this.offers.delete(attachment);
   }
 
-  private open(id: number, attachment: number): void {
-    // The daemon is not trusted to have checked: whoever controls the far host could ask for anything.
+  private accept(channel: Channel, attachment: number): void {
+    // Consent and limits are checked here too, because whoever controls the daemon's host could ask for anything.
     const path = this.consent.agentFor(attachment);
-    const offer = this.offers.get(attachment) ?? { channels: new Map(), busy: 0, freed: new Condition() };
-    const clash = this.channels.get(id);
-    if (clash) {
-      clash.close();
-    } else if (path === undefined || offer.channels.size >= this.openMax) {
-      this.link.sendRaw('agent_close', id);
-    } else {
-      const channel = this.createChannel(id, attachment, path, offer);
-      this.offers.set(attachment, offer);
-      for (const channels of [this.channels, offer.channels]) channels.set(id, channel);
-    }
-  }
+    if (path === undefined) throw new Error('no agent is offered to that session');
+    const offer = this.offers.get(attachment) ?? { channels: new Set(), busy: 0, freed: new Condition() };
+    if (offer.channels.size >= AGENT_OPEN_MAX) throw new Error(`that session has ${AGENT_OPEN_MAX} agent connections`);
+    this.offers.set(attachment, offer);
+    offer.channels.add(channel);
 
-  private createChannel(id: number, attachment: number, path: string, offer: Offer): AgentChannel {
     const { target } = this;
     const bind = target.kind === 'local' ? undefined : async () => (await import('./binds')).bindFor(target);
-    return new AgentChannel(path, bind, {
+    let lastType: number | undefined;
+    new AgentChannel(channel, path, bind, {
       run: async (request, ask) => {
-        while (offer.busy >= AGENT_CHANNELS_MAX) await offer.freed.next();
+        const type = request[4] ?? 0;
+        const repeats = type === REMOVE_ALL_V1 && lastType === REMOVE_ALL;
+        const logged = type === SIGN_REQUEST || (type in CHANGES && !repeats);
+        lastType = type;
+        while (offer.busy >= AGENT_BUSY_MAX) await offer.freed.next();
         offer.busy++;
         try {
-          return await (request[4] === SIGN_REQUEST ? this.sign(attachment, request, ask) : ask());
+          return await (logged ? this.askAndLog(attachment, request, ask) : ask());
         } finally {
           offer.busy--;
           offer.freed.notify();
         }
       },
-      answer: (bytes) => {
-        for (const piece of slices(bytes, AGENT_DATA_MAX)) this.link.sendRaw('agent_data', id, piece);
-      },
       unreachable: (error) => {
         const cause = codeOf(error) ?? messageOf(error);
         this.consent.notify(attachment, `your ssh agent does not answer (${cause}); start it and attach again with -A`);
       },
-      closed: () => {
-        for (const channels of [this.channels, offer.channels]) channels.delete(id);
-        this.link.sendRaw('agent_close', id);
-      },
+      closed: () => offer.channels.delete(channel),
     });
   }
 
-  /** The entry is written before the signature is passed on, and is put together while the agent signs. */
-  private async sign(attachment: number, request: Uint8Array, ask: AskAgent): ReturnType<AskAgent> {
+  /** Prepares the log entry while the agent works, and writes it before the answer is passed on. */
+  private async askAndLog(attachment: number, request: Uint8Array, ask: AskAgent): ReturnType<AskAgent> {
     const about = { at: Date.now(), host: formatTarget(this.target), session: this.consent.sessionName(attachment) };
-    const describing = import('./describe-request').then((module) => module.describeRequest(request, this.target));
+    const signs = request[4] === SIGN_REQUEST;
+    const describing = import('./describe-request').then(async (module) =>
+      signs ? module.describeSignRequest(request, this.target) : module.describeChange(request),
+    );
     const [answer, fields] = await Promise.all([ask(), describing.catch(() => ({ key: null, kind: 'other' }))]);
-    const entry = { ...about, signed: answer?.[4] === SIGN_RESPONSE, ...fields };
-    try {
-      appendEntry(entry);
-    } catch (error) {
-      const text = `signatures are not being recorded (${messageOf(error)}); check ${agentLogFile()} and its disk`;
-      if (!this.logFailed) this.consent.notify(attachment, text);
-      this.logFailed = true;
-    }
-    this.consent.signed?.(attachment, entry);
+    const entry = {
+      ...about,
+      signed: answer?.[4] === SIGN_RESPONSE,
+      ...fields,
+      changed: signs ? undefined : answer?.[4] === SUCCESS,
+    };
+    const problem = recordEntry(entry);
+    if (problem && !this.logFailed) this.consent.notify(attachment, problem);
+    this.logFailed ||= problem !== undefined;
+    if (signs) this.consent.signed?.(attachment, entry);
+    else this.consent.notify(attachment, `a program on ${entry.host} ${describeEntry(entry)}`);
     return answer;
   }
 }

@@ -1,6 +1,6 @@
 // The message that ties an agent connection to a hop (OpenSSH's PROTOCOL.agent, session-bind): a host key, a session
-// id, that key's signature over the id, and a flag that says whether the connection is forwarded. Without it the agent
-// takes the far host for this machine: it shows it restricted keys and loads libraries for it.
+// id, that key's signature over the id, and a flag that says whether the connection is forwarded. Without a bind, the
+// agent treats the far host as this machine, so it shows that host restricted keys and loads libraries for it.
 import { generateKeyPairSync, randomBytes, sign } from 'node:crypto';
 import { toBytes } from '../../../protocol/bytes';
 import { ignoringErrors } from '../../../protocol/failure';
@@ -25,7 +25,7 @@ export function asForwarded(bind: Buffer): Buffer {
   return Buffer.concat([bind.subarray(0, -1), Uint8Array.of(FORWARDING)]);
 }
 
-/** Its host key is made up, so a key that is limited to a path of hops matches none, and fails closed. */
+/** A bind for a made-up host key. It matches no hop, so the agent hides ssh keys that are limited to a path of hops. */
 export function throwawayBind(): Buffer {
   const { publicKey, privateKey } = generateKeyPairSync('ed25519');
   const sessionId = randomBytes(32);

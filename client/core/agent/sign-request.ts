@@ -3,13 +3,13 @@
 import { ignoringErrors } from '../../../protocol/failure';
 import { SshReader } from '../../../transport/ssh/keys';
 
-/** Of a user name or a namespace, in characters. The far side chooses them, and real ones are a few words. */
+/** The characters kept of a user name or a namespace. The far side chooses them, and real ones are a few words. */
 export const TEXT_MAX = 256;
 const USERAUTH_REQUEST = 50;
 const HOSTBOUND = 'publickey-hostbound-v00@openssh.com';
 
 export type Purpose =
-  /** Only servers from OpenSSH 8.9 on have their host key signed too. */
+  /** The signed bytes include a host key only if the server is OpenSSH 8.9 or later. */
   | { kind: 'login'; user: string; hostKey: Buffer | undefined }
   | { kind: 'signature'; namespace: string }
   | { kind: 'other' };

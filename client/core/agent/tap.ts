@@ -1,4 +1,4 @@
-// Stands between the login's ssh and its agent, to copy the session-bind that ssh sends. It changes nothing.
+// A proxy between the login's ssh and its agent. It relays every byte unchanged, and copies ssh's session-binds.
 import type { Socket } from 'node:net';
 import { sshString } from '../../../transport/ssh/keys';
 import { openPrivateSocket, type PrivateSocket } from '../../../transport/ssh/private-socket';
@@ -6,7 +6,7 @@ import { AgentConnection } from './connection';
 import { AgentMessages } from './messages';
 import { hostKeyOf } from './session-bind';
 
-/** One for the host, and one for each jump host that inherits the tap. */
+/** A login sends one bind for the host, and one for each jump host whose ssh inherits the tap. */
 const BINDS_MAX = 16;
 const FAILURE = sshString(Uint8Array.of(5));
 
@@ -14,7 +14,7 @@ export interface Tap extends PrivateSocket {
   binds: Buffer[];
 }
 
-/** Without an agent to relay to, it answers as one that has no keys, and ssh still sends its bind. */
+/** If there is no agent, each request gets a failure, so that ssh still sends its bind. */
 async function relay(ssh: Socket, path: string | undefined, binds: Buffer[]): Promise<void> {
   const agent = path === undefined ? undefined : await AgentConnection.dial(path).catch(() => undefined);
   const requests = new AgentMessages();

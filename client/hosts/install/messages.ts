@@ -1,33 +1,33 @@
-// The messages between the two halves of `mux install`, each a line of JSON. Both come from one build, so they agree.
+// What the host reports during `mux install`, each a line of JSON. Both halves come from one build, so they agree.
 
-export interface PackedFile {
-  /** From the top of the installation. */
-  path: string;
-  size: number;
-  executable: boolean;
-}
+/** For a host that the prebuilt pty module does not suit. Without the variable, node-pty takes its glibc build on musl. */
+export const BUILD_WITH_NPM =
+  'install python3, make and g++ there, and then mux with npm: ' +
+  '`npm_config_build_from_source=true npm install -g --allow-scripts=node-pty TARBALL`';
 
-/** It is followed by `packedSize` bytes: the files' contents, joined and gzipped. */
-export interface Manifest {
-  files: PackedFile[];
-  packedSize: number;
+/** How `muxd upgrade` went for one daemon, and the line that it printed. */
+export interface Upgrade {
+  socket: string;
+  done: boolean;
+  said: string;
 }
 
 export interface Installed {
-  /** The muxd launcher. */
+  /** The path of the muxd launcher. */
   muxd: string;
-  /** A muxd that comes first on the host's PATH. */
+  /** Another muxd, which the host's PATH finds before this one. */
   otherMuxd?: string;
-  daemonRuns: boolean;
+  upgrades: Upgrade[];
 }
 
 export type Report =
-  /** From the shell script. `system` is what `uname` says, and `said` is what a Node that will not do printed. */
+  /** From the shell script. `system` is what `uname` prints. */
   | { kind: 'no_node'; system: string }
+  /** From the shell script: the Node that was sent is unusable, and `node -v` printed `said`. */
   | { kind: 'bad_node'; said: string }
-  /** A Node runs, and waits for the installer. */
+  /** Node has started, and waits for the installer's code on its stdin. */
   | { kind: 'ready' }
-  /** The platform is as Node names it, such as "linux-x64". */
+  /** The installer runs, and waits for the archive. `platform` is as Node names it, such as "linux-x64". */
   | { kind: 'host'; platform: string; node: string; nodePath: string }
   | { kind: 'received'; bytes: number }
   | ({ kind: 'installed' } & Installed)

@@ -1,4 +1,4 @@
-// Fetches the official build of this machine's version of Node, checks it against its published digest, and caches it.
+// Fetches the official build of a pinned version of Node, checks it against its published digest, and caches it.
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
@@ -8,15 +8,18 @@ import { cacheFolder } from '../../../machine/folders';
 import { Failure, messageOf } from '../../../protocol/failure';
 import type { InstallProgress } from './progress';
 
+/** A release with long-term support. From 25, Node's builds need libatomic, which a minimal Debian or Ubuntu lacks. */
+export const PINNED_NODE = 'v24.24.0';
+
 /** An archive is about 50 MB. */
-export const DOWNLOAD_MAX = 256 * 1024 * 1024;
+const DOWNLOAD_MAX = 256 * 1024 * 1024;
 
 const OTHER_WAYS = 'set NODEJS_ORG_MIRROR, or fetch a Node for that host yourself and pass it with --node';
 
-/** `fetch` refuses a URL with a password in it, and no message may show one. */
+/** A mirror's password moves from the URL to a header: `fetch` refuses it in a URL, and messages show the URL. */
 function releaseFile(file: string): { url: string; headers: Record<string, string> } {
   const mirror = process.env.NODEJS_ORG_MIRROR || process.env.NVM_NODEJS_ORG_MIRROR || 'https://nodejs.org/dist';
-  const text = `${mirror.replace(/\/+$/, '')}/${process.version}/${file}`;
+  const text = `${mirror.replace(/\/+$/, '')}/${PINNED_NODE}/${file}`;
   if (!URL.canParse(text)) throw new Failure('failed', 'the mirror of Node is not a URL', OTHER_WAYS);
   const { origin, pathname, username, password } = new URL(text);
   const login = Buffer.from(percentDecode(`${username}:${password}`)).toString('base64');
@@ -43,9 +46,9 @@ async function download(file: string, onProgress?: (bytes: number, total: number
   }
 }
 
-/** Resolves with its path. */
+/** Resolves with the path of the archive in the cache. */
 export async function officialArchive(platform: string, progress: InstallProgress): Promise<string> {
-  const file = `node-${process.version}-${platform}.tar.gz`;
+  const file = `node-${PINNED_NODE}-${platform}.tar.gz`;
   const path = join(cacheFolder(), file);
   if (existsSync(path)) return path;
   const { url } = releaseFile(file);

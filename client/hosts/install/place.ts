@@ -1,37 +1,37 @@
 // Puts a version into a folder of its own on the host, checks that it runs, and switches to it in one step.
 import { spawnSync } from 'node:child_process';
-import {
-  copyFileSync,
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  realpathSync,
-  renameSync,
-  rmdirSync,
-  rmSync,
-  symlinkSync,
-  writeFileSync,
-} from 'node:fs';
+import * as fs from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
+import { extract } from 'tar/extract';
 import { VERSION } from '../../../machine/installation';
 import { withLock } from '../../../machine/lock';
-import { allRecords, isLive } from '../../../machine/registry';
 import { bin as PROGRAMS } from '../../../package.json';
 import { Failure, ignoringErrors } from '../../../protocol/failure';
 import { shellQuote } from '../../../protocol/text';
 import { INSTALL_FOLDER } from '../../../transport/ssh/far-shell';
-import type { Installed, PackedFile } from './messages';
+import { BUILD_WITH_NPM, type Installed } from './messages';
 import { prune } from './prune';
 import { BROUGHT_NODE } from './start-installer';
+import { upgradeDaemons } from './upgrade-daemons';
 
-/** A start of Node on a slow, busy host. */
+/** The time for each check of a new version: enough for Node to start on a slow, busy host. */
 const CHECK_MAX_MS = 30_000;
 
-/** What the shell script passes on. */
+/** Runs a program on a pty, as the daemon does. On musl the glibc build of node-pty loads, and crashes only here. */
+const FORK_PTY = `const loader = require.resolve('node-pty/lib/utils.js');
+  const { dir, module: pty } = require(loader).loadNativeModule('pty');
+  const helper = require('node:path').join(loader, '..', dir, 'spawn-helper');
+  pty.fork('/bin/sh', ['-c', 'exit 0'], [], '/', 80, 24, -1, -1, true, helper, (code, signal) => {
+    if (signal) process.kill(process.pid, signal);
+    else process.exit(code);
+  });
+  setInterval(() => {}, 1000);`;
+
+/** What the shell script of start-installer.ts tells the installer. */
 export interface Found {
   muxdOnPath?: string;
-  /** The Node that runs this, where it has just been sent and has no place yet. */
+  /** The temporary file of the Node that runs the installer, if that Node has just been sent. */
   sentNode?: string;
 }
 
@@ -39,12 +39,7 @@ export function installFolder(): string {
   return join(homedir(), INSTALL_FOLDER);
 }
 
-function write(path: string, content: string | Buffer, executable: boolean): void {
-  mkdirSync(dirname(path), { recursive: true, mode: 0o755 });
-  writeFileSync(path, content, { mode: executable ? 0o755 : 0o644 });
-}
-
-/** The script that finds muxd on a host reads the second line. */
+/** `RUN_MUXD` in transport/ssh/far-shell.ts reads the second line, to learn which Node the launcher needs. */
 function launcher(node: string, program: string): string {
   return `#!/bin/sh
 mux_node=${shellQuote(node)}
@@ -53,91 +48,100 @@ exec "$mux_node" ${shellQuote(program)} "$@"
 `;
 }
 
-function unpack(folder: string, node: string, files: PackedFile[], contents: Buffer): void {
-  let at = 0;
-  for (const { path, size, executable } of files) {
-    write(join(folder, path), contents.subarray(at, at + size), executable);
-    at += size;
-  }
+function writeLaunchers(folder: string, node: string): void {
+  fs.mkdirSync(join(folder, 'bin'));
   for (const [name, path] of Object.entries(PROGRAMS))
-    write(join(folder, 'bin', name), launcher(node, join(folder, path)), true);
+    fs.writeFileSync(join(folder, 'bin', name), launcher(node, join(folder, path)), { mode: 0o755 });
 }
 
-/** In other processes, because a native module for the wrong C library can crash the one that loads it. */
+export function unpack(folder: string, archive: Buffer): void {
+  const sizes = new Map<string, number>();
+  extract({ cwd: folder, sync: true, strict: true, onReadEntry: ({ path, size }) => sizes.set(path, size) }).end(
+    archive,
+  );
+  // The library does not notice a short write, which is how a full disk or a limit on file sizes first shows.
+  for (const [path, size] of sizes) {
+    if (fs.statSync(join(folder, path)).size < size) throw new Error(`${path} was cut short`);
+  }
+}
+
+/** Each check runs in a child process, because a native module for the wrong C library can crash. */
 function check(folder: string, node: string): void {
-  const loadPty = 'require("node-pty/lib/utils.js").loadNativeModule("pty")';
   const checks = [
     ['muxd does not run', join(folder, 'bin/muxd'), ['--version']],
-    ['the pty module does not load, as on a system without glibc', node, ['-e', loadPty]],
+    ['the pty module does not work, as on a system without glibc', node, ['-e', FORK_PTY]],
   ] as const;
   for (const [fault, program, args] of checks) {
-    const { status, error, stderr } = spawnSync(program, args, {
+    const { status, signal, error, stderr } = spawnSync(program, args, {
       cwd: folder,
       encoding: 'utf8',
       timeout: CHECK_MAX_MS,
     });
     if (status === 0) continue;
-    const cause = error?.message ?? /^\w*Error\b.*|^muxd: .*/m.exec(stderr)?.[0] ?? `status ${status}`;
-    throw new Failure('unsupported', `${fault} (${cause}), so nothing was changed`, 'install mux there with npm');
+    const cause = error?.message ?? /^\w*Error\b.*|^muxd: .*/m.exec(stderr)?.[0] ?? signal ?? `status ${status}`;
+    throw new Failure('unsupported', `${fault} (${cause}), so nothing was changed`, BUILD_WITH_NPM);
   }
 }
 
 function realPath(path: string): string | undefined {
-  return existsSync(path) ? realpathSync(path) : undefined;
+  return fs.existsSync(path) ? fs.realpathSync(path) : undefined;
 }
 
-/** Returns the version's folder that `bin` led to before. */
+/** Points the `bin` link at the version in `folder`. Returns the folder of the version that it pointed at before. */
 function switchTo(root: string, folder: string): string | undefined {
   const link = join(root, 'bin');
   const before = realPath(link);
-  rmSync(`${link}.new`, { force: true });
-  symlinkSync(join('versions', basename(folder), 'bin'), `${link}.new`);
-  renameSync(`${link}.new`, link);
+  fs.rmSync(`${link}.new`, { force: true });
+  fs.symlinkSync(join('versions', basename(folder), 'bin'), `${link}.new`);
+  fs.renameSync(`${link}.new`, link);
   return before && dirname(before);
 }
 
-/** Most login shells have ~/.local/bin on their PATH. */
+/** Links the launchers into ~/.local/bin, which most login shells have on their PATH. */
 function linkPrograms(root: string): void {
   const folder = join(homedir(), '.local/bin');
-  ignoringErrors(() => mkdirSync(folder, { recursive: true }));
+  ignoringErrors(() => fs.mkdirSync(folder, { recursive: true }));
   for (const name of Object.keys(PROGRAMS)) {
-    // What is there already stays, and mux finds muxd without this link.
-    ignoringErrors(() => symlinkSync(join(root, 'bin', name), join(folder, name)));
+    // An existing file of that name is left alone, since mux finds muxd without the link.
+    ignoringErrors(() => fs.symlinkSync(join(root, 'bin', name), join(folder, name)));
   }
 }
 
-function addVersion(root: string, files: PackedFile[], contents: Buffer, { sentNode }: Found): void {
+function addVersion(root: string, archive: Buffer, { sentNode }: Found): void {
   const node = sentNode ? join(homedir(), BROUGHT_NODE) : process.execPath;
-  const versions = realpathSync(join(root, 'versions'));
-  const folder = mkdtempSync(join(versions, `${VERSION}-`));
+  const versions = fs.realpathSync(join(root, 'versions'));
+  const folder = fs.mkdtempSync(join(versions, `${VERSION}-`));
   let before: string | undefined;
   try {
-    // The two folders may be on different disks.
-    if (sentNode) copyFileSync(sentNode, `${folder}/node`);
-    if (sentNode) renameSync(`${folder}/node`, node);
-    unpack(folder, node, files, contents);
+    // Copy before the rename, because the temporary file may be on another disk.
+    if (sentNode) fs.copyFileSync(sentNode, `${folder}/node`);
+    if (sentNode) fs.renameSync(`${folder}/node`, node);
+    unpack(folder, archive);
+    writeLaunchers(folder, node);
     check(folder, node);
+    // Without code caches mux only starts more slowly, so a failure here is ignored.
+    spawnSync(node, [join(folder, 'dist/write-code-caches.js')], { timeout: CHECK_MAX_MS });
     before = switchTo(root, folder);
   } catch (error) {
-    rmSync(folder, { recursive: true, force: true });
-    if (sentNode) rmSync(node, { force: true });
+    fs.rmSync(folder, { recursive: true, force: true });
+    if (sentNode) fs.rmSync(node, { force: true });
     throw error;
   }
-  // The version before stays too: one of its programs may be starting just now.
+  // Keep the previous version too, because one of its programs may be starting just now.
   ignoringErrors(() => prune(versions, [folder, before]));
 }
 
 /** Removes `folder` and those above it up to `top`, as far as they are empty. */
 function removeEmpty(folder: string, top: string): void {
-  for (let each = folder; each.startsWith(top); each = dirname(each)) ignoringErrors(() => rmdirSync(each));
+  for (let each = folder; each.startsWith(top); each = dirname(each)) ignoringErrors(() => fs.rmdirSync(each));
 }
 
-export async function place(files: PackedFile[], contents: Buffer, found: Found): Promise<Installed> {
+export async function place(archive: Buffer, found: Found): Promise<Installed> {
   const { muxdOnPath } = found;
   const root = installFolder();
-  const made = mkdirSync(join(root, 'versions'), { recursive: true, mode: 0o755 });
+  const made = fs.mkdirSync(join(root, 'versions'), { recursive: true, mode: 0o755 });
   try {
-    await withLock(join(root, 'install'), () => addVersion(root, files, contents, found));
+    await withLock(join(root, 'install'), () => addVersion(root, archive, found));
   } catch (error) {
     if (made) removeEmpty(join(root, 'versions'), made);
     throw error;
@@ -145,5 +149,5 @@ export async function place(files: PackedFile[], contents: Buffer, found: Found)
   linkPrograms(root);
   const muxd = join(root, 'bin/muxd');
   const otherMuxd = muxdOnPath && realPath(muxdOnPath) !== realPath(muxd) ? muxdOnPath : undefined;
-  return { muxd, otherMuxd, daemonRuns: allRecords().some(isLive) };
+  return { muxd, otherMuxd, upgrades: upgradeDaemons(muxd) };
 }

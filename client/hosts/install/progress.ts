@@ -1,7 +1,7 @@
 // Shows an installation's progress on stderr: one line that is redrawn on a terminal, and a few lines elsewhere.
 import { stripControls } from '../../../protocol/text';
 
-/** Percent between two lines, where they cannot be redrawn. */
+/** Where stderr is not a terminal, a line is printed each time that progress grows by this many percent. */
 const LOG_STEP = 25;
 
 export class InstallProgress {

@@ -1,18 +1,17 @@
-// Removes old versions from a host, but never one that runs: a program loads its files as it needs them.
-import { existsSync, readdirSync, rmSync } from 'node:fs';
+// Removes old versions from a host, but never one that is running, since a program loads some of its files late.
+import { readdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { hasProc, procFile, procPids } from '../../../machine/proc';
+import { listFolder } from '../../../machine/files';
+import { hasProc, procFile, procPids } from '../../../machine/processes/proc';
 import { allRecords, daemonFile, isLive } from '../../../machine/registry';
 
-/** Another machine that shares this home folder may be running a version, and nothing here would show it. */
+/** Whether another machine has a daemon in this home folder. This machine cannot see which version that one runs. */
 function isHomeShared(): boolean {
-  const folder = dirname(daemonFile('', ''));
-  return (
-    existsSync(folder) && readdirSync(folder).filter((name) => name.endsWith('.daemon')).length > allRecords().length
-  );
+  const records = listFolder(dirname(daemonFile('', ''))).filter((name) => name.endsWith('.daemon'));
+  return records.length > allRecords().length;
 }
 
-/** Those of the folders that a process has on its command line, or has loaded a module from. */
+/** The folders that a process has on its command line or has loaded a module from. All, where that is unknown. */
 function inUse(folders: string[]): string[] {
   if (isHomeShared()) return folders;
   if (!hasProc()) return allRecords().some(isLive) ? folders : [];

@@ -5,8 +5,8 @@ import { PassThrough } from 'node:stream';
 import { gzipSync } from 'node:zlib';
 import { programPath, VERSION } from '../../../machine/installation';
 import { slices, toBytes } from '../../../protocol/bytes';
-import { Failure, failureFromLine, ignoringErrors } from '../../../protocol/failure';
-import type { Pipe } from '../../../protocol/pipe';
+import { Failure, failureFromLine, hasCode, ignoringErrors, messageOf } from '../../../protocol/failure';
+import type { Pipe } from '../../../protocol/link/pipe';
 import { formatSshHost, type SshHost, targetWords } from '../../../protocol/target';
 import { shellQuote } from '../../../protocol/text';
 import { pause } from '../../../protocol/wait';
@@ -18,7 +18,7 @@ import { packFor, requirePty } from './pack';
 import { InstallProgress } from './progress';
 import { installerCommand, platformOf } from './start-installer';
 
-/** The shell script cannot say how much it has received, so Node is counted as it leaves, in pieces of this size. */
+/** Node is sent in pieces of this size, and progress is counted here, because the shell script cannot report any. */
 const PIECE_BYTES = 256 * 1024;
 const DRAIN_POLL_MS = 2;
 
@@ -32,10 +32,21 @@ async function* reportsFrom(pipe: Pipe): AsyncGenerator<Report> {
   }
 }
 
-/** It ends early where ssh does. */
-async function sendNode(pipe: Pipe, source: NodeSource, progress: InstallProgress): Promise<void> {
-  const packed = gzipSync(await source.program(), { level: 3 });
-  progress.say(`Sending ${source.name}`);
+/** The program of the first Node that can be had. Those before it are removed from `nodes`. */
+async function firstAvailable(nodes: NodeSource[], progress: InstallProgress): Promise<Buffer> {
+  try {
+    return await (nodes[0] as NodeSource).program();
+  } catch (error) {
+    if (nodes.length === 1 || !hasCode(error, 'unreachable')) throw error;
+    progress.say(`Doing without ${nodes.shift()?.name}: ${messageOf(error)}`);
+    return firstAvailable(nodes, progress);
+  }
+}
+
+/** Also resolves if ssh ends half-way. The caller then finds that the reports have ended. */
+async function sendNode(pipe: Pipe, nodes: NodeSource[], progress: InstallProgress): Promise<void> {
+  const packed = gzipSync(await firstAvailable(nodes, progress), { level: 3 });
+  progress.say(`Sending ${nodes[0]?.name}`);
   pipe.write(toBytes(`${packed.length}\n`));
   let sent = 0;
   for (const piece of slices(packed, PIECE_BYTES)) {
@@ -46,28 +57,29 @@ async function sendNode(pipe: Pipe, source: NodeSource, progress: InstallProgres
   }
 }
 
-/** Returns how many bytes the host will count. */
-function sendFiles(pipe: Pipe, where: string, platform: string, progress: InstallProgress): number {
-  const pack = packFor(platform, where);
-  if (!pack.hasQuic) progress.say(`QUIC is left out, since this machine does not have it for ${platform}`);
-  pipe.write(toBytes(`${JSON.stringify(pack.manifest)}\n`));
-  pipe.write(pack.packed);
-  progress.show('Copying', 0, pack.packed.length);
-  return pack.packed.length;
+/** Resolves with the archive's size. The host reports how much of it has arrived. */
+async function sendFiles(pipe: Pipe, where: string, platform: string, progress: InstallProgress): Promise<number> {
+  const { archive, hasQuic } = await packFor(platform, where);
+  if (!hasQuic) progress.say(`QUIC is left out, since this machine does not have it for ${platform}`);
+  pipe.write(toBytes(`${archive.length}\n`));
+  pipe.write(archive);
+  progress.show('Copying', 0, archive.length);
+  return archive.length;
 }
 
-function printSummary(host: SshHost, { muxd, otherMuxd, daemonRuns }: Installed, progress: InstallProgress): void {
-  const words = targetWords(host);
-  progress.say(`Installed mux ${VERSION} on ${formatSshHost(host)}; run \`mux ${words}\``);
+/** Throws where a daemon could not be upgraded. */
+function summarize(host: SshHost, { muxd, otherMuxd, upgrades }: Installed, progress: InstallProgress): void {
+  const where = formatSshHost(host);
+  progress.say(`Installed mux ${VERSION} on ${where}; run \`mux ${targetWords(host)}\``);
   if (otherMuxd) progress.say(`${otherMuxd} comes first there; remove it, or pass --muxd ${shellQuote(muxd)}`);
-  if (daemonRuns) {
-    const upgrade = `ssh ${words} ${shellQuote(shellQuote(muxd))} upgrade`;
-    progress.say(`A daemon is running there; move it and its sessions to this version with \`${upgrade}\``);
-  }
+  for (const { socket, done, said } of upgrades) if (done) progress.say(`At ${socket}, ${said}`);
+  const left = upgrades.find(({ done }) => !done);
+  if (left)
+    throw failureFromLine('host_failed', `the daemon at ${left.socket} on ${where} was not upgraded: ${left.said}`);
 }
 
 /** `nodeFile` is used only if the host has no suitable Node. */
-export async function install(host: SshHost, nodeFile?: string): Promise<void> {
+export async function install(host: SshHost, nodeFile?: string): Promise<Installed> {
   const where = formatSshHost(host);
   const progress = new InstallProgress();
   const installer = readFileSync(programPath('installer'));
@@ -79,7 +91,7 @@ export async function install(host: SshHost, nodeFile?: string): Promise<void> {
   );
   try {
     let total = 0;
-    /** The first is the one that is being tried. */
+    /** The Nodes that are left to send to a host without one. The first is being tried. */
     let nodes: NodeSource[] = [];
     for await (const report of reportsFrom(pipe)) {
       switch (report.kind) {
@@ -90,7 +102,7 @@ export async function install(host: SshHost, nodeFile?: string): Promise<void> {
             progress.say(`Found no Node ${NODE_MAJOR_MIN} or later, on ${platform}`);
             nodes = given ?? nodesFor(platform, progress);
           }
-          await sendNode(pipe, nodes[0] as NodeSource, progress);
+          await sendNode(pipe, nodes, progress);
           break;
         case 'bad_node': {
           const said = report.said.replace(/^: /, '') || 'it printed nothing';
@@ -106,13 +118,14 @@ export async function install(host: SshHost, nodeFile?: string): Promise<void> {
           if (nodes.length === 0)
             progress.say(`Found Node ${report.node} at ${report.nodePath}, on ${report.platform}`);
           else progress.say(`Sending mux ${VERSION}`);
-          total = sendFiles(pipe, where, report.platform, progress);
+          total = await sendFiles(pipe, where, report.platform, progress);
           break;
         case 'received':
           progress.show('Copying', report.bytes, total);
           break;
         case 'installed':
-          return printSummary(host, report, progress);
+          summarize(host, report, progress);
+          return report;
         case 'failed':
           throw failureFromLine('host_failed', `on ${where}: ${report.message}`);
       }

@@ -1,16 +1,18 @@
-// The shell script that starts the installer on a host: in a Node that is there, or else in one that it is sent.
+// The shell script that starts the installer on a host: with the host's own Node, or else with one that mux sends.
 import { farCommand, INSTALL_FOLDER, SHELL_FUNCTIONS } from '../../../transport/ssh/far-shell';
 import { PROXY_MAGIC } from '../../../transport/ssh/magic-line';
 
-/** Where a Node that was brought is kept, under the home folder. */
+/** Where the Node that mux sent to a host is kept, under the home folder. */
 export const BROUGHT_NODE = `${INSTALL_FOLDER}/node`;
 
 /**
- * Looks for Node where muxd is looked for, and then for one that an earlier install brought. Without one it reports
- * `no_node`, and takes a line with a size and that many bytes of a gzipped program, until it has one that runs. That
- * lies in the home folder, since /tmp may be small or forbid programs, and is removed however the script ends.
+ * Looks for Node on each PATH that is searched for muxd, and then for one that an earlier install sent. If there is
+ * none, the script reports `no_node`, and reads a line with a size and then a gzipped Node of that size. It repeats
+ * this until it has a Node that runs. The Node is unpacked into the home folder, since /tmp may be small or mounted
+ * noexec, and that file is removed however the script ends.
  *
- * `$1` is the magic line, as a format. `$2` is the program, whose arguments are the muxd on PATH and that file.
+ * `$1` is the magic line, as a format for printf. `$2` is the JavaScript to run. It gets two arguments: the muxd that
+ * is on PATH, and the file of the Node that was sent.
  */
 const SCRIPT = `${SHELL_FUNCTIONS}
   seen=; given=$PATH; login=$(login_path -l); muxd=$(PATH=$given\${login:+:$login}; command -v muxd); printf "$1";
@@ -26,7 +28,7 @@ const SCRIPT = `${SHELL_FUNCTIONS}
     printf '{"kind":"bad_node","said":"%s"}\\n' "\${said##*"$file"}";
   done`;
 
-/** The installer is too long for a command line, so this reads it from stdin and runs it. */
+/** The installer is too long for a command line, so this small program reads it from stdin and runs it. */
 function bootstrap(size: number): string {
   return `let code = Buffer.alloc(0);
     process.stdin.on("data", function take(part) {
@@ -45,7 +47,7 @@ export function installerCommand(installerSize: number): string {
 
 const ARCHITECTURES: Record<string, string> = { x86_64: 'x64', amd64: 'x64', aarch64: 'arm64' };
 
-/** From the `system` of a report, such as "Linux x86_64", to Node's name for it. */
+/** Turns the output of `uname`, such as "Linux x86_64", into Node's name for the platform, such as "linux-x64". */
 export function platformOf(system: string): string {
   const [kernel, machine = '', libc] = system.toLowerCase().split(' ');
   return [kernel, ARCHITECTURES[machine] ?? machine, libc].filter(Boolean).join('-');

@@ -1,14 +1,16 @@
-// Tells the user of attention in any linked session: by a notice, and by a notification that the terminal shows on the desktop.
-import { type Attention, type AttentionReport, describeAttention, mainAttention } from '../../../protocol/attention';
+// Announces attention in any linked session, by a notice and by a desktop notification through the terminal.
+import { type Attention, describeAttention, mainAttention } from '../../../protocol/attention';
+import type { DirectoryRow } from '../../../protocol/directory';
 import { stripControls } from '../../../protocol/text';
-import { OSC } from '../../../terminal/codes';
 import { ellipsize } from '../../../terminal/paint/line';
+import type { AttentionNews } from '../../core/directory';
 import type { TileHost } from '../host';
 import type { Tile } from '../tile';
-import type { TilesContext } from '../tiles';
+import type { TilesContext } from '../tiles-context';
+import { desktopNotification } from './desktop';
 import { Throttle } from './throttle';
 
-/** Sessions that one announcement names, and the cells that it gives each. */
+/** The most sessions that one announcement names, and the most cells for each. */
 const NAMED_MAX = 3;
 const TEXT_MAX = 200;
 
@@ -18,7 +20,7 @@ const RETRY_MS = 100;
 interface News {
   text: string;
   isBell?: boolean;
-  /** The session is in focus, so there is nothing to point to. */
+  /** The session has the focus, so no notice needs to point to it. */
   desktopOnly?: boolean;
 }
 
@@ -28,42 +30,34 @@ function summary(texts: string[]): string {
   return [...named, ...(others > 0 ? [`and ${others} more`] : [])].join('; ');
 }
 
-/** Most terminals that show notifications take OSC 9. These take only OSC 777. */
-function notification(text: string, { VTE_VERSION, KONSOLE_VERSION, TERM }: NodeJS.ProcessEnv): string {
-  const command = VTE_VERSION || KONSOLE_VERSION || TERM?.startsWith('rxvt') ? '777;notify;mux' : '9';
-  return `${OSC}${command};${text}\x07`;
-}
-
 export class Announcer {
+  /** The terminal's reply to XTVERSION. */
+  terminalName: string | undefined;
   private readonly throttle = new Throttle<News>();
+  /** Attention that sessions had before this client was linked, by session id, until it is announced. */
+  private readonly found = new Map<string, string>();
 
-  constructor(private readonly context: Pick<TilesContext, 'ui' | 'display' | 'place' | 'update' | 'notice'>) {}
+  constructor(private readonly context: TilesContext) {}
 
-  found(host: TileHost, reports: AttentionReport[]): void {
-    const texts = reports.flatMap((report) => {
-      const attention = mainAttention(report.attention);
-      return attention && this.isElsewhere(report) ? describeAttention(`${host.label}#${report.name}`, attention) : [];
-    });
-    if (texts.length > 0) this.context.notice(this.withHint(summary(texts)));
-  }
-
-  raised(host: TileHost, report: AttentionReport, attention: Attention): void {
-    const isBell = attention.kind === 'bell';
-    const waiting = this.throttle.waitingFor(report.id);
-    // Programs ring after they notify.
-    const saysNothingNew = isBell && (report.attention.length > 1 || (waiting && !waiting.isBell));
-    if (this.isElsewhere(report) && !saysNothingNew) {
-      this.throttle.add(report.id, { text: describeAttention(`${host.label}#${report.name}`, attention), isBell });
+  hear(host: TileHost, { found, raised, cleared }: AttentionNews): void {
+    const describe = ({ name }: DirectoryRow, attention: Attention) =>
+      describeAttention(`${host.label}#${name}`, attention);
+    for (const id of cleared) this.forget(id);
+    for (const { row, attention } of raised) {
+      const isBell = attention.kind === 'bell';
+      const waiting = this.throttle.waitingFor(row.id);
+      // Programs often ring the bell after a notification, and that bell is not announced again.
+      const saysNothingNew = isBell && (row.attention.length > 1 || (waiting && !waiting.isBell));
+      if (this.isElsewhere(row.id) && !saysNothingNew)
+        this.throttle.add(row.id, { text: describe(row, attention), isBell });
     }
-    this.context.update();
+    for (const row of found) {
+      const attention = mainAttention(row.attention);
+      if (attention) this.found.set(row.id, describe(row, attention));
+    }
   }
 
-  cleared(id: string): void {
-    this.throttle.forget(id);
-    this.context.update();
-  }
-
-  /** From the session that is in focus. */
+  /** Passes on a desktop notification from the focused session. */
   passOn({ session, label }: Tile, text: string): void {
     if (session) this.throttle.add(session.id, { text: `${label}: ${text}`, desktopOnly: true });
     this.context.update();
@@ -72,21 +66,38 @@ export class Announcer {
   /** Announces what is due, and returns when to call again. */
   announce(now: number): number {
     const { ui, display } = this.context;
+    const { focused } = ui;
+    // Until the daemon has said which session is being attached, any of the news may be about that one.
+    if (focused?.request && focused.host.live && !focused.session && !focused.ending) return Infinity;
+    if (focused && !this.isElsewhere(focused.id) && !this.throttle.waitingFor(focused.id)?.desktopOnly)
+      this.throttle.drop(focused.id);
+    const found = [...this.found].flatMap(([id, text]) => (this.isElsewhere(id) ? text : []));
+    this.found.clear();
+    if (found.length > 0) ui.notices.add(this.withHint(summary(found)), now);
     if (now < this.throttle.dueAt) return this.throttle.dueAt;
     if (!display.betweenSequences) return now + RETRY_MS;
     const due = this.throttle.take(now);
-    display.insert(notification(summary(due.map(({ text }) => text)), process.env));
+    const all = summary(due.map(({ text }) => text));
+    this.context.terminal.write(desktopNotification(all, this.terminalName, process.env));
     const elsewhere = due.flatMap(({ text, desktopOnly }) => (desktopOnly ? [] : text));
     if (elsewhere.length > 0) ui.notices.add(this.withHint(summary(elsewhere)), now);
     return this.throttle.dueAt;
+  }
+
+  private forget(id: string): void {
+    this.throttle.forget(id);
+    this.found.delete(id);
   }
 
   private withHint(text: string): string {
     return `${text} (${this.context.ui.keymap.describe('next-attention')} goes there)`;
   }
 
-  /** A notification about a session that this client runs inside would go to that session, and raise another. */
-  private isElsewhere({ id }: AttentionReport): boolean {
+  /**
+   * False for the focused session, and for any that this client runs inside: a notification about such a session would
+   * be written to it, and raise attention again.
+   */
+  private isElsewhere(id: string): boolean {
     const { ui, place } = this.context;
     const inFocus = !ui.cover && (ui.focused?.session ?? ui.focused?.request)?.id === id;
     return !inFocus && !place?.inside.includes(id);

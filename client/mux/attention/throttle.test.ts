@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { ANNOUNCE_GAP_MS, SESSION_GAP_MAX_MS, Throttle } from './throttle';
 
-test('what comes within the gap is announced together, and only the latest of each session', () => {
+test('news within the gap is announced together, and only the latest of each session', () => {
   const throttle = new Throttle();
   throttle.add('a', 'first');
   expect(throttle.take(0)).toEqual(['first']);
@@ -11,7 +11,7 @@ test('what comes within the gap is announced together, and only the latest of ea
   expect(throttle.dueAt).toBe(Infinity);
 });
 
-test('a session that keeps on is announced ever more rarely, up to the limit, and delays no other', () => {
+test('a noisy session is announced ever more rarely, up to the limit, and delays no other', () => {
   const throttle = new Throttle();
   const times = Array.from({ length: 9 }, () => {
     throttle.add('noisy', 'again');

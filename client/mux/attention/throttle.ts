@@ -3,10 +3,10 @@
 /** The least time between two announcements. What comes meanwhile is announced together. */
 export const ANNOUNCE_GAP_MS = 1000;
 
-/** One session's own gap doubles while it keeps on, up to this. */
+/** A session's own gap doubles with each announcement, up to this. */
 export const SESSION_GAP_MAX_MS = 60_000;
 
-/** A session that has been quiet this long past its gap starts afresh. */
+/** A session's gap is reset when the session has been quiet this long after the gap's end. */
 const CALM_MS = 10_000;
 
 export class Throttle<News> {
@@ -23,7 +23,12 @@ export class Throttle<News> {
     this.waiting.set(session, news);
   }
 
-  /** Someone has looked at it. */
+  /** Drops the session's news, and keeps its gap. */
+  drop(session: string): void {
+    this.waiting.delete(session);
+  }
+
+  /** Called when someone has looked at the session. */
   forget(session: string): void {
     this.waiting.delete(session);
     this.gaps.delete(session);

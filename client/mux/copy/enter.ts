@@ -1,18 +1,19 @@
-// Opens a tile's history, in copy mode or under the mouse, and feeds it the pages.
+// Opens a tile's history, in copy mode or in the mouse's scroll view, and loads it page by page.
 
 import { messageOf } from '../../../protocol/failure';
 import { Condition, pause, within } from '../../../protocol/wait';
 import { ANSWER_MS, answered, type CommandContext } from '../command-context';
 import type { Overlay } from '../overlays/overlay';
 import type { Tile } from '../tile';
+import { copyToClipboard } from './clipboard';
 import { type HistoryPage, loadHistory } from './loader';
 import { CopyMode } from './mode';
 import { ScrollView } from './scroll-view';
 
-/** How long keys that were typed ahead wait for the older pages. On a fast link that is all of them. */
+/** How long keystrokes wait for older pages after the first page. On a fast link, all pages arrive in this time. */
 const OLDER_MS = 300;
 
-/** How often a view that has enough history is asked whether it wants more. */
+/** How often a scroll view that has enough history is polled for whether it needs more. */
 const WANTS_MS = 50;
 
 type HistoryView = CopyMode | ScrollView;
@@ -21,10 +22,10 @@ function close(context: CommandContext, view: Overlay, copied?: string): void {
   context.ui.close((overlay) => overlay === view);
   if (!copied) return;
   context.copied = copied;
-  context.terminal.alert('clipboard', `\x1b]52;c;${Buffer.from(copied).toString('base64')}\x07`);
+  void copyToClipboard(context, copied);
 }
 
-/** Goes on for as long as the view is open and `isCurrent`. */
+/** Loads pages into the view for as long as it is open and `isCurrent` holds. */
 async function feed(
   context: CommandContext,
   tile: Tile,
@@ -51,13 +52,13 @@ async function feed(
 
 export function openScrollView(context: CommandContext, tile: Tile): Overlay | undefined {
   if (!tile.screen || !tile.host.live || tile.ending) return undefined;
-  const view: ScrollView = new ScrollView(tile.screen, { close: (copied) => close(context, view, copied) });
+  const view: ScrollView = new ScrollView(tile.screen, (copied) => close(context, view, copied));
   context.ui.open(Object.assign(view, { tile }));
   void feed(context, tile, view, {});
   return view;
 }
 
-/** It takes over from the mouse, where that has scrolled to. */
+/** If a scroll view is open, copy mode replaces it at the same position. */
 export async function enterCopyMode(context: CommandContext, tile: Tile): Promise<void> {
   const { ui } = context;
   if (ui.replacing(tile) instanceof CopyMode) return;
@@ -77,7 +78,7 @@ export async function enterCopyMode(context: CommandContext, tile: Tile): Promis
   ui.open(copy);
   fetch();
   context.update();
-  // Later keys wait for the history, since only then is it known which of them leaves copy mode.
+  // Later keystrokes wait for the history, because only running them shows which one leaves copy mode.
   if (host.live) await within(ANSWER_MS, Promise.race([loading, arrived.next().then(() => pause(OLDER_MS))]));
   if (scrolled) copy.scroll(-scrolled.rowsBack);
 }

@@ -5,21 +5,21 @@ import type { CellPosition, HistoryText } from './text';
 export interface CharacterJump {
   character: string;
   by: 1 | -1;
-  /** It stops one cell short. */
+  /** The jump stops one cell before the character, as `t` and `T` do. */
   till: boolean;
 }
 
 const BRACKETS = '()[]{}';
 
-/** A bracket that is not closed within this many cells has no match. It is a large source file. */
+/** How far to search for a matching bracket. This is the size of a large source file. */
 const BRACKET_CELLS_MAX = 1_000_000;
 
-/** Each place from `start` on, without it. */
+/** Each position after `start`, in that direction. */
 function* placesFrom(text: HistoryText, start: CellPosition, by: 1 | -1): Generator<CellPosition> {
   for (let place = text.step(start, by); place; place = text.step(place, by)) yield place;
 }
 
-/** `again`: it is a repeat, which must not stay short of the character that it has stopped at. */
+/** `again` marks a repeated jump. A repeated `t` skips the character that it has just stopped before. */
 export function toCharacter(
   text: HistoryText,
   start: CellPosition,

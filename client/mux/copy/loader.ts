@@ -1,12 +1,15 @@
 // Fetches a session's history for copy mode, the newest page first, at a pace that suits the link.
 
 import { hasTrait } from '../../../protocol/failure';
-import { malformed } from '../../../protocol/frame';
+import { malformed } from '../../../protocol/link/frame';
 import { HISTORY, type Result } from '../../../protocol/requests';
 import { pause } from '../../../protocol/wait';
 import type { Client } from '../../core/client';
 
-/** A reply goes ahead of all output, so a page should take a slow link only a moment. Pages grow while they are quick. */
+/**
+ * Replies are sent ahead of output, so a page must be small enough not to stall a slow link. The size doubles while
+ * pages arrive quickly.
+ */
 const PAGE_BYTES = { first: 32 * 1024, most: 512 * 1024 };
 const QUICK_MS = 150;
 
@@ -23,7 +26,7 @@ export async function loadHistory(
   for (let first = true, maxBytes = PAGE_BYTES.first; (await onPage(page, first)) && page.older; first = false) {
     const params = { session, maxBytes, cols, before: page.older.before };
     const began = Date.now();
-    // A lost link is dialled again, and the same page is asked for.
+    // If the link is lost, ask for the same page again after the redial.
     const ask = (): Promise<HistoryPage> =>
       client
         .call(HISTORY, params)

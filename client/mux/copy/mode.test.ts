@@ -61,9 +61,9 @@ test.each([
   ['gwwyw', '.'],
   ['gWyE', 'two.three'],
   ['g$vby', 'three'],
-  ['gwvj$<Enter>', 'two.three\n  日本 e\u0301'],
+  ['gwvj$<Enter>', 'two.three   \n  日本 e\u0301'],
   ['gj^vly', '日本'],
-  ['g2Y', 'one two.three\n  日本 e\u0301\n'],
+  ['g2Y', 'one two.three   \n  日本 e\u0301\n'],
   ['Vky', '  日本 e\u0301\na[1] (x\n'],
   ['g/a[1] (<Enter>y$', 'a[1] (x'],
   ['g$bD', 'three'],
@@ -131,7 +131,7 @@ test('keys typed before the history arrives count', () => {
   expect(rows().slice(0, -1)).toEqual(NUMBERS.slice(0, 4));
 });
 
-test('Escape lets go of a selection first, and then leaves with nothing copied', () => {
+test('Escape clears a selection first, and then leaves with nothing copied', () => {
   const { load, press } = open(NUMBERS);
   load();
   expect(press('v<Escape>').closed).toBe(false);

@@ -1,20 +1,21 @@
 // Copy mode: searching, selecting and copying in a session's history, while the session runs on.
-import type { Point, Size } from '../../../protocol/fields';
+import type { Size } from '../../../protocol/fields';
 import type { Screen } from '../../../protocol/screen';
+import { latinKey } from '../../../terminal/input/layouts';
 import { unstyled } from '../../../terminal/paint/line';
 import { LineEditor } from '../line-editor';
-import type { DragPhase, Overlay } from '../overlays/overlay';
+import type { Drag, Overlay } from '../overlays/overlay';
 import { type CharacterJump, toCharacter } from './jumps';
 import type { HistoryPage } from './loader';
 import { Pager } from './pager';
 import { drawCopyMode } from './picture';
-import { type Selected, type Selection, type Shape, selected } from './selection';
+import { copiedOnRelease, dragged, type Selected, type Selection, type Shape, selected } from './selection';
 import { type CellPosition, compare, HistoryText, searchPattern } from './text';
 
-/** Above the longest history. */
+/** The largest repeat count. No history has more lines. */
 const COUNT_MAX = 999_999;
 
-/** Keys that wait for the history to arrive. Nobody types more than this ahead. */
+/** The most keystrokes that wait for history to arrive. Nobody types further ahead. */
 const WAITING_MAX = 1024;
 
 export interface CopyEvents {
@@ -29,13 +30,13 @@ const SHAPES: Record<string, Shape> = { v: 'characters', V: 'lines', 'C-v': 'blo
 
 export class CopyMode implements Overlay {
   private pager: Pager | undefined;
-  /** Keys that wait for history which is on its way. */
+  /** Keystrokes that wait for history to arrive. Undefined when none is awaited. */
   private waiting: string[] | undefined = [];
   /** About how many rows are still to come, above those that the pager has. */
   private older = 0;
-  /** The first of `waiting` has been tried, and needs older rows. */
+  /** The first keystroke in `waiting` has been tried, and needs older rows. */
   private blocked = false;
-  /** `bySpace`: it was begun as in tmux, where `v` then makes it a block. */
+  /** `bySpace`: the selection was begun with Space as in tmux, so `v` toggles a block. */
   private selection: (Selection & { bySpace?: boolean }) | undefined;
   /** `f`, `F`, `t` or `T` was pressed, and the character to jump to comes next. */
   private jumpKey: string | undefined;
@@ -47,8 +48,10 @@ export class CopyMode implements Overlay {
   private yanking = false;
   private message = '';
   private outdated = false;
+  /** The cell where the mouse's button was pressed. */
+  private pressed: CellPosition | undefined;
 
-  /** It begins by waiting for `load`. */
+  /** Keystrokes wait until `load` is called. */
   constructor(
     private rows: number,
     private readonly events: CopyEvents,
@@ -70,6 +73,7 @@ export class CopyMode implements Overlay {
     pager.cursor = shifted(pager.cursor);
     pager.top += lines.length;
     if (selection) selection.anchor = shifted(selection.anchor);
+    this.pressed &&= shifted(this.pressed);
     this.resume(older);
   }
 
@@ -82,12 +86,13 @@ export class CopyMode implements Overlay {
     return this.prompt !== undefined;
   }
 
-  press(key: string): void {
+  /** A search and a jump take the character that was typed, and a command goes by the key's place. */
+  press(typed: string, key = latinKey(typed)): void {
     this.message = '';
-    if (this.prompt) this.prompt.press(key);
+    if (this.prompt) this.prompt.press(typed);
     else if (this.waiting?.length === Number(this.blocked) && LEAVE.includes(key)) this.close();
-    else if (this.waiting) this.waiting = [...this.waiting, key].slice(0, WAITING_MAX);
-    else if (this.jumpKey && this.pager) this.finishJump(this.pager, this.jumpKey, key);
+    else if (this.waiting) this.waiting = [...this.waiting, typed].slice(0, WAITING_MAX);
+    else if (this.jumpKey && this.pager) this.finishJump(this.pager, this.jumpKey, typed);
     else if (/^[fFtT]$/.test(key)) this.jumpKey = key;
     else if (/^\d$/.test(key) && (key !== '0' || this.count)) {
       this.count = Math.min((this.count ?? 0) * 10 + Number(key), COUNT_MAX);
@@ -106,13 +111,18 @@ export class CopyMode implements Overlay {
     this.pager?.scroll(rows);
   }
 
-  drag(at: Point, phase: DragPhase): void {
+  /** A single click only moves the cursor. */
+  drag({ phase, at, unit }: Drag): void {
     const { pager } = this;
-    if (!pager || (phase === 'release' && !this.selection)) return;
-    if (phase === 'move') this.selection ??= { anchor: pager.cursor, shape: 'characters' };
-    if (phase === 'press') this.selection = undefined;
-    pager.moveTo(pager.text.cellAt(pager.top + at.y, at.x));
-    if (phase === 'release') this.copy(pager);
+    if (!pager) return;
+    const { text } = pager;
+    const place = text.cellAt(Math.max(Math.min(pager.top + at.y, text.lastRow), 0), at.x);
+    if (phase === 'press') [this.pressed, this.selection] = [place, undefined];
+    const { cursor, ...selection } = dragged(text, this.pressed ?? place, place, unit);
+    if (unit !== 'cell' || phase === 'move') this.selection = selection;
+    pager.moveTo(cursor);
+    // The cursor stops at a row's last character, and the selection goes on over any blanks after that.
+    if (phase === 'release' && this.selection) this.close(copiedOnRelease(selected(text, selection, cursor, 0), unit));
   }
 
   picture(size: Size): Pick<Screen, 'lines' | 'cursor'> {
@@ -120,10 +130,8 @@ export class CopyMode implements Overlay {
     this.rows = size.rows;
     pager?.resize(this.height);
     const selection = pager && this.selected(pager);
-    return drawCopyMode(
-      { pager, prompt, selection, pattern: this.search?.pattern, hint: this.hint(), older: this.older },
-      size,
-    );
+    const view = { pager, prompt, selection, pattern: this.search?.pattern, hint: this.hint(), older: this.older };
+    return drawCopyMode(view, size);
   }
 
   /** The last row is the status line. */
@@ -215,7 +223,7 @@ export class CopyMode implements Overlay {
     if (yanking) this.copy(pager);
   }
 
-  /** The key of the present shape lets go of the selection, as in vi. */
+  /** Pressing the key of the current shape clears the selection, as in vi. */
   private select({ cursor }: Pager, wanted: Shape): void {
     const { anchor = cursor, shape, bySpace } = this.selection ?? {};
     const toggled = shape === 'block' ? 'characters' : 'block';
@@ -278,7 +286,7 @@ export class CopyMode implements Overlay {
     const { pattern, by } = this.search;
     const visited = new Set<string>();
     let found: CellPosition | undefined = pager.cursor;
-    // A count stops at a whole round of the matches, since each step may read the whole history.
+    // Stop after one full cycle of the matches, since each step may read the whole history.
     for (let left = count; found && left > 0 && !visited.has(`${found.row} ${found.cell}`); left--) {
       visited.add(`${found.row} ${found.cell}`);
       found = pager.text.find(pattern, found, by === sense ? 1 : -1);

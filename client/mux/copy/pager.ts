@@ -63,7 +63,7 @@ export class Pager {
   /** The column that the cursor returns to after a shorter row. */
   wantedColumn = 0;
 
-  /** It opens with the cursor's row at the foot of the window. */
+  /** The cursor's row starts at the bottom of the window. */
   constructor(
     readonly text: HistoryText,
     public height: number,

@@ -1,14 +1,16 @@
 // Draws copy mode: a window on the history with its matches and selection, above a status line.
 import type { Size } from '../../../protocol/fields';
 import type { Screen } from '../../../protocol/screen';
-import { CSI, RESET_PEN } from '../../../terminal/codes';
-import { pad } from '../../../terminal/paint/line';
+import { CSI } from '../../../terminal/codes';
+import { lineOf, pad } from '../../../terminal/paint/line';
+import { withoutTabs } from '../../../terminal/paint/tabs';
 import { textWidth } from '../../../terminal/width';
 import type { LineEditor } from '../line-editor';
 import { focusBar, plainBar } from '../styles';
 import type { Pager } from './pager';
 import type { Selected } from './selection';
-import { type CellPosition, compare, type HistoryText, type Range } from './text';
+import { paintedText } from './tabs';
+import { type HistoryText, holds } from './text';
 
 const SELECTED = `${CSI}7m`;
 const MATCHED = `${CSI}30;43m`;
@@ -19,37 +21,30 @@ export interface CopyView {
   selection: Selected | undefined;
   pattern: RegExp | undefined;
   hint: string;
-  /** Rows that are still to come, above the pager's. */
+  /** The number of rows above the pager's that have not been loaded yet. */
   older: number;
 }
 
-const holds = ({ from, to }: Range, place: CellPosition) => compare(from, place) <= 0 && compare(place, to) <= 0;
-
-/** A row from column `left` on. */
-export function drawRow(
+/** Draws one row from column `left` on, with its matches and selection. */
+export function drawHistoryRow(
   text: HistoryText,
   row: number,
   left: number,
-  view: Pick<CopyView, 'selection' | 'pattern'>,
+  { selection, pattern }: Pick<CopyView, 'selection' | 'pattern'>,
 ): string {
-  const { selection, pattern } = view;
   const matches = pattern ? text.matches(pattern, row).filter(({ from, to }) => from.row <= row && row <= to.row) : [];
   const chosen = selection?.inRow(row);
-  let line = '';
-  let pen = '';
   let column = 0;
-  text.cells(row).forEach((cell, index) => {
-    const place = { row, cell: index };
-    let { style } = cell;
-    if (chosen && holds(chosen, place)) style = SELECTED;
-    else if (matches.some((match) => holds(match, place))) style = MATCHED;
-    if (column >= left) {
-      line += (style === pen ? '' : RESET_PEN + style) + cell.text;
-      pen = style;
-    } else if (column + cell.width > left) line += ' ';
+  const cells = text.cells(row).flatMap((each, index) => {
+    const cell = { ...each, text: paintedText(each), style: withoutTabs(each.style) };
+    const [place, start] = [{ row, cell: index }, column];
     column += cell.width;
+    // A wide character or a tab that the left edge cuts leaves blanks.
+    if (start < left) return column > left ? { text: ' '.repeat(column - left), width: column - left, style: '' } : [];
+    if (chosen && holds(chosen, place)) return { ...cell, style: SELECTED };
+    return matches.some((match) => holds(match, place)) ? { ...cell, style: MATCHED } : cell;
   });
-  return line;
+  return lineOf(cells);
 }
 
 export function drawCopyMode(view: CopyView, { cols, rows }: Size): Pick<Screen, 'lines' | 'cursor'> {
@@ -60,7 +55,7 @@ export function drawCopyMode(view: CopyView, { cols, rows }: Size): Pick<Screen,
     const column = pager.text.column(pager.cursor);
     // A session that is wider than its tile is shown from wherever keeps the cursor in view.
     const left = column < cols ? 0 : column - Math.floor(cols / 2);
-    for (let y = 0; y < pager.height; y++) lines[y] = drawRow(pager.text, pager.top + y, left, view);
+    for (let y = 0; y < pager.height; y++) lines[y] = drawHistoryRow(pager.text, pager.top + y, left, view);
     cursor = { ...cursor, x: column - left, y: pager.cursor.row - pager.top, visible: true };
   }
   const position = pager ? ` ${older + pager.cursor.row + 1}/${older + pager.text.lastRow + 1}` : '';

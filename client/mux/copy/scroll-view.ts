@@ -1,36 +1,37 @@
-// A tile's history under the mouse: the wheel scrolls it, and a drag selects and copies. It behaves as a terminal's own
-// scrollback does, so it has no cursor, and typing goes back to the program.
+// The scroll view shows a tile's history for the mouse: the wheel scrolls, and a drag selects and copies. Like a
+// terminal's own scrollback it has no cursor, and typing returns to the program.
 import type { Point, Size } from '../../../protocol/fields';
 import type { Screen } from '../../../protocol/screen';
 import { RESET_PEN } from '../../../terminal/codes';
 import { fit, pad, unstyled } from '../../../terminal/paint/line';
 import { textWidth } from '../../../terminal/width';
-import type { DragPhase, Overlay } from '../overlays/overlay';
+import type { Drag, Overlay, SelectionUnit } from '../overlays/overlay';
 import { focusBar } from '../styles';
 import type { HistoryPage } from './loader';
-import type { CopyEvents } from './mode';
-import { drawRow } from './picture';
-import { selected } from './selection';
+import { drawHistoryRow } from './picture';
+import { copiedOnRelease, dragged, selected } from './selection';
 import { type CellPosition, HistoryText } from './text';
 
-/** Moves of the mouse that wait for the history. Seconds of a drag. */
+/** The most mouse events that wait for the history, which is several seconds of dragging. */
 const WAITING_MAX = 1024;
 
 export class ScrollView implements Overlay {
   readonly closesOnTyping = true;
   private text: HistoryText | undefined;
-  /** The first row in sight, and what that is when nothing is scrolled. */
+  /** The first visible row, and the value that `top` has when the view is not scrolled. */
   private top = 0;
   private liveTop = 0;
   /** Rows that are still to come, above those of `text`. */
   private older = 0;
-  private selection: { anchor: CellPosition; cursor: CellPosition } | undefined;
+  /** The cell where the button was pressed, and the one that the mouse is on. */
+  private selection: { from: CellPosition; to: CellPosition } | undefined;
+  private unit: SelectionUnit = 'cell';
   private waiting: (() => void)[] = [];
 
-  /** `screen` is what the tile showed, which stays until the history has come. */
+  /** `screen` is what the tile showed. It stays visible until the history has arrived. */
   constructor(
     private readonly screen: Screen,
-    private readonly events: Pick<CopyEvents, 'close'>,
+    private readonly close: (copied?: string) => void,
   ) {}
 
   /** How far back it has been scrolled. */
@@ -64,28 +65,27 @@ export class ScrollView implements Overlay {
   }
 
   /** A drag above or below the tile scrolls it. */
-  drag(at: Point, phase: DragPhase, from = at): void {
-    if (this.defer(() => this.drag(at, phase, from)) || !this.text) return;
+  drag(drag: Drag): void {
+    if (this.defer(() => this.drag(drag)) || !this.text) return;
+    const { phase, from, at, unit } = drag;
     const { text } = this;
     const lastY = this.screen.lines.length - 1;
     const cellAt = ({ x, y }: Point) =>
       text.cellAt(Math.min(this.top + Math.max(0, Math.min(y, lastY)), text.lastRow), this.screen.origin.x + x);
-    if (phase === 'press' || (!this.selection && at.x === from.x && at.y === from.y)) {
-      this.selection = undefined;
-      return;
-    }
-    const anchor = this.selection?.anchor ?? cellAt(from);
-    this.selection = { anchor, cursor: anchor };
+    if (phase === 'press') this.selection = undefined;
+    if (unit === 'cell' && !this.selection && at.x === from.x && at.y === from.y) return;
+    this.unit = unit;
+    this.selection ??= { from: cellAt(from), to: cellAt(from) };
     if (phase === 'move') this.scroll(Math.min(at.y, 0) + Math.max(at.y - lastY, 0));
-    this.selection.cursor = cellAt(at);
-    if (phase === 'release') this.close(this.selected()?.text());
+    this.selection.to = cellAt(at);
+    if (phase === 'release') this.close(copiedOnRelease(this.selected(), unit));
   }
 
   picture({ cols, rows }: Size): Pick<Screen, 'lines' | 'cursor'> {
     const { text, screen, rowsBack } = this;
     if (!text) return screen;
     const view = { selection: this.selected(), pattern: undefined };
-    const lines = Array.from({ length: rows }, (_, y) => drawRow(text, this.top + y, screen.origin.x, view));
+    const lines = Array.from({ length: rows }, (_, y) => drawHistoryRow(text, this.top + y, screen.origin.x, view));
     const position = ` ${rowsBack}/${this.liveTop + this.older} `;
     if (rowsBack > 0 && !this.selection && cols > position.length) {
       const start = fit(lines[0] ?? '', cols - position.length);
@@ -97,12 +97,9 @@ export class ScrollView implements Overlay {
 
   private selected() {
     const { text, selection } = this;
-    return text && selection && selected(text, { anchor: selection.anchor, shape: 'characters' }, selection.cursor, 0);
-  }
-
-  private close(copied?: string): void {
-    this.waiting = [];
-    this.events.close(copied);
+    if (!text || !selection) return undefined;
+    const { cursor, ...rest } = dragged(text, selection.from, selection.to, this.unit);
+    return selected(text, rest, cursor, 0);
   }
 
   private defer(action: () => void): boolean {

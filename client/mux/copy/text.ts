@@ -2,6 +2,8 @@
 
 import { ignoringErrors } from '../../../protocol/failure';
 import { type Cell, cellsOf, unstyled } from '../../../terminal/paint/line';
+import { tabPartIn } from '../../../terminal/paint/tabs';
+import { joinTabs } from './tabs';
 
 /** A row of the history, and the index of a cell in it. */
 export interface CellPosition {
@@ -17,13 +19,19 @@ export interface Range {
 
 export const compare = (a: CellPosition, b: CellPosition) => a.row - b.row || a.cell - b.cell;
 
-/** Blanks, the characters of words, and punctuation. */
+/** What a double-click selects: a URL, or a word that may be a path or an address, without the punctuation after it. */
+const CLICKED_WORD =
+  /[a-z][a-z+]{0,15}:\/\/[^\s<>"'`()[\]]*[^\s<>"'`()[\].,:;!?]|(?:\.{0,2}[\p{L}\p{M}\p{N}_~@+/-])+/gu;
+
+export const holds = ({ from, to }: Range, place: CellPosition) => compare(from, place) <= 0 && compare(place, to) <= 0;
+
+/** 0 for a blank, 1 for a word character, and 2 for punctuation. */
 function classOf(cell: Cell | undefined): number {
-  if (!cell || cell.text === ' ') return 0;
+  if (!cell || /^[ \t]*$/.test(cell.text)) return 0;
   return /[\p{L}\p{N}_]/u.test(cell.text) ? 1 : 2;
 }
 
-/** What was typed, as it stands or as a regular expression. It ignores case unless it has a capital. */
+/** Matches the typed text literally or as a regular expression. Case is ignored unless the text has a capital. */
 export function searchPattern(typed: string): RegExp {
   const literal = typed.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
   const flags = typed === typed.toLowerCase() ? 'gi' : 'g';
@@ -34,9 +42,9 @@ export function searchPattern(typed: string): RegExp {
 
 export class HistoryText {
   private continues: Set<number>;
-  /** Motions ask for the same row again and again. */
+  /** A cache, since motions ask for the same row again and again. */
   private recent: { row: number; cells: Cell[] } | undefined;
-  /** One line can fill the window, and each of its rows asks for its matches. */
+  /** A cache, since one wrapped line can fill the window, and each of its rows asks for the line's matches. */
   private searched: { pattern: RegExp; row: number; matches: Range[] } | undefined;
 
   constructor(
@@ -46,7 +54,7 @@ export class HistoryText {
     this.continues = new Set(wrapped);
   }
 
-  /** Every row's number grows by the number of these. */
+  /** Adds older rows at the top, which shifts every row number. */
   prepend(lines: string[], wrapped: number[]): void {
     this.continues = new Set([...wrapped, ...Array.from(this.continues, (row) => row + lines.length)]);
     this.lines = lines.concat(this.lines);
@@ -58,8 +66,17 @@ export class HistoryText {
   }
 
   cells(row: number): Cell[] {
-    if (this.recent?.row !== row) this.recent = { row, cells: cellsOf(this.lines[row] ?? '') };
+    if (this.recent?.row !== row) this.recent = { row, cells: this.readCells(row) };
     return this.recent.cells;
+  }
+
+  private readCells(row: number): Cell[] {
+    const columns = (each: number) => cellsOf(this.lines[each] ?? '');
+    if (!tabPartIn(this.lines[row] ?? '')) return columns(row);
+    return joinTabs(columns(row), {
+      before: () => (this.continues.has(row) ? columns(row - 1).at(-1) : undefined),
+      after: () => (this.continues.has(row + 1) ? columns(row + 1)[0] : undefined),
+    });
   }
 
   /** Empty past the end of its row. */
@@ -80,7 +97,7 @@ export class HistoryText {
     return { row, cell: cell < cells.length ? cell : cell + left };
   }
 
-  /** The word that has this cell, or else the next in its row, and where that begins. */
+  /** The word at this cell, or else the next word in the row, with its start. */
   wordAt({ row, cell }: CellPosition): { word: string; start: CellPosition } | undefined {
     const cells = this.cells(row);
     let from = cells.findIndex((each, index) => index >= cell && classOf(each) === 1);
@@ -89,6 +106,11 @@ export class HistoryText {
     while (classOf(cells[from - 1]) === 1) from--;
     while (classOf(cells[to + 1]) === 1) to++;
     return { word: this.slice({ from: { row, cell: from }, to: { row, cell: to } }), start: { row, cell: from } };
+  }
+
+  /** What a double-click on this cell selects. It may span the rows of a line that wrapped. */
+  clickedWord(place: CellPosition): Range {
+    return this.matches(CLICKED_WORD, place.row).find((word) => holds(word, place)) ?? { from: place, to: place };
   }
 
   /** The last cell that is not blank, or 0. */
@@ -114,12 +136,12 @@ export class HistoryText {
     for (let row = from.row; row <= to.row; row++) {
       const cells = this.cells(row).slice(row === from.row ? from.cell : 0, row === to.row ? to.cell + 1 : undefined);
       const part = cells.map((cell) => cell.text).join('');
-      text += row < to.row && this.continues.has(row + 1) ? part : part.trimEnd() + (row < to.row ? '\n' : '');
+      text += row < to.row && !this.continues.has(row + 1) ? `${part}\n` : part;
     }
     return text;
   }
 
-  /** The next start or end of a word in that direction. `big` words are parted by blanks alone. */
+  /** The next start or end of a word in that direction. `big` words are separated only by blanks. */
   word(start: CellPosition, by: 1 | -1, edge: 'start' | 'end', big: boolean): CellPosition {
     const kind = (place: CellPosition | undefined) =>
       Math.min(classOf(place && this.cells(place.row)[place.cell]), big ? 1 : 2);
@@ -143,8 +165,9 @@ export class HistoryText {
   }
 
   private search(pattern: RegExp, rows: number[]): Range[] {
-    const quick = rows.map((each) => unstyled(this.lines[each] ?? '')).join('');
-    if (quick.trimEnd().search(pattern) < 0) return [];
+    const line = rows.map((each) => this.lines[each] ?? '').join('');
+    const hasTabs = tabPartIn(line) || line.includes('\t');
+    if (!hasTabs && unstyled(line).trimEnd().search(pattern) < 0) return [];
     const places: CellPosition[] = [];
     let text = '';
     for (const each of rows) {
@@ -158,7 +181,7 @@ export class HistoryText {
     );
   }
 
-  /** The nearest match after or before a place, going round at either end. */
+  /** The nearest match after or before `start`. The search wraps around at either end. */
   find(pattern: RegExp, start: CellPosition, by: 1 | -1): CellPosition | undefined {
     const count = this.lastRow + 1;
     for (let distance = 0; distance <= count; ) {
@@ -172,7 +195,7 @@ export class HistoryText {
     return undefined;
   }
 
-  /** One cell on. A line ends in one blank cell, which parts its last word from the next line's first. */
+  /** The adjacent cell. Each line ends in one blank cell, which separates its last word from the next line's first. */
   step({ row, cell }: CellPosition, by: 1 | -1): CellPosition | undefined {
     const end = (each: number) =>
       this.continues.has(each + 1) ? this.cells(each).length - 1 : this.lastCell(each) + 1;

@@ -1,14 +1,12 @@
 // The help overlay: the chords, then the focused session, its host, its link, who signs, and its ports.
 
 import { ignoringErrors } from '../../../protocol/failure';
-import type { SessionInfo } from '../../../protocol/session';
 import { duration, stripControls } from '../../../protocol/text';
-import { pad } from '../../../terminal/paint/line';
+import { ellipsize, pad } from '../../../terminal/paint/line';
 import { textWidth } from '../../../terminal/width';
 import { describeEntry } from '../../core/agent/entry';
 import { readEntries } from '../../core/agent/log';
-import { describeLink } from '../describe';
-import { describeForward } from '../forward-prompt';
+import { describeForward, describeLink } from '../../core/describe';
 import { accent, faint, focusBar } from '../styles';
 import type { Tile } from '../tile';
 import type { UiState } from '../ui-state';
@@ -19,8 +17,6 @@ const COLUMN_WIDTH = 38;
 
 export class HelpOverlay implements Overlay {
   readonly transient = true;
-  /** As the daemon has described them since this opened. It tells nobody when the signer changes. */
-  sessions: SessionInfo[] = [];
 
   private readonly lastSignature = ignoringErrors(() => readEntries(1)[0]);
 
@@ -39,7 +35,10 @@ export class HelpOverlay implements Overlay {
     const { keymap, focused } = this.ui;
     const entries = keymap.helpRows().map(([keys, help]) => {
       const keysWidth = Math.max(KEYS_WIDTH, textWidth(keys) + 1);
-      return accent(pad(keys, keysWidth)) + pad(help, COLUMN_WIDTH - keysWidth);
+      return (
+        accent(pad(keys, keysWidth)) +
+        pad(ellipsize(help, Math.max(COLUMN_WIDTH - keysWidth - 1, 1)), COLUMN_WIDTH - keysWidth)
+      );
     });
     const height = Math.ceil(entries.length / Math.max(1, Math.floor(width / COLUMN_WIDTH)));
     const chords = Array.from({ length: height }, (_, row) => entries.filter((_, at) => at % height === row).join(''));
@@ -57,19 +56,19 @@ export class HelpOverlay implements Overlay {
     return Math.max(this.ui.size.rows - 2, 1);
   }
 
-  private facts({ host, name, readOnly, session, attachment }: Tile): string[][] {
+  private facts({ host, name, readOnly, row, attachment }: Tile): string[][] {
     const last = this.lastSignature;
     const age = duration(Date.now() - (last?.at ?? 0));
     const { daemon, transport = '', rttMs } = host.client;
-    const latest = host.live ? this.sessions.find(({ id }) => id === session?.id) : undefined;
+    const latest = host.live ? row?.attached : undefined;
     const offer = attachment?.agent ? 'this client offers its keys' : 'this client offers no keys';
     return [
       ['session', `${name}${readOnly ? ' (read-only)' : ''}`],
       ['host', daemon ? `${host.label} (muxd ${daemon.version})` : host.label],
       ['link', host.live ? describeLink(transport, rttMs) : 'down'],
-      ['agent', latest ? `${latest.signer?.label ?? 'nobody'} signs; ${offer}` : offer],
+      ['agent', latest ? `${latest.signer ?? 'nobody'} signs; ${offer}` : offer],
       ...(last ? [['agent log', `${last.host}#${last.session} ${describeEntry(last)}, ${age} ago`]] : []),
-      ...(host.ports?.list() ?? []).map((each) => ['port', describeForward(each)]),
+      ...(host.ports?.forwards.list() ?? []).map((each) => ['port', describeForward(each)]),
     ];
   }
 }

@@ -11,37 +11,51 @@ import type { Tile } from '../tile';
 /** The most characters of a notice or a prompt. A daemon's text has no bound of its own. */
 const TEXT_MAX = 4096;
 
-/** Whole rows, which are placed at the top or the foot of the area that they lie over. */
+/** Full-width rows, which are placed at the top or the bottom of the area that they cover. */
 export interface Panel {
   lines: string[];
   /** The cursor's column in the last line, where the user is typing there. */
   caret?: number;
 }
 
-export type DragPhase = 'press' | 'move' | 'release';
+/** One, two or three clicks in a row. */
+export type SelectionUnit = 'cell' | 'word' | 'line';
+
+/** The left button in a tile. Positions count from the tile's corner, and `at` may be above or below the tile. */
+export interface Drag {
+  phase: 'press' | 'move' | 'release';
+  /** Where the button was pressed, and where the mouse is now. */
+  from: Point;
+  at: Point;
+  unit: SelectionUnit;
+}
 
 export interface Overlay {
-  /** The tile that it lies over. Without one, the whole terminal. */
+  /** The tile that this overlay covers. Without one, it covers the whole terminal. */
   readonly tile?: Tile;
-  /** The next chord closes it. */
+  /** The next chord closes this overlay. */
   readonly transient?: boolean;
-  /** Pasted text counts as keys for it. Any other overlay that takes keys ignores a paste. */
+  /** Pasted text reaches `press` as keystrokes. Other overlays ignore a paste. */
   readonly takesText?: boolean;
-  /** Typing at its tile closes it, and goes on to the session. */
+  /** Typing in the tile closes this overlay, and the keystroke goes to the session. */
   readonly closesOnTyping?: boolean;
+  /** This overlay says how the tile's session has ended. */
+  readonly isEnding?: boolean;
   panel?(width: number): Panel;
   /** A few words for the terminal's top right corner, which hide less than a row would. */
   readonly label?: string;
   /** Draws the whole of its tile in place of the session, or with no tile the whole terminal. */
   picture?(size: Size): Pick<Screen, 'lines' | 'cursor'>;
-  /** Its tile's screen with a guess in it. A picture hides that too. */
+  /** The tile's screen with predicted echo drawn in. A `picture` hides it. */
   readonly guessed?: Screen;
-  /** The topmost overlay that has this, over the focused tile or the whole terminal, gets the keys. Later ones wait for a promise. */
-  press?(key: string): unknown;
+  /**
+   * The topmost overlay with this method, over the focused tile or the whole terminal, gets the keystrokes. If it
+   * returns a promise, later keystrokes wait for that. `latin` names the key by its place, for reading it as a command.
+   */
+  press?(key: string, latin?: string): unknown;
   scroll?(rows: number): void;
-  /** The left button, at a cell of its tile or in a row beyond that. `from` is where it was pressed. */
-  drag?(at: Point, phase: DragPhase, from?: Point): void;
-  /** Its tile's session has printed more. */
+  drag?(drag: Drag): void;
+  /** Called when the tile's session has printed more. */
   noteOutput?(): void;
   closed?(): void;
 }

@@ -1,7 +1,7 @@
-// Decides when to show which session the client has turned to, since full screen has no title.
+// Decides when to show the name of the session that the client has switched to, since full screen has no title row.
 import type { Tile } from '../tile';
 
-/** Keys that come right behind the chord dismiss it before it shows, and their echo is passed through. */
+/** Typing within this time of the chord cancels the label, so that the echo is passed through and not painted. */
 const DELAY_MS = 50;
 const SHOW_MS = 1500;
 
@@ -10,7 +10,7 @@ export class SwitchLabel {
   /** `from` is Infinity until the session has been drawn. */
   private pending: { tile: Tile; from: number } | undefined;
 
-  /** Call it whenever the focused tile, its content, or whether it has the whole terminal may have changed. */
+  /** Call this whenever the focused tile, its content or `fullScreen` may have changed. */
   follow(tile: Tile | undefined, fullScreen: boolean, now: number): void {
     if (this.pending?.tile !== tile || !fullScreen) this.pending = undefined;
     if (!tile) return;
@@ -28,7 +28,7 @@ export class SwitchLabel {
     return now >= from && now < from + SHOW_MS ? tile?.label : undefined;
   }
 
-  /** A key was pressed. Returns whether that dismissed it. */
+  /** Called at each keystroke. Returns whether the label was showing. */
   dismiss(now: number): boolean {
     const shown = this.showing(now) !== undefined;
     this.pending = undefined;

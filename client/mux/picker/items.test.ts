@@ -5,7 +5,7 @@ import { drawPicker, shareRows } from './picture';
 
 const session = (name, facts = {}) => ({
   ...{ id: name, name, title: '', command: ['bash'], foreground: 'bash', cwd: '/home/me', state: 'idle' },
-  ...{ lastExitCode: null, attention: null, usedAt: 0, ...facts },
+  ...{ lastExitCode: null, ports: [], attention: null, usedAt: 0, workspace: name.split('/')[0], window: 1, ...facts },
 });
 const source = (label, sessions) => ({ label, host: { live: true }, listing: { sessions, home: '/home/me' } });
 
@@ -28,7 +28,7 @@ test.for([
   ['dply', ['box#deploy', '+local', '+box']],
   ['box#new', ['+box']],
   ['me@lab#new', ['+me@lab']],
-  ['no/name', []],
+  ['no/such/name', []],
 ])('the query %j gives %j', ([query, labels]) => {
   expect(found(query)).toEqual(labels);
 });
@@ -40,4 +40,15 @@ test.for([40, 80, 200])('no row is wider than %i columns', (cols) => {
   const { lines } = drawPicker({ ...view, ...shareRows(size, items.length) }, size);
   const widths = lines.slice(1, 7).map((line) => textWidth(line.replace(/\x1b\[[\d;]*m/g, '')));
   expect(Math.max(...widths)).toBe(cols);
+});
+
+test('a workspace of several windows has a heading, and its name finds that first', () => {
+  const sources = [
+    source('box', [session('api'), session('web', { usedAt: 2 }), session('api/tests', { window: 2, usedAt: 3 })]),
+  ];
+  const sessions = sessionItems(sources, () => [], { hidden: [] });
+  const rows = (query) => itemsFor(query, sessions, sources).map(({ kind, name }) => `${kind} ${name}`);
+  expect(rows('')).toEqual(['workspace api', 'session api', 'session api/tests', 'session web']);
+  expect(rows('api')).toEqual(['workspace api', 'session api', 'session api/tests']);
+  expect(rows('tests')).toEqual(['session api/tests', 'create tests']);
 });

@@ -1,10 +1,12 @@
 // The picker's preview of one session: a read-only attachment, which resizes nothing and clears no attention.
 import type { Size } from '../../../protocol/fields';
+import type { Screen } from '../../../protocol/screen';
 import { CAPTURE_ENDED } from '../../../protocol/script';
-import type { Attachment } from '../../core/attachment';
+import { recolour } from '../../../terminal/paint/recolour';
+import type { Attachment } from '../../core/attachment/attachment';
 import type { SessionItem } from './items';
 
-/** Each preview wakes an emulator, so the selection has to rest this long. A held key repeats faster. */
+/** The selection must stay this long to be previewed, since a preview wakes an emulator. Key repeat is faster. */
 const REST_MS = 40;
 
 export class Preview {
@@ -43,10 +45,11 @@ export class Preview {
     if (ended) {
       const drawEnd = ({ lines }: { lines: string[] }) =>
         draw(lines.slice(0, lines.findLastIndex(Boolean) + 1).slice(-this.size.rows));
-      host.client.call(CAPTURE_ENDED, { session: id, ansi: true }).then(drawEnd, () => {});
+      host.client.call(CAPTURE_ENDED, { session: id, ansi: true, preview: true }).then(drawEnd, () => {});
     } else {
+      const drawScreen = (screen: Screen) => draw(screen.lines.map((line) => recolour(line, 0, screen)));
       const options = { id, readOnly: true, view: { kind: 'tile', ...this.size, focused: false } } as const;
-      this.attachment = host.attachments.add(options, { screen: ({ lines }) => draw(lines), ended() {} });
+      this.attachment = host.attachments.add(options, { screen: drawScreen, ended() {} });
     }
   }
 }

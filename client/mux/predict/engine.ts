@@ -14,19 +14,32 @@
 // never has an echo, is never shown.
 import type { EchoReport, Reader } from '../../../protocol/echo';
 import type { TypedKey } from './keys';
-import { agree, applyEdit, type CursorLine, textOf } from './line';
+import {
+  agree,
+  applyEdit,
+  type CursorLine,
+  type Editor,
+  looksSuggested,
+  rightPromptOf,
+  type Suggestion,
+  suggestionOn,
+  textOf,
+} from './line';
 
-/** Keys that await their report. More are not predicted. Key repeat brings so many in four seconds. */
+/** The most keystrokes that await an echo report; later ones are not predicted. This is four seconds of key repeat. */
 export const PENDING_MAX = 128;
 
-/** The echoes that confirm an epoch. A plain program may take one key, as in "continue?", and then ask for a password. */
+/**
+ * How many echoes confirm an epoch. A program that reads plain input needs two, because it may take one keystroke, as
+ * at "continue?", and then ask for a password.
+ */
 const ECHOES_NEEDED: Record<Reader, number> = { none: Infinity, plain: 2, editor: 1, prompt: 0 };
 
 /** What password prompts print in place of a key, and so no proof of an echo. */
 const MASKS = ' *•●·.#xX';
 
 interface Epoch {
-  /** How much of it may be shown. Motions are no secret, so the echo of any key confirms them. */
+  /** Which predictions may be shown. Cursor motions reveal no secret, so the echo of any keystroke confirms them. */
   confirmed: 'nothing' | 'motions' | 'all';
   echoes: number;
   /** The number of cells before the typed text. */
@@ -35,7 +48,7 @@ interface Epoch {
 
 export interface Guess {
   line: CursorLine;
-  /** The cells of it that keys have put there. */
+  /** The cells of `line` that pending keystrokes have added. */
   typed: Set<object>;
 }
 
@@ -52,9 +65,10 @@ export class PredictionEngine {
   private base: CursorLine | undefined;
   private epoch: Epoch = { confirmed: 'nothing', echoes: 0, start: 0 };
   /** The text of the last prompt. While a row begins with it, the typed text is known to begin after it. */
-  private prompt: { text: string; cells: number } | undefined;
+  private prompt: { text: string; cells: number; right: string } | undefined;
+  private suggestion: Suggestion | undefined;
 
-  /** Input before the offset `sent` may still be on its way, and nothing is known of it. */
+  /** `sent` is the input offset so far. Earlier input may still be in flight, and its effect is unknown. */
   constructor(sent: number) {
     this.pending = [{ edit: undefined, end: sent }];
   }
@@ -64,10 +78,11 @@ export class PredictionEngine {
     return this.pending.length === 0;
   }
 
-  /** `real` is undefined where the row cannot be guessed on. */
+  /** `real` is the cursor's row, or undefined if no prediction is possible on it. */
   type(key: TypedKey, real: CursorLine | undefined): void {
     if (this.idle && !(real && this.base && agree(real, this.base))) this.beginEpoch(real);
     else if (this.idle) this.base = real;
+    if (real) this.noteSuggestion(real);
     if (this.pending.length < PENDING_MAX) this.pending.push(key);
     else this.pending[PENDING_MAX - 1] = { edit: undefined, end: key.end };
   }
@@ -78,13 +93,17 @@ export class PredictionEngine {
     const reached = real && rows.slice(due.length).find((row) => agree(row, real));
     this.pending = this.pending.slice(due.length);
     if (reader === 'prompt' && real) {
-      this.prompt = { text: textOf(real.left), cells: real.left.length };
+      this.prompt = { text: textOf(real.left), cells: real.left.length, right: rightPromptOf(real) };
+      this.suggestion = undefined;
       this.beginEpoch(real, 'all');
     } else if (reached && reader !== 'none') {
       // Keys that undo each other leave the row as it was, with or without an echo.
       if (!agree(reached, rows[0] as CursorLine)) this.credit(countEchoes(due, rows, reached), reader);
       this.base = rows[due.length];
     } else this.beginEpoch(real);
+    // fish drops its suggestion at a Backspace, and zsh brings it back.
+    if (real && due.at(-1)?.edit === 'Backspace') this.suggestion = undefined;
+    if (real) this.noteSuggestion(real);
   }
 
   /** What to show in place of the real row, if anything. */
@@ -100,13 +119,24 @@ export class PredictionEngine {
     const known = new Set([...real.left, ...real.right]);
     return {
       line,
-      typed: new Set([...line.left, ...line.right].filter((cell) => !known.has(cell) && cell.text !== ' ')),
+      typed: new Set(
+        [...line.left, ...line.right].filter((cell) => !known.has(cell) && cell.text !== ' ' && !looksSuggested(cell)),
+      ),
     };
   }
 
   private beginEpoch(real: CursorLine | undefined, confirmed: Epoch['confirmed'] = 'nothing'): void {
     this.base = real;
     this.epoch = { confirmed, echoes: 0, start: this.promptCells(real) ?? real?.left.length ?? 0 };
+  }
+
+  private editorOf(line: CursorLine): Editor {
+    const { epoch, prompt, suggestion } = this;
+    return this.promptCells(line) === undefined ? { start: epoch.start } : { start: epoch.start, prompt, suggestion };
+  }
+
+  private noteSuggestion(real: CursorLine): void {
+    this.suggestion = suggestionOn(real, this.editorOf(real)) ?? this.suggestion;
   }
 
   private promptCells(line: CursorLine | undefined): number | undefined {
@@ -120,12 +150,12 @@ export class PredictionEngine {
     for (let row = first; row; ) {
       const edit = keys[rows.push(row) - 1]?.edit;
       const stopsAtPrompt = (edit === 'Backspace' || edit === 'Left') && this.promptCells(row) === row.left.length;
-      if (!stopsAtPrompt) row = edit && applyEdit(row, edit, this.epoch.start);
+      if (!stopsAtPrompt) row = edit && applyEdit(row, edit, this.editorOf(row));
     }
     return rows;
   }
 
-  /** The program has done what was expected. */
+  /** Counts a correct prediction towards confirming the epoch. */
   private credit(echoes: number, reader: Reader): void {
     const { epoch } = this;
     epoch.echoes += echoes;

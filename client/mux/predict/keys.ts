@@ -1,17 +1,12 @@
 // Reads typed input as the edits that can be predicted.
-import { toText } from '../../../protocol/bytes';
-import { decodeWhole } from '../../../terminal/input/decoder';
-import { characterName } from '../../../terminal/input/keys';
+import { keystrokesIn, TYPED_BYTES_MAX } from '../../../terminal/input/typed-text';
 import { cellWidth, hasUnsureWidth } from '../../../terminal/width';
 import type { Edit } from './line';
-
-/** More in one read is a paste. An input method commits a word or two at once. */
-export const TYPED_BYTES_MAX = 24;
 
 export interface TypedKey {
   /** Undefined for a key whose effect is unknown, such as Enter. */
   edit: Edit | undefined;
-  /** The input offset after it. */
+  /** The input offset after this keystroke. */
   end: number;
 }
 
@@ -24,9 +19,5 @@ function editOf(name: string): Edit | undefined {
 /** The keys of input that ends at the offset `end`. */
 export function keysOf(bytes: Uint8Array, end: number): TypedKey[] {
   if (bytes.length > TYPED_BYTES_MAX) return [{ edit: undefined, end }];
-  const names = decodeWhole(bytes).flatMap((event) => {
-    if (event.kind === 'text') return Array.from(toText(event.bytes), characterName);
-    return event.kind === 'key' ? event.name : '';
-  });
-  return names.map((name) => ({ edit: editOf(name), end }));
+  return keystrokesIn(bytes).map((name) => ({ edit: editOf(name), end }));
 }

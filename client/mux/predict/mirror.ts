@@ -1,7 +1,9 @@
-// A model of the terminal's screen while a session is passed through, from which a guess is drawn and taken back.
+// Models the terminal's screen while a session is passed through, so that a guess can be drawn and then erased.
 //
-// Every move is relative to the cursor, and no sequence wraps, scrolls or saves the cursor. So the terminal ends as it
-// was even where it disagrees with the model on the row's position, or on the width of something earlier in the row.
+// Every move is relative to the cursor, and no sequence wraps, scrolls or saves the cursor. Erasing a guess therefore
+// restores the terminal even if the model is wrong about the row's position, or about the width of an earlier
+// character.
+
 import { toText } from '../../../protocol/bytes';
 import type { Size } from '../../../protocol/fields';
 import { ByteQueue } from '../../../terminal/byte-queue';
@@ -9,17 +11,15 @@ import { CSI, RESET_PEN } from '../../../terminal/codes';
 import { ASCII } from '../../../terminal/emulator/cursor';
 import type { Grid } from '../../../terminal/emulator/grid';
 import { drawCells, restoreCells } from '../../../terminal/emulator/row';
-import { TerminalModel } from '../../../terminal/model';
+import { NO_EVENTS, TerminalModel } from '../../../terminal/model';
 import { type Cell, cellsOf, lineOf } from '../../../terminal/paint/line';
 import type { Sketch } from '../../../terminal/paint/writer';
 import { PROTECTED, sgrOf } from '../../../terminal/pen';
 import { cellWidth, hasUnsureWidth } from '../../../terminal/width';
 import { type CursorLine, textOf, widthOf } from './line';
 
-/** After a character of unsure width, a guess keeps this far from the edge, so that it cannot wrap. */
+/** In a row with a character of uncertain width, a guess stays this far from the edge, so that it cannot wrap. */
 const UNSURE_MARGIN = 8;
-
-const ignore = () => {};
 
 function move(from: number, to: number): string {
   return from === to ? '' : `${CSI}${Math.abs(to - from)}${to > from ? 'C' : 'D'}`;
@@ -42,15 +42,7 @@ export class TerminalMirror {
   private readonly model: TerminalModel;
 
   constructor(size: Size) {
-    const events = {
-      answer: ignore,
-      clipboard: ignore,
-      bell: ignore,
-      notification: ignore,
-      mark: ignore,
-      fault: ignore,
-    };
-    this.model = new TerminalModel({ size, history: 0 }, events);
+    this.model = new TerminalModel({ size, history: 0 }, NO_EVENTS);
   }
 
   /** As in the daemon, most of a flood is never emulated. */

@@ -1,7 +1,7 @@
 // Decides by a link's round trip whether keys are predicted on it, and whether guesses are underlined.
 import type { PredictMode } from '../../../machine/settings';
 
-/** Each has a lower value at which it ends again, so that a link near it does not flip to and fro. */
+/** Each threshold has hysteresis, so that a link near it does not switch back and forth. */
 const PREDICT_MS = { on: 30, off: 20 };
 const UNDERLINE_MS = { on: 150, off: 120 };
 
@@ -15,7 +15,7 @@ export class PredictionPolicy {
     return this.mode === 'always' || (this.mode === 'auto' && this.slow);
   }
 
-  /** Returns whether that has changed anything. */
+  /** Records a round trip. Returns whether prediction or underlining has changed. */
   measured(rttMs: number): boolean {
     const { predicts, underlines } = this;
     this.slow = rttMs > PREDICT_MS[this.slow ? 'off' : 'on'];

@@ -3,11 +3,11 @@ import { describe, expect, test } from 'vitest';
 import { NO_BYTES, toBytes, toText } from '../../../protocol/bytes';
 import { READERS } from '../../../protocol/echo';
 import { seeded } from '../../../protocol/testing/seeded';
+import { TYPED_BYTES_MAX } from '../../../terminal/input/typed-text';
 import { TerminalWriter } from '../../../terminal/paint/writer';
 import { createModel, describeModel } from '../../../terminal/testing/models';
 import { cuts, program, split } from '../../../terminal/testing/programs';
 import { PENDING_MAX } from './engine';
-import { TYPED_BYTES_MAX } from './keys';
 import { Predictor } from './predictor';
 
 const [LEFT, RIGHT, BACKSPACE] = ['\x1b[D', '\x1b[C', '\x7f'];
@@ -105,6 +105,81 @@ describe('at a new prompt', () => {
     scene.print('m\x1b[90make\x1b[m\b\b\b');
     scene.type('a');
     expect(scene.row()).toBe('$ ma|ke      [git]');
+  });
+
+  describe('with a suggestion', () => {
+    /** The shell has suggested the rest of "make all" for "ma". */
+    function suggested() {
+      const scene = atPrompt();
+      scene.echo('ma');
+      scene.print('\x1b[90mke all\x1b[m\x1b[6D');
+      return scene;
+    }
+
+    function accepted() {
+      const scene = suggested();
+      scene.type(RIGHT);
+      scene.print('ke all');
+      scene.report('editor');
+      scene.type(BACKSPACE);
+      scene.print('\b\x1b[90ml\x1b[m\b');
+      scene.report('editor');
+      return scene;
+    }
+
+    test.for([
+      [[...'ke '], '$ make |all'],
+      [['n'], '$ man|'],
+      [['k', 'o'], '$ mako|'],
+      [[BACKSPACE], '$ m|ake all'],
+      [[BACKSPACE, BACKSPACE], '$ |'],
+      [[BACKSPACE, 'v'], '$ mv|'],
+      [[RIGHT, 'x'], '$ ma|ke all'],
+    ])('%j shows %s', ([keys, row]) => {
+      const scene = suggested();
+      scene.type(...keys);
+      expect(scene.row()).toBe(row);
+    });
+
+    test('Backspace over one that was accepted only moves the cursor, and underlines nothing', () => {
+      const scene = accepted();
+      scene.predictor.underline = true;
+      scene.type(...BACKSPACE.repeat(4));
+      expect(scene.row()).toBe('$ mak|e all');
+      expect(scene.terminal.rowsOf({ ansi: true })[0]).not.toMatch(/[[;]4[;m]/);
+    });
+
+    test('Backspace erases again once the shell has dropped it', () => {
+      const scene = suggested();
+      scene.echo('ke');
+      scene.type(BACKSPACE);
+      scene.print('\b\x1b[K');
+      scene.report('editor');
+      scene.type(BACKSPACE);
+      expect(scene.row()).toBe('$ ma|');
+    });
+  });
+
+  test.for([
+    ['abcdefghij', [BACKSPACE], '$ abcdefghi|   [git]'],
+    ['abcdefghij', [RIGHT], '$ abcdefghij|  [git]'],
+    ['abcdefghij', ['k', 'l'], '$ abcdefghijkl|'],
+    ['a    b', [...Array(5).fill(LEFT), 'x'], '$ ax|    b     [git]'],
+  ])('beside a right prompt, %j and then %j shows %s', ([echoed, keys, row]) => {
+    const scene = atPrompt('$ \x1b[12C[git]\r\x1b[2C');
+    scene.echo(echoed);
+    scene.type(...keys);
+    expect(scene.row()).toBe(row);
+  });
+
+  test('highlighting is not taken for a suggestion, and does not spread to a blank', () => {
+    const scene = atPrompt();
+    scene.echo('#abc');
+    scene.print('\x1b[4D\x1b[4;90m#abc\x1b[m');
+    scene.type(' ');
+    expect(scene.terminal.rowsOf({ ansi: true })[0]).toMatch(/#abc\x1b/);
+    scene.type(LEFT, LEFT, LEFT, 'x');
+    expect(scene.row()).toBe('$ #ax|bc');
   });
 
   test('a key that was on its way when the prompt came is shown, unless it follows Enter', () => {
@@ -227,7 +302,7 @@ describe('a key is shown only in a confirmed epoch', () => {
     expect(shows(scene)).toBe(shown);
   });
 
-  test('a reset ends it', () => {
+  test('a reset ends the epoch', () => {
     const scene = atPrompt();
     scene.type('\r');
     scene.predictor.reset(scene.sent);

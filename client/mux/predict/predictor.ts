@@ -1,5 +1,5 @@
-// Predictive echo for one tile: joins the engine to the tile's screens, or to a model of its passthrough.
-// It is a bundle of its own, with the emulator, so a client on a fast link never loads it.
+// Predictive echo for one tile. It feeds the engine from the tile's painted screens, or from a model of its
+// passed-through output. This file and its emulator load on first use, so a client on a fast link never pays for them.
 import type { EchoReport } from '../../../protocol/echo';
 import type { Size } from '../../../protocol/fields';
 import type { Screen } from '../../../protocol/screen';
@@ -21,10 +21,10 @@ function cursorLineOf({ lines, cursor, size, origin }: Screen): CursorLine | und
 }
 
 export class Predictor {
-  /** Guesses are marked as such. */
+  /** Whether guesses are underlined. */
   underline = false;
   private engine: PredictionEngine;
-  /** One of these two is what the tile shows, once it shows anything. */
+  /** What the tile shows: `mirror` while it is passed through, and `painted` while it is painted. */
   private mirror: TerminalMirror | undefined;
   private painted: Screen | undefined;
 

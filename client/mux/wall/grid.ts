@@ -2,10 +2,10 @@
 import type { Size } from '../../../protocol/fields';
 import type { Arrangement, Layout } from '../layout';
 
-/** The least that is worth looking at: a short command, and a few lines under the title. */
+/** The smallest useful tile: a short command, and a few lines under the title. */
 const TILE_MIN: Size = { cols: 24, rows: 6 };
 
-/** Columns to a row in a tile that looks like a terminal, which is 80 by 24. */
+/** The ideal ratio of columns to rows: that of an 80 by 24 terminal. */
 const BEST_SHAPE = 80 / 24;
 
 /** Cuts a length into parts that differ by one at most, each with one cell of border before it. */
@@ -27,7 +27,7 @@ export const wall: Layout = (tiles, focused, size) => grid(tiles.length, focused
 /** The page that holds the focused tile. A last row with fewer tiles has wider ones. */
 export function grid(count: number, focused: number, size: Size): Arrangement {
   const status = size.rows > TILE_MIN.rows;
-  // The first column has no rule, so the area begins one cell to the left of the terminal.
+  // The first column has no border, so the area begins one cell to the left of the terminal.
   const area = { cols: size.cols + 1, rows: size.rows - Number(status) };
   const most = {
     cols: Math.max(1, Math.floor(area.cols / (TILE_MIN.cols + 1))),

@@ -1,88 +1,68 @@
 // The sessions of one host, running and ended, as the page shows them.
-import { type Attention, describeAttention } from '../../../protocol/attention';
-import type { Caller } from '../../../protocol/caller';
-import { ENDED, STATUS } from '../../../protocol/requests';
+import { type Attention, describeAttention, mainAttention } from '../../../protocol/attention';
+import type { DirectoryRow } from '../../../protocol/directory';
 import type { EndedSession, SessionInfo } from '../../../protocol/session';
 import { stripControls } from '../../../protocol/text';
-import { describeEnd } from '../../core/attachment';
-import { endedProgram, programOf } from '../../mux/describe';
+import { describeEnd } from '../../core/attachment/attachment';
+import { endedProgram, programOf } from '../../core/describe';
+import { describeStatus } from '../../core/describe-status';
+import type { SessionList } from '../../core/directory';
 import { ENDED_LISTED_MAX } from '../limits';
-import type { SessionView } from '../messages';
+import type { AttentionView, HostView, SessionView } from '../messages';
 
 /** More of a title or a folder than a wide window shows. */
 const TEXT_MAX = 256;
 
-/** A daemon announces no change of a folder or a program, so it is asked this often while a page is in view. */
-const REFRESH_MS = 2000;
-
 const clean = (text: string) => stripControls(text.slice(0, TEXT_MAX));
 
-function attentionView(name: string, attention: Attention | null): SessionView['attention'] {
-  return attention ? { text: clean(describeAttention(name, attention)), at: attention.at } : undefined;
+/** `all` has the session's attention, oldest first. */
+function attentionView(name: string, all: Attention[]): AttentionView | undefined {
+  const main = mainAttention(all);
+  if (!main) return undefined;
+  const { text, at } = main;
+  return { text: clean(text), withName: clean(describeAttention(name, main)), at, since: all[0]?.at ?? at };
 }
 
-function commonView({ id, name, title, cwd, cols, rows, attention }: SessionInfo | EndedSession) {
-  const texts = { name: clean(name), title: clean(title), folder: clean(cwd) };
-  return { id, cols, rows, ...texts, attention: attentionView(name, attention) };
+function commonView(session: SessionInfo | EndedSession, row: DirectoryRow | undefined) {
+  const { id, name, workspace, title, cwd, cols, rows, attention } = session;
+  const texts = { name: clean(name), workspace: clean(workspace), title: clean(title), folder: clean(cwd) };
+  return { id, cols, rows, ...texts, attention: attentionView(name, row?.attention ?? (attention ? [attention] : [])) };
 }
 
-function liveView(session: SessionInfo): SessionView {
-  const sizers = session.attached.filter(({ readOnly, unattended }) => !readOnly && !unattended).length;
-  return { ...commonView(session), program: clean(programOf(session)), signer: session.signer?.label, sizers };
+function liveView(session: SessionInfo, row: DirectoryRow | undefined): SessionView {
+  const { attached, shownStatus, signer, ports } = session;
+  return {
+    ...commonView(session, row),
+    program: clean(programOf(session)),
+    status: shownStatus ? { state: shownStatus.state, text: clean(describeStatus(shownStatus)) } : undefined,
+    ports,
+    signer: signer?.label,
+    sizers: attached.filter(({ readOnly, unattended }) => !readOnly && !unattended).length,
+  };
 }
 
-function endedView(session: EndedSession): SessionView {
-  return { ...commonView(session), program: clean(endedProgram(session)), ended: describeEnd(session), sizers: 0 };
+function endedView(session: EndedSession, row: DirectoryRow | undefined): SessionView {
+  const program = clean(endedProgram(session));
+  return { ...commonView(session, row), program, ended: describeEnd(session), ports: [], sizers: 0 };
 }
 
-export class HostSessions {
-  private live: SessionInfo[] = [];
-  private ended: EndedSession[] = [];
-  private refreshAt = 0;
+/** A workspace's sessions stay together, in the order of their windows. The oldest workspace comes first. */
+function inWorkspaceOrder(sessions: SessionInfo[]): SessionInfo[] {
+  const oldestFirst = sessions.toSorted((a, b) => a.createdAt - b.createdAt);
+  const ranks = new Map([...new Set(oldestFirst.map(({ workspace }) => workspace))].map((name, rank) => [name, rank]));
+  const rank = ({ workspace }: SessionInfo) => ranks.get(workspace) ?? 0;
+  return oldestFirst.sort((a, b) => rank(a) - rank(b) || a.window - b.window);
+}
 
-  constructor(private readonly onChange: () => void) {}
+/** `rows` has more of each session's attention, and is empty for a list that was read without a daemon. */
+export function sessionViews({ sessions, ended }: SessionList, rows = new Map<string, DirectoryRow>()): SessionView[] {
+  const newest = ended.toSorted((a, b) => b.endedAt - a.endedAt).slice(0, ENDED_LISTED_MAX);
+  return [
+    ...inWorkspaceOrder(sessions).map((session) => liveView(session, rows.get(session.id))),
+    ...newest.map((session) => endedView(session, rows.get(session.id))),
+  ];
+}
 
-  views(): SessionView[] {
-    // The two lists are not fetched at one moment.
-    const ended = this.ended.filter(({ id }) => !this.live.some((session) => session.id === id));
-    return [...this.live.map(liveView), ...ended.map(endedView)];
-  }
-
-  hasEnded(id: string): boolean {
-    return this.ended.some((session) => session.id === id);
-  }
-
-  setLive(sessions: SessionInfo[], caller?: Caller): void {
-    const ids = (list: SessionInfo[]) => list.map(({ id }) => id).join();
-    if (caller && ids(sessions) !== ids(this.live)) void this.fetchEnded(caller);
-    this.live = sessions;
-  }
-
-  setEnded(ended: EndedSession[]): void {
-    const newest = ended.toSorted((a, b) => b.endedAt - a.endedAt).slice(0, ENDED_LISTED_MAX);
-    if (JSON.stringify(newest) === JSON.stringify(this.ended)) return;
-    this.ended = newest;
-    this.onChange();
-  }
-
-  /** A daemon up to 0.3.0 keeps none, and a lost link is the host's to report. */
-  async fetchEnded(caller: Caller): Promise<void> {
-    const reply = await caller.call(ENDED, {}).catch(() => undefined);
-    if (reply) this.setEnded(reply.ended);
-  }
-
-  async refreshIfDue(caller: Caller): Promise<void> {
-    if (Date.now() < this.refreshAt) return;
-    this.refreshAt = Infinity;
-    const [status] = await Promise.all([caller.call(STATUS, {}).catch(() => undefined), this.fetchEnded(caller)]);
-    this.refreshAt = Date.now() + REFRESH_MS;
-    // All else in the reply may be older than the daemon's last announcement.
-    const fresh = new Map(status?.sessions.map((session) => [session.id, session]));
-    for (const session of this.live) {
-      const { cwd, foreground } = fresh.get(session.id) ?? session;
-      if (cwd === session.cwd && foreground === session.foreground) continue;
-      Object.assign(session, { cwd, foreground });
-      this.onChange();
-    }
-  }
+export function goneView({ id, name, attention }: DirectoryRow): HostView['gone'][number] {
+  return { id, attention: attentionView(name, attention) };
 }

@@ -1,25 +1,34 @@
 // One target of the hub: a client of its daemon, its state, and what the page can ask of it.
 import type { EventEmitter } from 'node:events';
+import { isDeepStrictEqual } from 'node:util';
 import { VERSION } from '../../../machine/installation';
-import { asFailure, Failure, hasTrait, ignoringErrors } from '../../../protocol/failure';
+import type { Scope } from '../../../protocol/directory';
+import { Failure, hasTrait } from '../../../protocol/failure';
 import type { Size } from '../../../protocol/fields';
-import { CREATE, FORGET, KILL, RENAME, RESTORE, WATCH } from '../../../protocol/requests';
-import { CAPTURE_ENDED } from '../../../protocol/script';
-import type { Launch, SessionInfo } from '../../../protocol/session';
+import { checkSessionName } from '../../../protocol/names';
+import { CREATE, FORGET, KILL, RENAME, RESTORE } from '../../../protocol/requests';
+import { ACK, CAPTURE_ENDED, SEND } from '../../../protocol/script';
+import type { Launch } from '../../../protocol/session';
 import { formatTarget } from '../../../protocol/target';
-import { checkSessionName, stripControls } from '../../../protocol/text';
+import { shellQuote, stripControls } from '../../../protocol/text';
 import { Condition } from '../../../protocol/wait';
 import type { Client, ClientState } from '../../core/client';
 import { type OpenOptions, openClient } from '../../core/connect';
-import type { Destination } from '../../core/destination';
-import { endedWithoutDaemon, startForEnded } from '../../core/ended';
+import { type AttentionNews, Directory } from '../../core/directory';
+import { startForEnded } from '../../core/ended';
 import { launchFor } from '../../core/environment';
-import type { HostView } from '../messages';
+import type { Destination } from '../../core/route/destination';
+import { GONE_LISTED_MAX } from '../limits';
+import type { HostView, SessionView } from '../messages';
+import { AgentWatch } from './agent-watch';
 import { DaemonPoller } from './daemon-poller';
-import { RecentEndings } from './endings';
-import { HostSessions } from './host-sessions';
+import { goneView, sessionViews } from './host-sessions';
+import { HostLaptop, type PageServices } from './laptop/host-laptop';
+import type { PageRequest } from './laptop/staging';
+import { upload } from './laptop/upload';
 import { Questions } from './questions';
-import { DaemonRelay, type RelayOptions } from './relay';
+import { AGENT_GONE, DaemonRelay, type RelayOptions } from './relay';
+import { SavedSessions } from './saved-sessions';
 
 /** A session made here runs in the page's terminal, and not in the one that runs the hub. */
 const TERMINAL_ENV = {
@@ -33,23 +42,23 @@ export interface HostOptions extends Destination, RelayOptions {}
 
 export type HostEvents = EventEmitter<{ change: []; notice: [text: string] }>;
 
-/** The advice of a failure is written for `mux`. The page has a button for a login, and `muxweb` lacks two flags. */
-function describeForPage({ code, summary, message }: Failure): string {
-  if (code === 'denied' && message.includes('run mux again')) return summary;
-  return message.replace('use --transport ssh', 'set `transport: ssh`').replace('--muxd', 'the setting `muxd`');
-}
-
 export class HubHost {
   client!: Client;
   /** Carries the pages' attachments over that client. */
   relay!: DaemonRelay;
   readonly questions = new Questions(() => this.events.emit('change'));
-  private readonly endings = new RecentEndings();
   private readonly label: string;
   private readonly poller: DaemonPoller;
+  private readonly saved: SavedSessions;
+  private readonly agent: AgentWatch | undefined;
   private state: HostView['state'] = 'dialling';
   private detail = '';
-  private readonly sessions = new HostSessions(() => this.events.emit('change'));
+  private directory!: Directory;
+  private laptop!: HostLaptop;
+  private scope: Scope = 'all';
+  /** The directory's latest list, which stays on the page while the link is down. */
+  private sessions: SessionView[] = [];
+  private gone: HostView['gone'] = [];
   /** The client is only polling for a daemon. Until it finds one, the host's state stays as it was. */
   private polling = false;
   private readonly stateChanged = new Condition();
@@ -57,25 +66,32 @@ export class HubHost {
   constructor(
     private readonly options: HostOptions,
     private readonly events: HostEvents,
+    private readonly pages: PageServices,
   ) {
     this.label = formatTarget(options.target);
     this.poller = new DaemonPoller(options.target);
+    this.saved = new SavedSessions(options.sock);
+    this.agent = options.agent === undefined ? undefined : new AgentWatch(options.agent, () => this.onAgent());
     this.dial({ redial: 'always', start: startForEnded(options) });
   }
 
   view(): HostView {
-    const { label, state, questions, sessions } = this;
-    const detail = state === 'live' ? (this.client.transport ?? '') : stripControls(this.detail);
-    const offers = this.options.agent !== undefined;
-    return { label, state, detail, offers, question: questions.open, sessions: sessions.views() };
+    const { label, state, questions, sessions, gone } = this;
+    const [transport, detail] = [this.client.transport, stripControls(this.detail)];
+    return { label, state, transport, detail, offers: this.relay.hasAgent, question: questions.open, sessions, gone };
   }
 
-  /** Called while someone has the page in view. */
+  /** The daemon looks for changes of folders and programs only while someone has a page in view. */
+  setInView(inView: boolean): void {
+    this.scope = inView ? 'activity' : 'all';
+    this.directory.setScope(this.scope);
+  }
+
+  /** Checks the agent, and looks for a daemon where none was running. Called while a page is open, even a hidden one. */
   poll(now: number): void {
-    if (this.client.state.kind === 'live')
-      void this.client.live().then(({ caller }) => this.sessions.refreshIfDue(caller));
+    if (this.relay.inUse) void this.agent?.check(now);
     if (this.state !== 'empty' || this.client.state.kind !== 'closed' || !this.poller.isDue(now)) return;
-    this.dial({ redial: 'lost', firstPrompts: 'none' });
+    this.dial({ redial: 'lost', firstPrompts: 'none', start: startForEnded(this.options) });
     this.polling = true;
   }
 
@@ -97,16 +113,18 @@ export class HubHost {
   }
 
   async end(id: string): Promise<void> {
-    if (!this.sessions.hasEnded(id)) return void (await (await this.reach(false)).call(KILL, { session: id }));
-    const client = await this.reach('saved');
-    await client.call(FORGET, { session: id });
-    await this.sessions.fetchEnded((await client.live()).caller);
+    const hasEnded = this.sessions.some((session) => session.id === id && session.ended);
+    await (await this.reach(hasEnded && 'saved')).call(hasEnded ? FORGET : KILL, { session: id });
   }
 
   /** Resolves with the new session's id. */
-  async restart(id: string): Promise<string> {
-    const { restored } = await (await this.reach('saved')).call(RESTORE, { session: id, launch: this.launch() });
+  async restart(id: string, name: string | undefined): Promise<string> {
+    const { restored } = await (await this.reach('saved')).call(RESTORE, { session: id, name, launch: this.launch() });
     return restored[0]?.id ?? id;
+  }
+
+  async markSeen(id: string): Promise<void> {
+    await (await this.reach('saved')).call(ACK, { session: id });
   }
 
   async savedOutput(id: string): Promise<string> {
@@ -117,6 +135,23 @@ export class HubHost {
       .map((line, row) => (row === 0 || continues.has(row) ? line : `\r\n${line}`))
       .join('')
       .trimEnd();
+  }
+
+  async forwardPage(url: string): Promise<string> {
+    await this.reach(false);
+    return this.laptop.forwardPage(url);
+  }
+
+  /** Resolves with the file's path on the host. */
+  async upload(file: { name: string; size: number }, page: PageRequest): Promise<string> {
+    return upload(await this.reach(false), file, { page, tickets: this.pages.tickets });
+  }
+
+  /** Each path is a paste of its own, which is how coding agents recognise a file. */
+  async pastePath(session: string, path: string, followsPath: boolean): Promise<void> {
+    const client = await this.reach(false);
+    const send = (text: string, paste: boolean) => client.call(SEND, { session, text, paste });
+    await Promise.all([followsPath && send(' ', false), send(shellQuote(stripControls(path)), true)]);
   }
 
   private get disconnected(): boolean {
@@ -156,29 +191,41 @@ export class HubHost {
       onSshMessage: (line) => this.show(this.state, line),
     });
     this.client = client;
-    this.relay = client.use(new DaemonRelay(this.options, this.endings));
+    this.relay = client.use(new DaemonRelay(this.options, () => this.agent?.answers ?? false));
+    this.directory = client.use(new Directory(this.scope, (news) => client === this.client && this.onList(news)));
+    this.laptop = new HostLaptop(client, this.options, {
+      ...this.pages,
+      notice: (text) => this.events.emit('notice', text),
+      nameOf: (id) => this.sessions.find((session) => session.id === id)?.name ?? '',
+      inUse: () => this.relay.inUse,
+    });
   }
 
   private onState(state: ClientState): void {
-    if (state.kind === 'live') void this.watch();
+    if (state.kind === 'live') {
+      this.polling = false;
+      this.poller.reset();
+    }
     if (state.kind === 'closed' && state.failure) this.lose(state.failure);
     if (state.kind !== 'reconnecting') return;
     // A first login that was refused or cancelled is not asked for again until the user wants it.
     if (state.reason.code === 'denied' && !this.client.daemon) this.giveUp(state.reason);
-    else this.show(state.reason.code === 'denied' ? 'loggedOut' : 'reconnecting', describeForPage(state.reason));
+    else this.show(state.reason.code === 'denied' ? 'loggedOut' : 'reconnecting', state.reason.message);
   }
 
-  private async watch(): Promise<void> {
-    this.polling = false;
-    this.poller.reset();
-    const { caller, link } = await this.client.live();
-    const onEvent = ({ sessions }: { sessions: SessionInfo[] }) => {
-      this.sessions.setLive(sessions, caller);
-      this.show('live');
-    };
-    void this.sessions.fetchEnded(caller);
-    // Where the link has ended, the client's state says what happens next.
-    await caller.call(WATCH, {}, { onEvent }).catch((error) => link.closed || this.giveUp(asFailure(error)));
+  private onAgent(): void {
+    this.relay.renewOffers();
+    if (!this.agent?.answers) this.events.emit('notice', AGENT_GONE);
+    this.events.emit('change');
+  }
+
+  private onList(news: AttentionNews | undefined): void {
+    const { failure, list, rows } = this.directory;
+    const gone = (news?.raised ?? []).flatMap(({ row }) => (row.fate === 'gone' ? goneView(row) : []));
+    this.gone = [...this.gone, ...gone].slice(-GONE_LISTED_MAX);
+    if (list) this.sessions = sessionViews(list, rows);
+    if (failure) this.giveUp(failure);
+    else this.show('live');
   }
 
   private giveUp(failure: Failure): void {
@@ -187,15 +234,27 @@ export class HubHost {
   }
 
   private lose(failure: Failure): void {
+    const noDaemon = hasTrait(failure, 'noDaemon');
+    const before = this.sessions;
     this.poller.missed(failure.code, Date.now());
-    if (this.polling) return;
-    this.sessions.setLive([]);
-    // This machine's are read from disk. A far host's stay as they were last listed.
-    const onDisk =
-      this.options.target.kind === 'local' && ignoringErrors(() => endedWithoutDaemon(failure, this.options));
-    if (onDisk) this.sessions.setEnded(onDisk.ended);
-    if (hasTrait(failure, 'noDaemon')) this.show('empty');
-    else this.show('failed', describeForPage(failure));
+    this.sessions = (noDaemon && this.endedWithoutDaemon()) || before.filter(({ ended }) => ended);
+    if (this.polling) {
+      if (!isDeepStrictEqual(this.sessions, before)) this.events.emit('change');
+    } else if (!noDaemon) {
+      this.show('failed', failure.message);
+    } else if (this.options.target.kind === 'ssh' && before.some(({ ended }) => !ended)) {
+      // Only a daemon on that host can say how the sessions that were running have ended.
+      this.replaceClient({ redial: 'always', start: 'saved' });
+    } else {
+      this.show('empty');
+    }
+  }
+
+  /** Undefined where they are not known. A first dial over ssh starts a daemon if the host has any. */
+  private endedWithoutDaemon(): SessionView[] | undefined {
+    const { kind } = this.options.target;
+    const ended = kind === 'local' ? this.saved.list() : kind === 'ssh' && !this.client.daemon ? [] : undefined;
+    return ended && sessionViews({ sessions: [], ended });
   }
 
   private show(state: HostView['state'], detail = ''): void {

@@ -2,9 +2,9 @@
 import type { Socket } from 'node:net';
 import type { WebSocket } from 'ws';
 import { Failure, SILENT } from '../../../protocol/failure';
-import { Heartbeat, TICK_MS } from '../../../protocol/heartbeat';
 import { UNAUTHENTICATED_BYTES_MAX } from '../../../protocol/limits';
-import { Link } from '../../../protocol/link';
+import { Heartbeat, TICK_MS } from '../../../protocol/link/heartbeat';
+import { Link } from '../../../protocol/link/link';
 import { websocketPipe } from '../../../transport/websocket';
 import { isToken } from './access';
 

@@ -1,16 +1,16 @@
 // One attachment's output at the hub, waiting for room on its page's link. The daemon's own window bounds it, since
 // only the page acknowledges output.
 
-import { PendingAlerts } from '../../../protocol/alerts';
-import { malformed, OFFSET_SIZE } from '../../../protocol/frame';
-import type { Link } from '../../../protocol/link';
+import { PendingAlerts } from '../../../protocol/link/alerts';
+import { malformed, OFFSET_SIZE } from '../../../protocol/link/frame';
+import type { Link } from '../../../protocol/link/link';
+import type { Source } from '../../../protocol/link/send-scheduler';
 import type { Message } from '../../../protocol/messages';
 import type { ScreenUpdate } from '../../../protocol/screen';
-import type { Source } from '../../../protocol/send-scheduler';
 import { Condition } from '../../../protocol/wait';
 import { BEHIND_BYTES } from '../limits';
 
-export type OutputFrame =
+type OutputFrame =
   | { name: 'output' | 'snapshot_data'; payload: Uint8Array }
   | { name: 'snapshot'; message: Message<'snapshot'> }
   | { name: 'screen'; message: ScreenUpdate };
@@ -25,8 +25,6 @@ export class RelayQueue implements Source {
   private entries: OutputFrame[] = [];
   private size = 0;
   private sent = 0;
-  /** Frames that were sent and not acknowledged, each with the total of bytes that had been sent after it. */
-  private inFlight: [OutputFrame, sent: number][] = [];
   /** Bytes that the page has acknowledged, and bytes that it will never get. The daemon is told their sum. */
   private acknowledged = 0;
   private dropped = 0;
@@ -77,12 +75,7 @@ export class RelayQueue implements Source {
   acknowledge(bytes: number): void {
     if (bytes > this.sent) throw malformed('an acknowledgement of output that it was not sent');
     this.acknowledged = bytes;
-    this.inFlight = this.inFlight.filter(([, sent]) => sent > bytes);
     this.sendAck(bytes + this.dropped);
-  }
-
-  get unacknowledged(): OutputFrame[] {
-    return [...this.inFlight.map(([frame]) => frame), ...this.entries];
   }
 
   /** Resolves when everything has been sent, or cleared. */
@@ -108,7 +101,6 @@ export class RelayQueue implements Source {
     if ('payload' in entry) page.sendRaw(entry.name, id, entry.payload);
     else page.send(entry.name, id, entry.message);
     this.sent += sizeOf(entry);
-    if (entry.name !== 'screen') this.inFlight.push([entry, this.sent]);
     this.resize(this.size - sizeOf(entry));
     return true;
   }

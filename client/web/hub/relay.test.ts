@@ -1,13 +1,13 @@
 // The relay between a real client's attachments and a daemon that the test plays.
 import { afterEach, expect, test, vi } from 'vitest';
 import { toBytes } from '../../../protocol/bytes';
+import { ChannelTable } from '../../../protocol/channels/table';
 import { Failure } from '../../../protocol/failure';
-import { encodeOffset } from '../../../protocol/frame';
 import { encodeInputHead } from '../../../protocol/input';
-import { FEATURES, MESSAGES, RAW } from '../../../protocol/messages';
+import { encodeOffset } from '../../../protocol/link/frame';
+import { MESSAGES, RAW } from '../../../protocol/messages';
 import { LOCAL } from '../../../protocol/target';
 import { linkPair } from '../../../protocol/testing/pipes';
-import { RecentEndings } from './endings';
 import { DaemonRelay } from './relay';
 
 afterEach(() => vi.useRealTimers());
@@ -28,6 +28,13 @@ const SESSION = {
   clients: 1,
   attached: [],
   signer: null,
+  cwd: '/',
+  foreground: 'sh',
+  lastExitCode: null,
+  attention: null,
+  workspace: 'w',
+  window: 1,
+  split: null,
 };
 const LOST = new Failure('lost', 'cut');
 
@@ -41,11 +48,11 @@ function record(link) {
   return frames;
 }
 
-function setUp({ features = FEATURES, agent = undefined } = {}) {
+function setUp({ agent = undefined } = {}) {
   const far = linkPair();
   const near = linkPair();
-  const relay = new DaemonRelay({ target: LOCAL, agent }, new RecentEndings());
-  relay.connect({ link: far.a, daemon: { version: '1', features } });
+  const relay = new DaemonRelay({ target: LOCAL, agent });
+  relay.connect({ link: far.a, channels: new ChannelTable(far.a, 'client'), daemon: { version: '1' } });
   relay.serve(near.b);
   const toDaemon = record(far.b);
   const toPage = record(near.a);
@@ -79,8 +86,8 @@ const screen = (serial, changed) => ({
 test('a page attaches to a session that exists, and can start none, offer no agent and open no port', () => {
   const { page, toDaemon, settle, attach } = setUp();
   attach(7, { create: 'always', name: 'new', launch: { command: ['sh'] }, probing: true });
-  for (const name of ['agent_offer', 'agent_data', 'port_data']) page.sendRaw(name, 7);
-  page.send('port_open', 1, { to: { path: '/x' } });
+  for (const name of ['agent_offer', 'channel_data']) page.sendRaw(name, 7);
+  page.send('channel_open', 1, { service: 'local-forward', params: { to: { path: '/x' } } });
   page.send('request', 1, { method: 'stop' });
   settle();
   expect(toDaemon).toEqual([
@@ -117,7 +124,8 @@ test("the hub's agent is offered to the one session that is open, and never to a
   page.send('view', 3, { ...STREAM, kind: 'none', serial: 2 });
   settle();
   const offers = named(toDaemon, /^agent/).map(([name, id]) => `${name} ${id}`);
-  expect(offers).toEqual(['agent_offer 2', 'agent_withdraw 2', 'agent_offer 3', 'agent_withdraw 3']);
+  expect(offers).toEqual(['agent_withdraw 2', 'agent_withdraw 3']);
+  expect(named(toDaemon, /^attach/).flatMap(([, id, { offers }]) => (offers ? id : []))).toEqual([2, 3]);
 });
 
 test.for([
@@ -129,18 +137,6 @@ test.for([
   near.b.destroy(failure);
   settle();
   expect(toDaemon.at(-1)).toEqual(['detach', 1, Uint8Array.from(payload)]);
-});
-
-test("a daemon that cannot suspend keeps a lost page's attachment for a while, without the offer", () => {
-  vi.useFakeTimers();
-  const { near, toDaemon, settle, attach } = setUp({ features: ['attach'], agent: '/agent' });
-  attach(7);
-  near.b.destroy(LOST);
-  settle();
-  expect(toDaemon.at(-1)[0]).toBe('agent_withdraw');
-  vi.runAllTimers();
-  settle();
-  expect(toDaemon.at(-1)[0]).toBe('detach');
 });
 
 test('output that waits is dropped for a new view and acknowledged, and screens that wait are merged', () => {
@@ -188,11 +184,4 @@ test('a slow page gets the last output and the exit status of a daemon that has 
   await vi.waitUntil(() => near.settle() ?? page.closed);
   expect(named(toPage, /^(output|exit)/).map(([name]) => name)).toEqual(['output', 'output', 'output', 'exit']);
   expect(named(toPage, /^relay_lost/)[0][2].silentMs).toBeGreaterThanOrEqual(4000);
-  const again = linkPair();
-  const replayed = record(again.a);
-  relay.serve(again.b);
-  again.a.ping();
-  again.a.send('attach', 8, { token: 't7', id: 'id', create: 'never', view: { ...STREAM, serial: 2 } });
-  await vi.waitUntil(() => again.settle() ?? again.a.closed);
-  expect(replayed.map(([name]) => name)).toEqual(['hello', 'attached', 'output', 'output', 'output', 'exit']);
 });

@@ -6,26 +6,23 @@
 // token and offsets. When either link ends, the page dials again and attaches again, as any client does.
 //
 // Each frame from a page is decoded, checked and encoded anew under an id of the hub's, so that nothing from a browser
-// can end the link that other pages share. A page cannot create a session this way, and its agent and port frames have
-// no handler. The hub offers its own agent, to the one session that the page has open.
+// can end the link that other pages share. A page cannot create a session this way, and its offers and channel frames
+// have no handler. The hub offers its own agent, to the one session that the page has open.
 
-import { VERSION } from '../../../machine/installation';
 import { Failure, hasTrait } from '../../../protocol/failure';
-import { malformed } from '../../../protocol/frame';
-import { decodeInput, encodeInputHead, newInput } from '../../../protocol/input';
-import type { Link } from '../../../protocol/link';
-import { type Draft, FEATURES, SUSPEND, type View } from '../../../protocol/messages';
+import { decodeInput, newInput } from '../../../protocol/input';
+import { answerChaff } from '../../../protocol/link/chaff';
+import { malformed } from '../../../protocol/link/frame';
+import type { Link } from '../../../protocol/link/link';
+import { type Draft, PROTOCOL_FIELDS, SUSPEND, type View } from '../../../protocol/messages';
 import type { SessionInfo } from '../../../protocol/session';
 import { formatTarget, type Target } from '../../../protocol/target';
 import { AgentPump } from '../../core/agent/pump';
+import { InputPacer } from '../../core/attachment/input-pacer';
 import type { LinkUser } from '../../core/client';
-import type { Connection } from '../../core/handshake';
+import type { Connection } from '../../core/route/handshake';
 import { PAGE_ATTACHMENTS_MAX } from '../limits';
-import type { RecentEndings } from './endings';
 import { RelayQueue } from './relay-queue';
-
-/** A daemon up to 0.3.0 forgets the input offset at a detach, so a lost page's attachment is left there this long. */
-export const LEGACY_DETACH_DELAY_MS = 120_000;
 
 export interface RelayOptions {
   target: Target;
@@ -35,6 +32,8 @@ export interface RelayOptions {
   whyNoAgent?: string;
 }
 
+export const AGENT_GONE = 'your ssh agent has stopped; start it at the same socket, or run muxweb again';
+
 interface Relayed {
   /** Its id on the daemon's link. */
   id: number;
@@ -43,6 +42,8 @@ interface Relayed {
   pageId: number;
   token: string;
   readOnly: boolean;
+  /** It is open to work in, and so is offered the agent whenever the hub has one that answers. */
+  inUse: boolean;
   offers: boolean;
   queue: RelayQueue;
   /** Once the daemon has accepted: the session, and the input offsets as the daemon has them. */
@@ -62,28 +63,43 @@ export class DaemonRelay implements LinkUser {
   private readonly byId = new Map<number, Relayed>();
   private readonly pages = new Set<Link>();
   private nextId = 1;
-  private current: (Connection & { pump: AgentPump }) | undefined;
+  private current: (Connection & { pump: AgentPump; pacer: InputPacer }) | undefined;
   private failure: Failure | undefined;
 
   constructor(
     private readonly options: RelayOptions,
-    private readonly endings: RecentEndings,
+    private readonly agentAnswers = () => true,
   ) {}
+
+  /** Whether any page has a session of this daemon open, and may type there. */
+  get inUse(): boolean {
+    return [...this.byId.values()].some(({ inUse }) => inUse);
+  }
+
+  get hasAgent(): boolean {
+    return this.options.agent !== undefined && this.agentAnswers();
+  }
+
+  /** Call it when `agentAnswers` has changed. */
+  renewOffers(): void {
+    for (const relayed of this.byId.values()) this.setInUse(relayed, relayed.inUse);
+  }
 
   connect(connection: Connection): void {
     const { link } = connection;
     const toPage = handlerFor((id) => this.byId.get(id));
-    const pump = new AgentPump(connection, this.options.target, {
+    const pump = new AgentPump(connection.channels, this.options.target, {
       sessionName: (id) => this.byId.get(id)?.input?.session.name ?? '',
       agentFor: (id) => (this.byId.get(id)?.offers ? this.options.agent : undefined),
       notify: toPage(({ page, pageId }, text: string) => page.send('notice', pageId, { text })),
     });
-    this.current = { ...connection, pump };
+    const pacer = new InputPacer(link, this.options.target.kind !== 'local');
+    this.current = { ...connection, pump, pacer };
     link.handle({
       attached: toPage((relayed, message) => {
         relayed.input = { session: message.session, expected: message.input, confirmed: message.input };
         relayed.readOnly ||= message.readOnly;
-        if (relayed.readOnly) this.setOffer(relayed, false);
+        if (relayed.readOnly) this.setInUse(relayed, false);
         relayed.page.send('attached', relayed.pageId, message);
       }),
       input_ack: toPage(({ page, pageId, input }, message) => {
@@ -91,12 +107,16 @@ export class DaemonRelay implements LinkUser {
         page.send('input_ack', pageId, message);
       }),
       notice: toPage(({ page, pageId }, { text, needsOffer }) => {
-        const why = this.options.whyNoAgent ?? 'start muxweb with -A to offer them';
+        const why = this.options.agent ? AGENT_GONE : (this.options.whyNoAgent ?? 'start muxweb with -A to offer them');
         page.send('notice', pageId, { text: needsOffer ? `a program asked for your ssh keys; ${why}` : text });
       }),
       renamed: toPage(({ page, pageId, input }, message) => {
         if (input) input.session = { ...input.session, name: message.name };
         page.send('renamed', pageId, message);
+      }),
+      echoing: toPage(({ id, page, pageId }, message) => {
+        pacer.onEchoing(id, message);
+        page.send('echoing', pageId, message);
       }),
       output: toPage(({ queue }, payload) => queue.pushBytes('output', payload)),
       snapshot_data: toPage(({ queue }, payload) => queue.pushBytes('snapshot_data', payload)),
@@ -104,12 +124,7 @@ export class DaemonRelay implements LinkUser {
       screen: toPage(({ queue }, update) => queue.pushScreen(update)),
       bell: toPage(({ queue }) => queue.ring()),
       clipboard: toPage(({ queue }, { sequence }) => queue.copy(sequence)),
-      exit: toPage((relayed, message) => {
-        const { token, input, readOnly, queue } = relayed;
-        const attached = input && !readOnly && { session: input.session, input: input.expected };
-        if (attached) this.endings.keep(token, { attached, frames: queue.unacknowledged, ...message });
-        this.finish(relayed, 'exit', message);
-      }),
+      exit: toPage((relayed, message) => this.finish(relayed, 'exit', message)),
       refused: toPage((relayed, message) => this.finish(relayed, 'refused', message)),
     });
   }
@@ -131,44 +146,45 @@ export class DaemonRelay implements LinkUser {
     this.failure = failure;
   }
 
+  /** Throws while there is no link to the daemon. The page is told why, and decides whether to dial again. */
   serve(page: Link): void {
-    if (this.current) this.relay(page, this.current);
-    else this.turnAway(page);
+    const { current, failure, options } = this;
+    if (!current) throw failure ?? new Failure('unreachable', `${formatTarget(options.target)} cannot be reached`);
+    this.relay(page, current);
   }
 
-  /** There is no link to the daemon. The page is told why, and decides whether to dial again. */
-  private turnAway(page: Link): void {
-    const failure =
-      this.failure ?? new Failure('unreachable', `${formatTarget(this.options.target)} cannot be reached`);
-    if (!this.endings.any) throw failure;
-    // It may be owed the end of a session first. A client sends a ping and its attaches in one message.
-    page.handle({
-      attach: (id, request) => this.endings.replay(page, id, request),
-      ping: () => setImmediate(() => page.close(failure)),
-    });
-    page.send('hello', 0, { version: VERSION, features: [...FEATURES] });
-  }
-
-  private relay(page: Link, { link, daemon }: Connection): void {
+  private relay(page: Link, { link, daemon, pacer }: Connection & { pacer: InputPacer }): void {
     const own = () => [...this.byId.values()].filter((relayed) => relayed.page === page);
     const toDaemon = handlerFor((pageId) => own().find((each) => each.pageId === pageId));
     const offerFor = (relayed: Relayed, { kind }: View) => {
-      const offers = !relayed.readOnly && kind !== 'none';
-      for (const other of offers ? own() : []) if (other !== relayed) this.setOffer(other, false);
-      this.setOffer(relayed, offers);
+      const inUse = !relayed.readOnly && kind !== 'none';
+      for (const other of inUse ? own() : []) if (other !== relayed) this.setInUse(other, false);
+      this.setInUse(relayed, inUse);
     };
     page.handle({
       attach: (pageId, request) => {
-        if (link.closed || this.endings.replay(page, pageId, request)) return;
+        if (link.closed) return;
         const { token, id: session, view, readOnly, input } = request;
         const full = own().length >= PAGE_ATTACHMENTS_MAX;
         if (session === undefined || full || own().some((each) => each.pageId === pageId))
           throw malformed('a bad attach');
         const id = this.nextId++;
         const queue = new RelayQueue(page, pageId, view.serial, (bytes) => link.send('output_ack', id, { bytes }));
-        const relayed = { id, page, pageId, token, readOnly, offers: false, queue };
+        const relayed = { id, page, pageId, token, readOnly, inUse: false, offers: false, queue };
         this.byId.set(id, relayed);
-        link.send('attach', id, { token, id: session, create: 'never', view, readOnly, input });
+        const offers = this.hasAgent && !readOnly && view.kind !== 'none';
+        link.send('attach', id, {
+          token,
+          id: session,
+          create: 'never',
+          view,
+          readOnly,
+          input,
+          offers,
+          paces: true,
+          relayed: true,
+        });
+        relayed.offers = offers;
         offerFor(relayed, view);
       },
       view: toDaemon((relayed, view) => {
@@ -179,7 +195,7 @@ export class DaemonRelay implements LinkUser {
         if (!input) throw malformed('input before its attach was accepted');
         const piece = decodeInput(payload);
         const bytes = newInput(piece, input.expected, input.confirmed);
-        if (bytes.length > 0) link.sendRaw('input', id, encodeInputHead({ ...piece, offset: input.expected }), bytes);
+        if (bytes.length > 0) pacer.send(id, { ...piece, offset: input.expected, bytes });
         input.expected += bytes.length;
         if (piece.typed) queue.typed();
       }),
@@ -190,41 +206,38 @@ export class DaemonRelay implements LinkUser {
         link.sendRaw('detach', relayed.id);
       }),
     });
+    answerChaff(page);
     this.pages.add(page);
     page.onClose((failure) => {
       this.pages.delete(page);
       for (const relayed of own()) {
         const suspends = hasTrait(failure, 'resumable') && !relayed.readOnly;
-        const detach = () => {
-          this.forget(relayed);
-          link.sendRaw('detach', relayed.id, suspends ? SUSPEND : undefined);
-        };
-        this.setOffer(relayed, false);
-        if (suspends && !daemon.features.includes('suspend')) setTimeout(detach, LEGACY_DETACH_DELAY_MS);
-        else detach();
+        this.forget(relayed);
+        link.sendRaw('detach', relayed.id, suspends ? SUSPEND : undefined);
       }
     });
-    page.send('hello', 0, { version: daemon.version, features: daemon.features });
+    page.send('hello', 0, { version: daemon.version, ...PROTOCOL_FIELDS });
   }
 
-  private setOffer(relayed: Relayed, offers: boolean): void {
-    if (!this.options.agent || offers === relayed.offers) return;
+  private setInUse(relayed: Relayed, inUse: boolean): void {
+    const offers = inUse && this.hasAgent;
+    relayed.inUse = inUse;
+    if (offers === relayed.offers) return;
     relayed.offers = offers;
     this.current?.link.sendRaw(offers ? 'agent_offer' : 'agent_withdraw', relayed.id);
     if (!offers) this.current?.pump.withdraw(relayed.id);
   }
 
   private finish<Name extends 'exit' | 'refused'>(relayed: Relayed, name: Name, message: Draft<Name>): void {
-    this.setOffer(relayed, false);
-    void relayed.queue.drained().then(() => {
-      relayed.page.send(name, relayed.pageId, message);
-      this.forget(relayed);
-    });
+    this.setInUse(relayed, false);
+    // The page answers with `detach`, which frees the attachment here and in the daemon.
+    void relayed.queue.drained().then(() => relayed.page.send(name, relayed.pageId, message));
   }
 
   private forget(relayed: Relayed): void {
-    this.setOffer(relayed, false);
+    this.setInUse(relayed, false);
     this.byId.delete(relayed.id);
+    this.current?.pacer.forget(relayed.id);
     relayed.queue.clear();
   }
 }

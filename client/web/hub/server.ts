@@ -1,11 +1,11 @@
-// The hub's listener on loopback: serves the page's files, and upgrades the page's link.
+// The hub's listener on loopback: serves the page's files, redeems tickets, and upgrades the page's link.
 import { once } from 'node:events';
-import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import { createServer, type IncomingMessage } from 'node:http';
 import type { AddressInfo, Socket } from 'node:net';
 import { WebSocketServer } from 'ws';
 import { randomId } from '../../../machine/random';
 import { codeOf, Failure, messageOf } from '../../../protocol/failure';
-import type { Link } from '../../../protocol/link';
+import type { Link } from '../../../protocol/link/link';
 import { type PendingPeer, PendingPeers } from '../../../transport/pending-peers';
 import { refuse } from '../../../transport/websocket';
 import { PAGE_MESSAGE_MAX } from '../limits';
@@ -13,13 +13,14 @@ import { linkPath } from '../messages';
 import { refusalOf, securityHeaders } from './access';
 import { loadBundle, type PageFile } from './bundle';
 import { acceptPage } from './page-link';
+import type { Exchange, Tickets } from './tickets';
 
 export const ADDRESS = '127.0.0.1';
 
 /** A browser sends every local port's cookies to every other, so this is well above what the page itself needs. */
 const HEADERS_MAX = 64 * 1024;
 
-/** A download that makes no progress for this long is dropped. */
+/** A request that makes no progress for this long is dropped. */
 const STALL_MS = 30_000;
 
 const NOT_FOUND = 'there is no such file in the page; open the URL that muxweb printed';
@@ -28,15 +29,17 @@ function pathOf({ url = '' }: IncomingMessage): string {
   return url.replace(/\?.*/s, '');
 }
 
-function respond(bundle: Map<string, PageFile>, request: IncomingMessage, response: ServerResponse): void {
+function respond(bundle: Map<string, PageFile>, tickets: Tickets, { request, response }: Exchange): void {
   const nonce = randomId(16);
+  response.setHeaders(new Map(Object.entries({ ...securityHeaders(nonce), Connection: 'close' })));
   const send = (status: number, type: string, body: string | Uint8Array) => {
     const content = { 'Content-Type': `${type}; charset=utf-8`, 'Content-Length': Buffer.byteLength(body) };
-    response.writeHead(status, { ...securityHeaders(nonce), ...content, Connection: 'close' }).end(body);
+    response.writeHead(status, content).end(body);
   };
   const refusal = refusalOf(request.headers, 'request');
   const file = bundle.get(pathOf(request));
   if (refusal) send(403, 'text/plain', `${refusal}\n`);
+  else if (tickets.redeem({ request, response })) return;
   else if (!['GET', 'HEAD'].includes(request.method ?? '')) send(405, 'text/plain', 'this hub takes only GET\n');
   else if (!file) send(404, 'text/plain', `${NOT_FOUND}\n`);
   else send(200, file.type, file.body(nonce));
@@ -48,12 +51,17 @@ function listenFailure(error: unknown, port: number): Failure {
 }
 
 /** Resolves to the port. `serve` gets each link that has shown the token, with the number of the host that it is for. */
-export async function listen(port: number, token: string, serve: (link: Link, host?: number) => void): Promise<number> {
+export async function listenForPages(
+  port: number,
+  { token, tickets }: { token: string; tickets: Tickets },
+  serve: (link: Link, host?: number) => void,
+): Promise<number> {
   const bundle = loadBundle();
   const pendingPeers = new PendingPeers();
   const pendingBySocket = new WeakMap<Socket, PendingPeer>();
   const upgrader = new WebSocketServer({ noServer: true, clientTracking: false, maxPayload: PAGE_MESSAGE_MAX });
-  const server = createServer({ maxHeaderSize: HEADERS_MAX }).setTimeout(STALL_MS);
+  // An upload may take as long as it needs, so long as it does not stall.
+  const server = createServer({ maxHeaderSize: HEADERS_MAX, requestTimeout: 0 }).setTimeout(STALL_MS);
 
   server.on('connection', (socket) => {
     const pending = pendingPeers.enter(ADDRESS, () => socket.destroy());
@@ -62,7 +70,7 @@ export async function listen(port: number, token: string, serve: (link: Link, ho
   });
   server.on('request', (request, response) => {
     pendingBySocket.get(request.socket)?.leave();
-    respond(bundle, request, response);
+    respond(bundle, tickets, { request, response });
   });
   server.on('upgrade', (request: IncomingMessage, socket: Socket, head: Buffer) => {
     const refusal = refusalOf(request.headers, 'upgrade');

@@ -1,23 +1,37 @@
-// The page as a whole: what it knows of the hosts, where the user is, and what each action of the user's does.
+// The page's top level: holds the list of hosts and the current view, and carries out the user's actions.
 import type { Size } from '../../../protocol/fields';
-import type { Action } from '../../actions';
+import type { ChordAction } from '../../chords';
+import { TypeAhead } from '../../core/attachment/type-ahead';
 import type { ClientState } from '../../core/client';
-import { TypeAhead } from '../../core/type-ahead';
-import { ANSWER, type HostView, RETRY_HOST, SET_VISIBLE, type SessionRef, type Update, WATCH_HUB } from '../messages';
-import { AttentionAlerts } from './attention';
-import { type BannerActions, showBanner } from './banner';
-import { enableDialogs, showHelp } from './dialogs';
-import { onClick } from './dom';
+import {
+  ANSWER,
+  type HostView,
+  MARK_SEEN,
+  RETRY_HOST,
+  SET_VISIBLE,
+  type SessionRef,
+  type Update,
+  WATCH_HUB,
+} from '../messages';
+import { closeDialogs, enableDialogs, showHelp } from './dialogs/dialogs';
+import { LoginDialog } from './dialogs/login-dialog';
+import { find, inFocus, onClick } from './dom';
 import { type Entry, entriesOf, matches } from './entries';
-import { showHeading } from './heading';
+import { keepFocusIn } from './focus';
 import { HubConnection } from './hub-connection';
-import { LoginDialog } from './login-dialog';
-import { lock, notify } from './notices';
+import { openFromHost, PortButtons } from './laptop/ports';
+import { HostRequests } from './laptop/requests';
+import { PageUploads } from './laptop/uploads';
+import { inTurn, longestWaiting } from './list/choices';
 import { type Place, type Starting, savedPlace, savePlace } from './place';
 import { NOT_RUNNING, SessionPane } from './session-pane';
 import { type RequestContext, SessionRequests } from './session-requests';
 import { Sidebar } from './sidebar';
-import { tabValue } from './storage';
+import { AttentionAlerts } from './status/attention';
+import { type BannerActions, showBanner } from './status/banner';
+import { showHeading } from './status/heading';
+import { lock, reportLossAtReload, showLastingNotice, showNotice } from './status/notices';
+import { pasteImage } from './terminal/clipboard';
 import { SHORTCUTS } from './terminal/shortcuts';
 import { Wall } from './wall';
 
@@ -26,7 +40,12 @@ export class App implements RequestContext {
   hosts: HostView[] = [];
   place: Place;
   private entries: Entry[] = [];
+  /** The key of the ended session whose attention the hub was last asked to clear. */
+  private markedSeen: string | undefined;
   private readonly pane: SessionPane;
+  private readonly hostRequests: HostRequests;
+  private readonly uploads: PageUploads;
+  private readonly ports: PortButtons;
   private readonly requests = new SessionRequests(this);
   private readonly login = new LoginDialog((answer) => this.hub.request(ANSWER, answer));
   private readonly alerts = new AttentionAlerts((session) => this.open(session));
@@ -38,12 +57,12 @@ export class App implements RequestContext {
   });
   private readonly sidebar = new Sidebar({
     open: (session) => this.open(session),
-    create: (host) => this.requests.askNew({ host }),
+    create: (host, name) => this.requests.askNew({ host, name }),
     reach: (host) => this.reach(host),
     filtered: () => this.render(),
     left: () => (this.place ? this.pane.terminal.xterm.focus() : this.wall.focus()),
   });
-  private readonly actions: Record<Action<'page'>, (key: string) => void> = {
+  private readonly actions: Record<ChordAction<'page'>, (key: string) => void> = {
     leave: () => this.go(undefined),
     list: () => this.sidebar.focus(),
     pick: () => this.sidebar.focusFilter(),
@@ -51,11 +70,19 @@ export class App implements RequestContext {
     create: () => this.requests.create({ host: this.shownHost ?? 0 }),
     next: () => this.step(1),
     previous: () => this.step(-1),
-    'select-tile': (digit) => this.open(this.running[Number(digit) - 1]?.ref),
+    'select-tile': (digit) => this.open(inTurn(this.entries)[Number(digit) - 1]?.ref),
     search: () => this.pane.terminal.search.open(),
     'select-all': () => this.pane.terminal.xterm.selectAll(),
     rename: () => this.current && !this.current.session.ended && this.requests.askRename(this.current),
     kill: () => this.current && this.requests.askEnd(this.current),
+    accept: () => this.hostRequests.accept(),
+    decline: () => this.hostRequests.dismiss(),
+    'paste-image': () => pasteImage((files) => this.uploads.add(files)),
+    upload: () => {
+      this.sidebar.close();
+      this.render();
+      this.uploads.pick();
+    },
     help: () => this.help(),
   };
   private readonly bannerActions: BannerActions = {
@@ -68,21 +95,40 @@ export class App implements RequestContext {
 
   constructor(token: string) {
     this.hub = new HubConnection(token, (state) => this.onState(state));
+    this.hostRequests = new HostRequests(this.hub, (text) => this.alerts.notify(text));
+    this.uploads = new PageUploads({
+      hub: this.hub,
+      target: () => (this.pane.open?.takesInput ? this.pane.open.session : undefined),
+    });
+    this.ports = new PortButtons(this.hub);
     this.pane = new SessionPane(this.hub, {
       chord: ({ action, key }) => this.actions[action](key),
       typed: (bytes) => this.onTyped(bytes),
+      pastedFiles: (files) => this.uploads.add(files),
+      link: (url) => openFromHost(this.hub, this.shownHost ?? 0, url),
       changed: () => this.render(),
       recoloured: (palette) => this.wall.recolour(palette),
     });
     enableDialogs();
-    this.returnFocusToTerminal();
-    this.reportLossAtReload();
-    const buttons = { wall: 'leave', search: 'search', rename: 'rename', end: 'kill', help: 'help' } as const;
+    keepFocusIn(find('#terminal textarea'));
+    reportLossAtReload(() => this.hub.hasUnconfirmedTyping || [...this.requests.starting].some(({ typed }) => typed));
+    const buttons = {
+      wall: 'leave',
+      search: 'search',
+      rename: 'rename',
+      end: 'kill',
+      upload: 'upload',
+      help: 'help',
+    } as const;
     for (const [button, action] of Object.entries(buttons))
       onClick(`#${button}-button`, () => this.actions[action](''));
     onClick('#new-button', () => this.requests.askNew({ host: 0 }));
     document.addEventListener('visibilitychange', () => this.onVisibility());
-    addEventListener('popstate', () => this.returnToSavedPlace({ active: true }));
+    for (const type of ['focus', 'blur']) addEventListener(type, () => this.onFocus());
+    addEventListener('popstate', () => {
+      closeDialogs();
+      this.returnToSavedPlace({ active: true });
+    });
   }
 
   get size(): Size {
@@ -101,7 +147,8 @@ export class App implements RequestContext {
   deliver(session: SessionRef, { typed }: Starting): void {
     const pieces = typed?.take(Date.now());
     if (pieces) this.pane.deliver(session, pieces);
-    else if (typed) notify('dropped what was typed while the session was starting; type it again if you want it');
+    else if (typed)
+      showLastingNotice('Dropped what was typed while the session was starting; type it again if you want it');
   }
 
   render(): void {
@@ -114,26 +161,27 @@ export class App implements RequestContext {
       session.name = current.session.name;
       savePlace(place, hosts, 'replaceState');
     }
-    pane.listed(current?.session);
+    const host = hosts[shownHost ?? -1];
+    const reachable = hub.kind === 'live' && (host?.state === 'live' || host?.state === 'empty');
+    pane.listed(current?.session, reachable);
+    this.markSeen(reachable ? current : undefined);
     const filter = this.sidebar.filter;
     const shown = entries.filter((entry) => matches(entry, filter));
     const starting = place && 'starting' in place ? place.starting : undefined;
-    const host = hosts[shownHost ?? -1];
     document.body.classList.toggle('away', hub.kind === 'reconnecting');
     this.sidebar.show(hosts, shown, [...this.requests.starting]);
     this.wall.show(hosts, shown, { live: !place && !document.hidden, filter });
+    this.ports.show(current);
     this.login.update(hosts);
-    this.alerts.follow(entries);
+    this.alerts.follow(hosts, session?.session);
     showHeading({
       entries,
       shown: place && { name: session?.name ?? starting?.name ?? 'New session', host, entry: current },
-      offers: hub.kind === 'live' && host?.state === 'live' && host.offers && pane.takesInput,
+      offers: hub.kind === 'live' && host?.state === 'live' && host.offers && Boolean(pane.open?.takesInput),
     });
     const problem = pane.problem(session?.name ?? '');
-    showBanner(
-      { hub, hosts, shown: shownHost === undefined ? undefined : { host: shownHost, starting, problem } },
-      this.bannerActions,
-    );
+    const status = { hub, hosts, shown: shownHost === undefined ? undefined : { host: shownHost, starting, problem } };
+    showBanner(status, this.bannerActions);
   }
 
   private get session() {
@@ -148,8 +196,11 @@ export class App implements RequestContext {
     return this.entries.find(({ current }) => current);
   }
 
-  private get running(): Entry[] {
-    return this.entries.filter(({ session }) => !session.ended);
+  /** Clears the attention of an ended session that the user is looking at. A read-only link cannot, and says nothing. */
+  private markSeen(entry: Entry | undefined): void {
+    const seen = entry?.session.ended && entry.session.attention && inFocus() ? entry : undefined;
+    if (seen && seen.key !== this.markedSeen) this.hub.call(MARK_SEEN, seen.ref).catch(() => {});
+    this.markedSeen = seen?.key;
   }
 
   private onState(state: ClientState): void {
@@ -163,8 +214,11 @@ export class App implements RequestContext {
 
   private onUpdate(update: Update): void {
     if ('settings' in update) this.pane.configure(update.settings);
-    else if ('notice' in update) notify(update.notice);
-    else this.onHosts(update.hosts);
+    else if ('notice' in update) showNotice(update.notice);
+    else {
+      this.onHosts(update.hosts);
+      this.hostRequests.show(update.request);
+    }
   }
 
   private onHosts(hosts: HostView[]): void {
@@ -183,6 +237,10 @@ export class App implements RequestContext {
   private onVisibility(): void {
     this.hub.control.retry();
     if (this.hub.live) void this.hub.request(SET_VISIBLE, { visible: !document.hidden });
+    this.onFocus();
+  }
+
+  private onFocus(): void {
     this.pane.open?.updateView();
     this.render();
   }
@@ -190,51 +248,28 @@ export class App implements RequestContext {
   private onTyped(bytes: Uint8Array): void {
     const { place, shownHost: host = -1 } = this;
     this.login.expect(undefined);
+    if (this.session) this.uploads.typed(this.session.session);
     if (place && 'starting' in place) {
-      if (place.starting.failure) return void notify(NOT_RUNNING);
+      if (place.starting.failure) return void showNotice(NOT_RUNNING);
       place.starting.typed ??= new TypeAhead(Date.now());
       place.starting.typed.add(bytes);
     } else if (this.hosts[host]?.state === 'reconnecting' && this.hub.live) void this.hub.request(RETRY_HOST, { host });
   }
 
-  /**
-   * A button that was clicked would otherwise keep the focus, also after a dialog that it opened, and the next space
-   * would press it again. This comes before the button's own action, which may move the focus on.
-   */
-  private returnFocusToTerminal(): void {
-    const onButton = ({ target, detail }: MouseEvent) => {
-      const button = (target as Element).closest('button');
-      const opensDialog = button?.matches('#rename-button, #end-button, #help-button, #banner-button, .add, .retry');
-      const isSetting = detail > 0 && button?.matches('#theme-button, #notify-button');
-      if (this.place && (opensDialog || isSetting)) this.pane.terminal.xterm.focus();
-    };
-    addEventListener('click', onButton, { capture: true });
-  }
-
-  private reportLossAtReload(): void {
-    const lost = tabValue('lost-input');
-    if (lost.get()) notify('dropped what was typed before the reload, while the link was down');
-    lost.set('');
-    addEventListener('pagehide', () => {
-      const held = [...this.requests.starting].some(({ typed }) => typed);
-      lost.set(held || this.hub.hasUnsent ? 'yes' : '');
-    });
-  }
-
   private returnToSavedPlace(how: { active: boolean }): void {
     const { place, missing } = savedPlace(this.hosts);
     if (missing) {
-      notify(`this muxweb does not show ${missing}; name that host when you start it`);
+      showNotice(`This muxweb does not show ${missing}; name that host when you start it`);
       savePlace(undefined, this.hosts, 'replaceState');
     }
     this.show(place, how);
   }
 
-  /** Without `active` a session is only shown, and takes this window's size when the user acts in it. */
+  /** Without `active`, the session keeps its size until the user acts in it. */
   private show(place: Place, { active, takesFocus = true }: { active: boolean; takesFocus?: boolean }): void {
     const left = this.current?.key;
-    // A word that is still being composed belongs to the place that is being left.
-    this.pane.terminal.finishInput();
+    // Send a word that an input method is still composing to the session that the user is leaving.
+    this.pane.terminal.keyRow.finish();
     this.place = place;
     this.login.expect(undefined);
     document.body.dataset.view = place ? 'session' : 'wall';
@@ -255,20 +290,20 @@ export class App implements RequestContext {
   }
 
   private openWanting(): void {
-    const wanting = this.entries.find(({ session, current }) => session.attention && !current);
+    const wanting = longestWaiting(this.entries);
     if (wanting) this.open(wanting.ref);
-    else notify('no session wants you');
+    else showNotice('No session wants you');
   }
 
   private step(by: 1 | -1): void {
-    const { running } = this;
+    const running = inTurn(this.entries);
     const index = running.findIndex(({ current }) => current);
     this.open(running.at((Math.max(index, by < 0 ? 0 : -1) + by) % running.length)?.ref);
   }
 
   private reach(host: number): void {
     if (!this.hosts[host]?.question) void this.hub.request(RETRY_HOST, { host });
-    this.login.expect(host);
+    this.login.begin(host);
   }
 
   private help(): void {

@@ -4,12 +4,12 @@ import a11y from 'colord/plugins/a11y';
 
 extend([a11y]);
 
-/** WCAG's least for body text. */
+/** WCAG's minimum contrast for body text. */
 export const CONTRAST_MIN = 4.5;
 
 const STEP = 0.04;
 
-/** Pairs that are remembered. A picture in true colour has more, and is then only slower. */
+/** The size of the cache of colour pairs. A true-colour picture overflows it, which only costs time. */
 const REMEMBERED_MAX = 4096;
 
 const remembered = new Map<string, string>();
@@ -21,7 +21,7 @@ function adjust(text: string, background: string): string {
   return colour.toHex();
 }
 
-/** The nearest colour of the same hue that stands out enough. One of black and white always does. */
+/** The nearest colour of the same hue with enough contrast. The search ends, since black or white always has enough. */
 export function readable(text: string, background: string): string {
   const pair = text + background;
   if (remembered.size > REMEMBERED_MAX) remembered.clear();

@@ -30,9 +30,9 @@ export function onClick(selector: string, action: () => void, root: ParentNode =
   find(selector, root).addEventListener('click', action);
 }
 
-/** The hub's messages are worded to follow "muxweb: ". */
-export function sentence(text: string): string {
-  return /^(the|this|there|a|cannot|dropped|your|no) /.test(text) ? text.charAt(0).toUpperCase() + text.slice(1) : text;
+/** Whether the user can be taken to be looking at the page. */
+export function inFocus(): boolean {
+  return !document.hidden && document.hasFocus();
 }
 
 export interface Row<Item> {
@@ -51,6 +51,7 @@ export class KeyedList<Item extends { key: string }, ItsRow extends Row<Item> = 
   ) {}
 
   show(items: Item[]): void {
+    const focused = document.activeElement;
     const keys = new Set(items.map(({ key }) => key));
     for (const [key, row] of this.rows) {
       if (keys.has(key)) continue;
@@ -65,5 +66,8 @@ export class KeyedList<Item extends { key: string }, ItsRow extends Row<Item> = 
       const there = this.parent.children[index] ?? null;
       if (there !== row.element) this.parent.insertBefore(row.element, there);
     });
+    // An element that is moved loses the focus.
+    if (focused instanceof HTMLElement && document.activeElement === document.body)
+      focused.focus({ preventScroll: true });
   }
 }

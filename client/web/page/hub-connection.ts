@@ -2,18 +2,18 @@
 import { inflateSync } from 'fflate';
 import { concat, slices } from '../../../protocol/bytes';
 import { Failure, messageOf } from '../../../protocol/failure';
-import { Link } from '../../../protocol/link';
-import type { Pipe } from '../../../protocol/pipe';
+import type { CallOptions } from '../../../protocol/link/caller';
+import { Link } from '../../../protocol/link/link';
+import type { Pipe } from '../../../protocol/link/pipe';
 import type { DraftParams, Method, Result } from '../../../protocol/requests';
-import { LOCAL } from '../../../protocol/target';
 import { ReceiveBuffer } from '../../../transport/receive-buffer';
-import type { Attachment, AttachmentEvents, AttachOptions } from '../../core/attachment';
-import { Attachments } from '../../core/attachments';
+import type { Attachment, AttachmentEvents, AttachOptions } from '../../core/attachment/attachment';
+import { Attachments } from '../../core/attachment/attachments';
 import { Client, type ClientState, type Dial } from '../../core/client';
-import { handshake } from '../../core/handshake';
+import { handshake } from '../../core/route/handshake';
 import { PAGE_MESSAGE_MAX } from '../limits';
 import { linkPath, type SessionRef } from '../messages';
-import { notify } from './notices';
+import { showNotice } from './status/notices';
 
 function openSocket(path: string): Pipe {
   const socket = new WebSocket(`ws://${location.host}${path}`);
@@ -58,21 +58,21 @@ export class HubConnection {
     return this.control.state.kind === 'live';
   }
 
-  /** Some input is waiting for a link. */
-  get hasUnsent(): boolean {
-    return [...this.hosts.values()].some(({ attachments }) => attachments.unsent > 0);
+  /** Some of what the user has typed is not known to have reached a daemon. */
+  get hasUnconfirmedTyping(): boolean {
+    return [...this.hosts.values()].some(({ attachments }) => attachments.hasUnconfirmedTyping);
   }
 
-  /** It never waits for a lost link to come back. */
-  async call<M extends Method>(method: M, params: DraftParams<M>): Promise<Result<M>> {
-    const down = new Failure('unreachable', 'the link to muxweb is down', 'try again when it is back');
+  /** Fails at once if the link is down, instead of waiting for a redial. */
+  async call<M extends Method>(method: M, params: DraftParams<M>, options?: CallOptions<M>): Promise<Result<M>> {
+    const down = new Failure('unreachable', 'The link to muxweb is down', 'try again when it is back');
     if (!this.live) throw down;
-    return this.control.call(method, params).catch((error) => Promise.reject(this.live ? error : down));
+    return this.control.call(method, params, options).catch((error) => Promise.reject(this.live ? error : down));
   }
 
-  /** Resolves with undefined after telling the user why it failed. */
+  /** Like `call`, but on a failure shows a notice and resolves with undefined. */
   request<M extends Method>(method: M, params: DraftParams<M>): Promise<Result<M> | undefined> {
-    return this.call(method, params).catch((error) => void notify(messageOf(error)));
+    return this.call(method, params).catch((error) => void showNotice(messageOf(error)));
   }
 
   attach({ host, id }: SessionRef, options: AttachOptions, events: AttachmentEvents): Attachment {
@@ -81,7 +81,8 @@ export class HubConnection {
       const client = this.dial(linkPath(host));
       const attachments = new Attachments({
         clientId: client.id,
-        target: LOCAL,
+        // Hide keystroke timing on this link too, since a forwarded port may carry it over a network.
+        paces: true,
         inflate: (bytes) => inflateSync(bytes),
       });
       link = { client, attachments: client.use(attachments) };
@@ -90,7 +91,7 @@ export class HubConnection {
     return link.attachments.add({ ...options, id }, events);
   }
 
-  /** Dials that host's link now, if it is waiting to. */
+  /** Redials that host's link now, if a redial is pending. */
   retry(host: number): void {
     this.hosts.get(host)?.client.retry();
   }

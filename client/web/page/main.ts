@@ -7,7 +7,7 @@ import './styles/wall.css';
 import './styles/session.css';
 import './styles/overlays.css';
 import { App } from './app';
-import { lock } from './notices';
+import { lock } from './status/notices';
 import { tabValue } from './storage';
 
 /** On iOS the keyboard covers the page instead of shrinking it, and would hide the prompt and the key row. */
@@ -31,4 +31,4 @@ function takeToken(): string | undefined {
 
 const token = takeToken();
 if (token) new App(token);
-else lock('this page needs its token; open the whole URL that muxweb printed');
+else lock('This page needs its token; open the whole URL that muxweb printed');

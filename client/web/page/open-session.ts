@@ -1,12 +1,14 @@
-// The session that the page has open to work in: its attachment, and what that draws on the page's terminal.
+// The session that is open in the page: its attachment, and what that draws on the page's terminal.
 //
-// The session is always streamed at its own size, so the scrollback is whole. Where that is another client's size, the
-// page's terminal adopts it and starts afresh, until the user acts here and so claims the size for this window.
+// The session is always streamed at its own size, so that the scrollback is complete. If another client has set that
+// size, the page's terminal *adopts* it and redraws from scratch. When the user types in the page, it *claims* the
+// session, which then takes this window's size.
 import { type Size, sameSize } from '../../../protocol/fields';
 import { INPUT_QUEUE_MAX } from '../../../protocol/limits';
 import type { TerminalReport } from '../../../protocol/screen';
 import { plural } from '../../../protocol/text';
 import { wholeRow } from '../../../terminal/paint/frame';
+import { recolour } from '../../../terminal/paint/recolour';
 import { TerminalWriter } from '../../../terminal/paint/writer';
 import {
   type Attachment,
@@ -16,27 +18,31 @@ import {
   describeExit,
   type Ending,
   isGone,
-} from '../../core/attachment';
+} from '../../core/attachment/attachment';
 import { BEHIND_BYTES } from '../limits';
 import type { SessionRef } from '../messages';
-import { notify } from './notices';
+import { inFocus } from './dom';
+import { showLastingNotice, showNotice } from './status/notices';
 import { copyForSession } from './terminal/clipboard';
 import { RESET, type TerminalView } from './terminal/view';
 import { WriteQueue } from './terminal/write-queue';
 
-/** How long after the last keystroke a page that was behind is still painted. A flood stops well within it. */
+/** After skipping ahead, a page stays painted this long past a keystroke. An interrupted flood stops sooner. */
 const PAINT_AFTER_KEY_MS = 1000;
 
 /** Another size is adopted once it has lasted this long, since each adoption fetches the whole history. */
 const ADOPT_MS = 150;
 
-/** After a claim, another size is for this long taken to be the old one, which the daemon is about to change. */
+/** For this long after a claim, the session's old size is not adopted, since the daemon is about to change it. */
 const CLAIM_MS = 1500;
 
 const CTRL_C = 0x03;
 
 export interface SessionProblem {
-  /** It has ended and is `kept` or `gone`, its attachment has `failed`, or it has another `size` and may only be `watched`. */
+  /**
+   * `kept` and `gone`: the session has ended, and is or is not on disk. `failed`: the attachment failed. `size`: the
+   * session has another window's size. `watched`: the same, and the page is read-only.
+   */
   kind: 'kept' | 'gone' | 'failed' | 'size' | 'watched';
   text: string;
 }
@@ -49,13 +55,15 @@ export interface OpenSessionDeps {
 
 export class OpenSession {
   ending: Ending | undefined;
-  /** Something of it has been drawn. */
+  /** Some of the session's output has been drawn. */
   hasContent = false;
   private readonly attachment: Attachment;
   private readonly queue: WriteQueue;
   private readonly writer = new TerminalWriter((output) => this.write(output));
   private adopted: Size | undefined;
   private adopting: { size: Size; timer: number } | undefined;
+  /** Brings back the user's place, once a session whose size has changed is drawn again. */
+  private returnToPlace: (() => void) | undefined;
   private claimedAt = -Infinity;
   private hubBehind = false;
   private skipTimer: number | undefined;
@@ -79,27 +87,31 @@ export class OpenSession {
     return !this.ending && !this.attachment.readOnly;
   }
 
-  /** A daemon that refuses an attach knows the session only by its id, so `name` is the one that the page knew. */
+  /** `name` is the session's name as the page last knew it. A daemon that refuses an attach reports only the id. */
   problem(name: string): SessionProblem | undefined {
     const { ending, adopted } = this;
-    if (ending?.kept) return { kind: 'kept', text: `the session ${describeEnd(ending.kept)}` };
-    if (ending && 'status' in ending) return { kind: 'gone', text: `the session ${describeExit(ending.status)}` };
-    if (ending && isGone(ending)) return { kind: 'gone', text: `the session ${name} has ended` };
+    if (ending?.kept) return { kind: 'kept', text: `The session ${describeEnd(ending.kept)}` };
+    if (ending && 'status' in ending) return { kind: 'gone', text: `The session ${describeExit(ending.status)}` };
+    if (ending && isGone(ending)) return { kind: 'gone', text: `The session ${name} has ended` };
     if (ending) return { kind: 'failed', text: ending.failure.message };
     if (!adopted || sameSize(adopted, this.terminal.windowSize)) return undefined;
-    const text = `this session is ${adopted.cols}×${adopted.rows}, sized for another window`;
+    const text = `This session is ${adopted.cols}×${adopted.rows}, sized for another window`;
     return { kind: this.takesInput ? 'size' : 'watched', text };
   }
 
-  /** `typed` is false for a focus or motion report. */
-  type(bytes: Uint8Array, typed: boolean): void {
+  /**
+   * `typed` is false for a focus or motion report. A `mouse` report names a cell of the screen as it is shown, so it
+   * neither resizes nor scrolls that screen.
+   */
+  type(bytes: Uint8Array, typed: boolean, { mouse = false } = {}): void {
     if (this.ending) return;
     if (this.attachment.input.size + bytes.length > INPUT_QUEUE_MAX) {
-      notify('that is more input than can wait for the session; paste less at a time');
+      showNotice('That is more input than can wait for the session; paste less at a time');
       return;
     }
-    if (typed && (!this.claimed || this.adopted || this.adopting)) this.claim();
-    if (typed) this.terminal.revealCursor();
+    if (typed && !mouse && (!this.claimed || this.adopted || this.adopting)) this.claim();
+    if (typed && !mouse) this.terminal.revealCursor();
+    if (typed) this.returnToPlace = undefined;
     this.attachment.type(bytes, typed);
     if (typed && bytes.includes(CTRL_C)) this.interruptedAt = performance.now();
     if (typed && (this.behind || this.skipTimer)) this.skipAhead();
@@ -117,7 +129,7 @@ export class OpenSession {
     this.deps.changed();
   }
 
-  /** `active`: the user did it. */
+  /** `active` means that the user resized the window. */
   windowResized(active: boolean): void {
     if (active) this.claim();
     this.updateView();
@@ -133,13 +145,13 @@ export class OpenSession {
     this.attachment.report(terminal);
   }
 
-  /** A hidden tab is not looking, so the session can ask for attention. */
+  /** Sends the wanted view to the daemon. While the page lacks the focus, the session can raise attention. */
   updateView({ active = false } = {}): void {
     const { attachment, left } = this;
     if (!this.claimed && !this.adopted) return;
     const kind = left ? 'none' : this.skipTimer ? 'screen' : 'stream';
     const size = left ? attachment.view : this.terminal.size;
-    attachment.setView({ kind, cols: size.cols, rows: size.rows, focused: !left && !document.hidden }, { active });
+    attachment.setView({ kind, cols: size.cols, rows: size.rows, focused: !left && inFocus() }, { active });
   }
 
   /** The attachment stays, with no view, until all that was typed has arrived or has been reported as dropped. */
@@ -184,12 +196,12 @@ export class OpenSession {
     this.adopting = undefined;
   }
 
-  /** What a key does should not wait behind a flood. So the present screen is painted, and the history follows later. */
+  /** Switches to painted screens, so that a keystroke's effect does not wait behind a flood. History follows. */
   private skipAhead(): void {
     if (!this.skipTimer) this.painted = false;
     clearTimeout(this.skipTimer);
     this.skipTimer = window.setTimeout(() => {
-      // The history must not get ahead of a screen that has yet to arrive.
+      // Wait for the first screen, or it would queue behind the history.
       if (!this.painted) return this.skipAhead();
       this.skipTimer = undefined;
       this.updateView();
@@ -197,11 +209,16 @@ export class OpenSession {
     this.updateView();
   }
 
-  /** A flood comes in bursts, and Ctrl-C may have fallen between two. */
+  /** A flood comes in bursts. If Ctrl-C fell between two, skip ahead when the next burst arrives. */
   private skipAfterInterrupt(): void {
     if (this.behind && !this.skipTimer && performance.now() - this.interruptedAt < PAINT_AFTER_KEY_MS / 2)
       this.skipAhead();
   }
+
+  private readonly onSnapshotDrawn = (): void => {
+    this.returnToPlace?.();
+    this.returnToPlace = undefined;
+  };
 
   private write(output: Uint8Array | string): void {
     if (this.left) return;
@@ -221,11 +238,14 @@ export class OpenSession {
         this.hasContent = true;
         this.stopAdopting();
         writer.snapshot(bytes, terminal.size);
+        this.queue.whenWritten(this.onSnapshotDrawn);
       },
       output: (bytes) => writer.output(bytes),
-      screen: ({ lines, cursor, modes, size: sessionSize }) => {
+      screen: ({ lines, cursor, modes, size: sessionSize, ...look }) => {
         const { size } = terminal;
-        const frame = { size, rows: lines.map((line) => wholeRow(line, size.cols)), cursor, modes, title: '' };
+        if (this.hasContent && !this.left && !sameSize(sessionSize, size)) this.returnToPlace ??= terminal.keepPlace();
+        const rows = lines.map((line) => wholeRow(recolour(line, size.cols, look), size.cols));
+        const frame = { size, rows, cursor, modes, title: '' };
         writer.paint(frame, frame);
         this.painted = this.hasContent = true;
         if (sameSize(sessionSize, size) || this.left) this.stopAdopting();
@@ -237,11 +257,12 @@ export class OpenSession {
         else this.skipAfterInterrupt();
       },
       drained: () => this.detachIfDone(),
-      notice: notify,
+      notice: showNotice,
+      dropped: showLastingNotice,
       clipboard: ({ base64 }) => copyForSession(base64),
       ended: (ending) => {
         const { unsent } = this.attachment.input;
-        if (unsent > 0) notify(`dropped ${plural(unsent, 'byte')} of typing that could not be sent`);
+        if (unsent > 0) showLastingNotice(`dropped ${plural(unsent, 'byte')} of typing that could not be sent`);
         this.stopAdopting();
         this.ending = ending;
         this.deps.changed();

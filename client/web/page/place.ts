@@ -1,21 +1,21 @@
-// Where in the page the user is. It lives in the browser's history, so Back works and a reload returns there.
-import type { TypeAhead } from '../../core/type-ahead';
+// The page's current view. It is stored in the browser's history, so that Back works and a reload returns to it.
+import type { TypeAhead } from '../../core/attachment/type-ahead';
 import type { HostView, SessionRef } from '../messages';
 
-/** A session that has been asked for, and is not there yet. */
+/** A session that the user has requested, and that has not started yet. */
 export interface Starting {
   host: number;
   name?: string;
-  /** What was typed while the heading named it. */
+  /** What the user typed while the page showed this session as starting. */
   typed?: TypeAhead;
-  /** It did not start. The page stays here, so that the rest of a line goes nowhere else. */
+  /** Set if the session failed to start. The page stays on it, so that the rest of a typed line goes nowhere else. */
   failure?: { text: string; retry(): void };
 }
 
 /** Undefined is the wall. A session keeps the name that it was last listed by. */
 export type Place = { session: SessionRef; name: string } | { starting: Starting } | undefined;
 
-/** By the host's label: a hub that is started again may have other hosts, or the same in another order. */
+/** Names the host by label and not by index, since a restarted hub may have other hosts, or another order. */
 interface SavedPlace {
   host: string;
   id: string;

@@ -1,4 +1,4 @@
-// Creates, restarts, renames and ends sessions, with the dialogs that go before and the words for what goes wrong.
+// Creates, restarts, renames and ends sessions, with their dialogs and error messages.
 import { hasCode, messageOf } from '../../../protocol/failure';
 import type { Size } from '../../../protocol/fields';
 import {
@@ -10,20 +10,20 @@ import {
   RESTART_SESSION,
   type SessionRef,
 } from '../messages';
-import { askName, askNewSession, confirmEnd, type NewSession } from './dialogs';
+import { askName, askNewSession, askRestartName, confirmEnd, isTaken, type NewSession } from './dialogs/dialogs';
 import type { Entry } from './entries';
 import type { HubConnection } from './hub-connection';
-import { notify } from './notices';
 import type { Place, Starting } from './place';
+import { showLastingNotice, showNotice } from './status/notices';
 
 export interface RequestContext {
   readonly hub: HubConnection;
   readonly hosts: HostView[];
   readonly place: Place;
-  /** What a new session is given. */
+  /** The size for a new session. */
   readonly size: Size;
   go(place: Place, how?: { byUser: boolean }): void;
-  /** The user is waiting for that host, and so for any question of its login. */
+  /** Lets that host's login questions open at once, since the user is waiting for it. */
   expectLogin(host: number): void;
   /** Sends a session what was typed for it while it started. */
   deliver(session: SessionRef, starting: Starting): void;
@@ -36,11 +36,8 @@ export class SessionRequests {
   constructor(private readonly context: RequestContext) {}
 
   askNew(chosen: NewSession): void {
-    askNewSession(
-      () => this.context.hosts,
-      chosen,
-      (choices) => this.create(choices),
-    );
+    const hosts = () => this.context.hosts;
+    askNewSession(hosts, chosen, (choices) => this.create(choices));
   }
 
   create({ host, name }: NewSession): void {
@@ -50,17 +47,22 @@ export class SessionRequests {
   }
 
   restart(session: SessionRef, name: string): void {
+    const host = () => this.context.hosts[session.host];
     const describe = (error: unknown) =>
-      hasCode(error, 'no_such_session') ? `the session ${name} has been restarted or erased` : messageOf(error);
-    const made = this.context.hub.call(RESTART_SESSION, session).catch(describe);
-    void this.start({ host: session.host, name }, made, () => this.restart(session, name));
+      hasCode(error, 'no_such_session') ? `The session ${name} has been restarted or erased` : messageOf(error);
+    const restartAs = (newName: string | undefined) => {
+      const made = this.context.hub.call(RESTART_SESSION, { ...session, name: newName }).catch(describe);
+      void this.start({ host: session.host, name: newName ?? name }, made, () => this.restart(session, name));
+    };
+    if (isTaken(name, host())) askRestartName(name, host, restartAs);
+    else restartAs(undefined);
   }
 
   askRename(entry: Entry): void {
     const rename = (name: string) =>
       this.context.hub
         .call(RENAME_SESSION, { ...entry.ref, name })
-        .catch((error) => notify(`${entry.session.name} was not renamed to ${name}: ${messageOf(error)}`));
+        .catch((error) => showNotice(`${entry.session.name} was not renamed to ${name}: ${messageOf(error)}`));
     askName(entry, rename);
   }
 
@@ -73,7 +75,7 @@ export class SessionRequests {
     });
   }
 
-  /** The page shows that it is starting. Once it is there it opens, unless the user has gone elsewhere meanwhile. */
+  /** Shows the session as starting, and opens it once it runs, unless the user has gone elsewhere meanwhile. */
   private async start(starting: Starting, made: Promise<SessionRef | string>, retry: () => void): Promise<void> {
     const { context } = this;
     const place = { starting };
@@ -85,12 +87,12 @@ export class SessionRequests {
     const where = context.hosts[starting.host]?.label;
     this.starting.delete(starting);
     if (typeof result === 'string') {
-      if (starting.typed) notify('dropped what was typed for the new session');
+      if (starting.typed) showLastingNotice('Dropped what was typed for the new session');
       starting.failure = { text: result, retry };
-      if (!waiting) notify(`no session was started on ${where}: ${result}`);
+      if (!waiting) showNotice(`No session was started on ${where}: ${result}`);
     } else {
       if (waiting) context.go({ session: result, name: starting.name ?? 'New session' }, { byUser: false });
-      else notify(`the new session on ${where} has started`);
+      else showNotice(`The new session on ${where} has started`);
       context.deliver(result, starting);
     }
     context.render();

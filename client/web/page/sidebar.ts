@@ -2,12 +2,15 @@
 import type { HostView, SessionRef } from '../messages';
 import { find, fromTemplate, KeyedList, make, onClick, type Row, setText } from './dom';
 import { type Entry, moveFocusWithArrows, showEntry } from './entries';
-import { statusOf } from './host-status';
+import { namedBy } from './list/choices';
+import { blockedSection, byWorkspace, followedBy, isEntry, type Line } from './list/sections';
 import type { Starting } from './place';
+import { statusOf } from './status/host-status';
 
 export interface SidebarActions {
   open(session: SessionRef): void;
-  create(host: number): void;
+  /** `name` is what the dialog's field begins with. */
+  create(host: number, name?: string): void;
   /** Dials that host again, or shows its question. */
   reach(host: number): void;
   filtered(): void;
@@ -24,18 +27,32 @@ interface Group {
   filtered: boolean;
 }
 
-/** Further ones are found with the filter. */
+/** The most ended sessions listed for each host. A button or the filter shows the rest. */
 const ENDED_SHOWN = 5;
 
-function entryRow({ ref }: Entry, actions: SidebarActions): Row<Entry> {
-  const element = fromTemplate('#entry-template');
-  element.addEventListener('click', () => actions.open(ref));
-  return { element, show: (entry) => showEntry(element, entry) };
+/** With `namesHost`, for an entry that does not stand under its host. */
+function lineRow(line: Line, actions: SidebarActions, namesHost = () => false): Row<Line> {
+  if (isEntry(line)) {
+    const element = fromTemplate('#entry-template');
+    element.addEventListener('click', () => actions.open(line.ref));
+    const show = (entry: Entry) => {
+      showEntry(element, entry);
+      setText(find('.place', element), namesHost() ? entry.host.label : '');
+    };
+    return { element, show };
+  }
+  const { title, member } = line;
+  const element = fromTemplate('#section-template');
+  const label = `New session in ${title}`;
+  const onclick = () => member && actions.create(member.ref.host, `${title}/`);
+  setText(find('h3', element), title);
+  Object.assign(find('.add', element), { hidden: !member, ariaLabel: label, title: label, onclick });
+  return { element, show: () => {} };
 }
 
 function hostRow({ index, host: { label } }: Group, actions: SidebarActions): Row<Group> {
   const element = fromTemplate('#host-template');
-  const list = new KeyedList<Entry>(find('.entries', element), (entry) => entryRow(entry, actions));
+  const list = new KeyedList<Line>(find('.entries', element), (line) => lineRow(line, actions));
   const [retry, more] = [find('.retry', element), find('.more', element)];
   let showsAll = false;
   Object.assign(find('.name', element), { textContent: label, title: label });
@@ -56,9 +73,11 @@ function hostRow({ index, host: { label } }: Group, actions: SidebarActions): Ro
     find('.detail', element).hidden = !detail && !action;
     setText(retry, action ?? '');
     retry.hidden = !action;
-    const older = showsAll || filtered ? [] : entries.filter(({ session }) => session.ended).slice(ENDED_SHOWN);
+    const ended = entries.filter(({ session }) => session.ended);
+    const older = showsAll || filtered ? [] : ended.slice(ENDED_SHOWN);
     const folded = older.filter(({ current, session }) => !current && !session.attention);
-    list.show(entries.filter((entry) => !folded.includes(entry)));
+    const { sections, alone } = byWorkspace(entries);
+    list.show(followedBy(sections, 'Other sessions', [...alone, ...ended.filter((entry) => !folded.includes(entry))]));
     setText(more, `${folded.length} more that ended`);
     more.hidden = folded.length === 0;
     const waiting = starting.map(({ name = 'a session' }) => make('p', { textContent: `Starting ${name}…` }));
@@ -71,9 +90,12 @@ export class Sidebar {
   private readonly element = find('#sidebar');
   private readonly field = find<HTMLInputElement>('#filter');
   private readonly list: KeyedList<Group>;
+  private readonly blocked: KeyedList<Line>;
+  private entries: Entry[] = [];
 
   constructor(private readonly actions: SidebarActions) {
     this.list = new KeyedList(find('#hosts'), (group) => hostRow(group, actions));
+    this.blocked = new KeyedList(find('#blocked'), (line) => lineRow(line, actions, () => this.list.rows.size > 1));
     moveFocusWithArrows(this.element, '.entry');
     onClick('#menu-button', () => this.focus());
     onClick('#scrim', () => this.leave());
@@ -82,9 +104,11 @@ export class Sidebar {
     this.field.addEventListener('keydown', (event) => {
       const first = this.element.querySelector<HTMLElement>('.entry');
       if (event.isComposing || (event.key !== 'Enter' && event.key !== 'ArrowDown')) return;
-      // Or the key would go on to whatever gets the focus.
+      // Otherwise the keystroke would also reach the element that gets the focus.
       event.preventDefault();
-      first?.[event.key === 'Enter' ? 'click' : 'focus']();
+      const named = event.key === 'Enter' && namedBy(this.filter, this.entries);
+      if (named) actions.open(named.ref);
+      else first?.[event.key === 'Enter' ? 'click' : 'focus']();
     });
   }
 
@@ -98,7 +122,9 @@ export class Sidebar {
       entries: entries.filter((entry) => entry.host === host),
       starting: starting.filter((each) => each.host === index),
     }));
+    this.entries = entries;
     this.list.show(groups);
+    this.blocked.show(blockedSection(entries));
   }
 
   focus(): void {
@@ -114,7 +140,7 @@ export class Sidebar {
     this.field.focus();
   }
 
-  /** The filter ends with it, since on a phone it could no longer be seen. */
+  /** Also clears the filter, which on a phone would otherwise stay in force unseen. */
   close(): void {
     document.body.classList.remove('drawer');
     this.field.value = '';

@@ -1,13 +1,15 @@
-// A tile of the wall: a live crop of one session, as plain text. A browser allows too few WebGL contexts for xterm.
+// A tile of the wall: a live crop of one session. It is plain DOM text, since a browser allows too few WebGL contexts
+// to give each tile an xterm.
 import type { Size } from '../../../protocol/fields';
 import { type Screen, screenUpdate } from '../../../protocol/screen';
-import type { Attachment, AttachmentEvents, AttachOptions } from '../../core/attachment';
+import { recolour } from '../../../terminal/paint/recolour';
+import type { Attachment, AttachmentEvents, AttachOptions } from '../../core/attachment/attachment';
 import { TILE_SIZE_MAX } from '../limits';
 import type { SessionRef } from '../messages';
 import { find, fromTemplate, make, type Row, setText } from './dom';
 import { type Entry, showEntry } from './entries';
-import { statusOf } from './host-status';
 import { runsOf } from './sgr';
+import { statusOf } from './status/host-status';
 import type { Palette } from './theme';
 
 /** A tile is drawn at most this often, which leaves the page time for everything else. */
@@ -47,7 +49,7 @@ export class WallTile implements Row<Entry> {
     this.context.removed(this);
   }
 
-  /** `room` is what its text may take, in pixels. Without any, it is not live. */
+  /** `room` is the space for the tile's text, in pixels. Undefined detaches the tile. */
   setRoom(room: { width: number; height: number } | undefined): void {
     if (!room) {
       this.attachment?.detach();
@@ -85,7 +87,11 @@ export class WallTile implements Row<Entry> {
   }
 
   private paint(): void {
-    const { screen, latest } = this;
+    const { screen } = this;
+    const latest = this.latest && {
+      ...this.latest,
+      lines: this.latest.lines.map((line) => recolour(line, 0, this.latest)),
+    };
     const view: Size | undefined = this.attachment?.view;
     this.timer = undefined;
     if (!latest) return;

@@ -1,9 +1,10 @@
-// The wall: a tile for each running session, and a line for each host whose sessions are not known.
+// The wall: a tile for each running session, in sections, and a line for each host whose sessions are not known.
 import { TILES_MAX } from '../limits';
 import type { HostView } from '../messages';
-import { find, fromTemplate, KeyedList, onClick, type Row, setText } from './dom';
+import { find, fromTemplate, KeyedList, make, onClick, type Row, setText } from './dom';
 import { type Entry, moveFocusWithArrows } from './entries';
-import { statusOf } from './host-status';
+import { blockedSection, byWorkspace, followedBy, isEntry, type Line, type SectionHeading } from './list/sections';
+import { statusOf } from './status/host-status';
 import type { Palette } from './theme';
 import { type TileContext, WallTile } from './tile';
 
@@ -18,15 +19,23 @@ interface Trouble {
   host: HostView;
 }
 
+function createHeading({ title, member }: SectionHeading): Row<Line> {
+  const element = make('h2', { textContent: title });
+  if (member) element.append(' ', make('small', { textContent: member.host.label }));
+  return { element, show: () => {} };
+}
+
 export class Wall {
   private readonly grid = find('#tiles');
-  private readonly tiles = new KeyedList<Entry, WallTile>(this.grid, (entry) => this.createTile(entry));
+  private readonly lines = new KeyedList<Line>(this.grid, (line) =>
+    isEntry(line) ? this.createTile(line) : createHeading(line),
+  );
   private readonly troubles = new KeyedList<Trouble>(find('#troubles'), (trouble) => this.createTrouble(trouble));
   private live = false;
   private palette!: Palette;
-  /** What a tile's text may take. All have the same. */
+  /** The space for a tile's text, which is the same for all tiles. */
   private room: DOMRectReadOnly | undefined;
-  /** The focus was put on the button for want of a tile, and the user has not moved it. */
+  /** The "new session" button has the focus only because there was no tile to focus. */
   private awaitsTile = false;
   private readonly inView = new Set<Element>();
   private readonly visibility: IntersectionObserver;
@@ -53,7 +62,8 @@ export class Wall {
     const troubles = hosts
       .map((host, index) => ({ key: host.label, index, host }))
       .filter(({ host }) => host.state !== 'live' && host.state !== 'empty');
-    this.tiles.show(running);
+    const { sections, alone } = byWorkspace(running);
+    this.lines.show(followedBy([...blockedSection(running), ...sections], 'Other sessions', alone));
     this.troubles.show(troubles);
     this.live = live;
     this.updateLiveTiles();
@@ -62,24 +72,28 @@ export class Wall {
     find('#empty p').hidden = filter !== '';
     const none = entries.length > 0 ? 'No session is running' : 'No sessions yet';
     setText(find('#empty h2'), filter ? 'No running session matches' : none);
-    // What had the focus may have gone, or the first tile may have come.
+    // The focused element may have been removed, or the first tile may have appeared.
     if (live && (document.activeElement === document.body || (this.awaitsTile && running.length > 0))) this.focus();
   }
 
   focus(key = ''): void {
-    const target: HTMLElement | null = this.tiles.rows.get(key)?.button ?? this.grid.querySelector('button');
+    const target = (this.lines.rows.get(key)?.element ?? this.grid).querySelector('button');
     (target ?? find('#new-button')).focus({ preventScroll: key === '' });
     this.awaitsTile = !target;
   }
 
   recolour(palette: Palette): void {
     this.palette = palette;
-    for (const tile of this.tiles.rows.values()) tile.recolour();
+    for (const tile of this.tiles) tile.recolour();
+  }
+
+  private get tiles(): WallTile[] {
+    return [...this.lines.rows.values()].filter((row) => row instanceof WallTile);
   }
 
   /** Only tiles that are in view, or nearly, are attached. */
   private updateLiveTiles(): void {
-    const tiles = [...this.tiles.rows.values()];
+    const { tiles } = this;
     const live = tiles.filter(({ element }) => this.live && this.inView.has(element)).slice(0, TILES_MAX);
     for (const tile of tiles) if (!live.includes(tile)) tile.setRoom(undefined);
     for (const tile of live) tile.setRoom(this.room);

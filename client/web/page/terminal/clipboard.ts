@@ -2,54 +2,90 @@
 import type { Terminal } from '@xterm/xterm';
 import { toText } from '../../../../protocol/bytes';
 import { ignoringErrors } from '../../../../protocol/failure';
-import { notify } from '../notices';
+import { showNotice } from '../status/notices';
+import { copiedRow } from './tabs';
 
 function write(text: string, done: string): void {
   navigator.clipboard.writeText(text).then(
-    () => notify(done),
-    () => notify('the browser did not let this page copy; allow it the clipboard'),
+    () => showNotice(done),
+    () => showNotice('The browser did not let this page copy; allow it the clipboard'),
   );
 }
 
-function textInView({ buffer: { active }, rows }: Terminal): string {
-  const lines = Array.from({ length: rows }, (_, row) => active.getLine(active.viewportY + row));
-  return lines
-    .map((line) => `${line?.isWrapped ? '' : '\n'}${line?.translateToString(true)}`)
+function textInView(xterm: Terminal): string {
+  const { active } = xterm.buffer;
+  return Array.from({ length: xterm.rows }, (_, row) => active.viewportY + row)
+    .map((y) => `${active.getLine(y)?.isWrapped ? '' : '\n'}${copiedRow(xterm, y)}`)
     .join('')
-    .trim();
+    .replace(/^\s*\n/, '')
+    .trimEnd();
 }
 
-/** A finger cannot select, so without a selection this copies what is in view. */
+/** Without a selection this copies the visible text, since a touch screen cannot select. */
 export function copy(xterm: Terminal): void {
   if (xterm.hasSelection()) write(xterm.getSelection(), 'Copied');
   else write(textInView(xterm), 'Copied the screen');
 }
 
-/** What a program wrote with OSC 52. */
+/** Copies what a program wrote with OSC 52. */
 export function copyForSession(base64: string): void {
   // What is not base64 is ignored, as a terminal does.
   const bytes = ignoringErrors(() => Uint8Array.from(atob(base64), (character) => character.charCodeAt(0)));
-  if (bytes && document.hasFocus()) write(toText(bytes), 'the session copied text to your clipboard');
+  if (bytes && document.hasFocus()) write(toText(bytes), 'The session copied text to your clipboard');
 }
 
-/** Without its escapes, pasted text cannot end a bracketed paste early and run as typed. */
+/** Removes escape characters, so that pasted text cannot end a bracketed paste early and run as if typed. */
 function pasteText(text: string, paste: (text: string) => void): void {
   if (text) paste(text.replace(/[\x1b\x9b]/g, ''));
 }
 
-export function readClipboard(paste: (text: string) => void): void {
-  navigator.clipboard.readText().then(
-    (text) => pasteText(text, paste),
-    () => notify('the browser did not let this page paste; allow it the clipboard'),
+export interface PasteTarget {
+  text(text: string): void;
+  /** Without it, files are not pasted. */
+  files?(files: File[]): void;
+}
+
+const NOT_ALLOWED = 'The browser did not let this page paste; allow it the clipboard';
+
+async function clipboardImages(): Promise<File[]> {
+  const images: File[] = [];
+  for (const item of await navigator.clipboard.read()) {
+    const type = item.types.find((each) => each.startsWith('image/'));
+    if (type) images.push(new File([await item.getType(type)], `image.${/\/(\w*)/.exec(type)?.[1]}`));
+  }
+  return images;
+}
+
+export function pasteImage(take: (files: File[]) => void, whenNone = 'The clipboard has no image'): void {
+  clipboardImages().then(
+    (images) => (images.length > 0 ? take(images) : showNotice(whenNone)),
+    () => showNotice(NOT_ALLOWED),
   );
 }
 
-/** Takes the browser's own paste before xterm does. */
-export function guardPastes(parent: HTMLElement, paste: (text: string) => void): void {
+function pasteTextOrImage(text: string, target: PasteTarget): void {
+  if (text || !target.files) pasteText(text, target.text);
+  else pasteImage(target.files, 'The clipboard has no text and no image');
+}
+
+export function readClipboard(target: PasteTarget): void {
+  navigator.clipboard.readText().then(
+    (text) => pasteTextOrImage(text, target),
+    () => showNotice(NOT_ALLOWED),
+  );
+}
+
+/** Intercepts the browser's paste event before xterm sees it. Ctrl-Shift-V pastes plain text, so its event has no image. */
+export function guardPastes(parent: HTMLElement, target: Required<PasteTarget>): void {
   const onPaste = (event: ClipboardEvent) => {
     event.preventDefault();
     event.stopPropagation();
-    pasteText(event.clipboardData?.getData('text/plain') ?? '', paste);
+    const text = event.clipboardData?.getData('text/plain') ?? '';
+    const files = [...(event.clipboardData?.files ?? [])];
+    // A file manager copies files with their names, and a spreadsheet copies text with a picture of it.
+    const namesFiles = files.every(({ name }) => text.includes(name) || text.includes(encodeURI(name)));
+    if (files.length > 0 && (!text || namesFiles)) target.files(files);
+    else pasteTextOrImage(text, target);
   };
   parent.addEventListener('paste', onPaste, { capture: true });
 }

@@ -1,5 +1,6 @@
 // The keys that the page handles itself, before xterm does.
 import type { Terminal } from '@xterm/xterm';
+import { latinKey } from '../../../../terminal/input/layouts';
 import { copy } from './clipboard';
 import type { Search } from './search';
 
@@ -13,7 +14,7 @@ export const SHORTCUTS: [keys: string, meaning: string][] = [
 const CONTROL_BYTES: Record<string, string> = { '/': '\x1f', '^': '\x1e', '?': '\x7f' };
 
 function takeShortcut(event: KeyboardEvent, xterm: Terminal, search: Search): boolean {
-  const key = event.key.toLowerCase();
+  const key = latinKey(event.key).toLowerCase();
   const withControlShift = event.ctrlKey && event.shiftKey && !event.altKey;
   if (key === 'f' && (withControlShift || event.metaKey)) search.open();
   else if (key === 'c' && withControlShift) copy(xterm);

@@ -1,4 +1,4 @@
-// Lets xterm style itself under a policy that allows no inline styles. xterm has no option for either of these.
+// Lets xterm set styles under a content security policy that forbids inline styles. xterm has no option for this.
 
 export function allowXtermStyles(nonce: string): void {
   const createElement = document.createElement.bind(document);
@@ -8,7 +8,7 @@ export function allowXtermStyles(nonce: string): void {
     return element;
   };
 
-  // Without WebGL, true colour is set as a style attribute, which the policy blocks where it allows the property.
+  // Without WebGL, xterm sets true colour through the `style` attribute. The policy blocks that, but allows `cssText`.
   HTMLSpanElement.prototype.setAttribute = function (name, value) {
     if (name === 'style') this.style.cssText = value;
     else Element.prototype.setAttribute.call(this, name, value);

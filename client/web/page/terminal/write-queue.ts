@@ -1,4 +1,4 @@
-// Writes to xterm one piece at a time, because it throws when too much waits in it.
+// Writes to xterm one piece at a time, because xterm throws when its own buffer is too full.
 import type { Terminal } from '@xterm/xterm';
 import { concat, toBytes } from '../../../../protocol/bytes';
 
@@ -6,6 +6,8 @@ export class WriteQueue {
   /** Bytes that wait here, or that xterm has yet to take in. */
   length = 0;
   private waiting: Uint8Array[] = [];
+  /** Runs when xterm has taken in the bytes that are waiting. */
+  private onWritten: (() => void) | undefined;
 
   /** `onChange` is called when `length` has changed. */
   constructor(
@@ -23,9 +25,16 @@ export class WriteQueue {
     this.onChange();
   }
 
+  /** Calls back once xterm has taken in all that has been written so far. A later call replaces one that waits. */
+  whenWritten(callback: () => void): void {
+    if (this.waiting.length > 0) this.onWritten = callback;
+    else this.xterm.write('', callback);
+  }
+
   /** Drops what xterm has not been given. */
   clear(): void {
     for (const { length } of this.waiting.splice(0)) this.length -= length;
+    this.onWritten = undefined;
   }
 
   private flush(): void {
@@ -35,5 +44,7 @@ export class WriteQueue {
       if (this.waiting.length > 0) this.flush();
       this.onChange();
     });
+    if (this.onWritten) this.xterm.write('', this.onWritten);
+    this.onWritten = undefined;
   }
 }

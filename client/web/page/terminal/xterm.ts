@@ -5,25 +5,27 @@ import { type ILinkHandler, Terminal } from '@xterm/xterm';
 import { WIDTH_TABLE } from '../../../../terminal/width';
 import { CONTRAST_MIN } from '../contrast';
 import { find } from '../dom';
-import { notify } from '../notices';
+import { showNotice } from '../status/notices';
 import { openable, URL_IN_TEXT } from './links';
 import { silenceQueries } from './queries';
-import { correctInverseText, greyInsteadOfDim } from './readability';
+import { correctDomText, greyInsteadOfDim } from './readability';
+import { keepClearedRows } from './scrollback';
 import { allowXtermStyles } from './styling';
+import { keepTabs } from './tabs';
 
-function openLink(xterm: Terminal, text: string): void {
-  // The button went down and up inside the link, but in a drag.
+function openLink(xterm: Terminal, text: string, open: (url: string) => void): void {
+  // The click ended a selection inside the link.
   if (xterm.hasSelection()) return;
   const address = openable(text);
-  if (address) open(address, '_blank', 'noopener,noreferrer');
-  else notify('this link is not http, https or mailto, so it stays closed');
+  if (address) open(address);
+  else showNotice('This link is not http, https or mailto, so it stays closed');
 }
 
 /** A link's text need not be its address, so the address shows while the pointer is on it. */
-function linkHandler(xterm: Terminal, parent: HTMLElement): ILinkHandler {
+function linkHandler(parent: HTMLElement, activate: ILinkHandler['activate']): ILinkHandler {
   return {
     allowNonHttpProtocols: true,
-    activate: (_, text) => openLink(xterm, text),
+    activate,
     hover: (_, text) => parent.setAttribute('title', openable(text) ?? ''),
     leave: () => parent.removeAttribute('title'),
   };
@@ -48,7 +50,7 @@ function useWebgl(xterm: Terminal): void {
   }
 }
 
-export function createXterm(parent: HTMLElement): Terminal {
+export function createXterm(parent: HTMLElement, open: (url: string) => void): Terminal {
   allowXtermStyles(find('#script').nonce ?? '');
   const { fontFamily, fontSize } = getComputedStyle(parent);
   const xterm = new Terminal({
@@ -62,12 +64,15 @@ export function createXterm(parent: HTMLElement): Terminal {
   });
   xterm.unicode.register(WIDTH_TABLE);
   xterm.unicode.activeVersion = WIDTH_TABLE.version;
-  xterm.options.linkHandler = linkHandler(xterm, parent);
-  xterm.loadAddon(new WebLinksAddon((_, text) => openLink(xterm, text), { urlRegex: URL_IN_TEXT }));
+  const activate = (_: MouseEvent, text: string) => openLink(xterm, text, open);
+  xterm.options.linkHandler = linkHandler(parent, activate);
+  xterm.loadAddon(new WebLinksAddon(activate, { urlRegex: URL_IN_TEXT }));
   greyInsteadOfDim(xterm);
-  correctInverseText(xterm);
+  keepClearedRows(xterm);
+  keepTabs(xterm);
   silenceQueries(xterm.parser);
   xterm.open(parent);
+  correctDomText(parent);
   if (hasFastWebgl()) useWebgl(xterm);
   return xterm;
 }

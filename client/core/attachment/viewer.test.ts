@@ -1,0 +1,39 @@
+import { expect, test } from 'vitest';
+import { toBytes, toText } from '../../../protocol/bytes';
+import { Viewer } from './viewer';
+
+function pausedWith(text) {
+  const drawn = [];
+  const draw = (bytes) => drawn.push(toText(bytes));
+  const viewer = new Viewer({ kind: 'stream', cols: 80, rows: 24 }, { output: draw, snapshot: draw });
+  viewer.onSnapshot({ serial: 0, offset: 100, length: 0 });
+  viewer.setPaused(true);
+  viewer.onOutput(100, toBytes(text));
+  expect(drawn.splice(0)).toEqual(['']);
+  return { viewer, drawn };
+}
+
+test('output waits while the terminal is paused, and does not count as shown', () => {
+  const { viewer, drawn } = pausedWith('one');
+  viewer.onOutput(103, toBytes('two'));
+  expect(viewer.message(false).since).toBe(100);
+  viewer.setPaused(false);
+  expect([drawn, viewer.message(false).since]).toEqual([['onetwo'], 106]);
+});
+
+test('what waits is drawn ahead of a snapshot that the daemon began by itself, and at an exit', () => {
+  const skipped = pausedWith('one');
+  skipped.viewer.onSnapshot({ serial: 0, offset: 900, length: 1 });
+  skipped.viewer.onSnapshotData(toBytes('S'));
+  const ended = pausedWith('one');
+  ended.viewer.onExit();
+  expect([skipped.drawn, ended.drawn]).toEqual([['one', 'S'], ['one']]);
+});
+
+test('what waits is drawn once when a redial sends it again, cut differently', () => {
+  const { viewer, drawn } = pausedWith('one');
+  viewer.restart({ overwritten: false });
+  viewer.onOutput(100, toBytes('onetwo'));
+  viewer.setPaused(false);
+  expect(drawn).toEqual(['onetwo']);
+});

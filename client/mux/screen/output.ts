@@ -1,0 +1,54 @@
+// Writes to the user's terminal without ever blocking, so that a stalled terminal holds up no signature, port or signal.
+
+/** With this much unwritten, the terminal is behind and output is paused. It is a few milliseconds of drawing. */
+const BEHIND_BYTES = 64 * 1024;
+
+interface TtyHandle {
+  fd: number;
+  setBlocking(blocking: boolean): void;
+}
+
+export class TerminalOutput {
+  behind = false;
+  /** A bell or a clipboard write that waits until the terminal has caught up. Only the latest of each is kept. */
+  private readonly alerts = new Map<string, Uint8Array | string>();
+
+  /** `onChange` is called when `behind` has changed. */
+  constructor(private readonly onChange: () => void) {}
+
+  /**
+   * Call this after `enterRawMode`, whose `stty` child makes the terminal blocking again. libuv has reopened the
+   * terminal, so the flag affects only this process. If reopening failed, as it does after `su`, writes stay blocking.
+   */
+  stopBlocking(): void {
+    const { _handle: handle } = process.stdout as unknown as { _handle: TtyHandle };
+    if (handle.fd !== 1) handle.setBlocking(false);
+  }
+
+  readonly write = (output: Uint8Array | string): void => {
+    if (output.length === 0) return;
+    process.stdout.write(output, this.onWritten);
+    if (this.behind || process.stdout.writableLength < BEHIND_BYTES) return;
+    this.behind = true;
+    this.onChange();
+  };
+
+  alert(kind: 'bell' | 'clipboard', output: Uint8Array | string): void {
+    if (this.behind) this.alerts.set(kind, output);
+    else this.write(output);
+  }
+
+  /** Resolves when the terminal has taken everything, or is gone. */
+  flushed(): Promise<unknown> {
+    return new Promise((resolve) => process.stdout.write('', resolve));
+  }
+
+  private readonly onWritten = (): void => {
+    if (!this.behind || process.stdout.writableLength >= BEHIND_BYTES / 2) return;
+    this.behind = false;
+    const alerts = [...this.alerts.values()];
+    this.alerts.clear();
+    for (const alert of alerts) this.write(alert);
+    this.onChange();
+  };
+}
