@@ -1,7 +1,8 @@
-// `npm run bench [-- NAME...]`: measures mux beside tmux, ssh, mosh and a bare pty, and prints a table of ratios.
+// `npm run bench [-- NAME...]`: measures mux beside dtach, tmux, zellij, ssh and mosh, and prints a table of ratios.
 
 import { messageOf } from '../protocol/failure';
 import { inNewWorld, type Row, type Scenario } from './measure';
+import { FILES } from './scenarios/files';
 import { LOAD } from './scenarios/load';
 import { NEIGHBOUR } from './scenarios/neighbour';
 import { NETWORK } from './scenarios/network';
@@ -11,6 +12,7 @@ import { PORTS } from './scenarios/ports';
 import { SAVING } from './scenarios/saving';
 import { SCRIPT } from './scenarios/script';
 import { SPLIT, WALL } from './scenarios/tiles';
+import { TMUX } from './scenarios/tmux';
 import { TYPING } from './scenarios/typing';
 import { WEB } from './scenarios/web';
 
@@ -19,12 +21,14 @@ const SCENARIOS: Scenario[] = [
   ...NETWORK,
   TYPING,
   ...PORTS,
+  ...FILES,
   SPLIT,
   WALL,
   PICKER,
   NEIGHBOUR,
   SAVING,
   SCRIPT,
+  TMUX,
   WEB,
   ...LOAD,
 ];

@@ -14,7 +14,7 @@ export interface Scenario {
   run(world: World): Promise<Row[]>;
 }
 
-/** Ends all that `work` has started, after Ctrl-C too. */
+/** Runs `work` in a new test world, and then ends every process that it started, even after Ctrl-C. */
 export async function inNewWorld<Value>(work: (world: World) => Promise<Value>): Promise<Value> {
   const world = new World();
   const interrupted = () => world.close().finally(() => process.exit(130));
@@ -39,7 +39,7 @@ export function median(values: number[]): number {
   return [...values].sort((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
 }
 
-/** The median of each measure. They take turns, so that noise falls on all alike. */
+/** The median of each measure. The measures take turns, so that noise affects all alike. */
 export async function medians<const Measures extends (() => Promise<number>)[]>(rounds: number, ...measures: Measures) {
   const samples = measures.map((): number[] => []);
   for (let round = 0; round < rounds; round++) {
@@ -57,12 +57,12 @@ export function race<const Actions extends Action[]>(rounds: number, ...actions:
 export const figure = (value: number) => String(Number(value.toPrecision(value >= 100 ? 3 : 2)));
 export const ms = (value: number) => `${figure(value)} ms`;
 
-/** For work where more speed is the point. */
+/** A row whose ratio is a speed, where higher is better. */
 export function speedRow(work: string, ours: number, peer: string, theirs: number): Row {
   return { work, ours: ms(ours), peer: `${peer}: ${ms(theirs)}`, ratio: `${figure(theirs / ours)}x the speed` };
 }
 
-/** For work where the peer is a floor, or close to it. */
+/** A row whose ratio is a time, for a peer that is close to the fastest possible. */
 export function timeRow(work: string, ours: number, peer: string, theirs: number): Row {
   return { work, ours: ms(ours), peer: `${peer}: ${ms(theirs)}`, ratio: `${figure(ours / theirs)}x the time` };
 }

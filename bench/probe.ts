@@ -1,7 +1,7 @@
 // A terminal that costs almost nothing: it reads a program's output only to find a marker in it.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Machine, PROMPT } from '../e2e/rig';
-import { TestPty } from '../e2e/rig/pty';
+import { TestPty } from '../e2e/rig/terminal/pty';
 import type { Size } from '../protocol/fields';
 
 export const SIZE = { cols: 120, rows: 40 };
@@ -50,7 +50,7 @@ export class Probe {
     this.pty.resize(size.cols, size.rows);
   }
 
-  /** Resolves when the marker is printed, from now on. */
+  /** Resolves when the marker is next printed. */
   see(marker: string): Promise<void> {
     this.tail = Buffer.alloc(0);
     return new Promise((resolve, reject) => {
@@ -65,7 +65,7 @@ export class Probe {
     return seen;
   }
 
-  /** Runs a command in the shell. The marker is a sum, so the echo of the command does not hold it. */
+  /** Runs a command in the shell. The shell computes the end marker, so that the command's echo does not contain it. */
   run(command: string): Promise<void> {
     const serial = this.serial++;
     return this.ask(`${command}; echo done-$((${serial}+1))\r`, `done-${serial + 1}`);

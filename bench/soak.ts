@@ -1,5 +1,6 @@
-// `npm run soak [-- MINUTES]`: measures a daemon's longest delays under the largest work, and kills one a hundred times.
-// Then it works one without a pause, and checks that it ends as it began. `npm run soak -- NAME...` runs only those parts.
+// `npm run soak [-- MINUTES]`: measures a daemon's longest delays under the largest workloads, and kills a daemon a
+// hundred times. Then it keeps a daemon busy, and checks for leaks. `npm run soak -- NAME...` runs only the named
+// parts.
 import { descriptorCount, memoryMb, type World } from '../e2e/rig';
 import { messageOf } from '../protocol/failure';
 import { inNewWorld, median } from './measure';
@@ -20,7 +21,10 @@ interface Sample {
 
 const sample = (pid: number): Sample => ({ descriptors: descriptorCount(pid), memory: memoryMb(pid) });
 
-/** Sets the second quarter, by which caches have filled, against the last. A descriptor may be on its way out. */
+/**
+ * Compares memory in the last quarter with the second, when caches have filled. Descriptors are compared by their
+ * minimum, since one may be about to close.
+ */
 function judge(who: string, samples: Sample[]): boolean {
   const quarter = Math.ceil(samples.length / 4);
   const [early, late] = [samples.slice(quarter, 2 * quarter), samples.slice(-quarter)];
@@ -33,7 +37,7 @@ function judge(who: string, samples: Sample[]): boolean {
   return held;
 }
 
-/** A new process forgets a leak, so upgrades fill the first third, and one daemon then serves all of the rest. */
+/** An upgrade would hide a leak, so upgrades run only in the first third, and one daemon serves the rest. */
 async function soak(world: World, minutes: number): Promise<boolean> {
   const exercises = await Exercises.prepare(world);
   const first = await exercises.daemon();
@@ -61,7 +65,7 @@ async function soak(world: World, minutes: number): Promise<boolean> {
   ].every(Boolean);
 }
 
-/** Each resolves with whether it held. */
+/** Each part resolves with whether it passed. */
 const PARTS: Record<string, (world: World) => Promise<boolean>> = { crashes: survivesCrashes };
 for (const [name, workload] of Object.entries(WORKLOADS)) {
   PARTS[name] = (world) => measureDelays(world, workload).then(() => true);

@@ -1,8 +1,8 @@
-// What the daemon holds and burns.
+// The daemon's memory and idle CPU use.
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { memoryMb, type World } from '../../e2e/rig';
-import { signal } from '../../machine/processes';
+import { signal } from '../../machine/processes/processes';
 import { figure, plainRow, type Row, type Scenario, tmux } from '../measure';
 import { Probe } from '../probe';
 import { FILL_HISTORY } from '../workloads';
@@ -10,7 +10,7 @@ import { FILL_HISTORY } from '../workloads';
 const SESSIONS = 200;
 const IDLE_S = 10;
 
-/** Long enough for every session to give its emulator back. */
+/** Long enough for every session to free its emulator. */
 const REST_S = 30;
 
 function cpuMs(pids: number[]): number {

@@ -1,4 +1,4 @@
-// What heavy work in one session costs typing in another.
+// How much heavy work in one session delays the echo in another.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { medians, type Scenario, timed, timeRow, tmux } from '../measure';
 import { Probe, SIZE } from '../probe';

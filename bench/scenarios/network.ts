@@ -3,13 +3,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Agent, Host, PROMPT, Relay, signerAt, type World } from '../../e2e/rig';
 import { figure, median, medians, ms, type Row, race, type Scenario, speedRow, timed, timeRow, tmux } from '../measure';
 import { Probe } from '../probe';
-import { ENDLESS, plainLog } from '../workloads';
+import { ENDLESS, FILL_HISTORY, plainLog } from '../workloads';
+import { startUntil } from './output';
 
 export const OVER_SSH = ['mux', '--transport', 'ssh', 'box'];
 
 const sshWithTmux = (host: Host, ...args: string[]) => ['ssh', '-t', 'box', ...tmux(host, ...args)];
 
-/** A host that is reached without the relay, whose own cost would hide the differences. */
+/** A host that is reached without the relay, whose overhead would hide the differences. */
 export async function nearHost(world: World): Promise<Host> {
   const host = await Host.start(world);
   host.configure(`Port ${host.port}`);
@@ -38,6 +39,40 @@ const transports: Scenario = {
       rows.push(speedRow(`\`cat\` of 5 MB over ${name}`, flood, 'ssh with tmux', peerFlood));
     }
     return rows;
+  },
+};
+
+const connect: Scenario = {
+  name: 'connect',
+  async run(world) {
+    const rttMs = 50;
+    const host = await Host.start(world, { rttMs });
+    const ways = [['mux', '-s', 'a', 'box'], sshWithTmux(host, 'new', '-As', 'a')] as const;
+    const reach = (argv: readonly string[]) => () => startUntil(world, [...argv], PROMPT.trim());
+    for (const argv of ways) await reach(argv)();
+    const [ours, theirs] = await race(11, reach(ways[0]), reach(ways[1]));
+    return [timeRow(`\`mux box\` to a prompt, at ${rttMs} ms`, ours, '`ssh -t box tmux attach`', theirs)];
+  },
+};
+
+const switchWindow: Scenario = {
+  name: 'switch',
+  async run(world) {
+    const rttMs = 100;
+    await Host.start(world, { rttMs });
+    const probe = await Probe.shell(world, OVER_SSH);
+    const fill = (window: number) => probe.ask(`${FILL_HISTORY}; echo window-$((${window}+10))\r`, `window-1${window}`);
+    await fill(0);
+    await probe.ask('\x1cc', PROMPT.trim());
+    await probe.settle(1000);
+    await fill(1);
+    let switches = 0;
+    const [took] = await medians(11, async () => {
+      await probe.settle(1000);
+      return timed(() => probe.ask('\x1cn', `window-1${switches++ % 2}`));
+    });
+    const ratio = `${figure(took / rttMs)} round trips`;
+    return [{ work: `A switch of window with full history, at ${rttMs} ms`, ours: ms(took), peer: '', ratio }];
   },
 };
 
@@ -120,4 +155,4 @@ const roam: Scenario = {
   },
 };
 
-export const NETWORK = [transports, interrupt, agent, roam];
+export const NETWORK = [connect, switchWindow, transports, interrupt, agent, roam];

@@ -1,9 +1,22 @@
 // How fast output gets through, and how soon an attach shows it.
-import type { Machine } from '../../e2e/rig';
-import { signal } from '../../machine/processes';
-import { figure, race, type Scenario, speedRow, timeRow, tmux } from '../measure';
+import { type Machine, need } from '../../e2e/rig';
+import { signal } from '../../machine/processes/processes';
+import { race, type Scenario, timeRow, tmux } from '../measure';
 import { Probe } from '../probe';
 import { colouredLog, FILL_HISTORY, plainLog, redraws } from '../workloads';
+
+/** zellij's command line, with mux's history length, and with no frames, bars or tips to draw. */
+function zellij(machine: Machine): string[] {
+  const layout = machine.write('zellij-layout.kdl', 'layout { pane; }\n');
+  const settings = [
+    'pane_frames false',
+    'show_startup_tips false',
+    'show_release_notes false',
+    'scroll_buffer_size 10000',
+  ];
+  const config = machine.write('zellij.kdl', [...settings, `default_layout "${layout}"`].join('\n'));
+  return ['env', `ZELLIJ_SOCKET_DIR=${machine.home}/z`, `TMPDIR=${machine.home}`, need('zellij'), '--config', config];
+}
 
 function flood(name: string, work: string, make: (machine: Machine) => string): Scenario {
   return {
@@ -14,9 +27,18 @@ function flood(name: string, work: string, make: (machine: Machine) => string): 
         const probe = await Probe.shell(world, argv);
         return () => probe.run(`cat ${file}`);
       };
-      const [ours, theirs, bare] = await race(5, await cat(['mux']), await cat(tmux(world, 'new')), await cat(['sh']));
-      const row = speedRow(work, ours, 'tmux', theirs);
-      return [{ ...row, ratio: `${row.ratio}; ${figure(bare / ours)}x a bare pty's` }];
+      const [ours, dtach, inTmux, inZellij] = await race(
+        7,
+        await cat(['mux']),
+        await cat([need('dtach'), '-A', 'relay', 'sh']),
+        await cat(tmux(world, 'new')),
+        await cat(zellij(world)),
+      );
+      return [
+        timeRow(work, ours, 'dtach', dtach),
+        timeRow('The same', ours, 'tmux', inTmux),
+        timeRow('The same', ours, 'zellij', inZellij),
+      ];
     },
   };
 }
@@ -45,7 +67,7 @@ const attach: Scenario = {
 
 export const OUTPUT = [
   flood('plain', '`cat` of a plain 20 MB log', plainLog),
-  flood('coloured', 'The same, coloured', colouredLog),
+  flood('coloured', '`cat` of a coloured 20 MB log', colouredLog),
   flood('redraw', '10 MB of full-screen redraws', redraws),
   attach,
 ];

@@ -45,6 +45,8 @@ const typing: Scenario = {
   async run(world) {
     const rttMs = 50;
     await Host.start(world, { rttMs, bytesPerSecond: 1_000_000 });
+    // A predicted echo would hide the link's delay.
+    world.writeSettings('predict: never\n');
     const echoUnderTransfer = async (argv: string[]) => {
       const { port, probe } = await forwarding(world, argv);
       upload(port, 30).catch(() => {});

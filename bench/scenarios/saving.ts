@@ -1,7 +1,7 @@
 // What saving sessions to disk costs a flood and an echo.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { World } from '../../e2e/rig';
-import { medians, race, type Scenario, speedRow, timed, timeRow } from '../measure';
+import { medians, race, type Scenario, timed, timeRow } from '../measure';
 import { Probe } from '../probe';
 import { colouredLog } from '../workloads';
 
@@ -21,7 +21,7 @@ export const SAVING: Scenario = {
   name: 'saving',
   async run(world) {
     const file = colouredLog(world);
-    const [saving, off] = [await shellWith(world, 'history'), await shellWith(world, 'off')];
+    const [saving, off] = [await shellWith(world, 'encrypted'), await shellWith(world, 'off')];
     const echo = (probe: Probe) => async () => {
       await sleep(KEY_MS / 2);
       return timed(() => probe.echo());
@@ -31,7 +31,7 @@ export const SAVING: Scenario = {
     const flood = (probe: Probe) => () => probe.run(`cat ${`${file} `.repeat(REPEATS)}`);
     const [floods, peerFloods] = await race(5, flood(saving), flood(off));
     return [
-      speedRow(`\`cat\` of ${20 * REPEATS} MB of a coloured log, while it is saved`, floods, '`save: off`', peerFloods),
+      timeRow(`\`cat\` of ${20 * REPEATS} MB of a coloured log, while it is saved`, floods, '`save: off`', peerFloods),
       timeRow('Keystroke echo, while it is saved', echoes, '`save: off`', peerEchoes),
     ];
   },

@@ -1,4 +1,4 @@
-// What a flood in one tile costs typing in another.
+// How much a flood in one tile delays the echo in another.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { PROMPT } from '../../e2e/rig';
 import { figure, medians, ms, type Row, type Scenario, timed, tmux } from '../measure';
@@ -8,7 +8,10 @@ import { ENDLESS } from '../workloads';
 const TILES = ['1', '2', '3', '4', '5', '6', '7', '8', '9'];
 const size = { cols: 210, rows: 60 };
 
-/** The median echo when calm, and during the flood. Each key is erased, so that only its own echo can show it. */
+/**
+ * The median echo before and during the flood. Each character is erased, so that a repaint cannot pass for the next
+ * echo.
+ */
 async function echoes(probe: Probe, flood: (keys: string) => Promise<unknown>): Promise<[number, number]> {
   const echo = async () => {
     const took = await timed(() => probe.echo());

@@ -2,8 +2,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
 import { Host, need, PROMPT, type World } from '../../e2e/rig';
-import { freePort } from '../../e2e/rig/sockets';
-import { UdpRelay } from '../../e2e/rig/udp-relay';
+import { freePort } from '../../e2e/rig/network/sockets';
+import { UdpRelay } from '../../e2e/rig/network/udp-relay';
 import { type Scenario, timeRow } from '../measure';
 import { Probe } from '../probe';
 import { OVER_SSH } from './network';
@@ -11,10 +11,10 @@ import { OVER_SSH } from './network';
 const RTT_MS = 200;
 const BETWEEN_KEYS_MS = 90;
 
-/** A key that shows this soon was not echoed by the host. */
+/** A character that shows this soon was predicted, and not echoed by the host. */
 const AT_ONCE_MS = 40;
 
-/** No key is in a line twice, or in the prompt, so the first sight of it is its echo. */
+/** No character occurs twice in a line, or in the prompt, so its first appearance is its echo. */
 const LINES = ['#THEQUICKBROWN', '#jumpdfoxlazy', '#013456789SVG', '#wvtsrqnkihgc'];
 
 async function mosh(world: World, host: Host): Promise<Probe> {

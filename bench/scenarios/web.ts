@@ -1,7 +1,7 @@
 // The page, in Chromium.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { PROMPT } from '../../e2e/rig';
-import { launchBrowser, WebHub, WebPage } from '../../e2e/rig/browser';
+import { launchBrowser, WebHub, WebPage } from '../../e2e/rig/browser/browser';
 import { medians, ms, plainRow, type Scenario, timed, timeRow } from '../measure';
 import { ENDLESS } from '../workloads';
 

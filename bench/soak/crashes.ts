@@ -1,14 +1,14 @@
 // Kills the daemon at random moments, while someone types, a script starts sessions, output floods and upgrades run.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { daemonsOf, isAlive, until, type World } from '../../e2e/rig';
-import { Recorder } from '../../e2e/rig/recorder';
-import { signal } from '../../machine/processes';
+import { Recorder } from '../../e2e/rig/terminal/recorder';
+import { signal } from '../../machine/processes/processes';
 import { STEADY_MS } from '../../server/recovery/guard';
 import { median } from '../measure';
 
 const KILLS = 100;
 
-/** A daemon is left to serve after this many, or the kills would count as too many crashes in a row. */
+/** After this many kills a daemon is left to run, so that recovery does not give up on a crash loop. */
 const KILLS_IN_A_ROW = 4;
 
 const random = (belowMs: number) => sleep(Math.random() * belowMs);

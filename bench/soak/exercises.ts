@@ -1,7 +1,7 @@
 // What the soak does to a daemon. Each exercise checks its own outcome, and throws where it is wrong.
 import { Agent, daemonsOf, type Term, until, type Way, type World, wayBy } from '../../e2e/rig';
 
-/** About 600 KB: past a session's history, and light enough to leave time for the rest. */
+/** About 600 KB, which overflows a session's history and still leaves time for the other exercises. */
 const FLOOD_LINES = 100_000;
 
 /** More than a session has channels, so that some wait in its queue. */
@@ -39,7 +39,7 @@ export class Exercises {
     await this.checkShell();
   }
 
-  /** Only the daemon that serves and the parent of the shell are left, and the log has no fault. */
+  /** Checks that only two daemons are left, the current one and the shell's parent, and that no fault was logged. */
   async leftNothing(): Promise<boolean> {
     const daemons = daemonsOf(this.world).length;
     const faults = (await this.way.far.ok(['muxd', 'log'])).match(/fault in .*/g) ?? [];
@@ -53,7 +53,7 @@ export class Exercises {
     return clean;
   }
 
-  /** One client makes a session and is killed; another takes that session up and ends it. */
+  /** One client creates a session and is killed. Another attaches to that session and ends it. */
   private async visit(): Promise<void> {
     const killed = await this.way.attach(['-A', '-s', 'visited'], { env: this.agent.env });
     killed.kill();

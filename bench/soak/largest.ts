@@ -3,10 +3,11 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CHECKOUT, dial, foregroundDaemon, readToEnd, type World } from '../../e2e/rig';
 import { range } from '../../e2e/rig/edges';
-import { opaque, startPrinter } from '../../e2e/rig/printer';
-import { NO_VIEW, STREAM, TestClient } from '../../e2e/rig/test-client';
+import { opaque, startPrinter } from '../../e2e/rig/terminal/printer';
+import { NO_VIEW, STREAM, TestClient } from '../../e2e/rig/wire/test-client';
+import { DIRECTORY } from '../../protocol/directory';
 import { ATTACHMENTS_MAX, CLIPBOARD_MAX, SIZE_MAX } from '../../protocol/limits';
-import { HISTORY, KILL, STATUS, WATCH } from '../../protocol/requests';
+import { HISTORY, KILL, STATUS } from '../../protocol/requests';
 import { CAPTURE, RUN, SEND } from '../../protocol/script';
 import { RUN_OUTPUT_MAX } from '../../server/script/transcript';
 import { SESSIONS_MAX } from '../../server/session/sessions';
@@ -21,7 +22,7 @@ type Workload = (world: World, client: TestClient, step: Step) => Promise<void>;
 
 type View = Awaited<ReturnType<TestClient['attach']>>;
 
-/** As a window is dragged for a second. Resolves once the session has the last size. */
+/** Resizes as a window drag does, for a second. Resolves once the session has the last size. */
 async function drag(client: TestClient, { attachment }: View, id: string, from: { cols: number; rows: number }) {
   const widths = range(60).map((at) => from.cols - 1 - at);
   for (const cols of widths) {
@@ -108,7 +109,7 @@ export const WORKLOADS: Record<string, Workload> = {
 
   async sessions(_world, client, step) {
     const watching = new AbortController();
-    client.call(WATCH, {}, { signal: watching.signal }).catch(() => {});
+    client.call(DIRECTORY, { scope: 'activity' }, { signal: watching.signal }).catch(() => {});
     await step('Creating 2,000 sessions, while a client watches the list', async () => {
       for (const _ of range(SESSIONS_MAX)) await client.create();
     });
