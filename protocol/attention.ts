@@ -1,6 +1,7 @@
 // Attention: what has happened in a session that nobody had in focus. The daemon keeps it until someone looks.
 import * as v from 'valibot';
 import { choice, count, shortText } from './fields';
+import { lazyObject } from './lazy-schema';
 
 /** A desktop shows a few lines of a notification at most. */
 export const ATTENTION_TEXT_MAX = 512;
@@ -8,12 +9,12 @@ export const ATTENTION_TEXT_MAX = 512;
 const KINDS = ['bell', 'notify', 'finished', 'refused', 'asking', 'blocked'] as const;
 
 /** `at` is in milliseconds since 1970. `status` is the exit status of a `finished` command, where that is known. */
-export const Attention = v.object({
+export const Attention = lazyObject(() => ({
   kind: choice(KINDS, 'notify'),
   text: shortText,
   at: count,
   status: v.optional(count),
-});
+}));
 export type Attention = v.InferOutput<typeof Attention>;
 
 /** All that a session has, oldest first: the latest of each kind, with room for kinds that a later version adds. */

@@ -2,6 +2,7 @@
 import * as v from 'valibot';
 import { AttentionList } from './attention';
 import { choice, shortText } from './fields';
+import { lazyObject } from './lazy-schema';
 import { Nothing } from './requests';
 import { EndedSession, PortList, SessionInfo } from './session';
 import { ProgramStatus, Reports } from './status';
@@ -20,7 +21,7 @@ export type Scope = (typeof SCOPES)[number];
 /** Names of the programs that have a session's terminal. A long pipeline under sudo and git has a dozen. */
 export const PROGRAMS_MAX = 64;
 
-const DirectoryRow = v.object({
+const DirectoryRow = lazyObject(() => ({
   id: shortText,
   name: shortText,
   /** `ended`: it is kept on disk. `gone`: it is not, and this last row has the attention that its end raised. */
@@ -44,7 +45,7 @@ const DirectoryRow = v.object({
   portsToOffer: v.optional(PortList),
   live: v.optional(SessionInfo),
   ended: v.optional(EndedSession),
-});
+}));
 export type DirectoryRow = v.InferOutput<typeof DirectoryRow>;
 
 /**
@@ -53,7 +54,7 @@ export type DirectoryRow = v.InferOutput<typeof DirectoryRow>;
  */
 export const DIRECTORY = {
   name: 'directory',
-  params: v.object({ scope: v.picklist(SCOPES) }),
+  params: lazyObject(() => ({ scope: v.picklist(SCOPES) })),
   result: Nothing,
-  event: v.object({ rows: v.array(DirectoryRow), home: v.optional(v.string()) }),
+  event: lazyObject(() => ({ rows: v.array(DirectoryRow), home: v.optional(v.string()) })),
 } as const;

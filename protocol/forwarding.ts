@@ -3,14 +3,14 @@ import * as v from 'valibot';
 import { toBytes } from './bytes';
 import { usageFailure } from './failure';
 import { count, shortText } from './fields';
+import { lazySchema } from './lazy-schema';
 import { UNIX_PATH_MAX } from './limits';
 import { formatHostPort } from './target';
 
 /** One end of a forwarded connection: a TCP address, or a unix socket. */
-export const Endpoint = v.union([
-  v.object({ path: shortText }),
-  v.object({ host: shortText, port: v.pipe(count, v.maxValue(65535)) }),
-]);
+export const Endpoint = lazySchema(() =>
+  v.union([v.object({ path: shortText }), v.object({ host: shortText, port: v.pipe(count, v.maxValue(65535)) })]),
+);
 export type Endpoint = v.InferOutput<typeof Endpoint>;
 
 export interface Forward {

@@ -1,28 +1,29 @@
 // What a new session inherits, besides its folder: from the process that asks for it, and from that one's terminal.
 import * as v from 'valibot';
 import { count, dictionary } from './fields';
+import { lazyObject } from './lazy-schema';
 
 /** A number in the kernel's unit, or "unlimited". */
 const limit = v.pipe(v.string(), v.regex(/^(\d{1,20}|unlimited)$/));
 
-export const ProcessAttributes = v.object({
+export const ProcessAttributes = lazyObject(() => ({
   umask: v.pipe(count, v.maxValue(0o777)),
   nice: v.pipe(v.number(), v.integer()),
   /** Soft and hard, by their names in /proc/PID/limits, such as "open files". */
   limits: v.record(v.string(), v.tuple([limit, limit])),
-});
+}));
 export type ProcessAttributes = v.InferOutput<typeof ProcessAttributes>;
 
 /** What describes the terminal and the language, and so belongs to the client even when the session is far away. */
 export const TERMINAL_VARIABLE = /^(TERM|COLORTERM|TERM_PROGRAM(_VERSION)?|LANG|LANGUAGE|LC_[A-Z]+)$/;
 
 /** The process that sessions inherit from, where a launch says nothing else: an ssh login, or the daemon itself. */
-export const Origin = v.object({
+export const Origin = lazyObject(() => ({
   env: dictionary,
   attributes: v.optional(ProcessAttributes),
   /** The terminal's variables that `SetEnv` in the user's ssh config gives. They override the client's own. */
   setEnv: v.optional(dictionary),
-});
+}));
 export type Origin = v.InferOutput<typeof Origin>;
 
 /**

@@ -4,6 +4,7 @@ import * as v from 'valibot';
 import { EchoReport } from './echo';
 import { bytes, choice, count, flag, OutputKey, Size, shortText } from './fields';
 import { Origin } from './inheritance';
+import { built, lazyObject } from './lazy-schema';
 import { NESTING_MAX } from './limits';
 import { HistoryRange, ScreenUpdate, TerminalReport } from './screen';
 import { exitStatus, Launch, SessionEnd, SessionInfo } from './session';
@@ -20,17 +21,17 @@ export const PROTOCOL = 1;
 export const PROTOCOL_FIELDS = { protocol: PROTOCOL, features: [] };
 
 /** A Failure on the wire. `message` is the whole line, and so ends with the advice. */
-const Problem = v.object({
+const Problem = lazyObject(() => ({
   code: shortText,
   message: v.string(),
   advice: v.optional(v.string()),
   /** The same advice, where it has commands in it. */
   adviceParts: v.optional(v.array(v.union([v.string(), v.array(v.string())]))),
   status: v.optional(count),
-});
+}));
 export type Problem = v.InferOutput<typeof Problem>;
 
-const Hello = v.object({
+const Hello = lazyObject(() => ({
   version: shortText,
   protocol: v.optional(count, 0),
   /** From a client: its key's secret, on a listener. */
@@ -55,7 +56,7 @@ const Hello = v.object({
   ),
   /** The link is for watching only: because the client asks for that, or from the daemon, because of its key. */
   readOnly: flag,
-});
+}));
 export type Hello = v.InferOutput<typeof Hello>;
 
 /**
@@ -83,7 +84,7 @@ export function claimsSize(view: { kind: ViewKind; sizing?: Sizing }): boolean {
   return fillsScreen(view) || (view.kind === 'tile' && view.sizing === 'always');
 }
 
-const View = v.object({
+const View = lazyObject(() => ({
   kind: choice(VIEWS, 'none'),
   ...Size.entries,
   /** Counts up with each view. Snapshots and screens repeat it, so that a client can drop stale ones. */
@@ -110,7 +111,7 @@ const View = v.object({
   program: v.optional(v.boolean()),
   /** It wants `echo` frames. */
   echoes: v.optional(v.boolean()),
-});
+}));
 export type View = v.InferOutput<typeof View>;
 
 /**
@@ -120,7 +121,7 @@ export type View = v.InferOutput<typeof View>;
 export const STANDING_OFFERS = ['workspace', 'unattended', 'daemon'] as const;
 export type StandingKind = (typeof STANDING_OFFERS)[number];
 
-const Attach = v.object({
+const Attach = lazyObject(() => ({
   /** A random id of this attachment, the same across redials. Its resume state is kept under it. */
   token: shortText,
   /** Which session. With neither, the most recently used one. */
@@ -155,7 +156,7 @@ const Attach = v.object({
   paces: flag,
   /** The client shows whole windows, and so gets `workspaces`, `switch` and `do`. The page and `mux -N` do not. */
   showsWindows: flag,
-});
+}));
 export type Attach = v.InferOutput<typeof Attach>;
 
 /** Where a client runs. */
@@ -179,19 +180,19 @@ export const MESSAGES = {
   output_ack: { type: 0x0b, schema: v.object({ bytes: count }) },
   terminal: { type: 0x0c, schema: TerminalReport },
   /** The id is the client's own, and is repeated in events and the reply. */
-  request: { type: 0x10, schema: v.object({ method: shortText, params: v.optional(v.unknown()) }) },
+  request: { type: 0x10, schema: lazyObject(() => ({ method: shortText, params: v.optional(v.unknown()) })) },
   /** From `muxd proxy`, before the client's hello: the environment of the ssh login. Id 0. */
-  proxy: { type: 0x13, schema: v.object({ ...Origin.entries, lent: v.optional(LentPipes) }) },
+  proxy: { type: 0x13, schema: lazyObject(() => ({ ...built(Origin).entries, lent: v.optional(LentPipes) })) },
   /** From a client: those of the keys that the daemon's hello says are missing. Id 0. */
-  output_keys: { type: 0x15, schema: v.object({ keys: v.array(OutputKey) }) },
+  output_keys: { type: 0x15, schema: lazyObject(() => ({ keys: v.array(OutputKey) })) },
   /** The answer to `cursor`: the row of the terminal's cursor, if the client could learn it. */
-  cursor_report: { type: 0x17, schema: v.object({ ...Size.entries, row: v.optional(count) }) },
+  cursor_report: { type: 0x17, schema: lazyObject(() => ({ ...Size.entries, row: v.optional(count) })) },
   /** The id of each `channel_` frame is a channel's; see channels/table.ts. */
-  channel_open: { type: 0x20, schema: v.object({ service: shortText, params: v.unknown() }) },
+  channel_open: { type: 0x20, schema: lazyObject(() => ({ service: shortText, params: v.unknown() })) },
   /** The receiver has consumed this many more bytes. */
   channel_credit: { type: 0x22, schema: v.object({ bytes: count }) },
   /** The channel is over in both directions. With a reason, it was refused or cut short. */
-  channel_close: { type: 0x24, schema: v.object({ reason: v.optional(shortText) }) },
+  channel_close: { type: 0x24, schema: lazyObject(() => ({ reason: v.optional(shortText) })) },
   /**
    * `input` is the offset of the next input byte that the daemon expects. `needsView`: the view was chosen before the
    * client knew of the split, so it counts as `none` until the next.
@@ -208,31 +209,34 @@ export const MESSAGES = {
     }),
   },
   /** The attachment is over, or never began, for this reason. `kept`: its session has ended, and can be restored. */
-  refused: { type: 0x82, schema: v.object({ ...Problem.entries, kept: v.optional(SessionEnd) }) },
+  refused: { type: 0x82, schema: lazyObject(() => ({ ...built(Problem).entries, kept: v.optional(SessionEnd) })) },
   input_ack: { type: 0x84, schema: v.object({ offset: count }) },
   /** `length` bytes of `snapshot_data` follow, which draw the session as it stood at `offset`. */
   snapshot: {
     type: 0x85,
-    schema: v.object({
+    schema: lazyObject(() => ({
       serial: count,
       offset: count,
       length: count,
       deflated: flag,
       history: v.optional(HistoryRange),
-    }),
+    })),
   },
   screen: { type: 0x86, schema: ScreenUpdate },
   /** A whole OSC 52 write. */
   clipboard: { type: 0x87, schema: v.object({ sequence: bytes }) },
   /** `needsOffer`: an agent request was refused, and an offer from this client would have answered it. */
-  notice: { type: 0x88, schema: v.object({ text: v.string(), needsOffer: flag }) },
-  reply: { type: 0x89, schema: v.object({ result: v.optional(v.unknown()), error: v.optional(Problem) }) },
-  event: { type: 0x8a, schema: v.object({ event: v.unknown() }) },
+  notice: { type: 0x88, schema: lazyObject(() => ({ text: v.string(), needsOffer: flag })) },
+  reply: { type: 0x89, schema: lazyObject(() => ({ result: v.optional(v.unknown()), error: v.optional(Problem) })) },
+  event: { type: 0x8a, schema: lazyObject(() => ({ event: v.unknown() })) },
   /**
    * The client answers with `detach`. `expected`: the person at this client has ended the session, or is not typing into
    * it and has had it killed.
    */
-  exit: { type: 0x8b, schema: v.object({ status: exitStatus, kept: v.optional(SessionEnd), expected: flag }) },
+  exit: {
+    type: 0x8b,
+    schema: lazyObject(() => ({ status: exitStatus, kept: v.optional(SessionEnd), expected: flag })),
+  },
   /** From a relay: whether much of this attachment's output waits there. `typed`: it did when a keystroke came. */
   relay_backlog: { type: 0x8f, schema: v.object({ behind: flag, typed: flag }) },
   /** From a relay: its link to the daemon has ended, after this much silence. This link ends next. Id 0. */
@@ -250,12 +254,12 @@ export const MESSAGES = {
    */
   switch: {
     type: 0x95,
-    schema: v.object({
+    schema: lazyObject(() => ({
       id: v.optional(shortText),
       name: shortText,
       cwd: v.optional(v.string()),
       target: v.optional(shortText),
-    }),
+    })),
   },
   /**
    * Workspaces that have changed, with only their running sessions, and the names of those sessions by id. One comes
@@ -263,25 +267,28 @@ export const MESSAGES = {
    */
   workspaces: {
     type: 0x96,
-    schema: v.object({
+    schema: lazyObject(() => ({
       changed: v.array(Workspace),
       gone: v.array(count),
       names: v.array(v.tuple([shortText, shortText])),
       complete: flag,
-    }),
+    })),
   },
   /** A program asks this client for one of PROGRAM_ACTIONS. */
   do: { type: 0x98, schema: v.object({ action: shortText }) },
   /** It comes in order with `output`, `snapshot` and `screen`. */
   echo: { type: 0x99, schema: EchoReport },
   /** Whether the session echoes keystrokes, as of this input offset. Enter turns that off without a frame. */
-  echoing: { type: 0x9a, schema: v.object({ on: v.boolean(), input: count }) },
+  echoing: { type: 0x9a, schema: lazyObject(() => ({ on: v.boolean(), input: count })) },
   /**
    * After a resize, the row of the session's cursor at this size; see server/session/output/alignment.ts. It comes in
    * order with `output`. `offset` is for a terminal that streams. With `alternate`, the row is on the hidden normal
    * screen, and no answer is wanted.
    */
-  cursor: { type: 0x9b, schema: v.object({ ...Size.entries, row: count, offset: v.optional(count), alternate: flag }) },
+  cursor: {
+    type: 0x9b,
+    schema: lazyObject(() => ({ ...Size.entries, row: count, offset: v.optional(count), alternate: flag })),
+  },
 } as const;
 
 /** Frames whose payload is raw bytes, or nothing. */

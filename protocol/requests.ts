@@ -2,6 +2,7 @@
 import * as v from 'valibot';
 import { count, dictionary, extent, flag, Point, Size, shortText } from './fields';
 import { Endpoint } from './forwarding';
+import { built, lazyObject } from './lazy-schema';
 import { EndedSession, exitStatus, Launch, SessionInfo } from './session';
 import { Operation } from './workspace/operations';
 import { Placement } from './workspace/workspace';
@@ -22,7 +23,7 @@ export type EventOf<M extends Method> = M['event'] extends v.GenericSchema ? v.I
 
 export const Nothing = v.object({});
 
-const Status = v.object({
+const Status = lazyObject(() => ({
   pid: count,
   version: shortText,
   host: shortText,
@@ -33,7 +34,7 @@ const Status = v.object({
   listeners: v.array(v.string()),
   sessions: v.array(SessionInfo),
   agent: v.object({ open: count, waiting: count, refused: v.record(v.string(), count) }),
-});
+}));
 export type Status = v.InferOutput<typeof Status>;
 
 export const STATUS = { name: 'status', params: Nothing, result: Status } as const;
@@ -42,17 +43,21 @@ export const STATUS = { name: 'status', params: Nothing, result: Status } as con
  * Keeps the daemon alive until it is cancelled. With `tags`, the caller is about to offer an agent to each new session
  * that has them all, so that session's first agent requests wait for it.
  */
-export const HOLD = { name: 'hold', params: v.object({ tags: v.optional(dictionary) }), result: Nothing } as const;
+export const HOLD = {
+  name: 'hold',
+  params: lazyObject(() => ({ tags: v.optional(dictionary) })),
+  result: Nothing,
+} as const;
 
 /** Starts a session without attaching to it, and replies once its program is running. */
 export const CREATE = {
   name: 'create',
-  params: v.object({
+  params: lazyObject(() => ({
     name: v.optional(shortText),
     launch: Launch,
     size: v.optional(Size),
     placement: v.optional(Placement),
-  }),
+  })),
   result: SessionInfo,
 } as const;
 
@@ -60,7 +65,7 @@ export const CREATE = {
 export const KILL = {
   name: 'kill',
   /** `from`: the id of the session that the caller runs in. */
-  params: v.object({ session: shortText, tags: v.optional(dictionary, {}), from: v.optional(v.string()) }),
+  params: lazyObject(() => ({ session: shortText, tags: v.optional(dictionary, {}), from: v.optional(v.string()) })),
   result: v.object({ id: shortText, status: exitStatus }),
 } as const;
 
@@ -75,13 +80,13 @@ export const RENAME = {
 export const RENAME_WORKSPACE = {
   name: 'renameWorkspace',
   params: v.object({ workspace: shortText, name: shortText }),
-  result: v.object({ sessions: v.array(v.pick(SessionInfo, ['id', 'name'])) }),
+  result: lazyObject(() => ({ sessions: v.array(v.pick(built(SessionInfo), ['id', 'name'])) })),
 } as const;
 
 /** Ends each session of a workspace, and erases those that have ended. Replies once their processes are gone. */
 export const KILL_WORKSPACE = {
   name: 'killWorkspace',
-  params: v.object({ workspace: shortText, from: KILL.params.entries.from }),
+  params: v.object({ workspace: shortText, from: built(KILL.params).entries.from }),
   result: Nothing,
 } as const;
 
@@ -91,7 +96,7 @@ export const PROGRAM_ACTIONS = ['focus-left', 'focus-down', 'focus-up', 'focus-r
 /** Has the client that drives the session `from` do an action. */
 export const DO = {
   name: 'do',
-  params: v.object({ from: shortText, action: v.picklist(PROGRAM_ACTIONS) }),
+  params: lazyObject(() => ({ from: shortText, action: v.picklist(PROGRAM_ACTIONS) })),
   result: Nothing,
 } as const;
 
@@ -104,7 +109,12 @@ export const REARRANGE = { name: 'rearrange', params: Operation, result: Nothing
  */
 export const SWITCH = {
   name: 'switch',
-  params: v.object({ from: shortText, session: shortText, cwd: v.optional(v.string()), target: v.optional(shortText) }),
+  params: lazyObject(() => ({
+    from: shortText,
+    session: shortText,
+    cwd: v.optional(v.string()),
+    target: v.optional(shortText),
+  })),
   result: Nothing,
 } as const;
 
@@ -112,20 +122,20 @@ export const SWITCH = {
 export const ENDED = {
   name: 'ended',
   params: Nothing,
-  result: v.object({ ended: v.array(EndedSession), damaged: v.array(v.string()) }),
+  result: lazyObject(() => ({ ended: v.array(EndedSession), damaged: v.array(v.string()) })),
 } as const;
 
 /** Starts a login shell in place of an ended session, or of each lost one whose name is free, in one workspace or in all. */
 export const RESTORE = {
   name: 'restore',
-  params: v.object({
+  params: lazyObject(() => ({
     session: v.optional(shortText),
     /** With `session`: the new shell's name, in place of the old one. */
     name: v.optional(shortText),
     workspace: v.optional(shortText),
     launch: Launch,
-  }),
-  result: v.object({ restored: v.array(SessionInfo) }),
+  })),
+  result: lazyObject(() => ({ restored: v.array(SessionInfo) })),
 } as const;
 
 /** Erases an ended session, if it has all of these tags. */
@@ -135,7 +145,7 @@ export const FORGET = { name: 'forget', params: KILL.params, result: v.object({ 
 export const LOGOUT = {
   name: 'logout',
   params: Nothing,
-  result: v.object({ problem: v.optional(v.object({ summary: v.string(), advice: v.string() })) }),
+  result: lazyObject(() => ({ problem: v.optional(v.object({ summary: v.string(), advice: v.string() })) })),
 } as const;
 
 /**
@@ -144,27 +154,27 @@ export const LOGOUT = {
  */
 export const HISTORY = {
   name: 'history',
-  params: v.object({
+  params: lazyObject(() => ({
     session: shortText,
     maxBytes: v.optional(count),
     before: v.optional(count),
     cols: v.optional(extent),
-  }),
-  result: v.object({
+  })),
+  result: lazyObject(() => ({
     size: Size,
     lines: v.array(v.string()),
     wrapped: v.array(count),
     cursor: Point,
     /** `rows` is approximate, since they are not wrapped again until they are read. */
     older: v.optional(v.object({ before: count, rows: count })),
-  }),
+  })),
 } as const;
 
 /** The ids of the sessions in which a client is showing this one, directly or through others, and its program's pid. */
 export const ENCLOSING = {
   name: 'enclosing',
   params: v.object({ session: shortText }),
-  result: v.object({ sessions: v.array(shortText), pid: v.optional(count) }),
+  result: lazyObject(() => ({ sessions: v.array(shortText), pid: v.optional(count) })),
 } as const;
 
 /** Has a daemon that was started on demand keep running without sessions. */
@@ -175,7 +185,7 @@ export const STOP = { name: 'stop', params: Nothing, result: v.object({ sessions
 /** Hands everything to a new daemon, run as `node program`. Replies once that one serves. */
 export const UPGRADE = {
   name: 'upgrade',
-  params: v.object({ node: v.string(), program: v.string() }),
+  params: lazyObject(() => ({ node: v.string(), program: v.string() })),
   result: v.object({ pid: count, version: shortText, sessions: count }),
 } as const;
 
@@ -189,23 +199,23 @@ export const EXITED = {
 /** Listens at the URL, if the daemon does not already, and issues a key for it. */
 export const LISTEN = {
   name: 'listen',
-  params: v.object({ url: shortText, readOnly: flag, session: v.optional(shortText) }),
-  result: v.object({ key: v.string(), url: shortText }),
+  params: lazyObject(() => ({ url: shortText, readOnly: flag, session: v.optional(shortText) })),
+  result: lazyObject(() => ({ key: v.string(), url: shortText })),
 } as const;
 
 /** Closes the listener at the URL. Its keys stay good for the next time. */
 export const UNLISTEN = { name: 'unlisten', params: v.object({ url: shortText }), result: Nothing } as const;
 
-const KeyInfo = v.object({
+const KeyInfo = lazyObject(() => ({
   id: shortText,
   url: shortText,
   createdAt: count,
   readOnly: flag,
   session: v.optional(shortText),
-});
+}));
 export type KeyInfo = v.InferOutput<typeof KeyInfo>;
 
-export const KEYS = { name: 'keys', params: Nothing, result: v.object({ keys: v.array(KeyInfo) }) } as const;
+export const KEYS = { name: 'keys', params: Nothing, result: lazyObject(() => ({ keys: v.array(KeyInfo) })) } as const;
 
 /** Forgets a key, named by its id, and closes the links that use it. */
 export const REVOKE = { name: 'revoke', params: v.object({ id: shortText }), result: Nothing } as const;
@@ -213,8 +223,8 @@ export const REVOKE = { name: 'revoke', params: v.object({ id: shortText }), res
 /** Over ssh: opens a listener at the address that ssh came in on, and issues a short-lived key for this client. */
 export const DIRECT = {
   name: 'direct',
-  params: v.object({ scheme: v.picklist(['wss', 'quic']) }),
-  result: v.object({ address: shortText, port: count, key: v.string() }),
+  params: lazyObject(() => ({ scheme: v.picklist(['wss', 'quic']) })),
+  result: lazyObject(() => ({ address: shortText, port: count, key: v.string() })),
 } as const;
 
 /** Discards this client's short-lived key, because the listener could not be reached. */
@@ -228,5 +238,5 @@ export const FORWARD = {
   name: 'forward',
   params: v.object({ at: Endpoint }),
   result: Nothing,
-  event: v.object({ port: v.optional(count), shared: v.optional(v.boolean()) }),
+  event: lazyObject(() => ({ port: v.optional(count), shared: v.optional(v.boolean()) })),
 } as const;

@@ -1,10 +1,11 @@
 // What the two ends tell each other about terminals: a session's screen, and a client's own terminal.
 import * as v from 'valibot';
 import { count, flag, Point, Size, shortText } from './fields';
+import { built, lazyObject } from './lazy-schema';
 import { SIZE_MAX } from './limits';
 
 /** The modes that change what a terminal sends. A painted client mirrors them, so that keys reach the program right. */
-export const InputModes = v.object({
+export const InputModes = lazyObject(() => ({
   /** DECCKM. */
   cursorKeys: flag,
   /** DECKPAM. */
@@ -19,22 +20,22 @@ export const InputModes = v.object({
   kittyFlags: v.optional(count, 0),
   /** The level of xterm's modifyOtherKeys. */
   modifyOtherKeys: v.optional(count, 0),
-});
+}));
 export type InputModes = v.InferOutput<typeof InputModes>;
 
 /** A colour as 0xrrggbb. */
 const rgb = v.pipe(count, v.maxValue(0xffffff));
 
 /** The colours that a program has set, with OSC 10, 11, 12 and 4. */
-const ScreenColours = v.object({
+const ScreenColours = lazyObject(() => ({
   foreground: v.optional(rgb),
   background: v.optional(rgb),
   cursor: v.optional(rgb),
   /** Pairs of a palette index and its colour. */
   palette: v.optional(v.pipe(v.array(v.tuple([count, rgb])), v.maxLength(256))),
-});
+}));
 
-const ScreenFacts = v.object({
+const ScreenFacts = lazyObject(() => ({
   /** The session's size, which the crop may be smaller or larger than. */
   size: Size,
   /** The session's cell that is at the crop's top left, counted from 0. */
@@ -49,7 +50,7 @@ const ScreenFacts = v.object({
   reversed: v.optional(v.boolean()),
   /** The rows that continue the row above. Only for a view of the kind `screen`. */
   wrapped: v.optional(v.pipe(v.array(count), v.maxLength(SIZE_MAX))),
-});
+}));
 
 /**
  * A crop of a session's screen that keeps the cursor in view. A line holds only text, SGR sequences and any links that
@@ -62,14 +63,14 @@ export interface Screen extends v.InferOutput<typeof ScreenFacts> {
 }
 
 /** A screen, as the lines that differ from the one sent before it. */
-export const ScreenUpdate = v.object({
-  ...ScreenFacts.entries,
+export const ScreenUpdate = lazyObject(() => ({
+  ...built(ScreenFacts).entries,
   /** The serial of the view that this answers. */
   serial: count,
   /** Left out while they stay the same. */
   colours: v.optional(ScreenColours),
   changed: v.array(v.tuple([v.pipe(count, v.maxValue(SIZE_MAX)), v.string()])),
-});
+}));
 export type ScreenUpdate = v.InferOutput<typeof ScreenUpdate>;
 
 export function screenUpdate(serial: number, before: Screen | undefined, screen: Screen): ScreenUpdate {
@@ -93,7 +94,7 @@ export function applyScreenUpdate(before: Screen | undefined, { serial: _, chang
 const colour = v.pipe(v.string(), v.regex(/^rgba?:[0-9a-fA-F/]{5,19}$/));
 
 /** A client's terminal's replies about itself. The daemon answers programs' queries from it. */
-export const TerminalReport = v.object({
+export const TerminalReport = lazyObject(() => ({
   /** The text of the XTVERSION reply. */
   name: v.optional(v.pipe(shortText, v.regex(/^[ -~]*$/))),
   /** The parameters of the primary device attributes, such as "62;4;22". */
@@ -108,7 +109,7 @@ export const TerminalReport = v.object({
   palette: v.optional(v.pipe(v.array(v.tuple([count, colour])), v.maxLength(256))),
   /** A cell, in pixels. */
   cell: v.optional(v.object({ width: count, height: count })),
-});
+}));
 export type TerminalReport = v.InferOutput<typeof TerminalReport>;
 
 /** The bytes of a snapshot that draw its history. They leave every mode and the pen as they were, so no client need scan them. */

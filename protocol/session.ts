@@ -4,10 +4,11 @@ import * as v from 'valibot';
 import { Attention } from './attention';
 import { choice, count, dictionary, flag, Size, shortText } from './fields';
 import { ProcessAttributes } from './inheritance';
+import { built, lazyObject } from './lazy-schema';
 import { LISTED_PORTS_MAX } from './limits';
 import { ProgramStatus } from './status';
 
-export const ClientInfo = v.object({
+export const ClientInfo = lazyObject(() => ({
   /** "user@machine", as the client gave it. */
   label: shortText,
   transport: shortText,
@@ -16,21 +17,21 @@ export const ClientInfo = v.object({
   readOnly: flag,
   /** It is `mux -N`. */
   unattended: v.optional(v.boolean()),
-});
+}));
 export type ClientInfo = v.InferOutput<typeof ClientInfo>;
 
-const SessionPlace = v.object({
+const SessionPlace = lazyObject(() => ({
   workspace: shortText,
   /** Its window's place in that workspace, from 1. */
   window: count,
   /** A word that is the same for the sessions of one split. */
   split: v.nullable(shortText),
-});
+}));
 export type SessionPlace = v.InferOutput<typeof SessionPlace>;
 
 export const PortList = v.pipe(v.array(v.pipe(count, v.minValue(1), v.maxValue(65535))), v.maxLength(LISTED_PORTS_MAX));
 
-export const SessionInfo = v.object({
+export const SessionInfo = lazyObject(() => ({
   /** Never reused, by any daemon. */
   id: shortText,
   name: shortText,
@@ -50,7 +51,7 @@ export const SessionInfo = v.object({
   shownStatus: v.nullish(ProgramStatus),
   /** The TCP ports that its processes listen on, in rising order. */
   ports: v.optional(PortList, []),
-  ...SessionPlace.entries,
+  ...built(SessionPlace).entries,
   ...Size.entries,
   /** Milliseconds since 1970. */
   createdAt: count,
@@ -61,7 +62,7 @@ export const SessionInfo = v.object({
   attached: v.array(ClientInfo),
   /** The client that would answer an agent request now. */
   signer: v.nullable(ClientInfo),
-});
+}));
 export type SessionInfo = v.InferOutput<typeof SessionInfo>;
 
 /** In a popup, and in a command that a key runs, this variable has the id of the session that it was started from. */
@@ -75,7 +76,7 @@ export function hasTags(session: Pick<SessionInfo, 'tags'>, tags: Record<string,
 }
 
 /** What to run in a new session. */
-export const Launch = v.object({
+export const Launch = lazyObject(() => ({
   /** Without one, the login shell. */
   command: v.optional(v.array(v.string())),
   /** Without one, home. A relative folder, or one under `~`, starts there too. */
@@ -95,7 +96,7 @@ export const Launch = v.object({
   /** The folder that was meant, and cannot be entered. The session's first line says so. */
   lostCwd: v.optional(v.string()),
   tags: v.optional(dictionary),
-});
+}));
 export type Launch = v.InferOutput<typeof Launch>;
 
 /** A session's exit status: 128 + n for a signal, and null where it could not be learnt. */
@@ -107,20 +108,21 @@ export function endedByShutdown(status: number | null): boolean {
 }
 
 /** How a session ended that is kept on disk. `lost`: in a reboot, or a stop of its daemon. */
-export const SessionEnd = v.object({ reason: choice(['exited', 'lost'], 'exited'), exitCode: exitStatus });
+export const SessionEnd = lazyObject(() => ({ reason: choice(['exited', 'lost'], 'exited'), exitCode: exitStatus }));
 export type SessionEnd = v.InferOutput<typeof SessionEnd>;
 
-export const EndedSession = v.object({
-  ...v.pick(SessionInfo, ['id', 'name', 'command', 'tags', 'title', 'cols', 'rows', 'createdAt', 'usedAt']).entries,
-  attention: SessionInfo.entries.attention,
-  status: SessionInfo.entries.status,
+export const EndedSession = lazyObject(() => ({
+  ...v.pick(built(SessionInfo), ['id', 'name', 'command', 'tags', 'title', 'cols', 'rows', 'createdAt', 'usedAt'])
+    .entries,
+  attention: built(SessionInfo).entries.attention,
+  status: built(SessionInfo).entries.status,
   workspace: shortText,
   cwd: v.string(),
   /** The job that had its terminal, if that was not its own program. */
   running: v.nullable(v.string()),
   endedAt: count,
-  ...SessionEnd.entries,
-});
+  ...built(SessionEnd).entries,
+}));
 export type EndedSession = v.InferOutput<typeof EndedSession>;
 
 /**

@@ -49,7 +49,7 @@ export function formatAddress({ scheme, host, port }: Address): string {
 }
 
 /** A leading dash would be read by ssh as an option. */
-const PLAIN_DESTINATION = /^(?!-)([^\s\p{Cc}#]+@)?(?!-)[^\s\p{Cc}#@/]+$/u;
+const PLAIN_DESTINATION = /^(?!-)([^\s\0-\x1f\x7f-\x9f#]+@)?(?!-)[^\s\0-\x1f\x7f-\x9f#@/]+$/;
 
 export function hostOf(destination: string): string {
   return destination.slice(destination.lastIndexOf('@') + 1);

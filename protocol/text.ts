@@ -2,7 +2,7 @@
 
 /** Removes control characters, and the marks that reorder text, so that the rest is safe to show on one line. */
 export function stripControls(text: string): string {
-  return text.replace(/[\t\n\r]+/g, ' ').replace(/[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu, '');
+  return text.replace(/[\t\n\r]+/g, ' ').replace(/[\0-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]/g, '');
 }
 
 /** Quotes one word for sh, bash, zsh or fish. Backslashes go outside the quotes, where fish reads them as sh does. */

@@ -1,30 +1,13 @@
-// Reads a command line against a program's commands, with Node's own parser.
-import { parseArgs } from 'node:util';
+// Reads a command line against a program's commands.
 import { usageFailure } from '../../protocol/failure';
 import type { Command, Flag, Flags, Invocation, Program } from './command';
 import { adviceOnSshFlag } from './ssh-flags';
+import { tokenizeArguments } from './tokens';
 
 const EVERYWHERE: Flags = { help: { short: 'h', help: '' }, version: { short: 'V', help: '' } };
 
-/** Matches text that begins with a dash but cannot be a flag, such as "- done" or "-1". */
-const DASHED_TEXT = /^-+[^-a-z]/i;
-
 export function allFlags({ commands }: Program): Flags {
   return Object.assign({}, ...commands.map(({ flags }) => flags));
-}
-
-export function tokenizeArguments(args: string[], flags: Flags) {
-  const options = Object.fromEntries(
-    Object.entries(flags).map(([name, { short, value }]) => [
-      name,
-      { type: value ? ('string' as const) : ('boolean' as const), ...(short && { short }) },
-    ]),
-  );
-  // A NUL, which no argument can hold, hides the dash from the parser.
-  const hidden = args.map((arg) => (DASHED_TEXT.test(arg) ? `\0${arg}` : arg));
-  const { tokens } = parseArgs({ args: hidden, options, strict: false, allowPositionals: true, tokens: true });
-  for (const token of tokens) if ('value' in token) token.value &&= token.value.replace(/^\0/, '');
-  return tokens;
 }
 
 /** The command is the first word that is not a flag or a flag's value, so flags may come before it. */

@@ -8,9 +8,10 @@ import { loadSettings } from '../../machine/settings';
 import { ignoringErrors, usageFailure } from '../../protocol/failure';
 import { LOCAL } from '../../protocol/target';
 import { configuredValues } from '../../transport/ssh/config-files';
-import { allFlags, findCommand, tokenizeArguments } from './arguments';
+import { allFlags, findCommand } from './arguments';
 import type { Command, Flag, Program } from './command';
 import { SCRIPTS } from './completion-scripts';
+import { tokenizeArguments } from './tokens';
 
 /** Short, because the user is waiting at a Tab key. */
 const ANSWER_SECONDS = 1;

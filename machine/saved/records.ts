@@ -16,6 +16,7 @@ import { AttentionList, awaitsAnswer, mainAttention } from '../../protocol/atten
 import { toBytes, toText } from '../../protocol/bytes';
 import { failingWith, ignoringErrors } from '../../protocol/failure';
 import { count, dictionary, flag, Size } from '../../protocol/fields';
+import { built } from '../../protocol/lazy-schema';
 import { workspaceNamedIn } from '../../protocol/names';
 import type { ENDED, Result } from '../../protocol/requests';
 import { type EndedSession, SessionEnd } from '../../protocol/session';
@@ -76,7 +77,7 @@ export const SessionRecord = v.object({
   /** Someone has read or acknowledged it since it ended, so its attention no longer counts. */
   seen: v.optional(v.boolean()),
   /** Absent while the session runs, and so after a power cut. `at` is wall time; for `clock`, see daemon-clock.ts. */
-  end: v.optional(v.object({ ...SessionEnd.entries, at: count, clock: v.optional(count) })),
+  end: v.optional(v.object({ ...built(SessionEnd).entries, at: count, clock: v.optional(count) })),
 });
 export type SessionRecord = v.InferOutput<typeof SessionRecord>;
 export type EndedRecord = SessionRecord & Required<Pick<SessionRecord, 'end'>>;

@@ -5,6 +5,7 @@
 import * as v from 'valibot';
 import { ignoringErrors } from '../failure';
 import { count, flag, shortText } from '../fields';
+import { built, lazyObject } from '../lazy-schema';
 import { Nothing } from '../requests';
 import type { Service } from './services';
 
@@ -34,48 +35,48 @@ const Forge = v.pipe(
 );
 
 /** git's protocol has a line for each field, so a line break in one could name another forge. */
-const oneLine = v.pipe(shortText, v.regex(/^\P{Cc}*$/u));
+const oneLine = v.pipe(shortText, v.regex(/^[^\0-\x1f\x7f-\x9f]*$/));
 
 /** What git wants a credential for. The protocol is always HTTPS. */
-const CredentialQuery = v.object({ forge: Forge, path: v.optional(oneLine), username: v.optional(oneLine) });
+const CredentialQuery = lazyObject(() => ({ forge: Forge, path: v.optional(oneLine), username: v.optional(oneLine) }));
 export type CredentialQuery = v.InferOutput<typeof CredentialQuery>;
 
 /** Lasts until it is cancelled. An event says why a part of the offer cannot be used on the host. */
 export const OFFER_SIGNING = {
   name: 'offerSigning',
-  params: v.object({
+  params: lazyObject(() => ({
     gpg: flag,
     forges: v.pipe(v.array(Forge), v.maxLength(FORGES_MAX)),
     /** The client is `mux -N`. */
     unattended: flag,
     /** The time since its user attached or last typed, so that a redial neither gains nor loses a place. */
     idleMs: count,
-  }),
+  })),
   result: Nothing,
-  event: v.object({ problem: v.string() }),
+  event: lazyObject(() => ({ problem: v.string() })),
 } as const;
 
 /** From git's helper on the daemon's machine. `session` is an id. */
 export const GET_CREDENTIAL = {
   name: 'getCredential',
-  params: v.object({ session: v.optional(shortText), ...CredentialQuery.entries }),
-  result: v.object({
+  params: lazyObject(() => ({ session: v.optional(shortText), ...built(CredentialQuery).entries })),
+  result: lazyObject(() => ({
     /** Lines of git's credential protocol. */
     credential: v.optional(v.string()),
     refusal: v.optional(v.string()),
     /** A person is attached to the session, and so could answer git's own prompt. */
     watched: flag,
-  }),
+  })),
 } as const;
 
 /** For `mux doctor`. `by` is the client that would answer that session. `checkGpg` looks for `problem` unasked. */
 export const SIGNING_STATUS = {
   name: 'signingStatus',
-  params: v.object({ session: v.optional(shortText), checkGpg: flag }),
-  result: v.object({
+  params: lazyObject(() => ({ session: v.optional(shortText), checkGpg: flag })),
+  result: lazyObject(() => ({
     gpg: v.object({ socket: v.optional(v.string()), problem: v.optional(v.string()), by: v.optional(shortText) }),
     forges: v.array(v.object({ forge: shortText, by: v.optional(shortText) })),
-  }),
+  })),
 } as const;
 
 /** The asking session's name, for the client's log. Empty where the daemon cannot tell. */
@@ -92,6 +93,6 @@ export const GPG_KEYS = { name: 'gpg-keys', params: Nothing, ...SMALL, openMax: 
 /** The client writes one credential, and closes the channel. There is no way to store or erase one. */
 export const GIT_CREDENTIAL = {
   name: 'git-credential',
-  params: v.object({ ...Asker.entries, ...CredentialQuery.entries }),
+  params: lazyObject(() => ({ ...Asker.entries, ...built(CredentialQuery).entries })),
   ...SMALL,
 } satisfies Service;

@@ -12,13 +12,14 @@
 // These values are never changed in place. workspace-set.ts has the operations that replace them.
 import * as v from 'valibot';
 import { count, shortText } from '../fields';
+import { lazyObject, lazySchema } from '../lazy-schema';
 import { isNumbered, lastWordOf } from '../names';
 import { AXES, keepOnly, leaf, leavesOf, SplitTree } from './split-tree';
 
 /** Popups over one window. Each is opened from inside the one before. */
 export const POPUPS_MAX = 8;
 
-export const Window = v.object({
+export const Window = lazyObject(() => ({
   id: count,
   tree: SplitTree,
   /** The tile that had the focus last. */
@@ -29,16 +30,16 @@ export const Window = v.object({
   name: v.optional(shortText),
   /** A script has asked that what is typed in one tile goes to all. A client follows each change of this. */
   synchronized: v.optional(v.boolean()),
-});
+}));
 export type Window = v.InferOutput<typeof Window>;
 
-export const Workspace = v.object({
+export const Workspace = lazyObject(() => ({
   id: count,
   name: shortText,
   windows: v.pipe(v.array(Window), v.minLength(1)),
   /** The id of the window that had the focus last. */
   current: count,
-});
+}));
 export type Workspace = v.InferOutput<typeof Workspace>;
 
 export interface Place {
@@ -47,15 +48,17 @@ export interface Place {
 }
 
 /** Where a new session goes. Without a placement, it gets a new window in the workspace that its name says. */
-export const Placement = v.variant('kind', [
-  v.object({ kind: v.literal('workspace'), name: shortText }),
-  /** A new window in this session's workspace. */
-  v.object({ kind: v.literal('window'), session: shortText }),
-  v.object({ kind: v.literal('split'), session: shortText, axis: v.picklist(AXES) }),
-  v.object({ kind: v.literal('popup'), session: shortText }),
-  /** As `window`, for a command that a key runs. As with a popup, nothing is kept of it if it succeeds. */
-  v.object({ kind: v.literal('job'), session: shortText }),
-]);
+export const Placement = lazySchema(() =>
+  v.variant('kind', [
+    v.object({ kind: v.literal('workspace'), name: shortText }),
+    /** A new window in this session's workspace. */
+    v.object({ kind: v.literal('window'), session: shortText }),
+    v.object({ kind: v.literal('split'), session: shortText, axis: v.picklist(AXES) }),
+    v.object({ kind: v.literal('popup'), session: shortText }),
+    /** As `window`, for a command that a key runs. As with a popup, nothing is kept of it if it succeeds. */
+    v.object({ kind: v.literal('job'), session: shortText }),
+  ]),
+);
 export type Placement = v.InferOutput<typeof Placement>;
 
 export function membersOf({ tree, popups }: Window): string[] {

@@ -6,6 +6,7 @@ import { loadSettings } from '../../machine/settings';
 import { Failure, type FailureCode, hasCode } from '../../protocol/failure';
 import { Origin } from '../../protocol/inheritance';
 import { formatKey } from '../../protocol/key';
+import { built } from '../../protocol/lazy-schema';
 import type { Address } from '../../protocol/target';
 import { digestOf, fullGrant, type Grant, keyWithSecret } from './grant';
 import { Listener, type ListenerContext, SavedAddress } from './listener';
@@ -39,7 +40,7 @@ export const DirectKey = v.object({
   address: SavedAddress,
   readOnly: v.boolean(),
   /** The environment and attributes of the ssh login, which a session started over the direct link inherits too. */
-  ...Origin.entries,
+  ...built(Origin).entries,
   /** By the wall clock. Absent while a link uses it. */
   expiresAt: v.optional(v.number()),
 });

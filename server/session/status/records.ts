@@ -8,13 +8,14 @@
 // Scripts can read a record of any age. People are shown none that is past, since it says nothing of the new command.
 
 import * as v from 'valibot';
+import { built } from '../../../protocol/lazy-schema';
 import { endsWithProgram, type ProgramStatus, ProgressBar, STATES, StatusRecord } from '../../../protocol/status';
 import type { StatusChange } from '../../../terminal/scan/status';
 
 /** OSC 7501 asks a terminal to keep at least this many. */
 export const RECORDS_MAX = 64;
 
-const AgedRecord = v.object({ ...StatusRecord.entries, age: v.picklist(['current', 'outlived', 'past']) });
+const AgedRecord = v.object({ ...built(StatusRecord).entries, age: v.picklist(['current', 'outlived', 'past']) });
 export type AgedRecord = v.InferOutput<typeof AgedRecord>;
 
 export const SavedRecords = v.object({ records: v.array(AgedRecord), bar: v.optional(ProgressBar) });
