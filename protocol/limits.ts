@@ -39,6 +39,9 @@ export const LINK_WINDOW_MIN = 8 * KIB;
 /** The link window before anything is measured. */
 export const LINK_WINDOW_START = 32 * KIB;
 
+/** The link window at an attach on a unix socket, so that a usual history goes out with no wait for a pong. */
+export const LINK_WINDOW_LOCAL_ATTACH = 512 * KIB;
+
 /** The link window's ceiling: 40 MB/s at 100 ms. */
 export const LINK_WINDOW_MAX = 4 * MIB;
 

@@ -313,7 +313,7 @@ export const RAW = {
   channel_data: 0x21,
   /** The sender will write no more on this channel. */
   channel_eof: 0x23,
-  /** `offset u64, bytes`. */
+  /** See output.ts. */
   output: 0x83,
   snapshot_data: 0x8c,
   /** For an attachment that is not getting the program's own bytes. */

@@ -132,6 +132,11 @@ export class TerminalModel {
     return this.scanner.offset;
   }
 
+  /** The log from this offset on is text only; see protocol/output.ts. */
+  get textFrom(): number {
+    return this.scanner.textFrom;
+  }
+
   get size(): Size {
     return this.emulator.size;
   }
@@ -160,7 +165,8 @@ export class TerminalModel {
   }
 
   /**
-   * Scans the program's output, and returns the bytes for the log, which may be a view of `chunk`.
+   * Scans the program's output, and returns the bytes for the log, which may be a view of `chunk`, or of a buffer that the next
+   * write to any model fills again.
    * What the model keeps or hands to an event is a copy, so the caller may fill `chunk` again.
    */
   write(chunk: Uint8Array): Uint8Array {
@@ -331,7 +337,7 @@ export class TerminalModel {
     writeAt(recent.start + skipped, recent.bytes.subarray(skipped));
     this.resize(size);
     this.replaying = false;
-    this.scanner.offset = recentEnd;
+    this.scanner.offset = this.scanner.textFrom = recentEnd;
   }
 
   /** Takes the screens and history of a model of the same size that has had the same output, and more before it. */

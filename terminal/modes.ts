@@ -88,6 +88,11 @@ export class ModeTracker implements OutputSink {
     return retitled;
   }
 
+  /** Text that was not read may have set the pen. */
+  assumeStyled(): void {
+    this.styled = true;
+  }
+
   text({ bytes, lastStyle }: TextRun): void {
     if (lastStyle < 0) return;
     let at = lastStyle + CSI.length;

@@ -286,7 +286,7 @@ export class Tiles implements TileList {
         display.snapshot(tile, bytes, history);
         context.update();
       },
-      output: (bytes) => display.output(tile, bytes),
+      output: (bytes, known) => display.output(tile, bytes, known),
       align: (cursor) => display.align(tile, cursor),
       typed: (bytes, end) => {
         tile.host.signing.activeAt = Date.now();

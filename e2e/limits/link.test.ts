@@ -20,9 +20,10 @@ import {
   PIPE_QUEUE_MAX,
   REQUESTS_MAX,
 } from '../../protocol/limits';
-import { encodeFrame, encodeOffset, HEADER_SIZE } from '../../protocol/link/frame';
+import { encodeFrame, HEADER_SIZE } from '../../protocol/link/frame';
 import { TICK_MS } from '../../protocol/link/heartbeat';
 import { pack } from '../../protocol/link/msgpack';
+import { encodeOutputHead } from '../../protocol/output';
 import { KILL, STATUS } from '../../protocol/requests';
 import { FIND, SEND, WAIT_EXIT } from '../../protocol/script';
 import { CLOSE_WAIT_MS, LINGER_MS } from '../../transport/stream-pipe';
@@ -156,7 +157,7 @@ test('while a repaint is awaited, output is kept up to the limit for a session t
   const kept = 2 * OUTPUT_WINDOW;
   view.attachment.redraw();
   for (const piece of slices(new Uint8Array(kept + 1), FRAME_PAYLOAD_MAX / 2))
-    peer.link.sendRaw('output', id, encodeOffset(piece.byteOffset), piece);
+    peer.link.sendRaw('output', id, encodeOutputHead({ offset: piece.byteOffset }), piece);
   peer.link.send('exit', id, { status: 3 });
   await view.until(({ ending }) => ending);
   expect([view.output.length, view.ending]).toEqual([kept, { status: 3, expected: false }]);
@@ -236,13 +237,15 @@ test('a client names the sessions around it up to the limit, and leaves out the 
 });
 
 test.for([
-  ['just in time is taken', justUnder(HELLO_MS), { sessions: [] }],
-  ['too late is `unreachable`', HELLO_MS, { error: { code: 'unreachable' } }],
-])("a daemon's hello that comes %s", async ([, ms, expected], { world }) => {
+  ['just in time is taken', justUnder(HELLO_MS), ['ls'], { sessions: [] }],
+  ['too late is `unreachable`', HELLO_MS, ['ls'], { error: { code: 'unreachable' } }],
+  ['just in time is taken by a client', justUnder(HELLO_MS), ['new'], { name: '0' }],
+  ['too late for a client is `unreachable`', HELLO_MS, ['new'], { error: { code: 'unreachable' } }],
+])("a daemon's hello that comes %s", async ([, ms, words, expected], { world }) => {
   const clock = await TestClock.start(world);
   await foregroundDaemon(world);
   const gate = await socketGate(world);
-  const listing = world.run(['muxa', 'ls', '--sock', gate.path]);
+  const listing = world.run(['muxa', ...words, '--sock', gate.path]);
   await gate.reached();
   await clock.jump(ms);
   gate.open();

@@ -8,7 +8,7 @@ import { toBytes, toText } from '../../protocol/bytes';
 import { Failure } from '../../protocol/failure';
 import { sameSize } from '../../protocol/fields';
 import { encodeInputHead } from '../../protocol/input';
-import { encodeOffset } from '../../protocol/link/frame';
+import { encodeOutputHead } from '../../protocol/output';
 import { linkPair } from '../../protocol/testing/pipes';
 import { seeded } from '../../protocol/testing/seeded';
 import { fullGrant } from '../../server/access/grant';
@@ -152,7 +152,7 @@ test('input and output each arrive once and in order, through drops, duplicates 
         const tail = (text) => ({ offset: Math.max(text.length - count, 0), bytes: toBytes(text.slice(-count)) });
         const [input, output] = [tail(far.program.read), tail(shown)];
         a.sendRaw('input', client.attachment.id, encodeInputHead(input), input.bytes);
-        b.sendRaw('output', client.attachment.id, encodeOffset(output.offset), output.bytes);
+        b.sendRaw('output', client.attachment.id, encodeOutputHead({ offset: output.offset }), output.bytes);
       },
     });
     client.settle();

@@ -2,6 +2,7 @@
 
 import { existsSync } from 'node:fs';
 import { describe, expect } from 'vitest';
+import { decodeOutput } from '../../protocol/output';
 import { spareFish } from '../muxa/muxa';
 import { FakeDaemon, foregroundDaemon, need, PROMPT, RawClient, until, wayBy } from '../rig';
 import { test } from '../rig/fixture';
@@ -31,7 +32,7 @@ describe('the daemon says what reads the keys', () => {
       until(() =>
         client
           .unread('output')
-          .map(({ body }) => Buffer.from(body.subarray(8)))
+          .map(({ body }) => Buffer.from(decodeOutput(body).bytes))
           .join('')
           .includes(text),
       );

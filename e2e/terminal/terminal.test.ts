@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import { describe, expect } from 'vitest';
 import { readText } from '../../machine/files';
 import { signal } from '../../machine/processes/processes';
-import { encodeOffset } from '../../protocol/link/frame';
+import { encodeOutputHead } from '../../protocol/output';
 import { DISPLAY_COLOURS, FakeDaemon, killForGood, PREFIX, PROMPT, Relay, Screen, TestClock, until } from '../rig';
 import { test } from '../rig/fixture';
 import { Recorder } from '../rig/terminal/recorder';
@@ -143,7 +143,7 @@ describe('each line reaches the scrollback once', () => {
     await term.expect(PROMPT);
     peer.link.send('notice', id, { text: 'news' });
     await peer.next('view');
-    peer.link.sendRaw('output', id, encodeOffset(0), Buffer.from('last words'));
+    peer.link.sendRaw('output', id, encodeOutputHead({ offset: 0 }), Buffer.from('last words'));
     peer.link.send('exit', id, { status: 3 });
     expect([await term.exited(), term.output.includes('last words')]).toEqual([3, true]);
   });

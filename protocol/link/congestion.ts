@@ -66,6 +66,11 @@ export class LinkWindow {
     return this.probes.some((probe) => probe.id === id);
   }
 
+  /** For a burst on a path that is known to be fast. The window shrinks again if the pongs then come late. */
+  widenTo(size: number): void {
+    this.size = Math.max(this.size, size);
+  }
+
   count(bytes: number): void {
     this.sent += bytes;
   }

@@ -6,18 +6,11 @@ import { concat, lengthOf, NO_BYTES } from '../bytes';
 import { asFailure, Failure } from '../failure';
 import { FRAME_PAYLOAD_MAX, PIPE_QUEUE_MAX } from '../limits';
 import { type Draft, MESSAGES, type Message, type MessageName, RAW, type RawName } from '../messages';
+import { OUTPUT_HEAD_SIZE } from '../output';
+
 import { check, encodeMessage, failureOf, Parts, problemOf } from './codec';
 import { LinkWindow } from './congestion';
-import {
-  encodeFrame,
-  encodeHeader,
-  type Frame,
-  FrameDecoder,
-  HEADER_SIZE,
-  malformed,
-  OFFSET_SIZE,
-  PIECEWISE_MIN,
-} from './frame';
+import { encodeFrame, encodeHeader, type Frame, FrameDecoder, HEADER_SIZE, malformed, PIECEWISE_MIN } from './frame';
 import { unpack } from './msgpack';
 import type { Pipe } from './pipe';
 import { SendScheduler, type Source } from './send-scheduler';
@@ -28,7 +21,7 @@ export type Handlers = { [Name in MessageName]?: (id: number, message: Message<N
 
 /** The bounds on what a source may send in one turn, which is otherwise a quarter of the window. */
 const BUDGET_MIN = 2048;
-const BUDGET_MAX = FRAME_PAYLOAD_MAX - OFFSET_SIZE;
+const BUDGET_MAX = FRAME_PAYLOAD_MAX - OUTPUT_HEAD_SIZE;
 
 /** A frame this large leaves by itself, rather than be copied into a batch. */
 const BATCHED_MAX = 2048;

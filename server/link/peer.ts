@@ -3,7 +3,7 @@
 import { ChannelTable } from '../../protocol/channels/table';
 import { asFailure, Failure, hasTrait, SILENT } from '../../protocol/failure';
 import { decodeInput } from '../../protocol/input';
-import { ATTACHMENTS_MAX, DAEMON_SILENCE_MS } from '../../protocol/limits';
+import { ATTACHMENTS_MAX, DAEMON_SILENCE_MS, LINK_WINDOW_LOCAL_ATTACH } from '../../protocol/limits';
 import { answerChaff } from '../../protocol/link/chaff';
 import { malformed } from '../../protocol/link/frame';
 import type { Link } from '../../protocol/link/link';
@@ -112,6 +112,7 @@ export class Peer implements AttachmentLink {
     }
     this.attachments.set(id, attachment);
     this.askedForSession = true;
+    if (!this.remote && request.view.kind === 'stream') this.link.window.widenTo(LINK_WINDOW_LOCAL_ATTACH);
     const { workspaces, sessions } = this.services;
     const nameOf = (session: string) => sessions.get(session)?.name ?? '';
     if (request.showsWindows) this.workspaceFeed ??= new WorkspaceFeed(this.link, this.grant, workspaces, nameOf);

@@ -49,6 +49,15 @@ interface SnapshotDetails {
   history?: HistoryRange;
 }
 
+/** Shorter output is read whole, which costs little and keeps the pen known. */
+const SKIPPED_MIN = 4096;
+
+/** Output may begin and end inside a sequence, but no sequence of text has a line feed in it. */
+function wholeLinesOf(text: Uint8Array): HistoryRange | undefined {
+  const start = text.length < SKIPPED_MIN ? 0 : text.indexOf(LF) + 1;
+  return start > 0 ? { start, end: text.lastIndexOf(LF) + 1 } : undefined;
+}
+
 export class TerminalWriter {
   tracker = new ModeTracker();
   private painted: { frame: Frame; bare?: Frame; alternate: boolean } | undefined;
@@ -125,10 +134,10 @@ export class TerminalWriter {
   }
 
   /** Writes a session's bytes. `sketch` replaces the previous sketch, in the same write. */
-  output(bytes: Uint8Array, sketch?: Sketch): void {
+  output(bytes: Uint8Array, sketch?: Sketch, { textOnly = false } = {}): void {
     if (!sketch && !this.sketched) {
       this.write(bytes);
-      this.track(bytes);
+      this.track(bytes, textOnly ? wholeLinesOf(bytes) : undefined, { maySetPen: true });
     } else if (bytes.length > 0 || sketch?.draw !== this.sketched?.draw) {
       const erase = this.takeSketch();
       this.track(bytes);
@@ -274,10 +283,12 @@ export class TerminalWriter {
     this.tape?.add(paintFrame(UNPAINTED, bare), false);
   }
 
-  private track(bytes: Uint8Array, skipped?: HistoryRange): void {
+  /** The `skipped` bytes set no mode, and are not read. */
+  private track(bytes: Uint8Array, skipped?: HistoryRange, { maySetPen = false } = {}): void {
     if (bytes.length === 0) return;
     this.tape?.add(bytes, this.tracker.state.alternate !== 0);
     if (skipped) this.tracker.reader.read(bytes.subarray(0, skipped.start));
+    if (skipped && maySetPen) this.tracker.assumeStyled();
     this.tracker.reader.read(skipped ? bytes.subarray(skipped.end) : bytes);
     this.atLineStart = bytes[bytes.length - 1] === LF;
   }

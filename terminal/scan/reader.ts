@@ -39,6 +39,21 @@ const STRING_KINDS = [OSC, DCS, APC, PM, SOS, 0x6b];
 /** Returned in place of a position when the bytes ran out. */
 const INCOMPLETE = -1;
 
+/** Chunks of a flood have these sizes. A new buffer for each would keep the collector running. */
+const FLOOD_CHUNK = { least: 4096, most: 256 * 1024 };
+
+/** Shared by every reader. */
+const joined = new ByteQueue();
+
+/** For a chunk of a flood, the result is valid only until the next such chunk. */
+function join(held: Uint8Array, chunk: Uint8Array): Uint8Array {
+  if (chunk.length < FLOOD_CHUNK.least || chunk.length > FLOOD_CHUNK.most) return concat([held, chunk]);
+  joined.truncate(0);
+  joined.push(held);
+  joined.push(chunk);
+  return joined.view();
+}
+
 export class OutputReader {
   private inside: ReaderState['inside'] = 'text';
   private string = new ByteQueue();
@@ -55,7 +70,7 @@ export class OutputReader {
   }
 
   read(chunk: Uint8Array): void {
-    const bytes = this.held.length > 0 ? concat([this.held, chunk]) : chunk;
+    const bytes = this.held.length > 0 ? join(this.held, chunk) : chunk;
     this.held = NO_BYTES;
     for (let at = 0; at < bytes.length; ) {
       const next = this.readPiece(bytes, at);

@@ -117,3 +117,21 @@ test.each([...'bLMSTIZ@PX'])('a huge count in CSI %s is clamped', (final) => {
   model.print('\x1b[Hok');
   expect(model.rowsOf({ history: false })[0]).toMatch(/^ok/);
 });
+
+test.each([
+  ['text \x1b[31mred\x1b[K\r\n', 0],
+  ['a\x1b[?25lb', 7],
+  ['a\x1b]2;t\x07b', 7],
+  ['a\x0eb', 2],
+])('after %j, the log is text only from %i on', (output, offset) => {
+  const model = createModel();
+  model.print(output);
+  expect(model.textFrom).toBe(offset);
+});
+
+test('large chunks that end inside sequences make the same log as a whole one', () => {
+  const output = 'a \x1b[38;5;100mlong\x1b[m line, é\r\n'.repeat(2000);
+  const model = createModel();
+  const chunks = split(output, [4099, 9001, 7, 5003]);
+  expect(chunks.map((chunk) => model.print(chunk)).join('')).toBe(output);
+});

@@ -47,6 +47,8 @@ export class Scanner implements OutputSink {
   reports = 0;
   /** The synchronized frame that the program is drawing. */
   frame: ProgramFrame | undefined;
+  /** The log from this offset on is text only; see protocol/output.ts. */
+  textFrom: number;
   /** The offset after the last sequence that erased the scrollback. */
   private erasedAt = -Infinity;
   private readonly log = new Ranges();
@@ -64,7 +66,9 @@ export class Scanner implements OutputSink {
     private readonly events: ScanEvents,
     /** The number of bytes written to the log so far. */
     public offset: number,
-  ) {}
+  ) {
+    this.textFrom = offset;
+  }
 
   /** Returns the bytes for the log: a view of `chunk`, unless something was held back or taken out. */
   scan(chunk: Uint8Array): Uint8Array {
@@ -74,7 +78,7 @@ export class Scanner implements OutputSink {
   }
 
   text(run: TextRun): void {
-    this.keep(run.bytes, run.start, run.end);
+    this.keepText(run.bytes, run.start, run.end);
     this.piece.newlines += run.newlines;
     this.piece.cost += run.lineFeeds * rowCost(this.context.size);
     this.piece.styled ||= run.lastStyle >= 0;
@@ -98,7 +102,8 @@ export class Scanner implements OutputSink {
     } else {
       this.context.state.apply(sequence);
       if (this.frame || sequence.name === '[?h') this.noteFrame();
-      this.keep(sequence.bytes, sequence.start, sequence.end);
+      if (sequence.name === '[K') this.keepText(sequence.bytes, sequence.start, sequence.end);
+      else this.keep(sequence.bytes, sequence.start, sequence.end);
       this.piece.cost += costOf(sequence, this.context.size);
       this.piece.styled ||= sequence.name === '[m';
       if (sequence.name === '(B') this.noteReset('ascii');
@@ -185,6 +190,11 @@ export class Scanner implements OutputSink {
   }
 
   private keep(bytes: Uint8Array, start: number, end: number): void {
+    this.keepText(bytes, start, end);
+    this.textFrom = this.offset;
+  }
+
+  private keepText(bytes: Uint8Array, start: number, end: number): void {
     this.log.add(bytes, start, end);
     this.offset += end - start;
     this.pieceBytes.add(bytes, start, end);
@@ -196,6 +206,7 @@ export class Scanner implements OutputSink {
     this.endPiece();
     this.log.add(bytes, start, end);
     this.offset += end - start;
+    this.textFrom = this.offset;
   }
 
   private endPiece(): void {

@@ -3,9 +3,9 @@
 import type { EchoReport } from '../../../protocol/echo';
 import { type Failure, hasTrait } from '../../../protocol/failure';
 import { FAR_BEHIND_BYTES, INPUT_GAP_MS, INPUT_QUEUE_MAX, OUTPUT_WINDOW } from '../../../protocol/limits';
-import { decodeOffset, OFFSET_SIZE } from '../../../protocol/link/frame';
 import type { Link } from '../../../protocol/link/link';
 import { type Attach, claimsSize, type Draft, type Message, type Place } from '../../../protocol/messages';
+import { decodeOutput } from '../../../protocol/output';
 import type { TerminalReport } from '../../../protocol/screen';
 import type { SessionEnd, SessionInfo } from '../../../protocol/session';
 import { plural, stripControls } from '../../../protocol/text';
@@ -243,9 +243,9 @@ export class Attachment {
   }
 
   onOutput(payload: Uint8Array): void {
-    const bytes = payload.subarray(OFFSET_SIZE);
-    this.viewer.onOutput(decodeOffset(payload), bytes);
-    this.consume(bytes.length);
+    const output = decodeOutput(payload);
+    this.viewer.onOutput(output);
+    this.consume(output.bytes.length);
   }
 
   /** The daemon sends no snapshot or screen until it has the answer. */

@@ -8,14 +8,14 @@ function pausedWith(text) {
   const viewer = new Viewer({ kind: 'stream', cols: 80, rows: 24 }, { output: draw, snapshot: draw });
   viewer.onSnapshot({ serial: 0, offset: 100, length: 0 });
   viewer.setPaused(true);
-  viewer.onOutput(100, toBytes(text));
+  viewer.onOutput({ offset: 100, bytes: toBytes(text) });
   expect(drawn.splice(0)).toEqual(['']);
   return { viewer, drawn };
 }
 
 test('output waits while the terminal is paused, and does not count as shown', () => {
   const { viewer, drawn } = pausedWith('one');
-  viewer.onOutput(103, toBytes('two'));
+  viewer.onOutput({ offset: 103, bytes: toBytes('two') });
   expect(viewer.message(false).since).toBe(100);
   viewer.setPaused(false);
   expect([drawn, viewer.message(false).since]).toEqual([['onetwo'], 106]);
@@ -33,7 +33,24 @@ test('what waits is drawn ahead of a snapshot that the daemon began by itself, a
 test('what waits is drawn once when a redial sends it again, cut differently', () => {
   const { viewer, drawn } = pausedWith('one');
   viewer.restart({ overwritten: false });
-  viewer.onOutput(100, toBytes('onetwo'));
+  viewer.onOutput({ offset: 100, bytes: toBytes('onetwo') });
   viewer.setPaused(false);
   expect(drawn).toEqual(['onetwo']);
+});
+
+test('output that has waited is text only if all of it came as such', () => {
+  const known = [];
+  const viewer = new Viewer({ kind: 'stream' }, { output: (_, { textOnly }) => known.push(textOnly) });
+  viewer.onSnapshot({ serial: 0, offset: 0, length: 0 });
+  let offset = 0;
+  for (const frames of [
+    [true, false],
+    [false, true],
+    [true, true],
+  ]) {
+    viewer.setPaused(true);
+    for (const textOnly of frames) viewer.onOutput({ offset: offset++, bytes: toBytes('x'), textOnly });
+    viewer.setPaused(false);
+  }
+  expect(known).toEqual([false, false, true]);
 });

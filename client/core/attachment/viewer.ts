@@ -4,6 +4,7 @@ import { type Size, sameSize } from '../../../protocol/fields';
 import { OUTPUT_WINDOW, SIZE_MAX, SNAPSHOT_MAX } from '../../../protocol/limits';
 import { malformed } from '../../../protocol/link/frame';
 import type { Message, View } from '../../../protocol/messages';
+import type { Output } from '../../../protocol/output';
 import { applyScreenUpdate, type HistoryRange, type Screen, type ScreenUpdate } from '../../../protocol/screen';
 import { ByteQueue } from '../../../terminal/byte-queue';
 
@@ -13,7 +14,7 @@ export interface ViewerEvents {
   /** Draws the session on a terminal that is in its default modes, with a blank screen and the cursor at home. */
   snapshot?(bytes: Uint8Array, history?: HistoryRange): void;
   /** The program's own bytes, which go on from the last snapshot. They may end inside a sequence. */
-  output?(bytes: Uint8Array): void;
+  output?(bytes: Uint8Array, known: Pick<Output, 'textOnly'>): void;
   /** The view is painted, whether that was asked for or the sizes differ. A snapshot comes before any more output. */
   screen?(screen: Screen): void;
   /** Scrolls the terminal until its cursor is no lower than the session's, and resolves to the row that it is then on. */
@@ -39,6 +40,8 @@ export class Viewer {
    * for, and is drawn only if the session ends first.
    */
   private undrawn = new ByteQueue();
+  /** All output that has come from this offset on is text only. */
+  private textFrom = 0;
   private screen: Screen | undefined;
   private snapshot: (Message<'snapshot'> & { parts: Uint8Array[]; missing: number }) | undefined;
 
@@ -80,12 +83,13 @@ export class Viewer {
     return { ...this.wanted, ...size, serial, since, intact, switched, normalScreen, active };
   }
 
-  onOutput(offset: number, bytes: Uint8Array): void {
+  onOutput({ offset, bytes, textOnly }: Output): void {
     // Anything else was sent for a view that has since been left.
     if (offset - this.undrawn.length !== this.offset || this.screen) return;
+    if (!textOnly) this.textFrom = Math.max(this.textFrom, offset + bytes.length);
     if (this.intact && !this.paused && this.undrawn.length === 0) {
       this.offset += bytes.length;
-      this.events.output?.(bytes);
+      this.events.output?.(bytes, { textOnly });
     } else if (this.undrawn.length < 2 * OUTPUT_WINDOW) {
       this.undrawn.push(bytes);
     }
@@ -93,7 +97,7 @@ export class Viewer {
 
   /** The session has ended, so no new view will bring its last output. */
   onExit(): void {
-    if (this.undrawn.length > 0) this.events.output?.(this.undrawn.view());
+    if (this.undrawn.length > 0) this.events.output?.(this.undrawn.view(), { textOnly: false });
   }
 
   onSnapshot(header: Message<'snapshot'>): void {
@@ -140,8 +144,9 @@ export class Viewer {
   private draw(length: number): void {
     if (length === 0 || this.offset === undefined) return;
     const bytes = this.undrawn.view(0, length).slice();
+    const textOnly = this.offset >= this.textFrom;
     this.undrawn.drop(length);
     this.offset += length;
-    this.events.output?.(bytes);
+    this.events.output?.(bytes, { textOnly });
   }
 }

@@ -6,6 +6,7 @@
 import { NO_BYTES } from '../../../protocol/bytes';
 import { type Size, sameSize } from '../../../protocol/fields';
 import type { Message } from '../../../protocol/messages';
+import type { Output } from '../../../protocol/output';
 import type { HistoryRange, Screen } from '../../../protocol/screen';
 import { takesQueries } from '../../../terminal/input/probe';
 import { wholeRow } from '../../../terminal/paint/frame';
@@ -150,11 +151,11 @@ export class Display {
     this.predict(tile, (predictor) => predictor.snapshot(bytes, this.ui.size));
   }
 
-  output(tile: Tile, bytes: Uint8Array): void {
+  output(tile: Tile, bytes: Uint8Array, known: Pick<Output, 'textOnly'>): void {
     if (!this.writer.isStreaming(tile)) return;
     const predictor = this.predictorOf(tile);
     predictor?.output(bytes);
-    this.writer.output(bytes, predictor?.sketch());
+    this.writer.output(bytes, predictor?.sketch(), known);
   }
 
   screen(tile: Tile, screen: Screen): void {

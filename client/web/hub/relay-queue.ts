@@ -2,10 +2,11 @@
 // only the page acknowledges output.
 
 import { PendingAlerts } from '../../../protocol/link/alerts';
-import { malformed, OFFSET_SIZE } from '../../../protocol/link/frame';
+import { malformed } from '../../../protocol/link/frame';
 import type { Link } from '../../../protocol/link/link';
 import type { Source } from '../../../protocol/link/send-scheduler';
 import type { Message } from '../../../protocol/messages';
+import { OUTPUT_HEAD_SIZE } from '../../../protocol/output';
 import type { ScreenUpdate } from '../../../protocol/screen';
 import { Condition } from '../../../protocol/wait';
 import { BEHIND_BYTES } from '../limits';
@@ -17,7 +18,7 @@ type OutputFrame =
 
 /** The bytes of it that an `output_ack` counts. */
 function sizeOf(entry: OutputFrame): number {
-  return 'payload' in entry ? entry.payload.length - (entry.name === 'output' ? OFFSET_SIZE : 0) : 0;
+  return 'payload' in entry ? entry.payload.length - (entry.name === 'output' ? OUTPUT_HEAD_SIZE : 0) : 0;
 }
 
 export class RelayQueue implements Source {

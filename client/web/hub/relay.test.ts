@@ -4,8 +4,8 @@ import { toBytes } from '../../../protocol/bytes';
 import { ChannelTable } from '../../../protocol/channels/table';
 import { Failure } from '../../../protocol/failure';
 import { encodeInputHead } from '../../../protocol/input';
-import { encodeOffset } from '../../../protocol/link/frame';
 import { MESSAGES, RAW } from '../../../protocol/messages';
+import { encodeOutputHead } from '../../../protocol/output';
 import { LOCAL } from '../../../protocol/target';
 import { linkPair } from '../../../protocol/testing/pipes';
 import { DaemonRelay } from './relay';
@@ -69,7 +69,7 @@ function setUp({ agent = undefined } = {}) {
     far.b.send('attached', toDaemon.findLast(([name]) => name === 'attach')[1], { session: SESSION, input: 0 });
     settle();
   };
-  const print = (id, length) => far.b.sendRaw('output', id, encodeOffset(0), new Uint8Array(length));
+  const print = (id, length) => far.b.sendRaw('output', id, encodeOutputHead({ offset: 0 }), new Uint8Array(length));
   const named = (frames, pattern) => frames.filter(([name]) => pattern.test(name));
   return { far, near, relay, page: near.a, daemon: far.b, toDaemon, toPage, settle, attach, print, named };
 }

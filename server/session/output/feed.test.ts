@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { expect, test, vi } from 'vitest';
 import { toText } from '../../../protocol/bytes';
+import { decodeOutput } from '../../../protocol/output';
 import { Scrollback } from '../../../terminal/scrollback';
 import { makeSession, SIZE } from '../../testing/daemon';
 import { Feed } from './feed';
@@ -9,14 +10,14 @@ import { SnapshotSlots } from './snapshot-transfer';
 vi.mock('../pty');
 
 /** The frames that a view is sent, until its feed has no more. Output is given as its text. `before` is an earlier view. */
-function framesFor(session, view, { before, remote } = {}) {
+function framesFor(session, view, { before, remote, describe = (_, bytes) => toText(bytes) } = {}) {
   const frames = [];
   const link = {
     now: () => 0,
     wake() {},
     window: { size: 1e6, bytesPerMs: 1e6 },
     send: (name) => frames.push(name),
-    sendRaw: (name, _id, _offset, bytes) => name === 'output' && frames.push(toText(bytes)),
+    sendRaw: (name, _id, head, bytes) => name === 'output' && frames.push(describe(decodeOutput(head), bytes)),
   };
   const wanted = { kind: 'stream', ...SIZE, serial: 1, ...view };
   const peer = { link, remote, snapshotSlots: new SnapshotSlots() };
@@ -46,6 +47,14 @@ test.for([
   ['one that is out of sight gets nothing', { kind: 'none' }, []],
 ])('%s', ([, view, frames]) => {
   expect(framesFor(printed(), view)).toEqual(frames);
+});
+
+test('output is marked as text only if no mode is set in it or after it', () => {
+  const session = printed();
+  session.printLine('\x1b[?25l');
+  const describe = ({ textOnly }) => textOnly;
+  const marks = [5, session.log.end - 2].map((since) => framesFor(session, { since, intact: true }, { describe }));
+  expect(marks).toEqual([[false], [true]]);
 });
 
 test('a terminal whose offset has left the log gets a snapshot', () => {

@@ -23,10 +23,10 @@ import { type EchoReport, weakerReader } from '../../../protocol/echo';
 import { type Size, sameSize } from '../../../protocol/fields';
 import { FAR_BEHIND_BYTES, OUTPUT_WINDOW } from '../../../protocol/limits';
 import { PendingAlerts } from '../../../protocol/link/alerts';
-import { encodeOffset } from '../../../protocol/link/frame';
 import type { Link } from '../../../protocol/link/link';
 import type { Source } from '../../../protocol/link/send-scheduler';
 import { fillsScreen, type Message, type View } from '../../../protocol/messages';
+import { encodeOutputHead } from '../../../protocol/output';
 import type { TerminalModel } from '../../../terminal/model';
 import type { ScreenVersion, Scrollback } from '../../../terminal/scrollback';
 import { Alignment } from './alignment';
@@ -252,7 +252,8 @@ export class Feed implements Source {
       this.beginSnapshot(afterKey);
     } else {
       const bytes = log.read(this.offset, budget);
-      this.link.sendRaw('output', this.id, encodeOffset(this.offset), bytes);
+      const head = encodeOutputHead({ offset: this.offset, textOnly: this.offset >= this.session.model.textFrom });
+      this.link.sendRaw('output', this.id, head, bytes);
       this.offset += bytes.length;
       this.sent += bytes.length;
     }

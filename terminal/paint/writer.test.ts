@@ -1,0 +1,52 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { toBytes, toText } from '../../protocol/bytes';
+import { seeded } from '../../protocol/testing/seeded';
+import { RESET_PEN } from '../codes';
+import { createModel } from '../testing/models';
+import { program, split } from '../testing/programs';
+import { TerminalWriter } from './writer';
+
+const LINES = 'a \x1b[1;31mline\x1b[0m of a \x1b[Klog, é\r\n'.repeat(150);
+
+/** What the writer writes as it leaves, after these frames. */
+function undoAfter(frames) {
+  let last;
+  const writer = new TerminalWriter((output) => {
+    last = typeof output === 'string' ? output : toText(output);
+  });
+  writer.snapshot(new Uint8Array(), { cols: 20, rows: 5 }, { source: frames });
+  for (const { bytes, textOnly } of frames) writer.output(bytes, undefined, { textOnly });
+  writer.leave();
+  return last;
+}
+
+test('output that is said to be text only is not read, and may have set the pen', () => {
+  const bytes = toBytes(`${LINES}\x1b[?2004h${LINES}`);
+  const [read, skipped] = [false, true].map((textOnly) => undoAfter([{ bytes, textOnly }]));
+  const undone = (undo) => [undo.includes('\x1b[?2004l'), undo.includes(RESET_PEN)];
+  expect([undone(read), undone(skipped)]).toEqual([
+    [true, false],
+    [false, true],
+  ]);
+});
+
+test('skipping what the model calls text leaves every mode undone, wherever the frames are cut', () => {
+  let skipped = 0;
+  const chunk = fc.array(fc.oneof(program, fc.constant(LINES)), { maxLength: 4 }).map((parts) => parts.join(''));
+  const outputs = fc.array(chunk, { maxLength: 4 });
+  const property = fc.property(outputs, fc.integer({ min: 4096, max: 6000 }), (chunks, frameLength) => {
+    const model = createModel();
+    const frames = chunks.flatMap((output) => {
+      const start = model.offset;
+      const pieces = split(model.write(toBytes(output)), [frameLength]);
+      return pieces.map((bytes, at) => ({ bytes, textOnly: start + at * frameLength >= model.textFrom }));
+    });
+    skipped += frames.filter(({ bytes, textOnly }) => textOnly && bytes.length >= 4096).length;
+    const [undo, whole] = [undoAfter(frames), undoAfter(frames.map(({ bytes }) => ({ bytes })))];
+    expect(undo.replaceAll(RESET_PEN, '')).toBe(whole.replaceAll(RESET_PEN, ''));
+    expect(undo.includes(RESET_PEN) || !whole.includes(RESET_PEN)).toBe(true);
+  });
+  fc.assert(property, seeded(200));
+  expect(skipped).toBeGreaterThan(100);
+});
