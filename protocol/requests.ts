@@ -86,7 +86,7 @@ export const RENAME_WORKSPACE = {
 /** Ends each session of a workspace, and erases those that have ended. Replies once their processes are gone. */
 export const KILL_WORKSPACE = {
   name: 'killWorkspace',
-  params: v.object({ workspace: shortText, from: built(KILL.params).entries.from }),
+  params: lazyObject(() => ({ workspace: shortText, from: built(KILL.params).entries.from })),
   result: Nothing,
 } as const;
 

@@ -16,9 +16,12 @@ test.each([
   expect(parseTarget(text)).toEqual(target);
 });
 
-test.each(['', '-oProxyCommand=x', 'me@-x', 'me@', 'a b', 'a/b', 'box#work', 'box\n'])('%j is no target', (text) => {
-  expect(() => parseTarget(text)).toThrow('is not a target');
-});
+test.each(['', '-oProxyCommand=x', 'me@-x', 'me@', 'a b', 'a/b', 'box#work', 'box\n', 'b\x1box', 'm\x9be@box'])(
+  '%j is no target',
+  (text) => {
+    expect(() => parseTarget(text)).toThrow('is not a target');
+  },
+);
 
 test.each(['http://box:1', 'ws://box', 'ws://box:x', 'ws://box:65536', 'ws://:1', 'ws://::1:1', 'ws://box:1/path'])(
   '%s is no URL of a listener',

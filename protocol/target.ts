@@ -1,7 +1,7 @@
 // Where a daemon is (this machine, a host reached by ssh, or a listener's URL), and how users write that.
 import { ignoringErrors, usageFailure } from './failure';
 import { checkSessionName } from './names';
-import { shellQuote } from './text';
+import { hasControls, shellQuote } from './text';
 
 export const SCHEMES = ['ws', 'wss', 'quic'] as const;
 export type Scheme = (typeof SCHEMES)[number];
@@ -49,7 +49,9 @@ export function formatAddress({ scheme, host, port }: Address): string {
 }
 
 /** A leading dash would be read by ssh as an option. */
-const PLAIN_DESTINATION = /^(?!-)([^\s\0-\x1f\x7f-\x9f#]+@)?(?!-)[^\s\0-\x1f\x7f-\x9f#@/]+$/;
+function isPlainDestination(text: string): boolean {
+  return /^(?!-)([^\s#]+@)?(?!-)[^\s#@/]+$/.test(text) && !hasControls(text);
+}
 
 export function hostOf(destination: string): string {
   return destination.slice(destination.lastIndexOf('@') + 1);
@@ -83,13 +85,13 @@ export function parseTarget(text: string | undefined): Target {
   if (text === undefined || text === 'local') return LOCAL;
   if (/^ssh:\/\//i.test(text)) return parseSshUrl(text);
   if (text.includes('://')) return { kind: 'listener', ...parseAddress(text) };
-  if (PLAIN_DESTINATION.test(text)) return { kind: 'ssh', destination: text };
+  if (isPlainDestination(text)) return { kind: 'ssh', destination: text };
   throw usageFailure(`"${text}" is not a target`, 'write [user@]host, or a URL such as wss://host:port');
 }
 
 /** `[user@]host` where that says it all, and else an ssh URL. */
 export function formatSshHost({ destination, port }: SshHost): string {
-  if (!port && destination !== 'local' && PLAIN_DESTINATION.test(destination)) return destination;
+  if (!port && destination !== 'local' && isPlainDestination(destination)) return destination;
   const host = hostOf(destination);
   const user = host === destination ? '' : `${encodeURIComponent(destination.slice(0, -host.length - 1))}@`;
   return `ssh://${user}${formatHostPort(host, port ?? 0).replace(/:0$/, '')}`;

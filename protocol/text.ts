@@ -5,6 +5,11 @@ export function stripControls(text: string): string {
   return text.replace(/[\t\n\r]+/g, ' ').replace(/[\0-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]/g, '');
 }
 
+/** The range is `\p{Cc}`, spelled out because the first use of a Unicode class slows a start by half a millisecond. */
+export function hasControls(text: string): boolean {
+  return /[\0-\x1f\x7f-\x9f]/.test(text);
+}
+
 /** Quotes one word for sh, bash, zsh or fish. Backslashes go outside the quotes, where fish reads them as sh does. */
 export function shellQuote(word: string): string {
   return /^[\w@%+:,./-]+$/.test(word) ? word : `'${word.replace(/['\\]/g, "'\\$&'")}'`;

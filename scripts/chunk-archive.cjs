@@ -22,10 +22,14 @@ exports.writeArchive = (path, chunks) => {
   writeFileSync(path, Buffer.concat([length, index, ...chunks.map(([, bytes]) => bytes)]));
 };
 
+/** Reads share this buffer, since touching fresh memory costs more than the read. Its untouched pages cost nothing. */
+const scratch = Buffer.allocUnsafeSlow(512 * 1024);
+
+/** What `read` returns is valid until the next read of any archive. */
 exports.openArchive = (path) => {
   const fd = openSync(path);
   const readAt = (position, length) => {
-    const bytes = Buffer.allocUnsafeSlow(length);
+    const bytes = length > scratch.length ? Buffer.allocUnsafeSlow(length) : scratch.subarray(0, length);
     if (readSync(fd, bytes, 0, length, position) < length) throw new Error(`${path} is cut short; install mux again`);
     return bytes;
   };

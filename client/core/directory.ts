@@ -37,7 +37,7 @@ export class Directory implements LinkUser {
   private gone = new Map<string, DirectoryRow>();
   private home: string | undefined;
   private connection: Connection | undefined;
-  private subscription = new AbortController();
+  private subscription: AbortController | undefined;
   /** Whether any subscription has had its first event, and whether the present one has. */
   private begun = false;
   private current = false;
@@ -81,7 +81,7 @@ export class Directory implements LinkUser {
   }
 
   disconnect(): void {
-    this.subscription.abort();
+    this.subscription?.abort();
     this.connection = this.failure = undefined;
     this.current = false;
   }

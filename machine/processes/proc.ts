@@ -21,7 +21,7 @@ let bootId: string | null | undefined;
 export function thisBoot(): string | null {
   if (bootId !== undefined) return bootId;
   try {
-    bootId = readFileSync('/proc/sys/kernel/random/boot_id', 'latin1').slice(0, 8);
+    bootId = readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').slice(0, 8);
   } catch (error) {
     // Any other error, such as no descriptors left, says nothing about the system.
     if (codeOf(error) !== 'ENOENT') throw error;

@@ -7,6 +7,7 @@ import { ignoringErrors } from '../failure';
 import { count, flag, shortText } from '../fields';
 import { built, lazyObject } from '../lazy-schema';
 import { Nothing } from '../requests';
+import { hasControls } from '../text';
 import type { Service } from './services';
 
 /** Forges in one offer, and in all that a daemon has been offered. A person has a handful. */
@@ -35,7 +36,10 @@ const Forge = v.pipe(
 );
 
 /** git's protocol has a line for each field, so a line break in one could name another forge. */
-const oneLine = v.pipe(shortText, v.regex(/^[^\0-\x1f\x7f-\x9f]*$/));
+const oneLine = v.pipe(
+  shortText,
+  v.check((text) => !hasControls(text)),
+);
 
 /** What git wants a credential for. The protocol is always HTTPS. */
 const CredentialQuery = lazyObject(() => ({ forge: Forge, path: v.optional(oneLine), username: v.optional(oneLine) }));

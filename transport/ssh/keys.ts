@@ -1,5 +1,5 @@
 // SSH's binary encoding (RFC 4251), and public keys and certificates in it (OpenSSH's PROTOCOL.certkeys).
-import { createHash } from 'node:crypto';
+import { loadCrypto } from '../../machine/crypto';
 import { ignoringErrors } from '../../protocol/failure';
 
 /** Each method throws a RangeError where the bytes run out. */
@@ -99,5 +99,5 @@ export function plainKey(blob: Buffer): Buffer {
 
 /** As `ssh-keygen -l` prints it. */
 export function keyFingerprint(blob: Buffer): string {
-  return `SHA256:${createHash('sha256').update(plainKey(blob)).digest('base64').replace(/=+$/, '')}`;
+  return `SHA256:${loadCrypto().createHash('sha256').update(plainKey(blob)).digest('base64').replace(/=+$/, '')}`;
 }

@@ -1,7 +1,7 @@
 // Looks keys up in known_hosts files, whose format is in sshd(8).
 
-import { createHmac } from 'node:crypto';
 import { homedir } from 'node:os';
+import { loadCrypto } from '../../machine/crypto';
 import { readText } from '../../machine/files';
 import { matchesWildcards } from '../../machine/host-patterns';
 import { ignoringErrors } from '../../protocol/failure';
@@ -15,7 +15,7 @@ export function knownHostsName(host: string, port: string | undefined): string {
 
 function isMatch(pattern: string, name: string): boolean {
   const [, salt, hash] = /^\|1\|(.+)\|(.+)$/.exec(pattern) ?? [];
-  if (salt) return createHmac('sha1', Buffer.from(salt, 'base64')).update(name).digest('base64') === hash;
+  if (salt) return loadCrypto().createHmac('sha1', Buffer.from(salt, 'base64')).update(name).digest('base64') === hash;
   return matchesWildcards(pattern.toLowerCase(), name.toLowerCase());
 }
 

@@ -1,7 +1,7 @@
 // The message that ties an agent connection to a hop (OpenSSH's PROTOCOL.agent, session-bind): a host key, a session
 // id, that key's signature over the id, and a flag that says whether the connection is forwarded. Without a bind, the
 // agent treats the far host as this machine, so it shows that host restricted keys and loads libraries for it.
-import { generateKeyPairSync, randomBytes, sign } from 'node:crypto';
+import { loadCrypto } from '../../../machine/crypto';
 import { toBytes } from '../../../protocol/bytes';
 import { ignoringErrors } from '../../../protocol/failure';
 import { SshReader, sshString } from '../../../transport/ssh/keys';
@@ -27,6 +27,7 @@ export function asForwarded(bind: Buffer): Buffer {
 
 /** A bind for a made-up host key. It matches no hop, so the agent hides ssh keys that are limited to a path of hops. */
 export function throwawayBind(): Buffer {
+  const { generateKeyPairSync, randomBytes, sign } = loadCrypto();
   const { publicKey, privateKey } = generateKeyPairSync('ed25519');
   const sessionId = randomBytes(32);
   const typed = (blob: Uint8Array) => sshString(sshString(toBytes('ssh-ed25519')), sshString(blob));

@@ -3,6 +3,7 @@
 import { TRANSPORTS } from '../../../machine/settings';
 import { asFailure, Failure } from '../../../protocol/failure';
 import { formatTarget, parseSpec } from '../../../protocol/target';
+import { hasControls } from '../../../protocol/text';
 import { type Destination, daemonKey } from '../route/destination';
 import { checkSshFlag } from '../route/ssh-flags';
 
@@ -50,7 +51,7 @@ function parseEntry(text: string): Entry {
     const field = FIELDS.find((each) => word.startsWith(`${each}=`));
     const value = field && unquote(word.slice(field.length + 1));
     if (word === 'read-only') entry.readOnly = true;
-    else if (!field || !value || /\p{Cc}/u.test(value)) throw new Error(`"${word}" is not a field with a value`);
+    else if (!field || !value || hasControls(value)) throw new Error(`"${word}" is not a field with a value`);
     else if (field !== 'transport') entry[field] = value;
     else entry.transport = TRANSPORTS.find((each) => each === value);
     if (field === 'transport' && !entry.transport) throw new Error(`"${value}" is not a transport`);
@@ -106,7 +107,7 @@ export function withEntry(lines: WallLine[], entry: Entry): WallLine[] {
   const workedIn = known?.entry && !known.entry.readOnly && (known.entry.id ?? entry.id) === entry.id;
   const line = parseLine(formatEntry({ ...entry, readOnly: entry.readOnly && !workedIn }));
   // A remote daemon chose the name and the id, so write the line only if it reads back unchanged.
-  if (line.entry?.name !== entry.name || line.entry.id !== entry.id || /\p{Cc}/u.test(line.text)) return lines;
+  if (line.entry?.name !== entry.name || line.entry.id !== entry.id || hasControls(line.text)) return lines;
   if (known?.entry && formatEntry(known.entry) === line.text) return lines;
   const all = known ? lines.map((each) => (each === known ? line : each)) : [...lines, line];
   const oldest = new Set(all.filter((each) => each.entry).slice(0, -ENTRIES_MAX));
