@@ -1,7 +1,7 @@
 // mux-tmux: tmux's command line, which the daemon runs. All that a plain command does not need is in a file of its own.
 import { lstatSync } from 'node:fs';
 import { connect, type Socket } from 'node:net';
-import { exchange, type TmuxParams } from '../client/tmux/exchange';
+import { exchange } from '../client/core/exchange';
 import { type GlobalFlags, parseGlobalFlags } from '../client/tmux/global-flags';
 import { needsOf } from '../client/tmux/needs';
 import { readStdin, writeAll } from '../client/tmux/stdio';
@@ -9,13 +9,17 @@ import { userId } from '../machine/folders';
 import { startingAttributes } from '../machine/processes/attributes';
 import { socketPath } from '../machine/socket';
 import { hasCode, hasTrait, ignoringErrors, messageOf } from '../protocol/failure';
+import type { DraftParams, EventOf } from '../protocol/requests';
 import { stripControls } from '../protocol/text';
 import { tmuxFailure } from '../protocol/tmux/failure';
+import type { TMUX } from '../protocol/tmux/request';
 import { TMUX_VERSION } from '../protocol/tmux/version';
 
 /** How long one daemon may take to make way for the next, in an upgrade, a stop or a recovery. */
 const RETRY_MS = 30_000;
 const RETRY_PAUSE_MS = 20;
+
+type TmuxParams = DraftParams<typeof TMUX>;
 
 const slowPaths = () => import('./mux-tmux/slow-paths');
 
@@ -58,15 +62,16 @@ async function runCommands(path: string, { args, configFiles, neverStart, sock }
   for (let deadline = Date.now() + RETRY_MS; ; await new Promise((resolve) => setTimeout(resolve, RETRY_PAUSE_MS))) {
     const socket = (await dialQuickly(path)) ?? (await (await slowPaths()).dial(path, !neverStart && needs.start));
     let resume: string[] | undefined;
-    const outcome = await exchange(socket, params, (event) => {
+    const onEvent = (event: EventOf<typeof TMUX>) => {
       writeAll(1, event.stdout);
       writeAll(2, event.stderr);
       resume = event.resume;
-    });
+    };
+    const outcome = await exchange<typeof TMUX>(socket, { method: 'tmux', params }, { onEvent });
     // The exit closes the link sooner than Node would.
     if (!('result' in outcome) || outcome.result.attach) socket.destroy();
     if ('result' in outcome) {
-      const { stdout, stderr, status, attach } = outcome.result;
+      const { stdout, stderr, status = 0, attach } = outcome.result;
       writeAll(1, stdout);
       writeAll(2, stderr);
       return attach ? (await slowPaths()).becomeMux(path, attach) : status;

@@ -2,13 +2,14 @@
 import type { Socket } from 'node:net';
 import { dirname } from 'node:path';
 import { withClient } from '../../client/core/connect';
-import type { TmuxResult } from '../../client/tmux/exchange';
 import { runtimeFolder } from '../../machine/folders';
 import { programPath } from '../../machine/installation';
 import { readRecord } from '../../machine/registry';
 import { hasCode } from '../../protocol/failure';
+import type { DraftResult } from '../../protocol/requests';
 import { LOCAL } from '../../protocol/target';
 import { tmuxFailure } from '../../protocol/tmux/failure';
+import type { TMUX } from '../../protocol/tmux/request';
 import type { Start } from '../../transport/find-daemon';
 import { dialDaemon } from '../../transport/local';
 
@@ -33,7 +34,10 @@ export async function upgradeDaemon(sock: string): Promise<void> {
 }
 
 /** Runs `mux attach` in this process, which then ends with that command's status. */
-export function becomeMux(sock: string, { session, readOnly }: NonNullable<TmuxResult['attach']>): Promise<never> {
+export function becomeMux(
+  sock: string,
+  { session, readOnly }: NonNullable<DraftResult<typeof TMUX>['attach']>,
+): Promise<never> {
   const args = ['attach', '--sock', sock, '-t', session, ...(readOnly ? ['--read-only'] : [])];
   process.argv = [process.execPath, programPath('mux'), ...args];
   require(programPath('mux'));

@@ -1,6 +1,7 @@
 // What muxa's commands share: their flags, and the code that calls the library and prints its reply as JSON.
-import { connect } from '../../client/muxa';
+
 import type { Mux, Selection } from '../../client/muxa/api';
+import { openMux } from '../../client/muxa/open';
 import { usageFailure } from '../../protocol/failure';
 import { type Command, command, type Flags, type Invocation, SOCK_FLAG } from '../cli/command';
 import { print } from '../cli/main';
@@ -57,7 +58,7 @@ export function verb<const F extends Flags>({ act, flags, ...record }: Verb<F>):
     flags: { ...(flags as Flags), ...DAEMON_FLAGS },
     async run(invocation) {
       const { host, sock, muxd } = invocation.flags;
-      const mux = await connect({ host, sock, muxd, ssh: sshWords(invocation.flags) });
+      const mux = await openMux({ host, sock, muxd, ssh: sshWords(invocation.flags) }, 'command');
       try {
         const replies = act(mux, invocation as Invocation<F>);
         if (replies instanceof Promise) return await print(jsonLine((await replies) ?? {}));

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { Failure, SEE_LOG } from '../../protocol/failure';
-import { failureOf, problemOf } from '../../protocol/link/codec';
+import { failureOf, problemOf } from '../../protocol/link/problem';
 import { parseTarget } from '../../protocol/target';
 import { adviceFromHere } from './advice';
 

@@ -11,9 +11,10 @@ import type { SessionInfo } from '../../protocol/session';
 import { pause } from '../../protocol/wait';
 import type { Start } from '../../transport/find-daemon';
 import type { Client } from '../core/client';
-import { openClient } from '../core/connect';
+import type { openClient } from '../core/connect';
 import type { Destination } from '../core/route/destination';
 import type { Row } from './api';
+import { sendFirstRequest } from './first-request';
 import { type DaemonPlace, rowOf } from './row';
 
 /** How long an unused link stays open. A remote link stays longer, since a new one costs an ssh login. */
@@ -29,22 +30,31 @@ export const LISTENER_AWAY_MS = 25_000;
 
 export type DaemonAddress = Omit<Destination, 'transport'>;
 
+/** A command waits for each reply, and exits after the last. A program's requests must share a link, to keep their order. */
+export type ScriptKind = 'command' | 'program';
+
 interface RequestOptions<M extends Method> extends CallOptions<M> {
   start?: Start;
 }
 
 export class DaemonClient {
   /** From the latest link. */
-  private hello: Hello | undefined;
+  private hello: Pick<Hello, 'socket' | 'host'> | undefined;
   private client: Client | undefined;
   /** Every client that is open, with how many requests it has in progress. */
   private readonly users = new Map<Client, number>();
   private lingering: NodeJS.Timeout | undefined;
   private closed = false;
+  private isFirstOfCommand: boolean;
   /** When an upgrade or a crash last ended a link. */
   private cutAt = 0;
 
-  constructor(readonly where: DaemonAddress) {}
+  constructor(
+    readonly where: DaemonAddress,
+    kind: ScriptKind = 'program',
+  ) {
+    this.isFirstOfCommand = kind === 'command';
+  }
 
   /** For a request that must not happen twice. It is repeated only if an upgrade cut it off before any effect. */
   call<M extends Method>(method: M, params: DraftParams<M>, options: RequestOptions<M> = {}): Promise<Result<M>> {
@@ -108,6 +118,10 @@ export class DaemonClient {
       options.signal?.throwIfAborted();
       let sent = false;
       try {
+        const outcome = await this.tryWithoutClient(method, params, options);
+        if (outcome && 'result' in outcome) return outcome.result;
+        sent = outcome !== undefined;
+        if (outcome) throw outcome.failure;
         return await this.withLink(options, (client) => {
           sent = true;
           return client.call(method, params, options);
@@ -120,11 +134,23 @@ export class DaemonClient {
     }
   }
 
+  private tryWithoutClient<M extends Method>(method: M, params: DraftParams<M>, { signal, start }: RequestOptions<M>) {
+    const { target, sock } = this.where;
+    const isPlain = this.isFirstOfCommand && target.kind === 'local' && !method.event && !signal && !start;
+    this.isFirstOfCommand = false;
+    if (!isPlain) return undefined;
+    return sendFirstRequest(socketPath(sock), method, params, (hello) => {
+      this.hello = hello;
+    });
+  }
+
   private async withLink<Value>(
     { start = false, signal }: Pick<RequestOptions<Method>, 'start' | 'signal'>,
     action: (client: Client) => Promise<Value>,
   ): Promise<Value> {
-    const client = this.acquire(start);
+    const connect = await import('../core/connect');
+    signal?.throwIfAborted();
+    const client = this.acquire(connect.openClient, start);
     let release = () => {
       release = () => {};
       this.release(client);
@@ -152,13 +178,13 @@ export class DaemonClient {
     return hasCode(error, 'upgrading') || (away && hasCode(error, 'lost', 'unreachable'));
   }
 
-  private acquire(start: Start): Client {
+  private acquire(open: typeof openClient, start: Start): Client {
     if (this.closed) throw new Failure('closed', 'this connection was closed', 'call connect again');
     const state = this.client?.state.kind;
     // A dial that is under way may have been made without `start`, so it cannot be reused.
     if (!this.client || state === 'closed' || (start && state !== 'live')) {
       if (this.client && !this.users.get(this.client)) void this.drop(this.client);
-      this.client = openClient({ ...this.where, start });
+      this.client = open({ ...this.where, start });
     }
     clearTimeout(this.lingering);
     this.users.set(this.client, (this.users.get(this.client) ?? 0) + 1);

@@ -1,7 +1,7 @@
 // Both sides of each limit under "Link" in docs/limits.md.
 import { existsSync } from 'node:fs';
 import { expect } from 'vitest';
-import { HELLO_MS } from '../../client/core/route/handshake';
+import { HELLO_MS } from '../../client/core/route/hello-limit';
 import { slices, toBytes } from '../../protocol/bytes';
 import { DIRECTORY } from '../../protocol/directory';
 import {

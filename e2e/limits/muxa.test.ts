@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { text } from 'node:stream/consumers';
 import { expect } from 'vitest';
-import { TEXT_MAX } from '../../client/muxa';
+import { TEXT_MAX } from '../../client/muxa/open';
 import { ANSWER_MS } from '../../client/muxa/scan';
 import { OVERLAP } from '../../client/muxa/wait-for';
 import { toBytes } from '../../protocol/bytes';

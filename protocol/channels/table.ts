@@ -16,7 +16,7 @@
 // A peer that breaks these rules is malformed, which ends the link.
 import type * as v from 'valibot';
 import { messageOf } from '../failure';
-import { check } from '../link/codec';
+import { check } from '../link/check';
 import { malformed } from '../link/frame';
 import type { Link } from '../link/link';
 import type { Message } from '../messages';

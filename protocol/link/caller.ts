@@ -3,8 +3,9 @@
 import type { Failure } from '../failure';
 import type { Message } from '../messages';
 import type { DraftParams, EventOf, Method, Result } from '../requests';
-import { check, failureOf } from './codec';
+import { check } from './check';
 import type { Link } from './link';
+import { failureOf } from './problem';
 
 export interface CallOptions<M extends Method> {
   /** Aborting tells the daemon to give the request up, and rejects with the signal's reason. */

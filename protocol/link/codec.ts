@@ -1,23 +1,10 @@
-// Turns control messages into msgpack and back, splits and rejoins large ones, and validates what arrives.
-import * as v from 'valibot';
+// Turns control messages into frames, and splits and rejoins large ones.
 import { concat, slices } from '../bytes';
-import { adviceText, Failure, failureCode } from '../failure';
+import { Failure } from '../failure';
 import { FRAME_PAYLOAD_MAX, MESSAGE_MAX } from '../limits';
-import { type Draft, MESSAGES, type MessageName, type Problem, RAW } from '../messages';
-import { stripControls } from '../text';
+import { type Draft, MESSAGES, type MessageName, RAW } from '../messages';
 import { encodeFrame, type Frame, malformed } from './frame';
 import { pack } from './msgpack';
-
-/** Checks a decoded value. Fields that the schema does not name are left out. */
-export function check<Schema extends v.GenericSchema>(
-  schema: Schema,
-  value: unknown,
-  what: string,
-): v.InferOutput<Schema> {
-  const result = v.safeParse(schema, value, { abortEarly: true });
-  if (result.success) return result.output;
-  throw malformed(`${what} with a wrong ${v.getDotPath(result.issues[0])?.slice(0, 60) ?? 'shape'}`);
-}
 
 /** One frame, or for a large message several `part` frames and then that one. Throws past MESSAGE_MAX. */
 export function encodeMessage<Name extends MessageName>(name: Name, id: number, message: Draft<Name>): Uint8Array[] {
@@ -30,19 +17,6 @@ export function encodeMessage<Name extends MessageName>(name: Name, id: number, 
   return pieces.map((piece, index) =>
     encodeFrame(index < pieces.length - 1 ? RAW.part : MESSAGES[name].type, id, piece),
   );
-}
-
-export function problemOf({ code, message, advice, status }: Failure): Problem {
-  const adviceParts = Array.isArray(advice) ? advice : undefined;
-  return { code, message, advice: advice && adviceText(advice), adviceParts, status };
-}
-
-/** The other end is not trusted: its text is made safe for a terminal, and its exit status may not claim success. */
-export function failureOf({ code, message, advice, adviceParts, status = 0 }: Problem): Failure {
-  const exitStatus = status >= 1 && status <= 255 ? status : undefined;
-  const summary = advice ? message.slice(0, -`; ${advice}`.length) : message;
-  const parts = adviceParts?.map((part) => (Array.isArray(part) ? part.map(stripControls) : stripControls(part)));
-  return new Failure(failureCode(code), stripControls(summary), parts ?? (advice && stripControls(advice)), exitStatus);
 }
 
 /** The least that a part counts towards the limit, so that a flood of tiny ones is bounded too. */

@@ -7,12 +7,13 @@ import { asFailure, Failure } from '../failure';
 import { FRAME_PAYLOAD_MAX, PIPE_QUEUE_MAX } from '../limits';
 import { type Draft, MESSAGES, type Message, type MessageName, RAW, type RawName } from '../messages';
 import { OUTPUT_HEAD_SIZE } from '../output';
-
-import { check, encodeMessage, failureOf, Parts, problemOf } from './codec';
+import { check } from './check';
+import { encodeMessage, Parts } from './codec';
 import { LinkWindow } from './congestion';
 import { encodeFrame, encodeHeader, type Frame, FrameDecoder, HEADER_SIZE, malformed, PIECEWISE_MIN } from './frame';
 import { unpack } from './msgpack';
 import type { Pipe } from './pipe';
+import { failureOf, problemOf } from './problem';
 import { SendScheduler, type Source } from './send-scheduler';
 
 export type Handlers = { [Name in MessageName]?: (id: number, message: Message<Name>) => void } & {

@@ -3,8 +3,9 @@
 import { asFailure, Failure } from '../failure';
 import { REQUESTS_MAX } from '../limits';
 import type { DraftResult, EventOf, Method, Params } from '../requests';
-import { check, problemOf } from './codec';
+import { check } from './check';
 import type { Link } from './link';
+import { problemOf } from './problem';
 import type { Source } from './send-scheduler';
 
 export interface Request<M extends Method> {

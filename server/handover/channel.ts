@@ -16,7 +16,7 @@
 // shells, and stays to report their exit statuses; see exit-relay.ts.
 import type { Duplex } from 'node:stream';
 import * as v from 'valibot';
-import { check } from '../../protocol/link/codec';
+import { check } from '../../protocol/link/check';
 import { pack, unpack } from '../../protocol/link/msgpack';
 import { Condition, within } from '../../protocol/wait';
 

@@ -18,7 +18,7 @@ import * as v from 'valibot';
 import { type EndedRecord, SessionRecord } from '../../machine/saved/records';
 import { concat, NO_BYTES } from '../../protocol/bytes';
 import { count, flag } from '../../protocol/fields';
-import { check } from '../../protocol/link/codec';
+import { check } from '../../protocol/link/check';
 import { unpack } from '../../protocol/link/msgpack';
 import { PASTE_END } from '../../terminal/input/paste';
 import { MODE } from '../../terminal/state/state';

@@ -1,7 +1,7 @@
 // Writes and reads the records of a transfer; see protocol/channels/transfer.ts.
 import type * as v from 'valibot';
 import { type ArchiveRecord, RECORD_MAX, type ReceiverRecord } from '../../protocol/channels/transfer';
-import { check } from '../../protocol/link/codec';
+import { check } from '../../protocol/link/check';
 import { malformed } from '../../protocol/link/frame';
 import { pack, unpack } from '../../protocol/link/msgpack';
 

@@ -1,7 +1,7 @@
 // A client's attachments, and the frames of each link that belong to them.
 
 import type { Failure } from '../../../protocol/failure';
-import { failureOf } from '../../../protocol/link/codec';
+import { failureOf } from '../../../protocol/link/problem';
 import { findClipboardWrite } from '../../../terminal/clipboard';
 import type { Consent } from '../agent/consent';
 import { CLOSED, type EarlyLinkUser } from '../client';

@@ -6,9 +6,7 @@ import { Caller } from '../../../protocol/link/caller';
 import type { Link } from '../../../protocol/link/link';
 import { type Draft, type Hello, PROTOCOL_FIELDS } from '../../../protocol/messages';
 import { timeLimit } from '../../../protocol/wait';
-
-/** A daemon answers a hello at once, so this is several round trips of the worst link. */
-export const HELLO_MS = 6000;
+import { HELLO_MS, noAnswer } from './hello-limit';
 
 /** A link whose daemon may be yet to answer. */
 export interface Opening {
@@ -36,11 +34,6 @@ export interface HandshakeOptions extends Partial<Omit<Draft<'hello'>, 'ahead'>>
    * there until the caller resumes it. `loggedIn` is for a link whose login is still under way.
    */
   ahead?: { loggedIn?: Promise<void>; onOpening?(opening: Opening): void };
-}
-
-function noAnswer(where: string): Failure {
-  const advice = ['see ', ['muxd', 'log'], ', and whether it is stopped'];
-  return new Failure('unreachable', `the daemon at ${where} does not answer`, advice);
 }
 
 export async function handshake(link: Link, options: HandshakeOptions): Promise<Connection> {

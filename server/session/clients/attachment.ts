@@ -8,8 +8,8 @@ import type { Failure } from '../../../protocol/failure';
 import { sameSize } from '../../../protocol/fields';
 import { type Input, newInput } from '../../../protocol/input';
 import { CLIPBOARD_MAX, INPUT_WINDOW } from '../../../protocol/limits';
-import { problemOf } from '../../../protocol/link/codec';
 import type { Link } from '../../../protocol/link/link';
+import { problemOf } from '../../../protocol/link/problem';
 import {
   type Attach,
   fillsScreen,

@@ -13,7 +13,7 @@ import type { OutputKeys } from '../../../machine/saved/keys';
 import { generationsOf } from '../../../machine/saved/records';
 import { concat, NO_BYTES } from '../../../protocol/bytes';
 import { codeOf, ignoringErrors } from '../../../protocol/failure';
-import { check } from '../../../protocol/link/codec';
+import { check } from '../../../protocol/link/check';
 import { pack, unpack } from '../../../protocol/link/msgpack';
 import { SavedModel } from '../../../terminal/saved';
 import { replaceFile, writeAndSync } from './durable';
