@@ -73,8 +73,10 @@ export class PageUploads {
         // If this fails, the hub says why.
         use: (ticket) => void fetch(ticket, { method: 'PUT', body: file, signal }).catch(() => {}),
       }));
-      await hub.call(PASTE_PATH, { ...session, path, followsPath: this.endInPath.has(keyOf(session)) });
+      const followsPath = this.endInPath.has(keyOf(session));
+      // The user may see the path, and type behind it, before the reply has come.
       this.endInPath.add(keyOf(session));
+      await hub.call(PASTE_PATH, { ...session, path, followsPath });
       const now = this.context.target();
       if (!now || keyOf(now) !== keyOf(session)) showNotice(`Uploaded "${name}", and pasted its path into its session`);
     } catch (error) {
