@@ -113,7 +113,8 @@ export const WAIT_IDLE = {
 
 export const WAIT_EXIT = {
   name: 'waitExit',
-  params: v.object({ session }),
+  /** `keep`: the reply does not count as someone having seen the end, since the user has yet to read the output. */
+  params: v.object({ session, keep: flag }),
   result: v.object({ exitCode: exitStatus }),
   event: Found,
 } as const;

@@ -5,6 +5,7 @@ import { POPUPS_MAX } from '../../protocol/workspace/workspace';
 import { muxa } from '../muxa/muxa';
 import { Agent, crashDaemon, Host, PREFIX, PROMPT, TestClock, until } from '../rig';
 import { test } from '../rig/fixture';
+import { shellGate } from '../rig/gate';
 import { focusOf, mouse, sized, withSplits } from '../rig/terminal/tiles';
 import { placed, start } from './workspaces';
 
@@ -92,6 +93,20 @@ test('a key runs a command out of sight, and only a failure is reported and kept
   await placed(world, 'main main:1');
   term.chord('b');
   await term.screen.waitFor(/`echo why; exit 3` ended with status 3/);
+  await until(async () => (await muxa(world, 'ls', '--ended')).ended.length === 1);
+  expect((await muxa(world, 'capture', '--ended', '-s', 'main/job')).text).toBe('why');
+});
+
+test("a key's command that fails after a while is kept too", async ({ world }) => {
+  const gate = shellGate(world);
+  world.writeSettings(`keys: {b: {run: 'echo why; ${gate.command}; exit 3'}}\n`);
+  const term = await withSplits(world, '');
+  term.chord('b');
+  await gate.reached();
+  // Behind these round trips, the client has asked to hear of the command's end.
+  for (const _ of [1, 2]) await term.sh('true');
+  gate.open();
+  await placed(world, 'main main:1');
   await until(async () => (await muxa(world, 'ls', '--ended')).ended.length === 1);
   expect((await muxa(world, 'capture', '--ended', '-s', 'main/job')).text).toBe('why');
 });

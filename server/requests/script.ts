@@ -103,9 +103,9 @@ export function serveScript(
     captures(() => capture(sessions.find(params.session), params, signal)),
   );
   responder.serve(methods.WAIT_IDLE, ({ session }, request) => waitIdle(sessions.find(session), request));
-  responder.serve(methods.WAIT_EXIT, ({ session }, request) => {
+  responder.serve(methods.WAIT_EXIT, ({ session, keep }, request) => {
     const found = sessions.lookUp(session);
-    if (found) endings.watch(found, isAwake, request.signal);
+    if (found && !keep) endings.watch(found, isAwake, request.signal);
     return untilExit(session, found && waitExit(found, request));
   });
   responder.serve(methods.TAIL, ({ session, since, confirms }, request) => {

@@ -70,7 +70,8 @@ export async function runCommand(context: CommandContext, focused: Tile, kind: '
   const starting = host.client.call(CREATE, { launch, size: { cols, rows }, placement: { kind, session: id } });
   void starting.then(
     async ({ id: session, name }) => {
-      const { exitCode = 0 } = await host.client.call(WAIT_EXIT, { session }).catch(() => ({ exitCode: 0 }));
+      const exit = host.client.call(WAIT_EXIT, { session, keep: kind === 'job' });
+      const { exitCode = 0 } = await exit.catch(() => ({ exitCode: 0 }));
       if (line === undefined || exitCode === 0 || exitCode === CANCELLED) return;
       const output = kind === 'job' ? `; ${ui.keymap.describe('pick')} has its output, as ${name}` : '';
       notice(`\`${line}\` ${exitCode === 127 ? 'names a command that is not there' : describeExit(exitCode)}${output}`);
