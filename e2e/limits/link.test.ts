@@ -91,14 +91,17 @@ test.for([
 
 test('an attachment past the limit is refused, until another has left', async ({ world }) => {
   const client = await TestClient.withDaemon(world);
-  const { id } = await client.create();
-  const [first] = await Promise.all(range(ATTACHMENTS_MAX).map(() => client.attach(id, NO_VIEW)));
+  // The limit is the link's. Several sessions share the load, since each attach saves the state of all its session's clients.
+  const sessions = await Promise.all(range(16).map(() => client.create()));
+  const { id } = sessions[0];
+  const attachTo = (at) => client.attach(sessions[at % sessions.length].id, NO_VIEW);
+  const [first] = await Promise.all(range(ATTACHMENTS_MAX).map(attachTo));
   const refused = await client.add({ id, view: NO_VIEW }).until(({ ending, accepted }) => ending ?? accepted);
   expect(refused.ending).toMatchObject({ failure: { code: 'busy' } });
 
   first.attachment.detach();
   await client.attach(id, NO_VIEW);
-  expect((await client.session(id)).clients).toBe(ATTACHMENTS_MAX);
+  expect((await client.session(id)).clients).toBe(ATTACHMENTS_MAX / sessions.length);
 });
 
 test('a request past the limit is refused, and those in progress are answered', async ({ world }) => {

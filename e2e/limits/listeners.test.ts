@@ -147,6 +147,8 @@ test.for([
   const loginsAfter = async (ms) => {
     await until(() => host.relay.open === 0, 'the link to leave ssh');
     term.kill('SIGSTOP');
+    // The client then wakes to its clock before the lost link. Otherwise the jump would use up the time limits of its redial.
+    await clock.jump(1);
     await lose({ direct, clock });
     await until(async () => (await daemon.call(STATUS)).sessions[0].clients === 0);
     await clock.jump(ms);

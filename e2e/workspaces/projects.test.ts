@@ -58,7 +58,8 @@ test('a far program takes the client to another host only behind Enter, or with 
 
   // The user is in the middle of a line.
   await term.ok('mkfifo go');
-  term.type("(cat go; mux switch 'local#home') & clear");
+  term.type("(cat go; mux switch 'local#home') & clear; echo cleared-$((6*7))");
+  await term.screen.waitFor('cleared-42');
   term.send('true half-typed; ');
   await term.screen.waitFor('half-typed');
   host.write('go', '');
