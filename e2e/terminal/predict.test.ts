@@ -28,14 +28,12 @@ describe('the daemon says what reads the keys', () => {
     const prompt = async (first) => {
       for (let reader = first; reader !== 'prompt'; ) ({ reader } = await next());
     };
-    const printed = (text) =>
-      until(() =>
-        client
-          .unread('output')
-          .map(({ body }) => Buffer.from(decodeOutput(body).bytes))
-          .join('')
-          .includes(text),
-      );
+    // What a program prints before the attach is complete comes in the snapshot.
+    const received = () => [
+      ...client.unread('snapshot_data').map(({ body }) => body),
+      ...client.unread('output').map(({ body }) => decodeOutput(body).bytes),
+    ];
+    const printed = (text) => until(() => Buffer.concat(received()).includes(text));
     return { client, type, prompt, printed };
   }
 
