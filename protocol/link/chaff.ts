@@ -19,8 +19,11 @@ const RUN_ON_MS = { least: 1000, most: 3000 };
 /** Long enough for a mask, such as `*`, to leave with the answer. */
 const ANSWER_DELAY_MS = 5;
 
-/** The daemon stops holding its writes where the ticks have stopped coming. */
-const ANSWER_IDLE_MS = 5 * TICK_MS;
+/**
+ * The daemon stops holding its writes where the ticks have stopped coming. By then it has acknowledged the last
+ * keystroke, so that acknowledgement is padded even if the network stalls.
+ */
+export const ANSWER_IDLE_MS = 500;
 
 /** Writes are padded to a multiple of these. A tick holds two keystrokes, and an answer an echo report and an ack. */
 const PADDED_TO = { tick: 64, answer: 128 };
@@ -87,7 +90,10 @@ export function answerChaff(link: Link): void {
       if (id === LAST) return stop();
       link.holdWrites();
       clearTimeout(idle);
-      idle = setTimeout(stop, ANSWER_IDLE_MS);
+      idle = setTimeout(() => {
+        link.writeHeld(LAST, PADDED_TO.answer);
+        stop();
+      }, ANSWER_IDLE_MS);
       answer ??= setTimeout(() => {
         answer = undefined;
         link.writeHeld(LAST, PADDED_TO.answer);
