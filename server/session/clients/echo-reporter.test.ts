@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { ECHO_MS } from '../../../protocol/echo';
-import { AWAITED_MAX, EchoReporter } from './echo-reporter';
+import { AWAITED_MAX, EchoReporter, PROMPT_RECHECKS_MAX } from './echo-reporter';
 
 beforeEach(() => vi.useFakeTimers());
 afterEach(() => vi.useRealTimers());
@@ -35,6 +35,19 @@ test.for([
   session.now = after;
   vi.runAllTimers();
   expect(sent).toEqual([{ input: 1, reader }]);
+});
+
+test.for([
+  ['by the last check is reported', PROMPT_RECHECKS_MAX, 'prompt'],
+  ['only after the last check is not', PROMPT_RECHECKS_MAX + 1, 'none'],
+])('a new prompt whose shell waits for a key %s', ([, busyChecks, reader]) => {
+  const { session, sent, reporter } = setUp();
+  Object.assign(session, { now: 'none', atNewPrompt: true });
+  reporter.checkPrompt(7);
+  vi.advanceTimersByTime(busyChecks * ECHO_MS);
+  session.now = 'prompt';
+  vi.runAllTimers();
+  expect(sent.at(-1)).toEqual({ input: 7, reader });
 });
 
 test('keys past the limit share the last report', () => {

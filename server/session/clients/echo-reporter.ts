@@ -4,6 +4,9 @@ import { ECHO_MS, type EchoReport, type Reader, weakerReader } from '../../../pr
 /** Keys that wait for their report. Further ones share the last. Key repeat brings 5 in that time. */
 export const AWAITED_MAX = 64;
 
+/** A busy shell may print its prompt some time before it waits for a key. Checks are ECHO_MS apart. */
+export const PROMPT_RECHECKS_MAX = 20;
+
 export interface EchoSource {
   reader(options?: { mayBePrompt: boolean }): Reader;
   readonly atNewPrompt: boolean;
@@ -15,6 +18,7 @@ type Awaited = EchoReport & { dueAt: number };
 export class EchoReporter {
   private readonly awaited: Awaited[] = [];
   private timer: NodeJS.Timeout | undefined;
+  private rechecks = 0;
 
   constructor(
     private readonly session: EchoSource,
@@ -23,18 +27,24 @@ export class EchoReporter {
 
   /** Typed input up to this offset is about to be written. */
   typed(input: number): void {
+    this.rechecks = 0;
     this.await(input, this.session.reader());
   }
 
   /** The session has printed something, or its client has begun to predict. All input up to this offset is written. */
   checkPrompt(input: number): void {
-    if (this.session.atNewPrompt && this.awaited.length === 0) this.await(input, 'prompt');
+    this.rechecks = 0;
+    this.awaitPrompt(input);
   }
 
   stop(): void {
     clearTimeout(this.timer);
     this.timer = undefined;
     this.awaited.length = 0;
+  }
+
+  private awaitPrompt(input: number): void {
+    if (this.session.atNewPrompt && this.awaited.length === 0) this.await(input, 'prompt');
   }
 
   private await(input: number, reader: Reader): void {
@@ -51,5 +61,6 @@ export class EchoReporter {
     this.awaited.shift();
     this.timer = next && setTimeout(this.report, next.dueAt - performance.now());
     this.send({ input: first.input, reader: now === 'prompt' ? now : weakerReader(first.reader, now) });
+    if (now !== 'prompt' && this.rechecks++ < PROMPT_RECHECKS_MAX) this.awaitPrompt(first.input);
   };
 }
