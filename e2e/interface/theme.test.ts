@@ -19,9 +19,9 @@ test('a program that asked is told of a new theme and gets its colours, in sight
   const logs = { asking: world.write('asking', ''), other: world.write('other', '') };
   const listen = (name) => `stty raw -echo; printf 'ready${name === 'asking' ? '\\033[?2031h' : ''}'
     head -c 9 >>${logs[name]}; printf '\\033]11;?\\007'; cat >>${logs[name]}`;
-  const term = world.term(['mux', '-s', 'asking', '--', 'sh', '-c', `read line; ${listen('asking')}`]);
-  await answer(term, '0000');
-  term.send('\r');
+  const awaitTheme = `stty raw -echo; until printf '\\033]11;?\\007'; head -c 24 | grep -q 1111; do :; done`;
+  const term = world.term(['mux', '-s', 'asking', '--', 'sh', '-c', `${awaitTheme}; ${listen('asking')}`]);
+  await answer(term, '1111');
   await term.expect('ready');
   await world.ok(['muxa', 'new', '-s', 'other', '--', 'sh', '-c', listen('other')]);
   term.send('\x1csother\r');

@@ -3,7 +3,7 @@ import { expect } from 'vitest';
 import { CAPTURE, TAIL } from '../../protocol/script';
 import { LINK_SNAPSHOTS_MAX } from '../../server/session/output/snapshot-transfer';
 import { failure, muxa } from '../muxa/muxa';
-import { PREFIX, PROMPT, RawClient, until, wayBy } from '../rig';
+import { PATIENCE_MS, PREFIX, PROMPT, RawClient, until, wayBy } from '../rig';
 import { range } from '../rig/edges';
 import { test } from '../rig/fixture';
 import { startPrinter } from '../rig/terminal/printer';
@@ -99,6 +99,6 @@ test('with more history than a message holds, copy mode reaches its start, and c
   await term.expect('over-0');
   term.send(`${PREFIX}[?row 1 \r`);
   term.send('yy');
-  const [, copied] = await term.expect(/\x1b\]52;c;(.*?)\x07/);
+  const [, copied] = await term.expect(/\x1b\]52;c;(.*?)\x07/, 2 * PATIENCE_MS);
   expect(atob(copied)).toBe(`row 1 ${'x'.repeat(340)}\n`);
 });

@@ -74,8 +74,8 @@ test('history, both screens and every mode are what a new client gets', async ({
     const term = world.term(['mux', '-s', 'work'], { screen: true });
     const { screen } = term;
     await screen.waitFor('red');
-    await screen.settled();
-    const seen = [screen.scrollback(), screen.lines(), screen.cursor, screen.title, { ...screen.xterm.modes }];
+    await screen.waitUntil(() => screen.title === 'local#work - editing');
+    const seen = [screen.scrollback(), screen.lines(), screen.cursor, { ...screen.xterm.modes }];
     return { term, seen: [...seen, await world.json(['muxa', 'capture', '-s', 'work', '--ansi'])] };
   };
   const before = await look();
