@@ -44,15 +44,17 @@ test('a progress bar, a pointer and a badge go with their session, and come back
   const set = ['\x1b]9;4;3', '\x1b]22;wait', '\x1b]1337;SetBadgeFormat=Yg=='];
   const undone = ['\x1b]9;4;0', '\x1b]22;\x1b', '\x1b]1337;SetBadgeFormat=\x1b'];
   const term = await world.attach(['--', 'bash', '--norc']);
-  const writes = async (action, sequences) => {
-    const from = term.output.length;
-    action();
-    await until(() => sequences.every((each) => term.output.includes(each, from)), JSON.stringify(sequences));
-  };
-  await writes(() => term.type(`printf '${set.join('\\a').replaceAll('\x1b', '\\033')}\\a'; read`), set);
-  await writes(() => term.chord('c'), undone);
-  await writes(() => term.chord('p'), set);
-  await writes(() => term.kill('SIGTERM'), undone);
+  const isSet = (at) => term.output.lastIndexOf(set[at]) > term.output.lastIndexOf(undone[at]);
+  const allAre = (wanted) => until(() => set.every((_, at) => isSet(at) === wanted), `all to be ${wanted}`);
+  term.type(`printf '${set.join('\\a').replaceAll('\x1b', '\\033')}\\a'; read`);
+  await allAre(true);
+  term.chord('c');
+  await allAre(false);
+  term.chord('p');
+  await allAre(true);
+  term.kill('SIGTERM');
+  await term.exited();
+  expect(set.filter((_, at) => isSet(at))).toEqual([]);
 });
 
 test('chords, copy mode and a question take the keys of a Russian layout, and a search takes its letters', async ({

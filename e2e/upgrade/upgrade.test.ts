@@ -29,6 +29,8 @@ const numbers = (count) => Array.from({ length: count }, (_, index) => `${index 
 const clients = (machine, count) => until(async () => (await machine.session()).clients === count, `${count} clients`);
 
 test.for(TRANSPORTS)('a client over %s keeps its shell, each line and its agent', async (transport, { world }) => {
+  // A busy new daemon looks like a slow link, and the client redraws the screen when it begins to predict.
+  world.writeSettings('predict: never\n');
   const [way, agent] = await Promise.all([wayBy(world, transport), FakeAgent.start(world, 'alice')]);
   const term = await way.attach(['-A'], { env: agent.env });
   const [shell, before] = [await term.ok('echo $$'), await way.far.status()];
