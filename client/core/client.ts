@@ -6,6 +6,7 @@ import { Heartbeat, SLEEP_MS, TICK_MS } from '../../protocol/link/heartbeat';
 import type { Draft, Hello } from '../../protocol/messages';
 import type { DraftParams, Method, Result } from '../../protocol/requests';
 import { Condition, untilAborted, within } from '../../protocol/wait';
+import { reportRoundTrips } from './round-trip';
 import { redialDelay } from './route/backoff';
 import type { Connection, Opening } from './route/handshake';
 
@@ -215,7 +216,8 @@ export class Client {
     });
     link.onClose(() => this.disconnect(this.options.remote ? Math.min(this.heardAt, relayHeardAt) : Date.now()));
     if (link.closed) return ended;
-    if (this.options.remote) link.onRoundTrip = this.options.onRoundTrip;
+    const { remote, onRoundTrip } = this.options;
+    if (remote && onRoundTrip) reportRoundTrips(link, onRoundTrip);
     // The ping goes first, so that no other answer delays its own.
     link.batch(() => {
       link.ping();
