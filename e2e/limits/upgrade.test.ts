@@ -10,11 +10,10 @@ import { STEP_MS } from '../../server/handover/channel';
 import { RETURN_MS } from '../../server/lifecycle';
 import { CALLER_RETURN_MS } from '../../server/script/runs';
 import { muxa, startProgram, startShell } from '../muxa/muxa';
-import { daemonsOf, FakeAgent, gone, Installation, Relay, signerAt, TestClock, until } from '../rig';
+import { daemonsOf, FakeAgent, gone, Installation, Relay, signerAt, stopNow, TestClock, until } from '../rig';
 import { justUnder, soon } from '../rig/edges';
 import { test } from '../rig/fixture';
 import { shellGate } from '../rig/gate';
-import { isStopped } from '../rig/processes';
 import { TestClient } from '../rig/wire/test-client';
 
 const lastLine = async (child) => JSON.parse((await text(child.stdout)).trim().split('\n').at(-1));
@@ -29,8 +28,7 @@ test.for([
   const finish = await new Installation(world).upgradeUntil('loaded');
   // A process that is held cannot move its clock, and one that is stopped is not waited for.
   const successor = daemonsOf(world).find((each) => each !== pid);
-  process.kill(successor, 'SIGSTOP');
-  await until(() => isStopped(successor));
+  await stopNow(successor);
   await clock.jump(ms);
   signal(successor, 'SIGCONT');
 

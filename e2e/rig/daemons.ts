@@ -7,7 +7,7 @@ import type { Status } from '../../protocol/requests';
 import type { Machine } from './machine';
 import { accepts } from './network/sockets';
 import { removeKeyFilesUnder } from './output-keys';
-import { commandLine, hasVariable, isAlive, killTogether } from './processes';
+import { commandLine, hasVariable, isAlive, isStopped, killTogether } from './processes';
 import { until } from './wait';
 
 /** Daemons that serve, and those that stay behind after an upgrade. */
@@ -33,6 +33,12 @@ export function gone(pid: number): Promise<true> {
 export function killNow(pid: number): Promise<true> {
   process.kill(pid, 'SIGKILL');
   return gone(pid);
+}
+
+/** Sends SIGSTOP, and waits for it to take effect. Until then a daemon's other threads still collect its shells. */
+export function stopNow(pid: number): Promise<true> {
+  process.kill(pid, 'SIGSTOP');
+  return until(() => isStopped(pid), `process ${pid} to stop`);
 }
 
 /** What each of a process's descriptors leads to. */

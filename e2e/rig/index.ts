@@ -14,6 +14,7 @@ export {
   killNow,
   openFiles,
   reboot,
+  stopNow,
 } from './daemons';
 export { failureOf } from './failure';
 export { Installation } from './installation';

@@ -3,6 +3,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { procFacts } from '../../machine/processes/proc';
 import { signal } from '../../machine/processes/processes';
+import { ignoringErrors } from '../../protocol/failure';
 
 function procFile(pid: number, name: string): string {
   try {
@@ -46,9 +47,10 @@ export function hasVariable(pid: number, name: string, value: string): boolean {
   return procFile(pid, 'environ').split('\0').includes(`${name}=${value}`);
 }
 
-/** By SIGSTOP or the like. */
+/** Whether SIGSTOP or the like has stopped each of its threads. */
 export function isStopped(pid: number): boolean {
-  return /\) T [^)]*$/.test(procFile(pid, 'stat'));
+  const threads = ignoringErrors(() => readdirSync(`/proc/${pid}/task`));
+  return threads?.every((thread) => /\) T [^)]*$/.test(procFile(pid, `task/${thread}/stat`))) ?? false;
 }
 
 /** Ends the processes as if at one instant, so that none can react to another's end. Returns how many were running. */

@@ -14,6 +14,7 @@ import {
   killForGood,
   killNow,
   openFiles,
+  stopNow,
   until,
   wayBy,
 } from '../rig';
@@ -62,7 +63,7 @@ describe('an exit status', () => {
     const term = await world.attach();
     const { pid } = await world.status();
     await upgrade(world);
-    process.kill(pid, 'SIGSTOP');
+    await stopNow(pid);
     term.type(command);
     expect(await term.exited()).toBe(status);
   });
