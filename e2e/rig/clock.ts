@@ -36,9 +36,11 @@ export class TestClock {
     return clock;
   }
 
-  /** Moves time on, in steps. */
+  /** Moves time on, in steps. The real time that the steps take counts too, so a busy machine does not overshoot. */
   async advance(ms: number): Promise<void> {
-    for (let left = ms; left > 0; left -= STEP_MS) await this.jump(Math.min(left, STEP_MS));
+    const now = () => Math.floor(performance.now()) + this.ahead;
+    const end = now() + ms;
+    for (let left = ms; left > 0; left = end - now()) await this.jump(Math.min(left, STEP_MS));
   }
 
   /** Moves time on in steps until the promise settles, and returns it. For a wait whose timer has yet to be set. */
