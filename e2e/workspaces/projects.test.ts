@@ -211,6 +211,8 @@ test('a session that a mistyped name creates says so', async ({ world }) => {
   await start(world, 'api', 'notes');
   const term = world.term(['mux', '-s', 'apu'], { screen: true });
   await term.screen.waitFor('created apu; the nearest existing name is api');
+  const inNewWorkspace = world.term(['mux', '-s', 'nodes/x'], { screen: true });
+  await inNewWorkspace.screen.waitFor('created nodes/x; the nearest existing name is notes');
   const known = await world.attach(['-s', 'api']);
   await known.ok('true');
   expect(known.output).not.toContain('created');

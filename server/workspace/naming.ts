@@ -91,10 +91,10 @@ export class Naming {
     }
   }
 
-  /** The name of a workspace or a running session that is closest to this one. Undefined if there is no other. */
-  async nearestTo(name: string): Promise<string | undefined> {
-    const known = [...this.workspaces.stored.all(), ...this.sessions.all()].map((each) => each.name);
-    const others = known.filter((each) => each !== name);
+  /** The closest name of another running session, or of a workspace that holds another session. Undefined if there is none. */
+  async nearestTo({ id, name }: Session): Promise<string | undefined> {
+    const workspaces = this.workspaces.stored.all().filter((each) => sessionsOf(each).some((member) => member !== id));
+    const others = [...workspaces, ...this.sessions.all()].map((each) => each.name).filter((each) => each !== name);
     return others.length > 0 ? (await import('fastest-levenshtein')).closest(name, others) : undefined;
   }
 

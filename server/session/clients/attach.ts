@@ -136,9 +136,9 @@ async function startSession(
 }
 
 /** A mistyped name creates a session, so the user is told, unless there was no other name to mistype. */
-async function announceCreation(attachment: PeerAttachment, { name }: Session, { naming }: Services): Promise<void> {
-  const nearest = await naming.nearestTo(name);
-  if (nearest) attachment.notify(`created ${name}; the nearest existing name is ${nearest}`);
+async function announceCreation(attachment: PeerAttachment, session: Session, { naming }: Services): Promise<void> {
+  const nearest = await naming.nearestTo(session);
+  if (nearest) attachment.notify(`created ${session.name}; the nearest existing name is ${nearest}`);
 }
 
 export function checkNesting({ place }: PeerAttachment, session: Session, sessions: Sessions): void {
