@@ -340,10 +340,16 @@ export class Daemon {
     await this.killer.hangUp(running);
     await endings.decided();
     await saves.drained();
+    // Whoever asked may power off, or start the next daemon, as soon as this has answered.
+    this.saveWorkspaces();
     this.guard.stop();
     this.files.release();
     setImmediate(() => void this.exit(LAST_OUTPUT_MS.stopped));
     return running.length;
+  }
+
+  private saveWorkspaces(): void {
+    logFaults(this.log, 'saving the workspaces', () => this.workspaceFile.flush());
   }
 
   private async exit(lastOutputMs: number): Promise<void> {
@@ -352,7 +358,7 @@ export class Daemon {
     this.files.release();
     this.agents.remove();
     this.signing.close({ forGood: true });
-    logFaults(this.log, 'saving the workspaces', () => this.workspaceFile.flush());
+    this.saveWorkspaces();
     this.services.saves.close();
     logFaults(this.log, 'storing a revocation, so the key will work again', () => this.network.public.keyring.store());
     // Closing a QUIC listener would end its links too soon.

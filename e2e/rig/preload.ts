@@ -46,3 +46,11 @@ export function fillableDisk(machine: Machine): string {
   );
   return flag;
 }
+
+/** Each `fsyncSync` takes this long, as on a busy disk. */
+export function slowDisk(machine: Machine, ms: number): void {
+  preload(
+    machine,
+    `require('node:fs').fsyncSync = () => void Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ${ms});`,
+  );
+}

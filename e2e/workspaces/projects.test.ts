@@ -4,8 +4,9 @@ import { expect } from 'vitest';
 import { ARM_MS } from '../../client/core/laptop/consent';
 import { readText } from '../../machine/files';
 import { muxa } from '../muxa/muxa';
-import { crashDaemon, cutPower, failureOf, Host, PREFIX, PROMPT, TestClock, until } from '../rig';
+import { crashDaemon, cutPower, failureOf, Host, PREFIX, PROMPT, reboot, TestClock, until } from '../rig';
 import { test } from '../rig/fixture';
+import { slowDisk } from '../rig/preload';
 import { savedFiles } from '../rig/saves';
 import { focusOf, sized, withSplits } from '../rig/terminal/tiles';
 import { placed, start } from './workspaces';
@@ -124,6 +125,15 @@ test.for([
   expect(await focusOf(world, again)).toBe('main/2');
   await muxa(world, 'restore', '--workspace', 'other');
   await placed(world, 'main main:1, main/2 main:2, main/2.2 main:2, other/3 other:1');
+});
+
+test('`muxd stop` returns only once the last change of a workspace is on a slow disk', async ({ world }) => {
+  slowDisk(world, 300);
+  await start(world, 'api', 'web');
+  await world.ok(['sh', '-c', 'mux-tmux join-pane -s web -t api && muxd stop']);
+  await reboot(world);
+  await muxa(world, 'restore');
+  await placed(world, 'api api:1, web api:1');
 });
 
 test('a session moves into another window or workspace, and two windows join', async ({ world }) => {

@@ -60,6 +60,7 @@ export class WorkspaceFile {
     if (this.state !== 'stale') return;
     if (this.saves.keepsNothing || this.isEmpty) rmSync(this.path, { force: true });
     else writePrivate(this.path, this.text());
+    this.state = 'current';
   }
 
   private get isEmpty(): boolean {
