@@ -2,23 +2,32 @@
 import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect } from 'vitest';
-import { daemonsOf, FakeAgent, failureOf, killForGood, killNow, need, serveEcho, signerAt, until, wayBy } from '../rig';
+import {
+  daemonsOf,
+  FakeAgent,
+  failureOf,
+  killForGood,
+  killNow,
+  need,
+  removeFiles,
+  serveEcho,
+  signerAt,
+  until,
+  wayBy,
+} from '../rig';
 import { test } from '../rig/fixture';
 
-const remove = (...paths) => {
-  for (const path of paths) rmSync(path, { recursive: true, maxRetries: 3 });
-};
 const stateOf = (machine) => `${machine.home}/.local/state/mux`;
 const answering = (path) => until(() => signerAt(path).catch(() => null), `an agent at ${path}`);
 
 const CLEANERS = [
-  ['the runtime folder', (world) => remove(world.runtime)],
+  ['the runtime folder', (world) => removeFiles(world.runtime)],
   ['the runtime folder, by a move,', (world) => renameSync(world.runtime, world.path('moved'))],
-  ['the control socket', (world) => remove(world.socket)],
-  ['an agent socket', (_, agentSocket) => remove(agentSocket)],
-  ['the agent folder', (_, agentSocket) => remove(dirname(agentSocket))],
-  ['the state folder', (world) => remove(stateOf(world))],
-  ['the state folder with the runtime folder', (world) => remove(stateOf(world), world.runtime)],
+  ['the control socket', (world) => removeFiles(world.socket)],
+  ['an agent socket', (_, agentSocket) => removeFiles(agentSocket)],
+  ['the agent folder', (_, agentSocket) => removeFiles(dirname(agentSocket))],
+  ['the state folder', (world) => removeFiles(stateOf(world))],
+  ['the state folder with the runtime folder', (world) => removeFiles(stateOf(world), world.runtime)],
 ];
 
 test.for(CLEANERS)('when %s goes, clients that come meanwhile find the daemon', async ([, clean], { world }) => {
@@ -44,11 +53,11 @@ test('everything comes back with no client to ask for it, also after an upgrade'
   const term = await world.attach(['-A'], { env: agent.env });
   const { agentSocket } = await world.session();
   await world.ok(['muxd', 'upgrade']);
-  remove(stateOf(world), world.runtime);
+  removeFiles(stateOf(world), world.runtime);
   expect(await answering(agentSocket)).toBe('alice');
   await until(() => existsSync(world.socket));
   await until(() => readdirSync(`${stateOf(world)}/daemons`).some((name) => name.endsWith('.daemon')));
-  remove(world.runtime);
+  removeFiles(world.runtime);
   term.type('exit 6');
   expect(await term.exited()).toBe(6);
   await until(() => world.processes().length === 0);
@@ -56,14 +65,14 @@ test('everything comes back with no client to ask for it, also after an upgrade'
 
 test('a daemon in the foreground is refused beside one whose files are gone', async ({ world }) => {
   await world.attach();
-  remove(stateOf(world), world.runtime);
+  removeFiles(stateOf(world), world.runtime);
   expect(await world.run(['muxd'])).toMatchObject({ status: 1, stderr: expect.stringContaining('already runs') });
 });
 
 test('a client over ssh finds it too', async ({ world }) => {
   const way = await wayBy(world, 'ssh');
   const shell = await (await way.attach()).ok('echo $$');
-  remove(way.far.runtime);
+  removeFiles(way.far.runtime);
   expect(await (await way.attach()).ok('echo $$')).toBe(shell);
 });
 
@@ -72,7 +81,7 @@ test('a runtime folder that comes back as a link is not used, until it is gone',
   const { pid } = await world.status();
   mkdirSync(world.path('elsewhere'));
   process.kill(pid, 'SIGSTOP');
-  remove(world.runtime);
+  removeFiles(world.runtime);
   symlinkSync(world.path('elsewhere'), world.runtime);
   process.kill(pid, 'SIGCONT');
   const log = () =>
@@ -110,8 +119,8 @@ describe('the sweep', () => {
 
   test.for([
     ['its own files', () => {}],
-    ['its record gone', (world) => remove(stateOf(world))],
-    ['every plain file gone', (world, folder) => remove(stateOf(world), `${folder}/owner`)],
+    ['its record gone', (world) => removeFiles(stateOf(world))],
+    ['every plain file gone', (world, folder) => removeFiles(stateOf(world), `${folder}/owner`)],
   ])("leaves an upgraded daemon's folder, named for a dead process, with %s", async ([, clean], { world }) => {
     const { pid, folder } = await daemon(world, 'default');
     await world.ok(['muxd', 'upgrade']);

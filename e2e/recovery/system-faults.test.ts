@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { describe, expect } from 'vitest';
 import { muxa, startProgram, startShell } from '../muxa/muxa';
-import { daemonsOf, Installation, isAlive, killForGood, until } from '../rig';
+import { daemonsOf, Installation, isAlive, killForGood, removeFiles, until } from '../rig';
 import { test } from '../rig/fixture';
 import { fillableDisk, hideProc, preload } from '../rig/preload';
 
@@ -74,7 +74,7 @@ describe('without /proc', () => {
     hideProc(world);
     await muxa(world, 'new', '-s', 'kept');
     preload(world, `require('node:os').hostname = () => 'renamed';`);
-    rmSync(world.runtime, { recursive: true });
+    removeFiles(world.runtime);
     expect((await world.session()).name).toBe('kept');
     expect(daemonsOf(world)).toHaveLength(1);
   });

@@ -2,6 +2,7 @@
 export { Agent, type KeyPair, makeKey } from './agent/agent';
 export { AGENT, AgentClient, askAgent, identitiesAnswer, signerAt, splitStrings, sshString } from './agent/agent-wire';
 export { FakeAgent } from './agent/fake-agent';
+export { removeFiles } from './cleaner';
 export { TestClock } from './clock';
 export {
   crashDaemon,

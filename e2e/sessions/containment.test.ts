@@ -11,6 +11,7 @@ import {
   Installation,
   need,
   RawClient,
+  removeFiles,
   signerAt,
   until,
   wayBy,
@@ -102,7 +103,7 @@ describe('with a full disk', () => {
     await world.attach();
     const { pid } = await world.status();
     await limit(world, pid, 'fsize=0');
-    rmSync(world.runtime, { recursive: true });
+    removeFiles(world.runtime);
     expect((await world.status()).pid).toBe(pid);
   });
 
