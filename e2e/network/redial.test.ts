@@ -3,7 +3,7 @@ import { existsSync, readFileSync, renameSync } from 'node:fs';
 
 import { describe, expect } from 'vitest';
 import { DAEMON_SILENCE_MS, INPUT_GAP_MS } from '../../protocol/limits';
-import { failureOf, PREFIX, PROMPT, RELAYED, TestClock, until, wayBy } from '../rig';
+import { failureOf, PREFIX, PROMPT, RELAYED, stopNow, TestClock, until, wayBy } from '../rig';
 import { test } from '../rig/fixture';
 import { Recorder } from '../rig/terminal/recorder';
 
@@ -169,7 +169,7 @@ test('keys for a new session wait for a slow daemon for as long as the link is u
   const clock = await TestClock.start(world);
   const term = await world.attach();
   const { pid } = await world.status();
-  process.kill(pid, 'SIGSTOP');
+  await stopNow(pid);
   term.send(`${PREFIX}cecho typed-$?\r`);
   await clock.advance(INPUT_GAP_MS + 1000);
   process.kill(pid, 'SIGCONT');

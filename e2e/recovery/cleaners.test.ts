@@ -12,6 +12,7 @@ import {
   removeFiles,
   serveEcho,
   signerAt,
+  stopNow,
   until,
   wayBy,
 } from '../rig';
@@ -35,7 +36,7 @@ test.for(CLEANERS)('when %s goes, clients that come meanwhile find the daemon', 
   const first = await world.attach(['-A', '-s', 'first'], { env: agent.env });
   const { pid, sessions } = await world.status();
   // While it is stopped it cannot repair anything, so the clients are sure to come first.
-  process.kill(pid, 'SIGSTOP');
+  await stopNow(pid);
   clean(world, sessions[0].agentSocket);
   const coming = [world.attach(['-s', 'first']), world.attach(['-s', 'second'], { env: { SHELL: need('bash') } })];
   await world.ok(['mux', '--version']);
@@ -80,7 +81,7 @@ test('a runtime folder that comes back as a link is not used, until it is gone',
   const term = await world.attach();
   const { pid } = await world.status();
   mkdirSync(world.path('elsewhere'));
-  process.kill(pid, 'SIGSTOP');
+  await stopNow(pid);
   removeFiles(world.runtime);
   symlinkSync(world.path('elsewhere'), world.runtime);
   process.kill(pid, 'SIGCONT');
@@ -112,7 +113,7 @@ describe('the sweep', () => {
   test("takes a killed daemon's folder, and leaves a stopped one's", async ({ world }) => {
     const [killed, stopped] = [await daemon(world, 'killed'), await daemon(world, 'stopped')];
     await killForGood(world, killed.pid);
-    process.kill(stopped.pid, 'SIGSTOP');
+    await stopNow(stopped.pid);
     await sweep(world);
     expect([killed, stopped].map(({ folder }) => existsSync(folder))).toEqual([false, true]);
   });
@@ -126,7 +127,7 @@ describe('the sweep', () => {
     await world.ok(['muxd', 'upgrade']);
     await killNow(pid);
     const { pid: successor, sessions } = await world.status();
-    process.kill(successor, 'SIGSTOP');
+    await stopNow(successor);
     clean(world, folder);
     await sweep(world);
     expect(existsSync(sessions[0].agentSocket)).toBe(true);

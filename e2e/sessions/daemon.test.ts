@@ -4,7 +4,7 @@ import { appendFileSync, chmodSync, existsSync, mkdirSync, readdirSync, statSync
 import { describe, expect } from 'vitest';
 import { version } from '../../package.json';
 import { LOG_FILE_MAX } from '../../server/log';
-import { accepts, commandLine, failureOf, gone, isAlive, killForGood, TestClock, until, wayBy } from '../rig';
+import { accepts, commandLine, failureOf, gone, isAlive, killForGood, stopNow, TestClock, until, wayBy } from '../rig';
 import { test } from '../rig/fixture';
 
 const daemonsOf = (world) => world.processes().filter((pid) => commandLine(pid)[1]?.endsWith('muxd.js'));
@@ -115,7 +115,7 @@ test('a daemon that does not answer is reported as such, and not replaced', asyn
   const clock = await TestClock.start(world);
   await world.attach();
   const { pid } = await world.status();
-  process.kill(pid, 'SIGSTOP');
+  await stopNow(pid);
   const [listing, attaching] = await clock.during(
     Promise.all([world.run(['mux', 'ls']), failureOf(world.term(['mux']))]),
   );
