@@ -6,6 +6,9 @@ const MIB = 1024 * KIB;
 /** A frame's payload. Small enough that no frame keeps a keystroke waiting for long. */
 export const FRAME_PAYLOAD_MAX = 64 * KIB;
 
+/** The payload of an `output` frame to a local client that asks for large ones. A unix socket carries it in under 1 ms. */
+export const LARGE_OUTPUT_MAX = 512 * KIB;
+
 /** A control message, put together from `part` frames. Holds a whole history or a command's output. */
 export const MESSAGE_MAX = 32 * MIB;
 

@@ -46,6 +46,8 @@ const Hello = lazyObject(() => ({
   move: flag,
   /** From a client: frames follow that were sent before the daemon's hello had come. */
   ahead: flag,
+  /** From a client on the unix socket: it accepts `output` frames of up to LARGE_OUTPUT_MAX. */
+  largeFrames: flag,
   /** From the daemon: its machine's name, its socket and its process. */
   host: v.optional(shortText),
   socket: v.optional(v.string()),

@@ -57,10 +57,10 @@ export function streamPipe(input: Readable, output: Writable): Pipe {
     write(bytes) {
       if (output.writable) output.write(bytes);
     },
-    writev(pieces) {
+    writev(pieces, onWritten) {
       if (!output.writable) return;
       output.cork();
-      for (const piece of pieces) output.write(piece);
+      for (const piece of pieces) output.write(piece, piece === pieces.at(-1) ? onWritten : undefined);
       output.uncork();
     },
     get queued() {

@@ -75,6 +75,7 @@ export class TileHost {
       ...resolved,
       redial: 'always',
       keepBind: !options.readOnly,
+      largeFrames: true,
       ...options,
       prompts: (prompt, { secret, signal }) => this.ask(prompt, secret, signal),
       onSshMessage: (line) => {

@@ -245,7 +245,8 @@ export class Mux implements TilesContext, CommandContext {
   }
 
   private applyBackpressure(): void {
-    for (const { attachment } of [...this.ui.tiles]) attachment?.setPaused(this.terminal.behind);
+    const { terminal } = this;
+    for (const { attachment } of [...this.ui.tiles]) attachment?.setPaused(terminal.behind, terminal.pieceBytes);
     this.display.invalidate();
   }
 

@@ -43,7 +43,6 @@ export function decodeOffset(bytes: Uint8Array): number {
 }
 
 function withHeader(frame: Uint8Array, type: number, id: number, length: number): Uint8Array {
-  if (length > FRAME_PAYLOAD_MAX) throw new RangeError(`a frame cannot hold ${length} bytes`);
   frame[0] = type;
   writeU32(frame, 1, id);
   writeU32(frame, 5, length);
@@ -57,6 +56,7 @@ export function encodeHeader(type: number, id: number, length: number): Uint8Arr
 /** The payload is `head` followed by `body`, so that a caller need not join them first. */
 export function encodeFrame(type: number, id: number, head = NO_BYTES, body = NO_BYTES): Uint8Array {
   const length = head.length + body.length;
+  if (length > FRAME_PAYLOAD_MAX) throw new RangeError(`a frame cannot hold ${length} bytes`);
   const frame = withHeader(new Uint8Array(HEADER_SIZE + length), type, id, length);
   frame.set(head, HEADER_SIZE);
   frame.set(body, HEADER_SIZE + head.length);
@@ -69,6 +69,7 @@ export function malformed(what: string): Failure {
 
 /** Cuts a byte stream into frames, however it arrives. A payload is a view of the bytes that were pushed. */
 export class FrameDecoder {
+  payloadMax = FRAME_PAYLOAD_MAX;
   private chunks: Uint8Array[] = [];
   private size = 0;
   /** The pieces of a divided frame that have yet to be returned, last first. */
@@ -94,8 +95,7 @@ export class FrameDecoder {
     if (this.size < HEADER_SIZE) return undefined;
     const header = this.front(HEADER_SIZE);
     const length = readU32(header, 5);
-    if (length > FRAME_PAYLOAD_MAX)
-      throw malformed(`a frame of ${length} bytes, past the ${FRAME_PAYLOAD_MAX} allowed`);
+    if (length > this.payloadMax) throw malformed(`a frame of ${length} bytes, past the ${this.payloadMax} allowed`);
     const total = HEADER_SIZE + length;
     if (this.size < total) return undefined;
     if (length >= PIECEWISE_MIN && header[0] === this.divisible) return this.divide(header, length);

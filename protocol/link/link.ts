@@ -2,9 +2,10 @@
 //
 // Control messages and keystrokes are written at once. Bulk data is pulled from a `Source` only while the window has
 // room (see congestion.ts), so it never queues ahead of them. A link can move to another pipe without losing a frame.
+import { largeBuffers } from '../buffer-pool';
 import { concat, lengthOf, NO_BYTES } from '../bytes';
 import { asFailure, Failure } from '../failure';
-import { FRAME_PAYLOAD_MAX, PIPE_QUEUE_MAX } from '../limits';
+import { FRAME_PAYLOAD_MAX, LARGE_OUTPUT_MAX, PIPE_QUEUE_MAX } from '../limits';
 import { type Draft, MESSAGES, type Message, type MessageName, RAW, type RawName } from '../messages';
 import { OUTPUT_HEAD_SIZE } from '../output';
 import { check } from './check';
@@ -130,6 +131,11 @@ export class Link {
     this.bytesMax = bytesMax;
   }
 
+  /** Call it before the hello that asks for large frames. */
+  acceptLargeFrames(): void {
+    for (const { decoder } of this.inputs) decoder.payloadMax = LARGE_OUTPUT_MAX;
+  }
+
   send<Name extends MessageName>(name: Name, id: number, message: Draft<Name>): void {
     for (const frame of encodeMessage(name, id, message)) this.write(frame);
     this.probeIfDue();
@@ -141,7 +147,7 @@ export class Link {
   }
 
   /** As `sendRaw` of the pieces joined. Large ones are not copied, and leave in one write with any ping that is due. */
-  sendPieces(name: RawName, id: number, pieces: Uint8Array[]): void {
+  sendPieces(name: RawName, id: number, pieces: Uint8Array[], onWritten?: () => void): void {
     const { output, window } = this;
     const length = lengthOf(pieces);
     if (length < PIECEWISE_MIN || !output.writev || this.failure) return void this.sendRaw(name, id, concat(pieces));
@@ -150,8 +156,15 @@ export class Link {
     window.count(HEADER_SIZE + length);
     const ping = window.wantsProbe ? [encodeFrame(RAW.ping, window.probe(this.now()))] : [];
     window.count(lengthOf(ping));
-    output.writev([encodeHeader(RAW[name], id, length), ...pieces, ...ping]);
+    output.writev([encodeHeader(RAW[name], id, length), ...pieces, ...ping], onWritten);
     this.checkQueue();
+  }
+
+  /** Sends an `output` frame of more than the usual limit. `body` is copied. */
+  sendLarge(id: number, head: Uint8Array, body: Uint8Array): void {
+    const buffer = largeBuffers.take();
+    buffer.set(body);
+    this.sendPieces('output', id, [head, buffer.subarray(0, body.length)], () => largeBuffers.giveBack(buffer));
   }
 
   /** Returns the ping's id. */

@@ -12,8 +12,8 @@ export interface Pipe {
   read(reader: PipeReader): void;
   /** Never throws. The bytes belong to the pipe from here on. */
   write(bytes: Uint8Array): void;
-  /** As `write` of the pieces joined. A pipe has it if it can spare that copy. */
-  writev?(pieces: Uint8Array[]): void;
+  /** As `write` of the pieces joined. A pipe has it if it can spare that copy. After `onWritten`, the pieces are the caller's again. */
+  writev?(pieces: Uint8Array[], onWritten?: () => void): void;
   /** Bytes written and not yet handed to the system. */
   readonly queued: number;
   /** Sends what is queued, then closes. Resolves when that is done, or has taken too long. */

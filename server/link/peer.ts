@@ -25,6 +25,7 @@ export class Peer implements AttachmentLink {
   readonly snapshotSlots = new SnapshotSlots();
   readonly label: string;
   readonly remote: boolean;
+  readonly largeFrames: boolean;
   /** Its client's id, which is the same on all of that client's links. */
   readonly client: string | undefined;
   readonly dial: number;
@@ -53,6 +54,7 @@ export class Peer implements AttachmentLink {
     this.askedReadOnly = hello.readOnly;
     this.label = stripControls(hello.label ?? 'unknown').slice(0, 128);
     this.remote = transport !== 'unix';
+    this.largeFrames = hello.largeFrames && !this.remote;
     this.channels = new ChannelTable(link, 'daemon', (name) => this.refusal(`open a channel "${name}"`).message);
     this.agentChannels = new AgentChannels(link, this.channels);
     const find = (id: number) => this.attachments.get(id);

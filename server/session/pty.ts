@@ -7,6 +7,7 @@ import { ReadStream } from 'node:tty';
 import { concat } from '../../protocol/bytes';
 import { codeOf, ignoringErrors } from '../../protocol/failure';
 import type { Size } from '../../protocol/fields';
+import { FloodBuffer } from './output/flood-buffer';
 
 interface NativePty {
   fork(
@@ -92,6 +93,7 @@ export class Pty {
   taken = 0;
   private readonly reader: ReadStream;
   private readonly slave: number | undefined;
+  private readonly flood = new FloodBuffer((bytes) => this.events.data(bytes));
   private queue: Uint8Array[] = [];
   private retry: NodeJS.Timeout | undefined;
   private retryMs = 1;
@@ -108,9 +110,14 @@ export class Pty {
     this.slave = ignoringErrors(() =>
       openSync(handle.tty, constants.O_RDWR | constants.O_NOCTTY | constants.O_NONBLOCK),
     );
-    const onread = { buffer: scratch, callback: (length: number) => this.deliver(this.readMore(length)) };
+    const onread = { buffer: scratch, callback: (length: number) => this.onRead(length) };
     this.reader = new ReadStream(handle.fd, { allowHalfOpen: true, onread } as object);
     this.reader.on('error', () => this.close());
+  }
+
+  /** Whether the program is printing about as fast as a pty allows. */
+  get flooding(): boolean {
+    return this.flood.flooding;
   }
 
   /** The last so many bytes of the input that the program has yet to take. */
@@ -122,6 +129,7 @@ export class Pty {
 
   /** While frozen, input is only queued. */
   setFrozen(frozen: boolean): void {
+    if (frozen) this.flood.endFlood();
     this.frozen = frozen;
     clearTimeout(this.retry);
     this.flush();
@@ -157,7 +165,7 @@ export class Pty {
 
   /** Whether nothing waits in either direction. It reads to find out, since a busy daemon may not have looked lately. */
   isQuiet(): boolean {
-    if (this.paused || this.closed || this.queued > 0) return false;
+    if (this.paused || this.closed || this.queued > 0 || this.flooding) return false;
     this.keepNonBlocking();
     const length = this.tryRead(0);
     this.deliver(length);
@@ -166,6 +174,7 @@ export class Pty {
 
   /** Reads, at once, all that a program which has ended left behind. */
   drain(): void {
+    this.flood.endFlood();
     this.keepNonBlocking();
     for (let total = 0, length = 1; length > 0 && total < DRAIN_MAX && !this.closed; total += length) {
       length = this.tryRead(0);
@@ -176,6 +185,7 @@ export class Pty {
   /** Hangs up, unless another process has the master too. */
   close(): void {
     if (this.closed) return;
+    this.flood.endFlood();
     this.closed = true;
     clearTimeout(this.retry);
     this.queue = [];
@@ -184,9 +194,19 @@ export class Pty {
     if (this.slave !== undefined) closeSync(this.slave);
   }
 
-  /** Reading on until nothing is left spares a turn of the event loop, and a write to the journal, for every read of a flood. */
+  private onRead(length: number): boolean {
+    if (this.batchesReads) {
+      this.flood.add(scratch.subarray(0, this.readMore(length)), performance.now());
+    } else {
+      this.flood.endFlood();
+      this.deliver(length);
+    }
+    return true;
+  }
+
+  /** Reading on until nothing is left spares a turn of the event loop for every read of a flood. */
   private readMore(first: number): number {
-    if (first < FLOOD_READ || !this.batchesReads) return first;
+    if (first < FLOOD_READ) return first;
     this.keepNonBlocking();
     let total = first;
     for (let length = first; length > 0 && total < BATCH_MAX; total += length) length = this.tryRead(total);
@@ -202,13 +222,20 @@ export class Pty {
   }
 
   private tryRead(at: number): number {
-    // It throws EAGAIN or EIO when nothing is left.
-    return ignoringErrors(() => readSync(this.handle.fd, scratch, at, scratch.length - at, null)) ?? 0;
+    // It throws EAGAIN or EIO when nothing is left. A flood does that hundreds of times, and a stack trace is most of the cost.
+    const { stackTraceLimit } = Error;
+    Error.stackTraceLimit = 0;
+    try {
+      return readSync(this.handle.fd, scratch, at, scratch.length - at, null);
+    } catch {
+      return 0;
+    } finally {
+      Error.stackTraceLimit = stackTraceLimit;
+    }
   }
 
-  private deliver(length: number): boolean {
+  private deliver(length: number): void {
     if (length > 0) this.events.data(scratch.subarray(0, length));
-    return true;
   }
 
   private flush({ atOnce = false } = {}): void {

@@ -398,9 +398,10 @@ export class Session implements ClientTarget, Emulated {
   }
 
   applyLifecycle(): void {
+    // Freezing the pty passes on any output that it still holds, so that comes first.
+    this.pty.setFrozen(this.frozen);
     if (this.frozen) this.reportWait.end();
     if (this.frozen) this.status.flush();
-    this.pty.setFrozen(this.frozen);
     this.updatePtyPause();
     this.markUsed();
     this.clients.applyLifecycle(this.deps.lifecycle);

@@ -40,7 +40,7 @@ const STRING_KINDS = [OSC, DCS, APC, PM, SOS, 0x6b];
 const INCOMPLETE = -1;
 
 /** Chunks of a flood have these sizes. A new buffer for each would keep the collector running. */
-const FLOOD_CHUNK = { least: 4096, most: 256 * 1024 };
+const FLOOD_CHUNK = { least: 4096, most: 512 * 1024 };
 
 /** Shared by every reader. */
 const joined = new ByteQueue();

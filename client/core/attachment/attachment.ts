@@ -154,8 +154,8 @@ export class Attachment {
   }
 
   /** While paused, at most OUTPUT_WINDOW more bytes, or one snapshot, arrive. The session is not slowed. */
-  setPaused(paused: boolean): void {
-    this.viewer.setPaused(paused);
+  setPaused(paused: boolean, pieceBytes?: number): void {
+    this.viewer.setPaused(paused, pieceBytes);
     this.consume(0);
   }
 

@@ -21,8 +21,8 @@ export interface ViewerEvents {
   align?(cursor: Message<'cursor'>): Promise<number | undefined>;
 }
 
-/** Output that has waited is handed on in pieces of this size, so that the terminal can ask for a pause between them. */
-const PIECE_MAX = 32 * 1024;
+/** Output is handed on in pieces, so that the terminal can ask for a pause between them. This size suits a slow one. */
+export const PIECE_BYTES = 64 * 1024;
 
 export class Viewer {
   /** The terminal is behind, so output waits here. */
@@ -30,6 +30,7 @@ export class Viewer {
   /** Another session's lines have followed this one's in the terminal's scrollback. The next snapshot ends that. */
   switched = false;
   normalScreen: View['normalScreen'];
+  private pieceBytes = PIECE_BYTES;
   private serial = 0;
   /** The output offset that the terminal has been shown. */
   private offset: number | undefined;
@@ -56,9 +57,10 @@ export class Viewer {
     return this.intact ? this.undrawn.length : 0;
   }
 
-  setPaused(paused: boolean): void {
+  setPaused(paused: boolean, pieceBytes = this.pieceBytes): void {
     this.paused = paused;
-    while (!this.paused && this.waiting > 0) this.draw(Math.min(this.waiting, PIECE_MAX));
+    this.pieceBytes = pieceBytes;
+    this.drawUntilPaused();
   }
 
   /** Starts a new view, which ignores frames in flight. `overwritten`: the terminal no longer shows the session. */
@@ -87,11 +89,12 @@ export class Viewer {
     // Anything else was sent for a view that has since been left.
     if (offset - this.undrawn.length !== this.offset || this.screen) return;
     if (!textOnly) this.textFrom = Math.max(this.textFrom, offset + bytes.length);
-    if (this.intact && !this.paused && this.undrawn.length === 0) {
+    if (this.intact && !this.paused && this.undrawn.length === 0 && bytes.length <= this.pieceBytes) {
       this.offset += bytes.length;
       this.events.output?.(bytes, { textOnly });
     } else if (this.undrawn.length < 2 * OUTPUT_WINDOW) {
       this.undrawn.push(bytes);
+      this.drawUntilPaused();
     }
   }
 
@@ -139,6 +142,10 @@ export class Viewer {
     this.draw(this.waiting);
     if (!cursor.alternate) this.normalScreen = undefined;
     return cursor.offset === undefined || cursor.offset === this.offset ? this.events.align?.(cursor) : undefined;
+  }
+
+  private drawUntilPaused(): void {
+    while (!this.paused && this.waiting > 0) this.draw(Math.min(this.waiting, this.pieceBytes));
   }
 
   private draw(length: number): void {

@@ -24,6 +24,8 @@ export interface RouteOptions extends Destination {
   earlyLogin?: EarlyLogin;
   /** The first dial may start a daemon. A redial never does. */
   start?: Start;
+  /** Asks a local daemon to send a flood in large frames. */
+  largeFrames?: boolean;
   /** The link is made even to a daemon of an older protocol, which is left as it is. */
   acceptsOlder?: boolean;
   /** Something that the user should know and that concerns no one attachment. */

@@ -48,6 +48,7 @@ export async function handshake(link: Link, options: HandshakeOptions): Promise<
       },
     });
   });
+  if (hello.largeFrames) link.acceptLargeFrames();
   link.send('hello', 0, { version: '', ...PROTOCOL_FIELDS, ...hello, ahead: ahead && true });
   if (ahead) {
     ahead.onOpening?.(opening);

@@ -10,14 +10,21 @@ import { requiringProtocol } from './older-daemon';
 /** A daemon that is just leaving hangs up on a new client. The next dial starts another. */
 const LOCAL_TRIES = 5;
 
-function localRoute({ sock, start = false }: RouteOptions): Route {
+function localRoute({ sock, start = false, largeFrames }: RouteOptions): Route {
   const where = socketPath(sock);
   return async ({ self, after, signal, onOpening }) => {
     const ahead = onOpening && { onOpening };
     for (let tries = 1; ; tries++) {
       const socket = await dialDaemon(where, { start: !after && start });
       try {
-        return await openLink(streamPipe(socket, socket), { transport: 'unix', where, ...self, signal, ahead });
+        return await openLink(streamPipe(socket, socket), {
+          transport: 'unix',
+          where,
+          ...self,
+          largeFrames,
+          signal,
+          ahead,
+        });
       } catch (error) {
         if (tries === LOCAL_TRIES || !(hasCode(error, 'lost') || hasTrait(error, 'daemonLeaving'))) throw error;
       }

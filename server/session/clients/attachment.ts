@@ -51,6 +51,7 @@ export interface AttachmentLink {
   readonly label: string;
   readonly transport: string;
   readonly remote: boolean;
+  readonly largeFrames: boolean;
   readonly readOnly: boolean;
   /** A client says only once that its daemon died, however many sessions it holds. */
   toldOfCrash: boolean;

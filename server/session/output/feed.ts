@@ -21,12 +21,12 @@
 
 import { type EchoReport, weakerReader } from '../../../protocol/echo';
 import { type Size, sameSize } from '../../../protocol/fields';
-import { FAR_BEHIND_BYTES, OUTPUT_WINDOW } from '../../../protocol/limits';
+import { FAR_BEHIND_BYTES, LARGE_OUTPUT_MAX, OUTPUT_WINDOW } from '../../../protocol/limits';
 import { PendingAlerts } from '../../../protocol/link/alerts';
 import type { Link } from '../../../protocol/link/link';
 import type { Source } from '../../../protocol/link/send-scheduler';
 import { fillsScreen, type Message, type View } from '../../../protocol/messages';
-import { encodeOutputHead } from '../../../protocol/output';
+import { encodeOutputHead, OUTPUT_HEAD_SIZE } from '../../../protocol/output';
 import type { TerminalModel } from '../../../terminal/model';
 import type { ScreenVersion, Scrollback } from '../../../terminal/scrollback';
 import { Alignment } from './alignment';
@@ -111,11 +111,12 @@ export class Feed implements Source {
   private seen: { size: Size; ended: boolean } | undefined;
   private readonly link: Link;
   private readonly remote: boolean;
+  private readonly largeFrames: boolean;
   private readonly slots: SnapshotSlots;
 
   constructor(
     private readonly id: number,
-    peer: { link: Link; remote: boolean; snapshotSlots: SnapshotSlots },
+    peer: { link: Link; remote: boolean; largeFrames?: boolean; snapshotSlots: SnapshotSlots },
     private readonly session: FeedSource,
     private readonly scrollback: Scrollback,
     private view: View,
@@ -126,6 +127,7 @@ export class Feed implements Source {
   ) {
     this.link = peer.link;
     this.remote = peer.remote;
+    this.largeFrames = peer.largeFrames ?? false;
     this.slots = peer.snapshotSlots;
     this.restart();
   }
@@ -251,13 +253,21 @@ export class Feed implements Source {
       if (!this.session.access.ready(this.wake) || !this.slots.take(this.wake)) return false;
       this.beginSnapshot(afterKey);
     } else {
-      const bytes = log.read(this.offset, budget);
-      const head = encodeOutputHead({ offset: this.offset, textOnly: this.offset >= this.session.model.textFrom });
-      this.link.sendRaw('output', this.id, head, bytes);
-      this.offset += bytes.length;
-      this.sent += bytes.length;
+      this.sendOutput(this.offset, budget);
     }
     return true;
+  }
+
+  private sendOutput(offset: number, budget: number): void {
+    const { link, session } = this;
+    // A unix socket can be slow too, where ssh forwards it. Its window is then small.
+    const large = this.largeFrames && link.window.size >= LARGE_OUTPUT_MAX / 2;
+    const bytes = session.log.read(offset, large ? LARGE_OUTPUT_MAX - OUTPUT_HEAD_SIZE : budget);
+    const head = encodeOutputHead({ offset, textOnly: offset >= session.model.textFrom });
+    if (bytes.length > budget) link.sendLarge(this.id, head, bytes);
+    else link.sendRaw('output', this.id, head, bytes);
+    this.offset = offset + bytes.length;
+    this.sent += bytes.length;
   }
 
   private readonly wake = (): void => {

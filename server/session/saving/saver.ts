@@ -15,6 +15,12 @@ import { appendOutput, keepUnencryptedCopy, readOutput, unencryptedCopyOf, write
 export const SAVE_MS = { first: 1000, every: 3500 };
 
 /**
+ * A save in the middle of a fast flood slows the flood, and is out of date at once. So the saver asks this often
+ * whether the flood is over, until the oldest unsaved change has this age.
+ */
+export const FLOOD_WAIT_MS = { step: 100, most: 4000 };
+
+/**
  * Output is appended to a file until it reaches the size of the file's checkpoint, within these bounds. Then a new
  * checkpoint is written. Replaying the upper bound takes about 0.1 s.
  */
@@ -24,7 +30,7 @@ const APPENDED = { least: 256 * 1024, most: 2 * 1024 * 1024 };
 export type SaverSource = Pick<
   Session,
   'id' | 'facts' | 'events' | 'model' | 'log' | 'disk' | 'ended' | 'checkpoint' | 'recordedState' | 'mergeSavedOutput'
-> & { activity: { refresh(): Promise<void> } };
+> & { activity: { refresh(): Promise<void> }; pty: { flooding: boolean } };
 
 export interface SaverContext {
   socket: string;
@@ -46,6 +52,8 @@ export class SessionSaver {
   unsaved = false;
   private timer: NodeJS.Timeout | undefined;
   private savedAt = -Infinity;
+  /** When the oldest change that is not saved was made. */
+  private changedAt = 0;
   private closed = false;
   private writtenRecord = '';
   /** The mode of the last save that succeeded. */
@@ -72,6 +80,7 @@ export class SessionSaver {
   }
 
   readonly changed = (): void => {
+    if (!this.unsaved) this.changedAt = performance.now();
     this.unsaved = true;
     this.timer ??= this.saveAfter(Math.max(SAVE_MS.first, this.savedAt + SAVE_MS.every - performance.now()));
   };
@@ -141,7 +150,9 @@ export class SessionSaver {
     return setTimeout(() => {
       this.timer = undefined;
       if (this.closed || this.session.ended) return;
+      const mayWait = performance.now() + FLOOD_WAIT_MS.step - this.changedAt <= FLOOD_WAIT_MS.most;
       if (this.context.held()) this.changed();
+      else if (mayWait && this.session.pty.flooding) this.timer = this.saveAfter(FLOOD_WAIT_MS.step);
       else void this.save();
     }, ms).unref();
   }
