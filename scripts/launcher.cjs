@@ -21,20 +21,28 @@ try {
   // Without caches, V8 compiles each chunk as usual.
 }
 
-const loaded = new Map();
+function run(name, exports) {
+  const script = new Script(sources.read(name).toString('latin1'), { filename: name, cachedData: caches?.read(name) });
+  script.runInThisContext()(exports, load, __dirname, __filename);
+}
+
+/** The exports of a chunk, which runs when the first of them is read. After that they are a plain object. */
+function lazyExports(name) {
+  const get = (_, key, exports) => {
+    run(name, Object.setPrototypeOf(exports, Object.prototype));
+    return exports[key];
+  };
+  return Object.create(new Proxy({}, { get }));
+}
+
+const [entry] = sources.names;
+const chunks = new Map([[entry, {}]]);
 
 function load(name) {
   if (!sources.names.includes(name)) return require(name);
-  if (!loaded.has(name)) {
-    const script = new Script(sources.read(name).toString('latin1'), {
-      filename: name,
-      cachedData: caches?.read(name),
-    });
-    loaded.set(name, {});
-    script.runInThisContext()(loaded.get(name), load, __dirname, __filename);
-  }
-  return loaded.get(name);
+  if (!chunks.has(name)) chunks.set(name, lazyExports(name));
+  return chunks.get(name);
 }
 load.resolve = require.resolve;
 
-load(sources.names[0]);
+run(entry, chunks.get(entry));
