@@ -30,7 +30,7 @@ export function* slices(bytes: Uint8Array, size: number): Generator<Uint8Array> 
   for (let at = 0; at < bytes.length; at += size) yield bytes.subarray(at, at + size);
 }
 
-export function lengthOf(pieces: readonly Uint8Array[]): number {
+export function lengthOf(pieces: readonly { length: number }[]): number {
   return pieces.reduce((sum, piece) => sum + piece.length, 0);
 }
 

@@ -57,6 +57,9 @@ export const FAR_BEHIND_BYTES = 256 * KIB;
 /** A snapshot, once inflated. Holds the longest history at the largest size in ordinary colours. */
 export const SNAPSHOT_MAX = 256 * MIB;
 
+/** A snapshot that `mux` gets before it attaches, which travels as one message. Holds 10,000 long, coloured lines. */
+export const EARLY_SNAPSHOT_MAX = 4 * MIB;
+
 /** Input that the program has not yet taken, per attachment. Keeps a paste from burying agent replies. */
 export const INPUT_WINDOW = 128 * KIB;
 

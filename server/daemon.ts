@@ -41,6 +41,7 @@ import { EXIT_NOT_NEEDED, type StartingKeeper } from './recovery/keeper';
 import { makeProgramsRedraw, Recovery } from './recovery/recover';
 import { serveAttention } from './requests/attention';
 import { serveDirectory } from './requests/directory';
+import { serveEarlySnapshot } from './requests/early-snapshot';
 import { serveEnded, serveEndedList } from './requests/ended';
 import * as requests from './requests/responder';
 import { serveScript } from './requests/script';
@@ -290,6 +291,7 @@ export class Daemon {
     this.tmux.serve(responder, peer.grant.origin);
     serveLaptopRelay(peer.channels, services);
     serveDownloads(responder, services);
+    serveEarlySnapshot(responder, services);
     requests.serveAdministration(responder, network.public, services, acceptor);
     responder.serve(STAY, () => this.stay());
     responder.serve(STOP, async () => ({ sessions: await this.stop() }));

@@ -23,22 +23,24 @@ const TYPES: { [Name in 'hello' | 'bye' | 'request' | 'reply' | 'event']: (typeo
 /** `result` has not been checked. `mayHaveRun`: the request was sent, and the daemon did not say that it has run nothing. */
 export type Outcome<M extends Method> = { result: DraftResult<M> } | { failure: Failure; mayHaveRun: boolean };
 
-interface ExchangeEvents<M extends Method> {
-  /** The request has just been sent. */
+export interface ExchangeOptions<M extends Method> {
+  /** The request changes nothing, so it leaves with the hello, before the daemon's protocol is known. */
+  repeatable?: boolean;
+  /** The daemon has answered, and the request has been sent. */
   onHello?(daemon: Draft<'hello'>): void;
   onEvent?(event: EventOf<M>): void;
 }
 
-function send(socket: Socket, type: number, id: number, message: unknown): void {
+function encode(type: number, id: number, message: unknown): Uint8Array {
   const pieces = [...slices(pack(message), FRAME_PAYLOAD_MAX)];
-  socket.write(concat(pieces.map((piece, at) => encodeFrame(at < pieces.length - 1 ? TYPES.part : type, id, piece))));
+  return concat(pieces.map((piece, at) => encodeFrame(at < pieces.length - 1 ? TYPES.part : type, id, piece)));
 }
 
 /** There is no time limit. A daemon that is being upgraded keeps a new link waiting. */
 export function exchange<M extends Method>(
   socket: Socket,
   request: { method: M['name']; params: DraftParams<M> },
-  { onHello, onEvent }: ExchangeEvents<M>,
+  { repeatable, onHello, onEvent }: ExchangeOptions<M>,
 ): Promise<Outcome<M>> {
   return new Promise((resolve) => {
     const decoder = new FrameDecoder();
@@ -56,7 +58,7 @@ export function exchange<M extends Method>(
         if ((daemon.protocol ?? 0) < OWN_PROTOCOL)
           return fail(new Failure('old_daemon', 'the daemon is too old for this client'));
         sent = true;
-        send(socket, TYPES.request, 1, request);
+        if (!repeatable) socket.write(encode(TYPES.request, 1, request));
         onHello?.(daemon);
       },
       [TYPES.reply]: (payload) => {
@@ -75,6 +77,7 @@ export function exchange<M extends Method>(
     socket.on('error', () => {}).on('close', () => fail(new Failure('lost', 'the other end hung up')));
     // With an id, a daemon of a later protocol refuses this client. It need only differ from those of open links.
     const client = `${process.pid}-${Math.random()}`;
-    send(socket, TYPES.hello, 0, { version: '', protocol: OWN_PROTOCOL, features: [], client });
+    const hello = encode(TYPES.hello, 0, { version: '', protocol: OWN_PROTOCOL, features: [], client });
+    socket.write(repeatable ? concat([hello, encode(TYPES.request, 1, request)]) : hello);
   });
 }

@@ -14,6 +14,7 @@ import { serveLaptop } from '../core/laptop/services';
 import type { Keymap } from '../keymap';
 import { Announcer } from './attention/announcer';
 import type { CommandContext } from './command-context';
+import type { DrawnSnapshot } from './early-snapshot';
 import { type TileHost, TileHosts } from './host';
 import type { InputRouter } from './input/input-router';
 import { Keyboard } from './input/keyboard';
@@ -24,6 +25,7 @@ import { Display } from './screen/display';
 import { TerminalOutput } from './screen/output';
 import { TerminalProbe } from './screen/terminal-probe';
 import { deviceCell, enterRawMode, leaveRawMode, terminalSize } from './screen/tty';
+import { FATAL_SIGNALS, type FatalSignal } from './signals';
 import type { Tile } from './tile';
 import { Tiles } from './tiles';
 import type { TilesContext } from './tiles-context';
@@ -40,8 +42,6 @@ const CLOSE_MS = 500;
 
 /** After a signal, how long to wait for the terminal to accept the sequences that reset it. */
 const FLUSH_MS = 500;
-
-const FATAL_SIGNALS = ['SIGHUP', 'SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGALRM', 'SIGUSR2', 'SIGXCPU'] as const;
 
 /** An exit status with a last line for the terminal, or a failure. */
 type Outcome = { status: number; lastLine?: string } | Failure;
@@ -110,10 +110,11 @@ export class Mux implements TilesContext, CommandContext {
    * Runs until the user leaves or the last session ends, and resolves to the exit status. The wall takes over the
    * terminal at once. A plain attach waits for the link, so that ssh can prompt and Ctrl-C works meanwhile.
    */
-  async run(): Promise<number> {
+  async run(early?: DrawnSnapshot): Promise<number> {
     const { ui } = this;
     process.stdout.on('resize', () => this.resize());
     this.update();
+    if (early && ui.focused) this.adopt(ui.focused, early);
     if (!ui.focused) this.onNoTilesLeft();
     else if (ui.onWall || ui.focused.host.live) this.open();
     await this.finished.until(() => this.phase === 'over');
@@ -254,7 +255,7 @@ export class Mux implements TilesContext, CommandContext {
     return Promise.race([this.terminal.flushed(), untilAborted(this.killed.signal).then(() => pause(FLUSH_MS))]);
   }
 
-  private onFatalSignal(name: (typeof FATAL_SIGNALS)[number]): void {
+  private onFatalSignal(name: FatalSignal): void {
     this.killed.abort();
     this.finish({ status: 128 + constants.signals[name] });
   }
@@ -274,21 +275,35 @@ export class Mux implements TilesContext, CommandContext {
     this.finished.notify();
   }
 
-  private open(): void {
-    this.phase = 'open';
-    this.hasOpened = true;
+  private adopt(tile: Tile, drawn: DrawnSnapshot): void {
+    this.raw = true;
+    this.display.adoptSnapshot(tile, drawn);
+    this.restoreAtExit();
+    drawn.releaseSignals();
+  }
+
+  private restoreAtExit(): void {
     const release = () => this.release();
     const hangUp = () => this.onFatalSignal('SIGHUP');
     // Restore the terminal before Node prints an uncaught error, which would be lost on the alternate screen.
     process.on('exit', release).on('uncaughtExceptionMonitor', release);
     for (const name of FATAL_SIGNALS) process.on(name, () => this.onFatalSignal(name));
+    process.stdin.on('error', hangUp).on('end', hangUp);
+    process.stdout.on('error', hangUp);
+  }
+
+  private open(): void {
+    this.phase = 'open';
+    this.hasOpened = true;
+    if (!this.raw) {
+      this.restoreAtExit();
+      this.take();
+    }
     process.on('SIGTSTP', () => this.suspend()).on('SIGCONT', () => this.resume());
     // The size of a cell may have changed, even if the count of cells has not. The signal also follows a suspension, or
     // an outer session's move to another terminal.
     process.on('SIGWINCH', () => this.probe.resized());
-    process.stdin.on('error', hangUp).on('end', hangUp);
-    process.stdout.on('error', hangUp);
-    this.take();
+    this.display.show();
     this.keyboard.start();
     this.ui.notices.begin(Date.now());
     this.update();
@@ -297,8 +312,6 @@ export class Mux implements TilesContext, CommandContext {
   private take(): void {
     this.raw = true;
     enterRawMode();
-    this.terminal.stopBlocking();
-    this.display.show();
   }
 
   private release(): void {
@@ -332,6 +345,7 @@ export class Mux implements TilesContext, CommandContext {
     if (this.phase !== 'open') return;
     leaveRawMode();
     this.take();
+    this.display.show();
     for (const tile of this.ui.places().keys()) tile.attachment?.redraw();
     process.kill(process.pid, 'SIGWINCH');
   }

@@ -7,16 +7,16 @@ import { launchFor, passOnTerminalModes, whereAmI } from '../core/environment';
 import { settingsForwards } from '../core/ports/configured';
 import { type Destination, resolveDestination } from '../core/route/destination';
 import type { EarlyLogin } from '../core/route/dial';
+import { type DrawnSnapshot, requestEarlySnapshot } from './early-snapshot';
 import { type AttachChoices, firstDialOptions } from './first-dial';
 import { takeImportHint } from './import-hint';
 import { keymapOf } from './input/bindings';
 import { installCures } from './install-prompt';
-import { Mux } from './mux';
+import type { Mux } from './mux';
 import { terminalModes } from './screen/tty';
-import { wall } from './wall/grid';
 
 /** Checks settings and arguments before it checks for a terminal, so that wrong usage is reported first. */
-async function prepare(destinations: Destination[], readOnly: boolean) {
+async function check(destinations: Destination[]) {
   const settings = await loadSettings();
   const keymap = await keymapOf(settings);
   for (const destination of destinations) resolveDestination(destination, settings);
@@ -24,34 +24,41 @@ async function prepare(destinations: Destination[], readOnly: boolean) {
   if (!isatty(0) || !isatty(1)) {
     throw usageFailure('standard input and output must be a terminal', 'use `ssh -t`, or `muxa` from a script');
   }
-  if (!readOnly) passOnTerminalModes(terminalModes());
-  const mux = new Mux(settings, keymap, await whereAmI(), readOnly);
+  return { settings, keymap, place: await whereAmI() };
+}
+
+async function loadClient({ settings, keymap, place }: Awaited<ReturnType<typeof check>>, readOnly: boolean) {
+  const mux = new (await import('./mux')).Mux(settings, keymap, place, readOnly);
   const hint = takeImportHint();
   if (hint) mux.notice(hint);
-  return { settings, mux };
+  return mux;
 }
 
 /** Resolves to the exit status. */
 export async function attach(choices: AttachChoices, earlyLogin: EarlyLogin | undefined): Promise<number> {
   const { destination, readOnly } = choices;
-  const first = await prepare([destination], readOnly);
+  const checked = await check([destination]);
+  const drawEarly = await requestEarlySnapshot(choices, checked);
+  if (!readOnly) passOnTerminalModes(terminalModes());
+  const drawn = await drawEarly?.();
+  const mux = await loadClient(checked, readOnly);
   try {
-    return await runAttach(choices, first, earlyLogin);
+    return await runAttach(choices, mux, { earlyLogin, drawn });
   } catch (error) {
-    const resolved = resolveDestination(destination, first.settings);
+    const resolved = resolveDestination(destination, checked.settings);
     const { target, muxd } = resolved;
-    if (!installCures(error, resolved) || target.kind !== 'ssh' || readOnly || first.mux.hasOpened) throw error;
+    if (!installCures(error, resolved) || target.kind !== 'ssh' || readOnly || mux.hasOpened) throw error;
     const installed = await (await import('../hosts/install/offer')).offerInstall(target, asFailure(error));
     // The muxd that was found before would start another old daemon, if none is running.
     const fresh = muxd || installed.otherMuxd ? { ...destination, muxd: installed.muxd } : destination;
-    return runAttach({ ...choices, destination: fresh }, await prepare([fresh], readOnly));
+    return runAttach({ ...choices, destination: fresh }, await loadClient(checked, readOnly));
   }
 }
 
 async function runAttach(
   choices: AttachChoices,
-  { mux }: Awaited<ReturnType<typeof prepare>>,
-  earlyLogin?: EarlyLogin,
+  mux: Mux,
+  { earlyLogin, drawn }: { earlyLogin?: EarlyLogin; drawn?: DrawnSnapshot } = {},
 ) {
   const { destination, session, command, readOnly, forwards } = choices;
   const { target } = destination;
@@ -63,14 +70,19 @@ async function runAttach(
   for (const forward of readOnly ? [] : forwards) void (await host.openPorts()).forwards.add(forward);
   const create = choices.create ?? (command && !session ? 'always' : 'missing');
   const creation = readOnly ? {} : ({ create, launch: launchFor(target, command, choices.cwd) } as const);
-  mux.tiles.add(host, { name: session, orWorkspace: true, ...creation });
-  return mux.run();
+  const wanted = drawn
+    ? { id: drawn.id, name: drawn.name, drawnTo: drawn.offset }
+    : { name: session, orWorkspace: true };
+  mux.tiles.add(host, { ...wanted, ...creation });
+  return mux.run(drawn);
 }
 
 /** Shows the named sessions, or else those of the wall file. Resolves to the exit status. */
 export async function showWall(named: (Destination & { name?: string })[], readOnly: boolean): Promise<number> {
-  const { mux } = await prepare(named, readOnly);
-  mux.ui.layout = wall;
+  const checked = await check(named);
+  if (!readOnly) passOnTerminalModes(terminalModes());
+  const mux = await loadClient(checked, readOnly);
+  mux.ui.layout = (await import('./wall/grid')).wall;
   if (named.length === 0) mux.tiles.restore();
   else mux.tiles.skipRestore();
   for (const { name, ...destination } of named) mux.tiles.open(destination, name);

@@ -18,7 +18,7 @@ import type { TileHost } from './host';
 import { pendingId } from './workspaces/host-workspaces';
 
 /** Which session to attach to, and how. */
-export type TileRequest = Partial<SessionWanted> & Pick<AttachOptions, 'readOnly' | 'passive'>;
+export type TileRequest = Partial<SessionWanted> & Pick<AttachOptions, 'readOnly' | 'passive' | 'drawnTo'>;
 
 /** A pause in typing this long means that the user has had time to look at the screen. */
 export const TYPING_PAUSE_MS = 2000;

@@ -12,9 +12,9 @@ import { pause } from '../../protocol/wait';
 import type { Start } from '../../transport/find-daemon';
 import type { Client } from '../core/client';
 import type { openClient } from '../core/connect';
+import { beginFirstRequest } from '../core/first-request';
 import type { Destination } from '../core/route/destination';
 import type { Row } from './api';
-import { sendFirstRequest } from './first-request';
 import { type DaemonPlace, rowOf } from './row';
 
 /** How long an unused link stays open. A remote link stays longer, since a new one costs an ssh login. */
@@ -139,9 +139,10 @@ export class DaemonClient {
     const isPlain = this.isFirstOfCommand && target.kind === 'local' && !method.event && !signal && !start;
     this.isFirstOfCommand = false;
     if (!isPlain) return undefined;
-    return sendFirstRequest(socketPath(sock), method, params, (hello) => {
+    const onHello = (hello: DaemonClient['hello']) => {
       this.hello = hello;
-    });
+    };
+    return beginFirstRequest(socketPath(sock), method, params, { onHello }).then((request) => request?.answer);
   }
 
   private async withLink<Value>(

@@ -20,20 +20,15 @@ import {
 import { COUNT_MAX } from '../limits';
 import { inputModeChanges, ModeTracker } from '../modes';
 import { MODE } from '../state/state';
+import { BEGIN_UPDATE, BLANK, END_UPDATE, feedsToScrollOff, SAVE_TITLE } from './first-snapshot';
 import { type Frame, paintFrame, paintRows, type Span, UNPAINTED } from './frame';
 import { mapRows, type RowMap, SAME_ROWS } from './rewrap';
 import type { Tape } from './tape';
 
-const BEGIN_UPDATE = privateMode(MODE.synchronized, true);
-const END_UPDATE = privateMode(MODE.synchronized, false);
-const SAVE_TITLE = `${CSI}22;0t`;
 const RESTORE_TITLE = `${CSI}23;0t`;
 
 /** Cancels a partial sequence, saves the cursor, and resets origin mode, insert mode, character sets, link and pen. */
 const INTERRUPT = `\x18${SAVE_CURSOR}${privateMode(MODE.origin, false)}${CSI}4l\x1b(B\x0f${CLOSE_LINK}${RESET_PEN}`;
-
-/** Erasing the display, or erasing down from its first cell, would make tmux push the screen into its history. */
-const BLANK = `${CSI}2H${CSI}J${CSI}H${CSI}2K`;
 
 /** A small drawing over a session's own bytes, such as predicted echo, and the sequence that erases it. */
 export interface Sketch {
@@ -131,6 +126,14 @@ export class TerminalWriter {
     this.write(concat([blank, erasure, divide, rest, end]));
     this.keepSchemeReports();
     this.keepTitle();
+  }
+
+  /** For a new writer, whose terminal has been sent the `firstSnapshot` of these bytes. */
+  adoptSnapshot(bytes: Uint8Array, size: Size, { source, history }: SnapshotDetails): void {
+    this.titleSaved = this.scrolledOff = true;
+    this.source = source;
+    this.tape?.restart(size);
+    this.track(bytes, history);
   }
 
   /** Writes a session's bytes. `sketch` replaces the previous sketch, in the same write. */
@@ -321,9 +324,8 @@ export class TerminalWriter {
     return this.undo() + title;
   }
 
-  /** Wherever the cursor is, this many line feeds scroll off exactly the rows above it. */
-  private scrollOff({ rows }: Size): string {
-    const feeds = this.scrolledOff ? '' : '\n'.repeat(rows - 1);
+  private scrollOff(size: Size): string {
+    const feeds = this.scrolledOff ? '' : feedsToScrollOff(size);
     this.scrolledOff = true;
     return feeds;
   }

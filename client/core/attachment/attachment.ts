@@ -32,6 +32,8 @@ export interface AttachOptions extends Partial<SessionWanted & Pick<Attach, 'rea
   probing?: boolean;
   /** The terminal's scrollback has another session's lines. */
   switched?: boolean;
+  /** The terminal already shows the session up to this output offset. */
+  drawnTo?: number;
   /** The user did not ask for it, so the attach is not activity. */
   passive?: boolean;
 }
@@ -98,6 +100,7 @@ export class Attachment {
   ) {
     this.viewer = new Viewer(options.view, events, context.inflate);
     this.viewer.switched = options.switched ?? false;
+    if (options.drawnTo !== undefined) this.viewer.resumeFrom(options.drawnTo);
     this.readOnly = options.readOnly ?? false;
     this.agent = this.readOnly ? undefined : options.agent;
   }

@@ -72,6 +72,12 @@ export class Viewer {
     this.snapshot = this.screen = undefined;
   }
 
+  /** Before the first attach: the terminal already shows the output up to this offset. */
+  resumeFrom(offset: number): void {
+    this.offset = offset;
+    this.intact = true;
+  }
+
   /** The terminal has lost its scrollback, so the next snapshot must bring all of the history. */
   forgetOutput(): void {
     this.offset = undefined;

@@ -12,6 +12,7 @@ import { takesQueries } from '../../../terminal/input/probe';
 import { wholeRow } from '../../../terminal/paint/frame';
 import { Tape } from '../../../terminal/paint/tape';
 import { TerminalWriter } from '../../../terminal/paint/writer';
+import type { DrawnSnapshot } from '../early-snapshot';
 import type { Predictor } from '../predict/predictor';
 import { bad } from '../styles';
 import type { Tile } from '../tile';
@@ -149,6 +150,13 @@ export class Display {
     for (const { attachment } of tiles)
       if (attachment && attachment !== tile.attachment) attachment.viewer.switched = true;
     this.predict(tile, (predictor) => predictor.snapshot(bytes, this.ui.size));
+  }
+
+  /** Takes over a snapshot that was drawn before the client had loaded. */
+  adoptSnapshot(tile: Tile, { bytes, size, history }: DrawnSnapshot): void {
+    tile.received(undefined);
+    this.writer.adoptSnapshot(bytes, size, { source: tile, history });
+    this.scrollbackOwner = tile;
   }
 
   output(tile: Tile, bytes: Uint8Array, known: Pick<Output, 'textOnly'>): void {

@@ -7,11 +7,6 @@ const BEHIND_BYTES = 64 * 1024;
 /** Ctrl-C shows after the piece that is being written, so a piece is what the terminal draws in this time. */
 const PIECE_MS = 16;
 
-interface TtyHandle {
-  fd: number;
-  setBlocking(blocking: boolean): void;
-}
-
 export class TerminalOutput {
   behind = false;
   /** How much output to write at once. It follows the speed at which the terminal last caught up. */
@@ -22,15 +17,6 @@ export class TerminalOutput {
 
   /** `onChange` is called when `behind` has changed. */
   constructor(private readonly onChange: () => void) {}
-
-  /**
-   * Call this after `enterRawMode`, whose `stty` child makes the terminal blocking again. libuv has reopened the
-   * terminal, so the flag affects only this process. If reopening failed, as it does after `su`, writes stay blocking.
-   */
-  stopBlocking(): void {
-    const { _handle: handle } = process.stdout as unknown as { _handle: TtyHandle };
-    if (handle.fd !== 1) handle.setBlocking(false);
-  }
 
   readonly write = (output: Uint8Array | string): void => {
     if (output.length === 0) return;

@@ -61,6 +61,16 @@ export function enterRawMode(): void {
   process.stdin.setRawMode(true);
   // Node's raw mode still turns LF into CR LF, which moves the cursor of a program that sends a bare LF.
   stty('-opost');
+  stopBlocking();
+}
+
+/**
+ * `stty` has made the terminal blocking again. libuv has reopened the terminal, so the flag affects only this process. If
+ * reopening failed, as it does after `su`, writes stay blocking.
+ */
+function stopBlocking(): void {
+  const { _handle: handle } = process.stdout as unknown as { _handle: { fd: number; setBlocking(on: boolean): void } };
+  if (handle.fd !== 1) handle.setBlocking(false);
 }
 
 /** Puts back every setting as it was before `enterRawMode`. */

@@ -37,6 +37,10 @@ function resolved({ request, readOnly, peer }: PeerAttachment, services: Service
   return id === undefined ? request : { ...request, id, orRestored: true };
 }
 
+export function mostRecent(sessions: Session[]): Session | undefined {
+  return sessions.toSorted((a, b) => b.clients.usedAt - a.clients.usedAt)[0];
+}
+
 function existing(request: Attach, { sessions, endings }: Services, grant: Grant): Session | undefined {
   const { token, id, name, create } = request;
   const visible = endings.inMemory().filter((session) => grant.sees(session.id));
@@ -45,7 +49,7 @@ function existing(request: Attach, { sessions, endings }: Services, grant: Grant
   if (resumed || create === 'always') return resumed;
   if (id !== undefined) return visible.find(({ facts, ended }) => isWanted(request, facts) && !ended);
   const named = name === undefined ? sessions.all() : [sessions.lookUp(name)];
-  return visible.filter((session) => named.includes(session)).sort((a, b) => b.clients.usedAt - a.clients.usedAt)[0];
+  return mostRecent(visible.filter((session) => named.includes(session)));
 }
 
 function ended(request: Attach, { saves }: Services, grant: Grant): EndedRecord | undefined {
