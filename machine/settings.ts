@@ -1,8 +1,8 @@
 // The user's settings file, and the defaults.
 
 import { join } from 'node:path';
-import { FORGES_MAX, normalizeForge } from '../protocol/channels/signing';
 import { ignoringErrors, usageFailure } from '../protocol/failure';
+import { FORGES_MAX, normalizeForge } from '../protocol/forge';
 import type { Target } from '../protocol/target';
 import { configFolder } from './folders';
 import { matchingEntries, normalizePatterns } from './host-patterns';

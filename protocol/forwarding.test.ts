@@ -1,8 +1,9 @@
 import fc from 'fast-check';
 import * as v from 'valibot';
 import { expect, test } from 'vitest';
+import { Endpoint } from './endpoint';
 import { EXIT_USAGE } from './failure';
-import { Endpoint, formatEndpoint, parseForwardLine, parseForward as parseWith } from './forwarding';
+import { formatEndpoint, parseForwardLine, parseForward as parseWith } from './forwarding';
 import { seeded } from './testing/seeded';
 
 const NAMES = { variable: (name) => ({ RUN: '/run' })[name], service: (name) => (name === 'http' ? 80 : undefined) };

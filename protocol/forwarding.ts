@@ -1,17 +1,10 @@
 // Reads `-L`, `-R` and `-D` in the forms that ssh takes.
-import * as v from 'valibot';
+
 import { toBytes } from './bytes';
+import type { Endpoint } from './endpoint';
 import { usageFailure } from './failure';
-import { count, shortText } from './fields';
-import { lazySchema } from './lazy-schema';
 import { UNIX_PATH_MAX } from './limits';
 import { formatHostPort } from './target';
-
-/** One end of a forwarded connection: a TCP address, or a unix socket. */
-export const Endpoint = lazySchema(() =>
-  v.union([v.object({ path: shortText }), v.object({ host: shortText, port: v.pipe(count, v.maxValue(65535)) })]),
-);
-export type Endpoint = v.InferOutput<typeof Endpoint>;
 
 export interface Forward {
   /** `L` and `D` listen on the client's machine and dial from the daemon's. `R` is the other way round. */

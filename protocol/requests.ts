@@ -1,8 +1,9 @@
 // What a client can ask of a daemon outside an attachment.
 import * as v from 'valibot';
+import { Endpoint } from './endpoint';
 import { count, dictionary, extent, flag, Point, Size, shortText } from './fields';
-import { Endpoint } from './forwarding';
 import { built, lazyObject } from './lazy-schema';
+import { PROGRAM_ACTIONS } from './program-actions';
 import { EndedSession, exitStatus, Launch, SessionInfo } from './session';
 import { Operation } from './workspace/operations';
 import { Placement } from './workspace/workspace';
@@ -89,9 +90,6 @@ export const KILL_WORKSPACE = {
   params: lazyObject(() => ({ workspace: shortText, from: built(KILL.params).entries.from })),
   result: Nothing,
 } as const;
-
-/** What a program may ask of its client. None of it types anything, ends anything, or offers keys anywhere new. */
-export const PROGRAM_ACTIONS = ['focus-left', 'focus-down', 'focus-up', 'focus-right', 'zoom'] as const;
 
 /** Has the client that drives the session `from` do an action. */
 export const DO = {

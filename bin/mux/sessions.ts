@@ -1,7 +1,7 @@
 // The commands of `mux` that change sessions, and those that a program runs inside one.
 import { usageFailure } from '../../protocol/failure';
 import { checkSessionName, checkWorkspaceName } from '../../protocol/names';
-import { PROGRAM_ACTIONS } from '../../protocol/requests';
+import { PROGRAM_ACTIONS } from '../../protocol/program-actions';
 import { parseSpec } from '../../protocol/target';
 import { command } from '../cli/command';
 import { CWD_FLAG, DESTINATION_FLAGS, destinationOf, destinationsOf } from './destination';

@@ -1,8 +1,9 @@
 // `muxd credential`: git's credential helper in a session. server/signing/credentials.ts says when git runs it.
 import { text } from 'node:stream/consumers';
 import { fillCredential, parseCredential, withoutGitConfig } from '../../machine/git';
-import { type CredentialQuery, GET_CREDENTIAL, normalizeForge } from '../../protocol/channels/signing';
+import { type CredentialQuery, GET_CREDENTIAL } from '../../protocol/channels/signing';
 import { hasTrait, messageOf } from '../../protocol/failure';
+import { normalizeForge } from '../../protocol/forge';
 import type { Result } from '../../protocol/requests';
 import { LOCAL } from '../../protocol/target';
 import { stripControls } from '../../protocol/text';

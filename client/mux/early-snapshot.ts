@@ -9,7 +9,7 @@
 // drawing, so that a keystroke at the new prompt waits in the terminal unchanged.
 import { hostDefaults, type Settings } from '../../machine/settings';
 import { socketPath } from '../../machine/socket';
-import { EARLY_SNAPSHOT, type EarlySnapshot } from '../../protocol/early-snapshot';
+import type { EARLY_SNAPSHOT, EarlySnapshot } from '../../protocol/early-snapshot';
 import type { Size } from '../../protocol/fields';
 import type { Place } from '../../protocol/messages';
 import { within } from '../../protocol/wait';
@@ -20,7 +20,7 @@ import { enterRawMode, terminalSize } from './screen/tty';
 import { holdFatalSignals } from './signals';
 
 /** How long the snapshot is written before the client loads. A slower terminal gets the rest afterwards. */
-const WRITE_MS = 10;
+const WRITE_MS = 20;
 
 /** The terminal is in raw mode and has been sent this snapshot. Fatal signals are held until `releaseSignals`. */
 export interface DrawnSnapshot extends EarlySnapshot {
@@ -44,8 +44,12 @@ export async function requestEarlySnapshot(
   if (!drawsEarly(choices, settings)) return undefined;
   const { destination, session: name } = choices;
   const size = terminalSize();
-  const params = { name, size, ...place };
-  const request = await beginFirstRequest(socketPath(destination.sock), EARLY_SNAPSHOT, params, { repeatable: true });
+  // The method is only a type here, since its schemas would take as long to load as the request takes.
+  const request = await beginFirstRequest<typeof EARLY_SNAPSHOT>(
+    socketPath(destination.sock),
+    { method: 'early_snapshot', params: { name, size, ...place } },
+    { repeatable: true },
+  );
   return async () => {
     const answer = await request?.answer;
     const snapshot = answer && 'result' in answer ? answer.result.snapshot : undefined;

@@ -13,7 +13,7 @@ import { takeImportHint } from './import-hint';
 import { keymapOf } from './input/bindings';
 import { installCures } from './install-prompt';
 import type { Mux } from './mux';
-import { terminalModes } from './screen/tty';
+import { parseTerminalModes, terminalModesReport } from './screen/tty';
 
 /** Checks settings and arguments before it checks for a terminal, so that wrong usage is reported first. */
 async function check(destinations: Destination[]) {
@@ -39,8 +39,9 @@ export async function attach(choices: AttachChoices, earlyLogin: EarlyLogin | un
   const { destination, readOnly } = choices;
   const checked = await check([destination]);
   const drawEarly = await requestEarlySnapshot(choices, checked);
-  if (!readOnly) passOnTerminalModes(terminalModes());
+  const modes = readOnly ? '' : terminalModesReport();
   const drawn = await drawEarly?.();
+  passOnTerminalModes(parseTerminalModes(modes));
   const mux = await loadClient(checked, readOnly);
   try {
     return await runAttach(choices, mux, { earlyLogin, drawn });
@@ -80,7 +81,7 @@ async function runAttach(
 /** Shows the named sessions, or else those of the wall file. Resolves to the exit status. */
 export async function showWall(named: (Destination & { name?: string })[], readOnly: boolean): Promise<number> {
   const checked = await check(named);
-  if (!readOnly) passOnTerminalModes(terminalModes());
+  if (!readOnly) passOnTerminalModes(parseTerminalModes(terminalModesReport()));
   const mux = await loadClient(checked, readOnly);
   mux.ui.layout = (await import('./wall/grid')).wall;
   if (named.length === 0) mux.tiles.restore();

@@ -1,7 +1,8 @@
 // Opens and attaches tiles, and records them in the wall file. tile-endings.ts handles their end.
 
 import { asFailure, Failure } from '../../protocol/failure';
-import { PROGRAM_ACTIONS, STATUS } from '../../protocol/requests';
+import { PROGRAM_ACTIONS } from '../../protocol/program-actions';
+import { STATUS } from '../../protocol/requests';
 import type { TerminalReport } from '../../protocol/screen';
 import type { SessionInfo } from '../../protocol/session';
 import { membersOf, type Window } from '../../protocol/workspace/workspace';

@@ -4,6 +4,7 @@ import { hostname } from 'node:os';
 import { socketPath } from '../../machine/socket';
 import { Failure, hasCode, hasTrait } from '../../protocol/failure';
 import type { CallOptions } from '../../protocol/link/caller';
+import { check } from '../../protocol/link/check';
 import type { Hello } from '../../protocol/messages';
 import { type DraftParams, type Method, type Result, STATUS } from '../../protocol/requests';
 import { FIND } from '../../protocol/script';
@@ -134,7 +135,11 @@ export class DaemonClient {
     }
   }
 
-  private tryWithoutClient<M extends Method>(method: M, params: DraftParams<M>, { signal, start }: RequestOptions<M>) {
+  private async tryWithoutClient<M extends Method>(
+    method: M,
+    params: DraftParams<M>,
+    { signal, start }: RequestOptions<M>,
+  ) {
     const { target, sock } = this.where;
     const isPlain = this.isFirstOfCommand && target.kind === 'local' && !method.event && !signal && !start;
     this.isFirstOfCommand = false;
@@ -142,7 +147,10 @@ export class DaemonClient {
     const onHello = (hello: DaemonClient['hello']) => {
       this.hello = hello;
     };
-    return beginFirstRequest(socketPath(sock), method, params, { onHello }).then((request) => request?.answer);
+    const request = await beginFirstRequest<M>(socketPath(sock), { method: method.name, params }, { onHello });
+    const answer = await request?.answer;
+    if (!answer || 'failure' in answer) return answer;
+    return { result: check(method.result, answer.result, `a reply to "${method.name}"`) };
   }
 
   private async withLink<Value>(

@@ -1,7 +1,7 @@
 // Every service that a channel can carry. To add one, describe it here, `serve` it at one end and `open` it at the other.
 import * as v from 'valibot';
+import { Endpoint } from '../endpoint';
 import { count } from '../fields';
-import { Endpoint } from '../forwarding';
 import * as limits from '../limits';
 import { TRANSFER_WINDOW, TRANSFERS_MAX, TransferParams } from './transfer';
 

@@ -3,15 +3,12 @@
 // A client offers both to a whole daemon, with one request that lasts as long as the offer. The daemon opens a channel
 // for each use. The client checks each channel against what it has offered, whatever the daemon claims.
 import * as v from 'valibot';
-import { ignoringErrors } from '../failure';
 import { count, flag, shortText } from '../fields';
+import { FORGES_MAX, normalizeForge } from '../forge';
 import { built, lazyObject } from '../lazy-schema';
 import { Nothing } from '../requests';
 import { hasControls } from '../text';
 import type { Service } from './services';
-
-/** Forges in one offer, and in all that a daemon has been offered. A person has a handful. */
-export const FORGES_MAX = 256;
 
 /** Open gpg connections, and credential requests, on one link. `make -j` or a parallel fetch makes a few dozen. */
 export const SIGNING_OPEN_MAX = 256;
@@ -21,14 +18,6 @@ export const GPG_KEYS_MAX = 1024 * 1024;
 
 /** The largest credential. A signed web token has a few KB. */
 export const CREDENTIAL_MAX = 64 * 1024;
-
-/** `host` or `host:port`, in lower case and without port 443. Undefined for anything else, a wildcard included. */
-export function normalizeForge(text: string): string | undefined {
-  const [, host] = /^(?:https:\/\/)?((?:[\w.-]+|\[[\da-f:.]+\])(?::\d+)?)\/?$/i.exec(text) ?? [];
-  const port = host && ignoringErrors(() => new URL(`https://${host}`).port);
-  if (!host || port === undefined) return undefined;
-  return host.toLowerCase().replace(/:\d+$/, port && `:${port}`);
-}
 
 const Forge = v.pipe(
   shortText,

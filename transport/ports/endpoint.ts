@@ -4,8 +4,9 @@ import { existsSync } from 'node:fs';
 import { type AddressInfo, connect, createServer, type Server, Socket } from 'node:net';
 import { dirname } from 'node:path';
 import { fitsSocket, SOCKET_PATH_MAX } from '../../machine/socket';
+import type { Endpoint } from '../../protocol/endpoint';
 import { codeOf, Failure } from '../../protocol/failure';
-import { type Endpoint, EVERY_ADDRESS, formatEndpoint, LOOPBACK } from '../../protocol/forwarding';
+import { EVERY_ADDRESS, formatEndpoint, LOOPBACK } from '../../protocol/forwarding';
 import { causeOf } from '../causes';
 import { isListening, UnixListener } from '../unix';
 

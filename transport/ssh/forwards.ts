@@ -1,6 +1,7 @@
 // Reads LocalForward, RemoteForward and DynamicForward from the report of `ssh -G`, where ssh has already expanded
 // variables, tokens and service names.
-import { type Endpoint, EVERY_ADDRESS, type Forward, formatEndpoint, LOOPBACK } from '../../protocol/forwarding';
+import type { Endpoint } from '../../protocol/endpoint';
+import { EVERY_ADDRESS, type Forward, formatEndpoint, LOOPBACK } from '../../protocol/forwarding';
 
 /** A listener is `port`, `[host]:port` or a path, and a destination is one of the last two. A path may have spaces. */
 const PAIR = /^(\d+|\[[^\]]*\]:\d+|.+?) (\[[^\]]*\]:\d+|\/.*|\S+)$/;

@@ -1,7 +1,8 @@
 // Small facts about the ends of forwards.
 import { resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { type Endpoint, EVERY_ADDRESS, type Forward, LOOPBACK } from '../../../protocol/forwarding';
+import type { Endpoint } from '../../../protocol/endpoint';
+import { EVERY_ADDRESS, type Forward, LOOPBACK } from '../../../protocol/forwarding';
 
 /** Whether the two would listen at the same place on the same machine. */
 export function sameListener(a: Pick<Forward, 'flag' | 'listen'>, b: Pick<Forward, 'flag' | 'listen'>): boolean {

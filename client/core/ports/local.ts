@@ -1,8 +1,9 @@
 // One `-L` or `-D`: a listener on the client's machine that stays bound while links come and go.
 import type { Socket } from 'node:net';
 import { LOCAL_FORWARD } from '../../../protocol/channels/services';
+import type { Endpoint } from '../../../protocol/endpoint';
 import { hasCode, messageOf } from '../../../protocol/failure';
-import type { Endpoint, Forward } from '../../../protocol/forwarding';
+import type { Forward } from '../../../protocol/forwarding';
 import { PORT_CHANNELS_MAX } from '../../../protocol/limits';
 import { pause } from '../../../protocol/wait';
 import { listenAtEndpoint, type PortListener } from '../../../transport/ports/endpoint';

@@ -4,8 +4,9 @@ import * as v from 'valibot';
 import { readJson, readText, writePrivate } from '../../../machine/files';
 import { stateFolder } from '../../../machine/folders';
 import { withLock } from '../../../machine/lock';
+import { Endpoint } from '../../../protocol/endpoint';
 import { ignoringErrors, messageOf } from '../../../protocol/failure';
-import { Endpoint, type Forward } from '../../../protocol/forwarding';
+import type { Forward } from '../../../protocol/forwarding';
 import { withoutRepeats } from '../../../protocol/text';
 import { resolvePaths, sameListener } from './endpoints';
 

@@ -1,6 +1,8 @@
 // One `-R`: a listener on the daemon's machine, asked for again on each link.
+
+import type { Endpoint } from '../../../protocol/endpoint';
 import { hasCode, messageOf } from '../../../protocol/failure';
-import type { Endpoint, Forward } from '../../../protocol/forwarding';
+import type { Forward } from '../../../protocol/forwarding';
 import { type EventOf, FORWARD } from '../../../protocol/requests';
 import type { Connection } from '../route/handshake';
 import type { Reporter } from './reporter';

@@ -1,6 +1,7 @@
 // Keeps the state of one forward's listener, and tells the user about it without saying the same thing over and over.
 
-import { type Endpoint, type Forward, formatEndpoint } from '../../../protocol/forwarding';
+import type { Endpoint } from '../../../protocol/endpoint';
+import { type Forward, formatEndpoint } from '../../../protocol/forwarding';
 import { stripControls, withoutRepeats } from '../../../protocol/text';
 import { Condition } from '../../../protocol/wait';
 

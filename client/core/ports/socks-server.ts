@@ -1,7 +1,7 @@
 // Runs a SOCKS handshake on a socket, for `-D`, or on a channel, for a RemoteForward that has no destination.
 import type { Socket } from 'node:net';
 import type { Channel } from '../../../protocol/channels/channel';
-import type { Endpoint } from '../../../protocol/forwarding';
+import type { Endpoint } from '../../../protocol/endpoint';
 import { dialEndpoint } from '../../../transport/ports/endpoint';
 import { joinSocket } from '../../../transport/ports/join';
 import { SocksHandshake } from './socks';

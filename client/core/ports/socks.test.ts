@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import * as v from 'valibot';
 import { expect, test } from 'vitest';
-import { Endpoint } from '../../../protocol/forwarding';
+import { Endpoint } from '../../../protocol/endpoint';
 import { seeded } from '../../../protocol/testing/seeded';
 import { HANDSHAKE_MAX, SocksHandshake } from './socks';
 import { isPermitted } from './socks-server';

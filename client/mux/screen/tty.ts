@@ -52,9 +52,9 @@ export function parseTerminalModes(report: string): Record<string, string> {
   ]);
 }
 
-/** Call it before `enterRawMode`. */
-export function terminalModes(): Record<string, string> {
-  return parseTerminalModes(stty('-a'));
+/** For `parseTerminalModes`. Call it before `enterRawMode`. */
+export function terminalModesReport(): string {
+  return stty('-a');
 }
 
 export function enterRawMode(): void {
