@@ -5,19 +5,12 @@ import { resolve } from 'node:path';
 import { startingAttributes } from '../../machine/processes/attributes';
 import { openFileOf, procFacts } from '../../machine/processes/proc';
 import { ptySet } from '../../machine/processes/processes';
-import { isShownIn } from '../../machine/processes/shown-in';
 import { ignoringErrors } from '../../protocol/failure';
 import { TERMINAL_VARIABLE } from '../../protocol/inheritance';
 import { NESTING_MAX } from '../../protocol/limits';
 import type { Place } from '../../protocol/messages';
-import { ENCLOSING } from '../../protocol/requests';
 import type { Launch } from '../../protocol/session';
-import { LOCAL, type Target } from '../../protocol/target';
-import { within } from '../../protocol/wait';
-import { withClient } from './connect';
-
-/** The enclosing daemon is on this machine. If it takes longer it is stopped, and shows nothing anywhere. */
-const ASK_MS = 1000;
+import type { Target } from '../../protocol/target';
 
 const PTS_MAJOR = 136;
 
@@ -29,18 +22,11 @@ function terminalDevice(): string | undefined {
   return ((device >> 8) & 0xfff) === PTS_MAJOR ? `/dev/pts/${minor}` : undefined;
 }
 
-/** The session and those around it, or none if the process has only inherited that session's variable. */
-async function enclosing(session: string): Promise<string[]> {
-  const ask = withClient({ target: LOCAL, acceptsOlder: true }, (client) => client.call(ENCLOSING, { session }));
-  const { sessions = [], pid } = (await within(ASK_MS, ask).catch(() => undefined)) ?? {};
-  return pid && ignoringErrors(() => isShownIn(pid)) === false ? [] : [session, ...sessions];
-}
-
 /** The session that this process runs in, and those around it, so the daemon can refuse a loop. Never rejects. */
 export async function whereAmI(): Promise<Place> {
   const session = process.env.MUX_SESSION?.slice(0, 64);
-  const inside = session ? (await enclosing(session)).slice(0, NESTING_MAX) : [];
-  return { inside, tty: ignoringErrors(terminalDevice), ptys: ptySet() };
+  const inside = session ? await (await import('./enclosing')).enclosing(session) : [];
+  return { inside: inside.slice(0, NESTING_MAX), tty: ignoringErrors(terminalDevice), ptys: ptySet() };
 }
 
 /** As the shell spells it, where PWD still leads there or the folder is gone. */
