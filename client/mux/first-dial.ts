@@ -36,8 +36,13 @@ export async function beginFirstLogin(choices: AttachChoices): Promise<EarlyLogi
   if (target.kind !== 'ssh' || !isatty(0) || !isatty(1)) return undefined;
   const resolved = resolveDestination(choices.destination, await loadSettings());
   if (resolved.transport === 'wss' || resolved.transport === 'quic') return undefined;
-  // The login shares this run of `ssh -G`, and its code loads meanwhile.
-  void (await import('../../transport/ssh/config')).freshReport(target);
+  const { freshReport } = await import('../../transport/ssh/config');
+  const { cachedSettings, cacheSettings } = await import('../../transport/ssh/settings-cache');
+  const cached = cachedSettings(target);
+  // The login shares this run of `ssh -G`. Without cached settings it waits for that, and its code loads meanwhile.
+  const asked = cached ? undefined : freshReport(target);
   const { beginLogin } = await import('../core/route/ssh-login');
-  return beginLogin(target, { ...resolved, ...firstDialOptions(choices) });
+  const login = await beginLogin(target, { ...resolved, ...firstDialOptions(choices) }, cached);
+  void (asked ?? freshReport(target)).then((report) => cacheSettings(target, report));
+  return login;
 }

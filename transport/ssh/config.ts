@@ -27,6 +27,8 @@ export interface SshReport {
   files: string[];
   /** A `Match` block looks at the session's type or its command, as OpenSSH 10 allows. */
   matchesSession: boolean;
+  /** A `Match exec` ran its command. */
+  ranCommand: boolean;
 }
 
 export function parseSettings(report: string): SshSettings {
@@ -67,6 +69,7 @@ export function askSsh(args: string[]): Promise<SshReport> {
         problem: settings.has('hostname') ? undefined : error ? problem : 'printed no settings',
         files: Array.from(debug.matchAll(/Reading configuration data ([^\r\n]+)/g), ([, file = '']) => file),
         matchesSession: /checking match for '.*\b(sessiontype|command)\b/i.test(debug),
+        ranCommand: debug.includes('Executing command'),
       });
     }).stdin?.end();
   });

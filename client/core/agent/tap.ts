@@ -15,7 +15,8 @@ export interface Tap extends PrivateSocket {
 }
 
 /** If there is no agent, each request gets a failure, so that ssh still sends its bind. */
-async function relay(ssh: Socket, path: string | undefined, binds: Buffer[]): Promise<void> {
+async function relay(ssh: Socket, findAgent: () => Promise<string | undefined>, binds: Buffer[]): Promise<void> {
+  const path = await findAgent();
   const agent = path === undefined ? undefined : await AgentConnection.dial(path).catch(() => undefined);
   const requests = new AgentMessages();
   ssh.on('close', () => agent?.close());
@@ -32,8 +33,8 @@ async function relay(ssh: Socket, path: string | undefined, binds: Buffer[]): Pr
   }
 }
 
-/** `agent` is the one that ssh would have logged in with. */
-export async function openTap(agent: string | undefined): Promise<Tap> {
+/** `findAgent` gives the one that ssh would have logged in with. */
+export async function openTap(findAgent: () => Promise<string | undefined>): Promise<Tap> {
   const binds: Buffer[] = [];
-  return { binds, ...(await openPrivateSocket((ssh) => relay(ssh, agent, binds))) };
+  return { binds, ...(await openPrivateSocket((ssh) => relay(ssh, findAgent, binds))) };
 }
