@@ -30,6 +30,7 @@ export default async function buildProgram(name, external, vendorFiles) {
       chunkFileNames: '[name].js',
       paths: vendorFiles,
       comments: false,
+      // Stack traces in the daemon's log need the names of functions and classes.
       minify: { mangle: { keepNames: true }, compress: { keepNames: { function: true, class: true } }, codegen: true },
       generatedCode: { symbols: false },
     },

@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { describe, expect, test, vi } from 'vitest';
 import { Failure } from '../failure';
-import { FRAME_PAYLOAD_MAX, LINK_WINDOW_START, MESSAGE_MAX, PIPE_QUEUE_MAX } from '../limits';
+import { FRAME_PAYLOAD_MAX, LARGE_OUTPUT_MAX, LINK_WINDOW_START, MESSAGE_MAX, PIPE_QUEUE_MAX } from '../limits';
 import { MESSAGES, RAW } from '../messages';
 import { linkPair } from '../testing/pipes';
 import { seeded } from '../testing/seeded';
-import { encodeFrame } from './frame';
+import { encodeFrame, encodeHeader } from './frame';
 import { pack } from './msgpack';
 
 /** A pair whose `b` records notices, and why each end closed. */
@@ -235,4 +235,19 @@ describe('a move to another pipe', () => {
     settle();
     expect(reasons.b.code).toBe('malformed');
   });
+});
+
+test.for([
+  [false, FRAME_PAYLOAD_MAX + 1, 'malformed'],
+  [true, LARGE_OUTPUT_MAX, undefined],
+  [true, LARGE_OUTPUT_MAX + 1, 'malformed'],
+])('with large frames accepted %s, a frame of %i bytes ends the link as %s', ([accepts, length, code]) => {
+  const { b, aPipe, settle, reasons } = listening();
+  const output = vi.fn();
+  b.handle({ output });
+  if (accepts) b.acceptLargeFrames();
+  aPipe.write(encodeHeader(RAW.output, 1, length));
+  aPipe.write(new Uint8Array(length));
+  settle();
+  expect([reasons.b?.code, output.mock.calls.length]).toEqual([code, code ? 0 : 1]);
 });

@@ -5,6 +5,7 @@ import { seeded } from '../../protocol/testing/seeded';
 import { RESET_PEN } from '../codes';
 import { createModel } from '../testing/models';
 import { program, split } from '../testing/programs';
+import { firstSnapshot } from './first-snapshot';
 import { TerminalWriter } from './writer';
 
 const LINES = 'a \x1b[1;31mline\x1b[0m of a \x1b[Klog, é\r\n'.repeat(150);
@@ -49,4 +50,22 @@ test('skipping what the model calls text leaves every mode undone, wherever the 
   });
   fc.assert(property, seeded(200));
   expect(skipped).toBeGreaterThan(100);
+});
+
+test('a writer that adopts a first snapshot is as one that has drawn it', () => {
+  const [bytes, size, source] = [toBytes('one\r\ntwo\x1b[?1000h'), { cols: 20, rows: 5 }, {}];
+  const writtenBy = (begin) => {
+    const written = [];
+    const write = (output) => written.push(typeof output === 'string' ? output : toText(output));
+    const writer = new TerminalWriter(write);
+    begin(writer, write);
+    writer.snapshot(bytes, size, { source });
+    writer.leave();
+    return written.join('');
+  };
+  const adopted = writtenBy((writer, write) => {
+    write(firstSnapshot(bytes, size));
+    writer.adoptSnapshot(bytes, size, { source });
+  });
+  expect(adopted).toBe(writtenBy((writer) => writer.snapshot(bytes, size, { source })));
 });

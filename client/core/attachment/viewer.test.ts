@@ -54,3 +54,18 @@ test('output that has waited is text only if all of it came as such', () => {
   }
   expect(known).toEqual([false, false, true]);
 });
+
+test('a large frame is drawn in pieces of the size that the terminal asks for, with a pause between them', () => {
+  const drawn = [];
+  const output = (bytes) => {
+    drawn.push(toText(bytes));
+    viewer.setPaused(true);
+  };
+  const viewer = new Viewer({ kind: 'stream' }, { output });
+  viewer.resumeFrom(7);
+  viewer.setPaused(false, 2);
+  viewer.onOutput({ offset: 7, bytes: toBytes('abcdef') });
+  expect(drawn).toEqual(['ab']);
+  viewer.setPaused(false, 4);
+  expect([drawn, viewer.message(false).since]).toEqual([['ab', 'cdef'], 13]);
+});

@@ -10,17 +10,22 @@ import { SnapshotSlots } from './snapshot-transfer';
 vi.mock('../pty');
 
 /** The frames that a view is sent, until its feed has no more. Output is given as its text. `before` is an earlier view. */
-function framesFor(session, view, { before, remote, describe = (_, bytes) => toText(bytes) } = {}) {
+function framesFor(
+  session,
+  view,
+  { before, remote, largeFrames, windowSize = 1e6, describe = (_, bytes) => toText(bytes) } = {},
+) {
   const frames = [];
   const link = {
     now: () => 0,
     wake() {},
-    window: { size: 1e6, bytesPerMs: 1e6 },
+    window: { size: windowSize, bytesPerMs: 1e6 },
     send: (name) => frames.push(name),
     sendRaw: (name, _id, head, bytes) => name === 'output' && frames.push(describe(decodeOutput(head), bytes)),
+    sendLarge: (_id, head, bytes) => frames.push(describe(decodeOutput(head), bytes)),
   };
   const wanted = { kind: 'stream', ...SIZE, serial: 1, ...view };
-  const peer = { link, remote, snapshotSlots: new SnapshotSlots() };
+  const peer = { link, remote, largeFrames, snapshotSlots: new SnapshotSlots() };
   const first = before ? { ...wanted, serial: 0, ...before } : wanted;
   const feed = new Feed(1, peer, session, new Scrollback(), first, () => frames.push('finished'));
   feed.refresh(first);
@@ -74,4 +79,12 @@ test('the end comes after the last output', () => {
   const session = printed();
   session.end({ status: 0 });
   expect(framesFor(session, { since: 5, intact: true })).toEqual(['two\r\n', 'finished']);
+});
+
+test('output goes in large frames only to a client that asked for them, on a fast link', () => {
+  const session = printed();
+  session.printLine('x'.repeat(6000));
+  const frameCount = (peer) => framesFor(session, { since: 10, intact: true }, peer).length;
+  const peers = [{ largeFrames: true }, { largeFrames: false }, { largeFrames: true, windowSize: 100_000 }];
+  expect(peers.map(frameCount)).toEqual([1, 2, 2]);
 });
