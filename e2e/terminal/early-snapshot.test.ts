@@ -20,28 +20,28 @@ async function leaveWithPears(world, then = 'true') {
   await term.detach();
 }
 
-/** Each `mux` from now on stops at the gate before its second dial, which is that of its attach. */
-function gateBeforeAttach(world) {
+/** Starts a `mux` that stops at a gate as soon as it has written its first snapshot. */
+async function stoppedAtDrawing(world, args = [], options = {}) {
   const gate = shellGate(world);
   preload(
     world,
-    `const net = require('node:net');
-    const { connect } = net;
-    let dials = 0;
-    net.connect = (...args) => {
-      if (process.argv[1].endsWith('/mux') && ++dials === 2) require('node:child_process').execSync('${gate.command}');
-      return connect(...args);
+    `const { prototype } = require('node:tty').WriteStream;
+    const { write } = prototype;
+    prototype.write = function (output, ...rest) {
+      const result = write.call(this, output, ...rest);
+      if (Buffer.from(output).includes('pear')) require('node:child_process').execSync('${gate.command}');
+      return result;
     };`,
   );
-  return gate;
+  const term = await world.attach(args, options);
+  await gate.reached();
+  return { term, gate };
 }
 
-async function drawnButNotAttached(world, options) {
-  const gate = gateBeforeAttach(world);
-  const term = await world.attach([], options);
-  await gate.reached();
+async function drawnButNotAttached(world) {
+  const stopped = await stoppedAtDrawing(world);
   expect((await world.session()).clients).toBe(0);
-  return { term, gate };
+  return stopped;
 }
 
 test('what is printed and typed between the drawing and the attach arrives once', async ({ world }) => {
@@ -90,8 +90,7 @@ test('the scrollback has each line once, also after the terminal has grown under
 test('a client that offers its agent has attached by the time that its session shows', async ({ world }) => {
   await leaveWithPears(world);
   const agent = await FakeAgent.start(world, 'alice');
-  gateBeforeAttach(world);
-  await world.attach(['-A'], agent);
+  await stoppedAtDrawing(world, ['-A'], agent);
   expect((await world.session()).signer).not.toBeNull();
 });
 
