@@ -119,6 +119,8 @@ test('a snapshot under the limit is given, and a longer one is left to the attac
   const withLines = async (name, count) => {
     await client.create(['sh', '-c', `seq -f %070g ${count}; echo over; exec cat`], { name });
     await world.ok(['muxa', 'wait', '-s', name, '--for', 'over']);
+    // The daemon also gives no snapshot while its emulator is far behind, and a capture has that catch up.
+    await world.ok(['muxa', 'capture', '-s', name]);
     return ask({ name });
   };
   const fitting = Math.floor(EARLY_SNAPSHOT_MAX / lineBytes) - 20;
