@@ -7,7 +7,7 @@ import { ReadStream } from 'node:tty';
 import { concat } from '../../protocol/bytes';
 import { codeOf, ignoringErrors } from '../../protocol/failure';
 import type { Size } from '../../protocol/fields';
-import { FloodBuffer } from './output/flood-buffer';
+import { FloodBuffer, READ_MAX } from './output/flood-buffer';
 
 interface NativePty {
   fork(
@@ -38,8 +38,8 @@ const DRAIN_MAX = 1024 * 1024;
 /** A read of this much is part of a flood. Linux gives at most 4095 bytes a read. */
 const FLOOD_READ = 1024;
 
-/** A batch takes a few milliseconds to read. It ends in time for the last read to fit three frames with it. */
-const BATCH_MAX = 184 * 1024;
+/** A batch takes a millisecond or two to read. It ends in time for the last read to fit one frame with it. */
+const BATCH_MAX = 56 * 1024;
 
 /** A terminal that has nothing queued takes this much input in one write, unless it is nearly full. */
 const ONE_WRITE_MAX = 1024;
@@ -47,7 +47,7 @@ const ONE_WRITE_MAX = 1024;
 const PIXELS_MAX = 0xffff;
 
 /** Every pty reads into this, so a flood allocates nothing. */
-const scratch = new Uint8Array(192 * 1024);
+const scratch = new Uint8Array(READ_MAX);
 
 export interface Program {
   file: string;

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { seeded } from '../../../protocol/testing/seeded';
-import { CHUNK_BYTES, FAST_BYTES, FloodBuffer, PAUSE_MS, WINDOW_MS } from './flood-buffer';
+import { CHUNK_BYTES, FAST_BYTES, FloodBuffer, PAUSE_MS, READ_MAX, WINDOW_MS } from './flood-buffer';
 
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
@@ -61,8 +61,8 @@ test('a trickle that never pauses ends the flood after one window', () => {
 });
 
 test('every byte is passed on once and in order, though two floods share the buffers', () => {
-  const step = fc.tuple(fc.nat(1), fc.integer({ min: 1, max: 192 * 1024 }), fc.nat(PAUSE_MS + 1));
-  const property = fc.property(fc.array(step, { minLength: 20, maxLength: 40 }), (steps) => {
+  const step = fc.tuple(fc.nat(1), fc.integer({ min: 1, max: READ_MAX }), fc.constantFrom(0, 0, 0, 0, 1, PAUSE_MS));
+  const property = fc.property(fc.array(step, { minLength: 60, maxLength: 90 }), (steps) => {
     const floods = [recording(), recording()];
     const printed = [[], []];
     for (const [index, [which, length, ms]] of steps.entries()) {

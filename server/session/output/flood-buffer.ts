@@ -14,8 +14,11 @@ export const FAST_BYTES = 192 * 1024;
 /** After a pause this long, the flood may be over, so its last bytes are passed on. */
 export const PAUSE_MS = 3;
 
-/** With one more read of the pty, a chunk still fits one large frame. */
-export const CHUNK_BYTES = 320 * 1024;
+/** The most that `add` takes at once. */
+export const READ_MAX = 64 * 1024;
+
+/** With one more read, a chunk still fits one large frame. */
+export const CHUNK_BYTES = 440 * 1024;
 
 export class FloodBuffer {
   /** Defined during a fast flood. */
