@@ -1,3 +1,4 @@
+// The shape of a forward's address. It is apart from forwarding.ts so that reading `-L` loads no schema.
 import * as v from 'valibot';
 import { count, shortText } from './fields';
 import { lazySchema } from './lazy-schema';

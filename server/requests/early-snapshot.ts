@@ -33,7 +33,8 @@ function* snapshotOf(session: Session): Generator<void, EarlySnapshot | undefine
   const { chunks, history } = model.snapshot();
   const offset = log.end;
   session.markUsed();
-  if (lengthOf(chunks) > EARLY_SNAPSHOT_MAX) return undefined;
+  // An attachment must know of a seam in its terminal's scrollback, and learns of one only from its own snapshot.
+  if (lengthOf(chunks) > EARLY_SNAPSHOT_MAX || model.seamAfter(-1) >= 0) return undefined;
   const parts: Uint8Array[] = [];
   for (const chunk of chunks) {
     parts.push(chunk.bytes());

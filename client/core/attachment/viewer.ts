@@ -22,7 +22,7 @@ export interface ViewerEvents {
 }
 
 /** Output is handed on in pieces, so that the terminal can ask for a pause between them. This size suits a slow one. */
-export const PIECE_BYTES = 64 * 1024;
+const PIECE_BYTES = 64 * 1024;
 
 export class Viewer {
   /** The terminal is behind, so output waits here. */
