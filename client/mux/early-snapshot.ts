@@ -12,12 +12,15 @@ import { socketPath } from '../../machine/socket';
 import type { EARLY_SNAPSHOT, EarlySnapshot } from '../../protocol/early-snapshot';
 import type { Size } from '../../protocol/fields';
 import type { Place } from '../../protocol/messages';
-import { within } from '../../protocol/wait';
+import { Condition, pause, within } from '../../protocol/wait';
 import { firstSnapshot } from '../../terminal/paint/first-snapshot';
 import { beginFirstRequest } from '../core/first-request';
 import type { AttachChoices } from './first-dial';
 import { enterRawMode, terminalSize } from './screen/tty';
 import { holdFatalSignals } from './signals';
+
+/** A daemon that has said hello and then takes longer than this is busy, so the attach goes ahead without the snapshot. */
+export const ANSWER_MS = 1000;
 
 /** How long the snapshot is written before the client loads. A slower terminal gets the rest afterwards. */
 const WRITE_MS = 20;
@@ -44,14 +47,16 @@ export async function requestEarlySnapshot(
   if (!drawsEarly(choices, settings)) return undefined;
   const { destination, session: name } = choices;
   const size = terminalSize();
+  const greeted = new Condition();
+  const late = greeted.next().then(() => pause(ANSWER_MS));
   // The method is only a type here, since its schemas would take as long to load as the request takes.
   const request = await beginFirstRequest<typeof EARLY_SNAPSHOT>(
     socketPath(destination.sock),
     { method: 'early_snapshot', params: { name, size, ...place } },
-    { repeatable: true },
+    { repeatable: true, onHello: () => greeted.notify() },
   );
   return async () => {
-    const answer = await request?.answer;
+    const answer = await Promise.race([request?.answer, late]);
     const snapshot = answer && 'result' in answer ? answer.result.snapshot : undefined;
     if (!snapshot) return undefined;
     const releaseSignals = holdFatalSignals();

@@ -275,6 +275,7 @@ export class Mux implements TilesContext, CommandContext {
     this.finished.notify();
   }
 
+  /** Takes over a terminal that is in raw mode already, and shows this tile. The keyboard waits for `open`. */
   private adopt(tile: Tile, drawn: DrawnSnapshot): void {
     this.raw = true;
     this.display.adoptSnapshot(tile, drawn);
@@ -295,6 +296,7 @@ export class Mux implements TilesContext, CommandContext {
   private open(): void {
     this.phase = 'open';
     this.hasOpened = true;
+    // An early snapshot has had `adopt` do this.
     if (!this.raw) {
       this.restoreAtExit();
       this.take();

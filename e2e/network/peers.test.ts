@@ -1,7 +1,8 @@
 // A peer that is newer, broken or hostile loses at most its own link.
 import { describe, expect } from 'vitest';
 import { encodeInputHead } from '../../protocol/input';
-import { encodeFrame } from '../../protocol/link/frame';
+import { LARGE_OUTPUT_MAX } from '../../protocol/limits';
+import { encodeFrame, encodeHeader } from '../../protocol/link/frame';
 import { pack } from '../../protocol/link/msgpack';
 import { MESSAGES, RAW } from '../../protocol/messages';
 import { ENCLOSING, HISTORY, LISTEN, STATUS } from '../../protocol/requests';
@@ -9,7 +10,7 @@ import { FakeDaemon, failureOf, freePort, PROMPT, RawClient, until } from '../ri
 import { test } from '../rig/fixture';
 
 const UNKNOWN_TYPE = 0x7e;
-const OVERSIZED = Buffer.of(RAW.input, 1, 0, 0, 0, 1, 0, 1, 0);
+const OVERSIZED = encodeHeader(RAW.input, 1, LARGE_OUTPUT_MAX + 1);
 const view = (serial) => ({ kind: 'none', cols: 80, rows: 24, serial });
 
 describe('a daemon', () => {

@@ -8,11 +8,12 @@ import type { Status } from '../../protocol/requests';
 import type { SessionInfo } from '../../protocol/session';
 import type { Scheme } from '../../protocol/target';
 import { shellQuote } from '../../protocol/text';
+import { BEGIN_UPDATE } from '../../terminal/paint/first-snapshot';
 import { systemPath } from './need';
 import { freePort } from './network/sockets';
 import type { Site } from './site';
 import { PROMPT, Term, type TermOptions } from './terminal/term';
-import { PATIENCE_MS } from './wait';
+import { PATIENCE_MS, until } from './wait';
 
 /** Tests and the benchmark run from the top of the checkout. */
 export const CHECKOUT = process.cwd();
@@ -160,10 +161,12 @@ export class Machine {
     return new Term(this.site, argv, this.environment(options.env), options.cwd ?? this.site.dir, options);
   }
 
-  /** Runs `mux` on a new terminal, and waits for the shell's prompt. */
+  /** Runs `mux` on a new terminal, and waits until it shows the shell's prompt and has attached. */
   async attach(args: readonly string[] = [], options?: StartOptions & TermOptions): Promise<Term> {
     const term = this.term(['mux', ...args], options);
     await term.expect(PROMPT);
+    // An early snapshot is the client's first output, and the client sets the title once its link is up.
+    if (term.output.startsWith(BEGIN_UPDATE)) await until(() => term.output.includes('\x1b]2;local#'), 'the attach');
     return term;
   }
 

@@ -4,6 +4,7 @@ import { connect } from 'node:net';
 import { expect } from 'vitest';
 import { CHANGES_MAX, Directory } from '../../client/core/directory';
 import { DIRECTORY } from '../../protocol/directory';
+import { EARLY_SNAPSHOT } from '../../protocol/early-snapshot';
 import { FrameDecoder } from '../../protocol/link/frame';
 import { unpack } from '../../protocol/link/msgpack';
 import { MESSAGES } from '../../protocol/messages';
@@ -148,7 +149,7 @@ test('the picker shows a new folder and a program that starts in silence, and do
   await term.screen.waitFor(/local#bash.*elsewhere/);
   await shell.send('--enter', 'sleep 1; tac');
   await term.screen.waitFor(/local#bash +.*tac/);
-  expect(asked).toEqual([DIRECTORY.name, DIRECTORY.name]);
+  expect(asked).toEqual([EARLY_SNAPSHOT.name, DIRECTORY.name, DIRECTORY.name]);
 });
 
 test('the page shows a new folder and a new program, and its hub does not poll', async ({ world, visit }) => {

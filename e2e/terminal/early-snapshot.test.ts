@@ -1,10 +1,11 @@
 // A local `mux` draws its session before it attaches, and then goes on as if the attach had drawn it.
 import { expect } from 'vitest';
+import { ANSWER_MS } from '../../client/mux/early-snapshot';
 import { EARLY_SNAPSHOT } from '../../protocol/early-snapshot';
 import { DEFAULT_SIZE } from '../../protocol/fields';
 import { EARLY_SNAPSHOT_MAX } from '../../protocol/limits';
 import { CREATE } from '../../protocol/requests';
-import { FakeAgent, PROMPT, Screen, until } from '../rig';
+import { FakeAgent, FakeDaemon, PROMPT, Screen, TestClock, until } from '../rig';
 import { test } from '../rig/fixture';
 import { shellGate } from '../rig/gate';
 import { preload } from '../rig/preload';
@@ -33,7 +34,8 @@ async function stoppedAtDrawing(world, args = [], options = {}) {
       return result;
     };`,
   );
-  const term = await world.attach(args, options);
+  const term = world.term(['mux', ...args], options);
+  await term.expect(PROMPT);
   await gate.reached();
   return { term, gate };
 }
@@ -92,6 +94,17 @@ test('a client that offers its agent has attached by the time that its session s
   const agent = await FakeAgent.start(world, 'alice');
   await stoppedAtDrawing(world, ['-A'], agent);
   expect((await world.session()).signer).not.toBeNull();
+});
+
+test('a daemon that says hello and gives no answer holds up the attach only until the limit', async ({ world }) => {
+  const clock = await TestClock.start(world);
+  const daemon = await FakeDaemon.start(world, { earlyLinks: true });
+  const term = world.term(['mux', '--sock', daemon.socket]);
+  const early = await daemon.handshake();
+  await early.roundTrip();
+  await clock.jump(ANSWER_MS);
+  await daemon.attached();
+  await term.expect(PROMPT);
 });
 
 async function asking(world) {

@@ -58,10 +58,11 @@ export function hostArguments({ destination, port, flags = [] }: SshHost): strin
 /** Runs `ssh -G` with the arguments of a login. */
 export function askSsh(args: string[]): Promise<SshReport> {
   return new Promise((resolve) => {
-    const limits = { timeout: ASK_MAX_MS, maxBuffer: REPORT_MAX, killSignal: 'SIGKILL' } as const;
+    const signal = AbortSignal.timeout(ASK_MAX_MS);
+    const limits = { signal, maxBuffer: REPORT_MAX, killSignal: 'SIGKILL' } as const;
     execFile(...sshCommand(['-G', '-vv', ...args]), limits, (error, report, debug) => {
       const complaint = debug.split(/\r?\n/).findLast((line) => line && !/^(debug\d|OpenSSH_)/.test(line));
-      const problem = error?.killed ? `took over ${ASK_MAX_MS / 1000} s` : `failed (${complaint ?? error?.code})`;
+      const problem = signal.aborted ? `took over ${ASK_MAX_MS / 1000} s` : `failed (${complaint ?? error?.code})`;
       const settings = parseSettings(error ? '' : report);
       resolve({
         settings,

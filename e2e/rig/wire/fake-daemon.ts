@@ -1,5 +1,6 @@
 // A hand-made daemon for a real client to dial.
 import { toBytes } from '../../../protocol/bytes';
+import { EARLY_SNAPSHOT } from '../../../protocol/early-snapshot';
 import { type Draft, type Message, PROTOCOL_FIELDS } from '../../../protocol/messages';
 import type { SessionInfo } from '../../../protocol/session';
 import type { Machine } from '../machine';
@@ -41,14 +42,18 @@ export class FakeDaemon {
   /** Give `socket` to a client as `--sock`. */
   private constructor(readonly socket: string) {}
 
-  static async start(machine: Machine): Promise<FakeDaemon> {
+  /** It hangs up on the link that asks for an early snapshot, unless `earlyLinks` is set. */
+  static async start(machine: Machine, { earlyLinks = false } = {}): Promise<FakeDaemon> {
     const daemon = new FakeDaemon(machine.site.freshPath('fake'));
     await serve(
       machine.site,
-      (socket) => {
-        daemon.waiting.push(new SocketPeer(socket));
-        daemon.changes.notify();
-      },
+      (socket) =>
+        socket.once('data', (first: Buffer) => {
+          if (!earlyLinks && first.includes(EARLY_SNAPSHOT.name)) return void socket.destroy();
+          socket.pause().unshift(first);
+          daemon.waiting.push(new SocketPeer(socket));
+          daemon.changes.notify();
+        }),
       daemon.socket,
     );
     return daemon;
