@@ -34,6 +34,9 @@ test.for([
 
   expect(await finish()).toMatchObject(expected);
   expect((await world.status()).pid).toBe(expected.status === 0 ? successor : pid);
+  // After so long an outage, the client drops what is typed before it is back.
+  await world.ok(['muxa', 'send', '-s', '0', '--enter', 'echo back-$((1+1))']);
+  await term.expect('back-2');
   expect(await term.ok('echo alive')).toBe('alive');
 });
 

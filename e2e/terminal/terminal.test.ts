@@ -49,6 +49,8 @@ describe('passthrough', () => {
     await first.chord('d');
     const second = await Screen.start(world, ['mux']);
     await second.waitFor('here');
+    // The client sets the title last, once it has attached.
+    await until(async () => (await second.ask('#{pane_title}')).startsWith('local#'));
     expect(await look(second)).toEqual(before);
     expect(await second.text({ ansi: true })).toContain('\x1b[1m\x1b[32mgreen');
   });
