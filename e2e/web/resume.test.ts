@@ -281,7 +281,7 @@ test('when the hub stops, the page says so and the session goes on', async ({ wo
   const tab = await visit(hub.url);
   await tab.work('one');
   hub.process.kill('SIGINT');
-  await tab.page.getByText('muxweb has stopped').waitFor();
+  await tab.page.getByText('muxweb has stopped').filter({ visible: true }).first().waitFor();
   await until(async () => (await world.session()).clients === 0);
 
   await tab.page.goto((await WebHub.start(world, ['--port', String(hub.port)])).url);
