@@ -10,7 +10,7 @@ import { FakeDaemon, failureOf, freePort, PROMPT, RawClient, until } from '../ri
 import { test } from '../rig/fixture';
 
 const UNKNOWN_TYPE = 0x7e;
-const OVERSIZED = encodeHeader(RAW.input, 1, LARGE_OUTPUT_MAX + 1);
+const OVERSIZED = Buffer.of(RAW.input, 1, 0, 0, 0, 1, 0, 1, 0);
 const view = (serial) => ({ kind: 'none', cols: 80, rows: 24, serial });
 
 describe('a daemon', () => {
@@ -168,7 +168,7 @@ describe('a client', () => {
   });
 
   test.for([
-    ['an oversized frame', OVERSIZED],
+    ['an oversized frame', encodeHeader(RAW.output, 1, LARGE_OUTPUT_MAX + 1)],
     ['a message of the wrong shape', encodeFrame(MESSAGES.exit.type, 1, pack({ status: 'fine' }))],
   ])('ends on %s with one line, and restores the terminal', async ([, bytes], { world }) => {
     const { term, peer } = await attached(world);

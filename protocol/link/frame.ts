@@ -56,11 +56,16 @@ export function encodeHeader(type: number, id: number, length: number): Uint8Arr
 /** The payload is `head` followed by `body`, so that a caller need not join them first. */
 export function encodeFrame(type: number, id: number, head = NO_BYTES, body = NO_BYTES): Uint8Array {
   const length = head.length + body.length;
-  if (length > FRAME_PAYLOAD_MAX) throw new RangeError(`a frame cannot hold ${length} bytes`);
+  if (length > FRAME_PAYLOAD_MAX) throw oversized(length);
   const frame = withHeader(new Uint8Array(HEADER_SIZE + length), type, id, length);
   frame.set(head, HEADER_SIZE);
   frame.set(body, HEADER_SIZE + head.length);
   return frame;
+}
+
+/** For a frame that this end was about to send. */
+export function oversized(length: number): RangeError {
+  return new RangeError(`a frame cannot hold ${length} bytes`);
 }
 
 export function malformed(what: string): Failure {

@@ -251,3 +251,14 @@ test.for([
   settle();
   expect([reasons.b?.code, output.mock.calls.length]).toEqual([code, code ? 0 : 1]);
 });
+
+test.for([
+  ['channel_data', FRAME_PAYLOAD_MAX],
+  ['output', LARGE_OUTPUT_MAX],
+])('a %s frame that is sent in pieces holds at most %i bytes', ([name, most]) => {
+  const { a, aPipe } = linkPair();
+  aPipe.writev = vi.fn();
+  a.sendPieces(name, 1, [new Uint8Array(most)]);
+  expect(() => a.sendPieces(name, 1, [new Uint8Array(most + 1)])).toThrow(RangeError);
+  expect(aPipe.writev).toHaveBeenCalledOnce();
+});

@@ -11,7 +11,16 @@ import { OUTPUT_HEAD_SIZE } from '../output';
 import { check } from './check';
 import { encodeMessage, Parts } from './codec';
 import { LinkWindow } from './congestion';
-import { encodeFrame, encodeHeader, type Frame, FrameDecoder, HEADER_SIZE, malformed, PIECEWISE_MIN } from './frame';
+import {
+  encodeFrame,
+  encodeHeader,
+  type Frame,
+  FrameDecoder,
+  HEADER_SIZE,
+  malformed,
+  oversized,
+  PIECEWISE_MIN,
+} from './frame';
 import { unpack } from './msgpack';
 import type { Pipe } from './pipe';
 import { failureOf, problemOf } from './problem';
@@ -150,6 +159,7 @@ export class Link {
   sendPieces(name: RawName, id: number, pieces: Uint8Array[], onWritten?: () => void): void {
     const { output, window } = this;
     const length = lengthOf(pieces);
+    if (length > (name === 'output' ? LARGE_OUTPUT_MAX : FRAME_PAYLOAD_MAX)) throw oversized(length);
     if (length < PIECEWISE_MIN || !output.writev || this.failure) return void this.sendRaw(name, id, concat(pieces));
     this.flush();
     this.flushHeld();

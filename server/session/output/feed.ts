@@ -116,7 +116,7 @@ export class Feed implements Source {
 
   constructor(
     private readonly id: number,
-    peer: { link: Link; remote: boolean; largeFrames?: boolean; snapshotSlots: SnapshotSlots },
+    peer: { link: Link; remote: boolean; largeFrames: boolean; snapshotSlots: SnapshotSlots },
     private readonly session: FeedSource,
     private readonly scrollback: Scrollback,
     private view: View,
@@ -127,7 +127,7 @@ export class Feed implements Source {
   ) {
     this.link = peer.link;
     this.remote = peer.remote;
-    this.largeFrames = peer.largeFrames ?? false;
+    this.largeFrames = peer.largeFrames;
     this.slots = peer.snapshotSlots;
     this.restart();
   }
