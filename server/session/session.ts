@@ -145,7 +145,10 @@ export class Session implements ClientTarget, Emulated {
     const { facts, size, seats = [], usedAt = facts.createdAt, openPaste } = init;
     this.facts = facts;
     this.warning = init.warning;
-    this.readPacer = new ReadPacer(deps.lastKeystroke, () => this.updatePtyPause());
+    this.readPacer = new ReadPacer(deps.lastKeystroke, () => {
+      this.updatePtyPause();
+      if (this.painted) this.markUsed();
+    });
     this.disk = init.disk ?? { savedTo: 0, cleared: false, unread: false };
     this.recentEvents = new RecentEvents(init.recentEvents);
     this.inputAt = performance.now() - (init.sinceInputMs ?? Infinity);
@@ -284,6 +287,7 @@ export class Session implements ClientTarget, Emulated {
   }
 
   get wantsScreen(): boolean {
+    if (this.readPacer.givingWay) return false;
     for (const feed of this.clients.feeds()) if (feed.wantsScreen) return true;
     return false;
   }

@@ -21,7 +21,7 @@ export interface Emulated {
   readonly access: { wanted: boolean };
   /** A client is sent painted screens, so the emulator is kept. */
   readonly painted: boolean;
-  /** A painted screen is due, so the emulator must catch up. */
+  /** A painted screen is due, so the emulator must catch up. False while the session gives way to an echo in another. */
   readonly wantsScreen: boolean;
   /** The session is being handed over in an upgrade, so its model must not change. */
   readonly frozen: boolean;
@@ -92,7 +92,8 @@ export class EmulatorScheduler {
     this.due.delete(session);
     const [next] = this.due;
     if (next) this.schedule(next);
-    session.model.work();
+    // Since it was scheduled, the session may have begun to give way to an echo.
+    if (this.needsWork(session)) session.model.work();
     session.emulatorAdvanced();
     if (this.needsWork(session)) this.schedule(session);
     else if (session === this.catchingUp) this.sweep();

@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { ECHO_MS, LastKeystroke, ReadPacer, TYPING_MS } from './read-pacer';
+import { ECHO_MS, FLOOD_REPORTS, GIVE_WAY_GAP_MS, LastKeystroke, ReadPacer, TYPING_MS } from './read-pacer';
 
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
@@ -20,4 +20,42 @@ test('a flood gives way to typing in another session, and to none in its own', (
   expect(rested).toHaveBeenCalledOnce();
   expect(afterChunkAt(flooding, ECHO_MS)).toEqual({ batches: false, resting: false });
   expect(afterChunkAt(flooding, TYPING_MS)).toEqual({ batches: true, resting: false });
+});
+
+/** A flood that has had output since the first keystroke beside it. `onChange` records whether it gives way. */
+function floodBesideTyping() {
+  const lastKeystroke = new LastKeystroke();
+  const changes = [];
+  const typed = new ReadPacer(lastKeystroke, () => {});
+  const flooding = new ReadPacer(lastKeystroke, () => changes.push(flooding.givingWay));
+  typed.noteTyping(0);
+  flooding.afterChunk(0, 50);
+  return { typed, flooding, changes };
+}
+
+test('a flood gives way at the keystroke, before it is read again', () => {
+  const { typed, flooding, changes } = floodBesideTyping();
+  typed.noteTyping(100);
+  expect([changes, flooding.resting]).toEqual([[true], true]);
+  vi.advanceTimersByTime(ECHO_MS);
+  typed.noteTyping(200);
+  expect([changes, flooding.resting]).toEqual([[true, false], false]);
+});
+
+test.each([
+  [GIVE_WAY_GAP_MS - 1, false],
+  [GIVE_WAY_GAP_MS, true],
+])('%i ms after it last gave way, a flood does so again: %s', (gap, again) => {
+  const { typed, flooding } = floodBesideTyping();
+  typed.noteTyping(100);
+  vi.advanceTimersByTime(ECHO_MS);
+  flooding.afterChunk(0, 100 + ECHO_MS);
+  typed.noteTyping(100 + gap);
+  expect(flooding.givingWay).toBe(again);
+});
+
+test('a flood of reports rests without giving way, so that its tile is still painted', () => {
+  const { flooding } = floodBesideTyping();
+  flooding.afterChunk(FLOOD_REPORTS, 60);
+  expect(flooding).toMatchObject({ resting: true, givingWay: false });
 });

@@ -1,0 +1,21 @@
+import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { createModel } from '../../../terminal/testing/models';
+import { EmulatorScheduler } from './emulator-scheduler';
+
+beforeEach(() => void vi.useFakeTimers());
+afterEach(() => void vi.useRealTimers());
+
+test('a session that stops wanting a screen is not emulated until it wants one again', () => {
+  const scheduler = new EmulatorScheduler((action) => action());
+  const model = createModel({ cols: 20, rows: 5 });
+  const session = { model, access: { wanted: false }, painted: true, wantsScreen: true, emulatorAdvanced() {} };
+  const backlogAfterTurn = (wantsScreen) => {
+    session.wantsScreen = true;
+    scheduler.markUsed(session);
+    session.wantsScreen = wantsScreen;
+    vi.advanceTimersByTime(1);
+    return model.backlog.length;
+  };
+  model.print('text');
+  expect([backlogAfterTurn(false), backlogAfterTurn(true)]).toEqual([4, 0]);
+});
