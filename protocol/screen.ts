@@ -1,8 +1,9 @@
 // What the two ends tell each other about terminals: a session's screen, and a client's own terminal.
 import * as v from 'valibot';
 import { count, flag, Point, Size, shortText } from './fields';
-import { built, lazyObject } from './lazy-schema';
+import { lazyObject } from './lazy-schema';
 import { SIZE_MAX } from './limits';
+import { malformed } from './link/frame';
 
 /** The modes that change what a terminal sends. A painted client mirrors them, so that keys reach the program right. */
 export const InputModes = lazyObject(() => ({
@@ -35,13 +36,15 @@ const ScreenColours = lazyObject(() => ({
   palette: v.optional(v.pipe(v.array(v.tuple([count, rgb])), v.maxLength(256))),
 }));
 
+/** Relative to the crop. `shape` is the parameter of DECSCUSR. */
+const ScreenCursor = lazyObject(() => ({ x: count, y: count, visible: v.boolean(), shape: v.optional(count, 0) }));
+
+/** What seldom changes from one screen to the next. */
 const ScreenFacts = lazyObject(() => ({
   /** The session's size, which the crop may be smaller or larger than. */
   size: Size,
   /** The session's cell that is at the crop's top left, counted from 0. */
   origin: Point,
-  /** Relative to the crop. `shape` is the parameter of DECSCUSR. */
-  cursor: v.object({ x: count, y: count, visible: v.boolean(), shape: v.optional(count, 0) }),
   modes: InputModes,
   title: v.optional(v.string(), ''),
   /** It is the alternate screen, which has no history. */
@@ -58,36 +61,72 @@ const ScreenFacts = lazyObject(() => ({
  */
 export interface Screen extends v.InferOutput<typeof ScreenFacts> {
   lines: string[];
+  cursor: v.InferOutput<typeof ScreenCursor>;
   /** `lines` leave these to the client; see terminal/paint/recolour.ts. */
   colours: v.InferOutput<typeof ScreenColours>;
 }
 
-/** A screen, as the lines that differ from the one sent before it. */
+/** A screen, as what differs from the one sent before it. */
 export const ScreenUpdate = lazyObject(() => ({
-  ...built(ScreenFacts).entries,
   /** The serial of the view that this answers. */
   serial: count,
-  /** Left out while they stay the same. */
-  colours: v.optional(ScreenColours),
   changed: v.array(v.tuple([v.pipe(count, v.maxValue(SIZE_MAX)), v.string()])),
+  cursor: ScreenCursor,
+  /** Each of these two is left out while it stays the same. */
+  facts: v.optional(ScreenFacts),
+  colours: v.optional(ScreenColours),
 }));
 export type ScreenUpdate = v.InferOutput<typeof ScreenUpdate>;
 
-export function screenUpdate(serial: number, before: Screen | undefined, screen: Screen): ScreenUpdate {
-  const { lines, colours, ...facts } = screen;
+/** Each line that differs, with its row. */
+export function changedLines(before: readonly string[] | undefined, lines: readonly string[]): [number, string][] {
   const changed: [number, string][] = [];
-  lines.forEach((line, row) => {
-    if (line !== before?.lines[row]) changed.push([row, line]);
-  });
-  const recoloured = !before || JSON.stringify(colours) !== JSON.stringify(before.colours);
-  return { ...facts, ...(recoloured && { colours }), serial, changed };
+  for (let row = 0; row < lines.length; row++) if (lines[row] !== before?.[row]) changed.push([row, lines[row] ?? '']);
+  return changed;
 }
 
-export function applyScreenUpdate(before: Screen | undefined, { serial: _, changed, ...facts }: ScreenUpdate): Screen {
-  const lines = [...(before?.lines ?? [])];
-  for (const [row, line] of changed) lines[row] = line;
-  const colours = facts.colours ?? before?.colours ?? {};
-  return { ...facts, colours, lines: Array.from(lines, (line) => line ?? '') };
+/** Turns the screens of one view into updates. */
+export class ScreenDiffer {
+  private lines: string[] | undefined;
+  /** The rest of the last screen, as JSON. */
+  private cursor = '';
+  private facts = '';
+  private colours = '';
+
+  /** Returns undefined if nothing differs. */
+  update(serial: number, screen: Screen): ScreenUpdate | undefined {
+    const { lines, cursor, colours, size, origin, modes, title, alternate, reversed, wrapped } = screen;
+    const facts = { size, origin, modes, title, alternate, reversed, wrapped };
+    const update: ScreenUpdate = { serial, changed: changedLines(this.lines, lines), cursor };
+    this.lines = lines;
+    if (this.takeChange('facts', facts)) update.facts = facts;
+    if (this.takeChange('colours', colours)) update.colours = colours;
+    const moved = this.takeChange('cursor', cursor);
+    return moved || update.changed.length > 0 || update.facts || update.colours ? update : undefined;
+  }
+
+  private takeChange(part: 'cursor' | 'facts' | 'colours', value: object): boolean {
+    const before = this[part];
+    this[part] = JSON.stringify(value);
+    return this[part] !== before;
+  }
+}
+
+/** One update that does what these two do in turn. */
+export function mergeScreenUpdates(first: ScreenUpdate, second: ScreenUpdate): ScreenUpdate {
+  const { facts = first.facts, colours = first.colours } = second;
+  return { ...second, facts, colours, changed: [...new Map([...first.changed, ...second.changed])] };
+}
+
+export function applyScreenUpdate(before: Screen | undefined, update: ScreenUpdate): Screen {
+  const { changed, cursor, facts = before, colours = before?.colours ?? {} } = update;
+  if (!facts) throw malformed('a first screen without its size and modes');
+  const lines = before?.lines.slice() ?? [];
+  for (const [row, line] of changed) {
+    while (lines.length < row) lines.push('');
+    lines[row] = line;
+  }
+  return { ...facts, cursor, colours, lines };
 }
 
 /** These fields are typed into programs as answers, so each admits only what such an answer holds. */

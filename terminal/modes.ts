@@ -30,6 +30,7 @@ export const NO_INPUT_MODES: InputModes = new TerminalState().inputModes();
 
 /** The sequences that take a terminal from one set of input modes to another. */
 export function inputModeChanges(from: InputModes, to: InputModes): string {
+  if (from === to) return '';
   const flag = (key: 'cursorKeys' | 'paste' | 'focus') =>
     from[key] === to[key] ? '' : privateMode(MODE[key], to[key]);
   const choice = (key: 'mouse' | 'mouseEncoding') =>

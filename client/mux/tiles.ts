@@ -294,9 +294,9 @@ export class Tiles implements TileList {
         display.predict(tile, (predictor) => predictor.typed(bytes, end));
       },
       echo: (report) => display.predict(tile, (predictor) => predictor.report(report)),
-      screen: (screen) => {
+      screen: (screen, update) => {
         const first = !tile.hasContent;
-        display.screen(tile, screen);
+        display.screen(tile, screen, update);
         if (first) context.update();
       },
       clipboard: ({ sequence }) => tile === ui.focused && terminal.alert('clipboard', sequence),

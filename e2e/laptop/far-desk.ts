@@ -54,8 +54,8 @@ export function answerAt(port: number): Promise<string> {
 export function paintBlank({ link }: RawPeer): void {
   link.handle({
     view(id, { serial, cols, rows }) {
-      const cursor = { x: 0, y: 0, visible: true };
-      link.send('screen', id, { serial, size: { cols, rows }, origin: { x: 0, y: 0 }, cursor, modes: {}, changed: [] });
+      const facts = { size: { cols, rows }, origin: { x: 0, y: 0 }, modes: {} };
+      link.send('screen', id, { serial, changed: [], cursor: { x: 0, y: 0, visible: true }, facts });
     },
   });
 }

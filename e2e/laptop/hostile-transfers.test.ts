@@ -13,6 +13,7 @@ import { archiveOf, treeOf } from '../../transport/files/testing/transfers';
 import { FakeDaemon, PROMPT, RawClient, until } from '../rig';
 import { Desktop } from '../rig/desktop';
 import { test } from '../rig/fixture';
+import { paintBlank } from './far-desk';
 import { acceptDownload, downloadsOf, namesIn, upload } from './transfers';
 
 function watch(channel) {
@@ -31,9 +32,7 @@ async function hostile(world, env = {}, args = []) {
   const channels = new ChannelTable(peer.link, 'daemon');
   const offer = (transfer, contents, client?) =>
     watch(channels.open(DOWNLOAD, { session: 'fake-session', transfer, contents, client }));
-  // The client draws its notices over a screen that the daemon has painted.
-  const blank = { origin: { x: 0, y: 0 }, cursor: { x: 0, y: 0, visible: true }, modes: {}, changed: [] };
-  peer.link.handle({ view: (_, view) => peer.link.send('screen', id, { ...blank, serial: view.serial, size: view }) });
+  paintBlank(peer);
   return { term, peer, id, channels, offer };
 }
 

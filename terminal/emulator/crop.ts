@@ -38,6 +38,7 @@ export function cropScreen(grid: ScreenCells, crop: Size & { links?: boolean }, 
   const width = Math.min(crop.cols, cols - origin.x);
   const out = new ByteQueue();
   const shown = Math.min(crop.rows, rows - origin.y);
+  out.reserve(shown * (width + 1));
   for (let line = origin.y; line < origin.y + shown; line++) {
     const row = grid.row(line);
     const detail = crop.links && linkBytes(row) <= ROW_LINKS_MAX ? 'linked' : 'styled';

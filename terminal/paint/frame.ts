@@ -58,7 +58,9 @@ function paintRow(before: Span[] | undefined, spans: Span[], y: number): string 
 
 /** Paints the spans that differ, for a terminal whose pen is the default. `top` is the row of the first. */
 export function paintRows(before: Span[][], rows: Span[][], top = 0): string {
-  const painted = rows.map((spans, index) => paintRow(before[index], spans, top + index)).join('');
+  let painted = '';
+  for (let y = 0; y < rows.length; y++)
+    if (rows[y] !== before[y]) painted += paintRow(before[y], rows[y] ?? [], top + y);
   return painted && privateMode(MODE.wrap, false) + painted + privateMode(MODE.wrap, true);
 }
 

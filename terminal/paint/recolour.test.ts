@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { applyScreenUpdate, screenUpdate } from '../../protocol/screen';
+import { applyScreenUpdate, ScreenDiffer } from '../../protocol/screen';
 import { createModel } from '../testing/models';
 import { recolour } from './recolour';
 
@@ -41,10 +41,12 @@ test('the background covers a short line to its full width', () => {
 
 test('colours are sent only when they change', () => {
   const model = createModel(SIZE);
+  const differ = new ScreenDiffer();
   let client;
   const sent = [osc('12;red'), 'x', osc('112')].map((output) => {
     model.print(output);
-    const update = screenUpdate(1, client, model.screen(SIZE));
+    model.catchUp();
+    const update = differ.update(1, model.screen(SIZE));
     client = applyScreenUpdate(client, update);
     return [update.colours, client.colours.cursor];
   });

@@ -16,7 +16,7 @@ export interface ViewerEvents {
   /** The program's own bytes, which go on from the last snapshot. They may end inside a sequence. */
   output?(bytes: Uint8Array, known: Pick<Output, 'textOnly'>): void;
   /** The view is painted, whether that was asked for or the sizes differ. A snapshot comes before any more output. */
-  screen?(screen: Screen): void;
+  screen?(screen: Screen, update: ScreenUpdate): void;
   /** Scrolls the terminal until its cursor is no lower than the session's, and resolves to the row that it is then on. */
   align?(cursor: Message<'cursor'>): Promise<number | undefined>;
 }
@@ -138,9 +138,14 @@ export class Viewer {
     if (update.serial !== this.serial) return;
     this.draw(this.waiting);
     this.intact = false;
-    this.undrawn = new ByteQueue();
-    this.screen = applyScreenUpdate(this.screen, update);
-    this.events.screen?.({ ...this.screen, lines: this.screen.lines.slice(0, this.wanted.rows) });
+    if (this.undrawn.length > 0) this.undrawn = new ByteQueue();
+    const screen = applyScreenUpdate(this.screen, update);
+    const { rows } = this.wanted;
+    this.screen = screen;
+    this.events.screen?.(
+      screen.lines.length > rows ? { ...screen, lines: screen.lines.slice(0, rows) } : screen,
+      update,
+    );
   }
 
   onCursor(cursor: Message<'cursor'>): Promise<number | undefined> | undefined {

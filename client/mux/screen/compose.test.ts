@@ -2,6 +2,7 @@ import { Terminal } from '@xterm/headless';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { SILENT } from '../../../protocol/failure';
+import { applyScreenUpdate } from '../../../protocol/screen';
 import { LOCAL } from '../../../protocol/target';
 import { seeded } from '../../../protocol/testing/seeded';
 import { NO_INPUT_MODES } from '../../../terminal/modes';
@@ -13,7 +14,7 @@ import { HelpOverlay } from '../overlays/help';
 import { Tile } from '../tile';
 import { UiState } from '../ui-state';
 import { wall } from '../wall/grid';
-import { compose } from './compose';
+import { BareFrame, compose } from './compose';
 
 const NOW = 1000;
 
@@ -106,6 +107,43 @@ test('painting the differences gives the same screen as painting everything', as
 });
 
 const SIZE = { cols: 101, rows: 8 };
+
+const bareFrameOf = (ui) => BareFrame.of(frameOf(ui), ui, ui.overlays(NOW));
+
+function follow(bare, tile, update) {
+  tile.received(applyScreenUpdate(tile.screen, update));
+  return bare.follow(tile, update);
+}
+
+test('a bare frame that follows text and cursors equals one that is composed anew', () => {
+  const line = fc.constantFrom('', 'a', '\x1b[31m日本', 'x'.repeat(200), '\x1b[H\n');
+  const update = fc.record({
+    changed: fc.array(fc.tuple(fc.nat(25), line)),
+    cursor: fc.record({ x: fc.nat(120), y: fc.nat(25), visible: fc.boolean(), shape: fc.nat(2) }),
+  });
+  const property = fc.property(fc.array(fc.tuple(fc.nat(3), update)), fc.nat(3), (updates, focus) => {
+    const ui = uiWith({ cols: 101, rows: 20 }, [[], ['one'], [], ['two']], { focus });
+    Object.assign(ui.focused.screen, { reversed: true, colours: { background: 0xff, cursor: 0xff00 } });
+    const bare = bareFrameOf(ui);
+    for (const [index, each] of updates) {
+      const before = bare.frame;
+      const painted = paintFrame(UNPAINTED, before);
+      expect(follow(bare, ui.tiles[index], each)).toBe(true);
+      expect(paintFrame(UNPAINTED, bare.frame)).toBe(paintFrame(UNPAINTED, frameOf(ui)));
+      expect(paintFrame(UNPAINTED, before)).toBe(painted);
+    }
+  });
+  fc.assert(property, seeded(50));
+});
+
+test('a bare frame does not follow new facts or colours, and a frame with an overlay or in full screen is not bare', () => {
+  const ui = uiWith(SIZE, [[], []]);
+  const { screen } = ui.focused;
+  const follows = (more) => follow(bareFrameOf(ui), ui.focused, { changed: [], cursor: screen.cursor, ...more });
+  expect([{}, { facts: screen }, { colours: {} }].map(follows)).toEqual([true, false, false]);
+  const others = [{ notice: 'hello' }, { help: true }, { layout: focusedSplit }];
+  expect(others.map((options) => bareFrameOf(uiWith(SIZE, [[], []], options)))).toEqual(others.map(() => undefined));
+});
 
 test('only what changed is painted', () => {
   const frame = (second) => frameOf(uiWith(SIZE, [['same', second], ['other']]));

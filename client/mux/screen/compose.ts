@@ -1,7 +1,7 @@
 // Composes a frame from the layout and the overlays: each tile's picture, the titles, and the panels over them.
 
 import type { Rect, Size } from '../../../protocol/fields';
-import type { InputModes, Screen } from '../../../protocol/screen';
+import type { InputModes, Screen, ScreenUpdate } from '../../../protocol/screen';
 import { stripControls } from '../../../protocol/text';
 import { NO_INPUT_MODES } from '../../../terminal/modes';
 import { type Frame, type Span, wholeRow } from '../../../terminal/paint/frame';
@@ -11,6 +11,7 @@ import { textWidth } from '../../../terminal/width';
 import type { Overlay, Panel } from '../overlays/overlay';
 import { accent, faint, focusBar } from '../styles';
 import type { Tile } from '../tile';
+import type { UiState } from '../ui-state';
 import { titleOf, wallStatusLine } from '../wall/titles';
 import { type Surroundings, statusLine } from './whereabouts';
 
@@ -57,9 +58,18 @@ function pictureOf(tile: Tile, overlays: Overlay[], size: Size): Picture {
     return { ...replaced, modes: (overlays.some((each) => each.closesOnTyping) && tile.screen?.modes) || OWN_MODES };
   if (!tile.screen) return EMPTY;
   const { lines, cursor, modes } = overlays.find(({ guessed }) => guessed)?.guessed ?? tile.screen;
-  const [x, y] = [Math.min(cursor.x, size.cols - 1), Math.min(cursor.y, size.rows - 1)];
-  const visible = cursor.visible && !tile.ending && cursor.x <= size.cols && y === cursor.y;
-  return { lines, modes, cursor: { x, y: Math.max(y, 0), visible, shape: cursor.shape } };
+  return { lines, modes, cursor: cursorWithin(size, cursor, tile) };
+}
+
+/** A cursor that lies outside the tile's body is hidden. */
+function cursorWithin({ cols, rows }: Size, cursor: Screen['cursor'], { ending }: Tile): Screen['cursor'] {
+  const y = Math.min(cursor.y, rows - 1);
+  const visible = cursor.visible && !ending && cursor.x <= cols && y === cursor.y;
+  return { x: Math.min(cursor.x, cols - 1), y: Math.max(y, 0), visible, shape: cursor.shape };
+}
+
+function cursorInFrame(body: Rect, { x, y, visible, shape }: Screen['cursor'], look?: Look): Frame['cursor'] {
+  return { x: body.x + x, y: body.y + y, visible, shape, colour: look?.colours.cursor };
 }
 
 /** Joins the overlays' panels, topmost first. One that is being typed into goes last, so its line stays visible. */
@@ -139,8 +149,7 @@ export function compose(
       put(y, panelLine ?? picture.lines[y] ?? '', panelLine === undefined ? look : undefined);
     }
     if (isPopup) drawPopupBorder(rows, body, size);
-    const placed = { ...cursor, x: body.x + cursor.x, y: body.y + cursor.y, colour: look?.colours.cursor };
-    if (tile === ui.focused) focus = { modes, cursor: placed };
+    if (tile === ui.focused) focus = { modes, cursor: cursorInFrame(body, cursor, look) };
   }
   if (arrangement.status && !cover) rows[size.rows - 1] = wholeRow(wallStatusLine(ui, arrangement), size.cols);
   if (ui.hasStatusLine && ui.focused && !cover) {
@@ -157,4 +166,40 @@ export function compose(
   const title = ui.onWall ? '' : stripControls(ui.focused?.screen?.title ?? '');
   const wrapped = fullScreenTile?.screen?.wrapped;
   return { size, rows, cursor, modes: terminalModes(modes, fullScreenTile ? [] : [...places.keys()]), title, wrapped };
+}
+
+/**
+ * A frame of tiles with nothing over them. It follows changes to their text and their cursor without being composed
+ * again, which would take most of an echo's time.
+ */
+export class BareFrame {
+  private constructor(
+    public frame: Frame,
+    private readonly places: Map<Tile, Rect>,
+    private readonly focused: Tile | undefined,
+  ) {}
+
+  /** For a frame that has just been composed. Undefined if anything lies over a tile, or one fills the terminal. */
+  static of(frame: Frame, ui: UiState, overlays: Overlay[]): BareFrame | undefined {
+    const isBare = overlays.length === 0 && !ui.arrange().popup && !ui.fullScreenTile;
+    return isBare ? new BareFrame(frame, ui.places(), ui.focused) : undefined;
+  }
+
+  /** Returns false if the update changes more than text and cursor, so that a new frame must be composed. */
+  follow(tile: Tile, { changed, facts, colours }: ScreenUpdate): boolean {
+    const { frame } = this;
+    const { screen } = tile;
+    const body = this.places.get(tile);
+    if (!body || !screen || facts || colours) return false;
+    const look = { colours: screen.colours, reversed: screen.reversed };
+    const rows = frame.rows.slice();
+    for (const [y, line] of changed) {
+      const spans = y < body.rows && rows[body.y + y];
+      if (spans) rows[body.y + y] = spans.map((span) => (span.x === body.x ? spanOf(tile, y, line, body, look) : span));
+    }
+    const cursor =
+      tile === this.focused ? cursorInFrame(body, cursorWithin(body, screen.cursor, tile), look) : frame.cursor;
+    this.frame = { ...frame, rows, cursor };
+    return true;
+  }
 }

@@ -7,7 +7,7 @@ import { NO_BYTES } from '../../../protocol/bytes';
 import { type Size, sameSize } from '../../../protocol/fields';
 import type { Message } from '../../../protocol/messages';
 import type { Output } from '../../../protocol/output';
-import type { HistoryRange, Screen } from '../../../protocol/screen';
+import type { HistoryRange, Screen, ScreenUpdate } from '../../../protocol/screen';
 import { takesQueries } from '../../../terminal/input/probe';
 import { wholeRow } from '../../../terminal/paint/frame';
 import { Tape } from '../../../terminal/paint/tape';
@@ -17,7 +17,7 @@ import type { Predictor } from '../predict/predictor';
 import { bad } from '../styles';
 import type { Tile } from '../tile';
 import type { UiState } from '../ui-state';
-import { compose, joinPanels } from './compose';
+import { BareFrame, compose, joinPanels } from './compose';
 import type { TerminalOutput } from './output';
 import { ReportRelay } from './report-relay';
 import type { TerminalProbe } from './terminal-probe';
@@ -36,6 +36,8 @@ export class Display {
   private visible = false;
   private scheduled = false;
   private paintedAt = 0;
+  /** The frame to paint next, for as long as nothing has changed but the text and the cursor of its tiles. */
+  private bare: BareFrame | undefined;
   /** The focused tile and its predictor, while echo is predicted. */
   private predicting: { tile: Tile; predictor: Predictor } | undefined;
   /** Loaded on first use, since it brings an emulator with it. */
@@ -90,6 +92,7 @@ export class Display {
 
   hide(): void {
     this.visible = false;
+    this.bare = undefined;
     this.writer.leave();
     const cleared = this.reports.changeTo();
     if (cleared) this.terminal.write(cleared);
@@ -166,17 +169,18 @@ export class Display {
     this.writer.output(bytes, predictor?.sketch(), known);
   }
 
-  screen(tile: Tile, screen: Screen): void {
+  screen(tile: Tile, screen: Screen, update: ScreenUpdate): void {
     if (tile.painted) this.ui.replacing(tile)?.noteOutput?.();
     const isEcho = tile === this.ui.focused && tile.painted && !this.terminal.behind;
     tile.received(screen);
     // The daemon sends `cursor` ahead of the first screen of the new size, or not at all.
     if (this.alignTimer && sameSize(screen.size, this.ui.size)) this.stopAwaitingAlign();
     this.predictorOf(tile)?.screen(screen);
+    if (!this.bare?.follow(tile, update)) this.bare = undefined;
     // Paint the focused tile at once, so that its echo never waits for the next frame. The daemon limits the rate of
     // screens.
     if (isEcho) this.paint();
-    else this.invalidate();
+    else this.schedule();
   }
 
   /** Calls `tell` with the tile's predictor, if it has one, and then shows the new guess. */
@@ -223,18 +227,10 @@ export class Display {
     this.syncReports();
   }
 
-  /** Schedules a frame. */
+  /** Schedules a frame that is composed anew. Call it after any change of the UI state. */
   invalidate(): void {
-    if (this.scheduled || this.terminal.behind || !this.needsPaint()) return;
-    this.scheduled = true;
-    const paint = () => {
-      this.scheduled = false;
-      this.paintedAt = Date.now();
-      this.paint();
-    };
-    const wait = Math.min(this.paintedAt + FRAME_MS - Date.now(), FRAME_MS);
-    if (wait > 0) setTimeout(paint, wait);
-    else setImmediate(paint);
+    this.bare = undefined;
+    this.schedule();
   }
 
   /** For a focused, ended tile that stays in view. If it is passed through, prints how it ended below its output. */
@@ -245,12 +241,25 @@ export class Display {
 
   /** For a focused, ended tile that is being removed. In full screen, keeps its last screen for the scrollback. */
   keepLastScreen(tile: Tile): void {
-    if (!this.writer.isStreaming(tile)) this.paint({ withEnding: false });
+    if (!this.writer.isStreaming(tile)) this.composeAndPaint({ withEnding: false });
     if (this.visible && tile === this.ui.fullScreenTile && tile.hasContent) this.writer.keep();
   }
 
   private get ui(): UiState {
     return this.surroundings.ui;
+  }
+
+  private schedule(): void {
+    if (this.scheduled || this.terminal.behind || !(this.bare || this.needsPaint())) return;
+    this.scheduled = true;
+    const paint = () => {
+      this.scheduled = false;
+      this.paintedAt = Date.now();
+      this.paint();
+    };
+    const wait = Math.min(this.paintedAt + FRAME_MS - Date.now(), FRAME_MS);
+    if (wait > 0) setTimeout(paint, wait);
+    else setImmediate(paint);
   }
 
   private stopAwaitingAlign(): void {
@@ -283,7 +292,12 @@ export class Display {
     return this.visible && focused !== undefined && !passedThrough;
   }
 
-  private paint({ withEnding = true } = {}): void {
+  private paint(): void {
+    if (this.bare) this.writer.paint(this.bare.frame);
+    else this.composeAndPaint();
+  }
+
+  private composeAndPaint({ withEnding = true } = {}): void {
     if (!this.needsPaint() || this.alignTimer) return;
     const { ui, writer } = this;
     const { size, fullScreenTile: tile } = ui;
@@ -309,6 +323,8 @@ export class Display {
       const viewer = this.scrollbackOwner?.attachment?.viewer;
       if (viewer && !writer.holdsSession) viewer.normalScreen = 'parked';
       ui.consent.drawn(now);
+      // A prediction may appear without a call of `invalidate`.
+      this.bare = withEnding && !this.predicting ? BareFrame.of(frame, ui, overlays) : undefined;
     }
   }
 }

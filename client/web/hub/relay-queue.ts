@@ -7,7 +7,7 @@ import type { Link } from '../../../protocol/link/link';
 import type { Source } from '../../../protocol/link/send-scheduler';
 import type { Message } from '../../../protocol/messages';
 import { OUTPUT_HEAD_SIZE } from '../../../protocol/output';
-import type { ScreenUpdate } from '../../../protocol/screen';
+import { mergeScreenUpdates, type ScreenUpdate } from '../../../protocol/screen';
 import { Condition } from '../../../protocol/wait';
 import { BEHIND_BYTES } from '../limits';
 
@@ -54,7 +54,7 @@ export class RelayQueue implements Source {
     this.dropEarlierViews(message.serial);
     const last = this.entries.at(-1);
     if (last?.name !== 'screen') this.push({ name: 'screen', message });
-    else last.message = { ...message, changed: [...new Map([...last.message.changed, ...message.changed])] };
+    else last.message = mergeScreenUpdates(last.message, message);
   }
 
   copy(sequence: Uint8Array): void {

@@ -77,10 +77,7 @@ function setUp({ agent = undefined } = {}) {
 const screen = (serial, changed) => ({
   serial,
   changed,
-  size: SIZE,
-  origin: { x: 0, y: 0 },
   cursor: { x: 0, y: 0, visible: true },
-  modes: {},
 });
 
 test('a page attaches to a session that exists, and can start none, offer no agent and open no port', () => {

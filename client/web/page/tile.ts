@@ -1,7 +1,7 @@
 // A tile of the wall: a live crop of one session. It is plain DOM text, since a browser allows too few WebGL contexts
 // to give each tile an xterm.
 import type { Size } from '../../../protocol/fields';
-import { type Screen, screenUpdate } from '../../../protocol/screen';
+import { changedLines, type Screen } from '../../../protocol/screen';
 import { recolour } from '../../../terminal/paint/recolour';
 import type { Attachment, AttachmentEvents, AttachOptions } from '../../core/attachment/attachment';
 import { TILE_SIZE_MAX } from '../limits';
@@ -95,7 +95,7 @@ export class WallTile implements Row<Entry> {
     const view: Size | undefined = this.attachment?.view;
     this.timer = undefined;
     if (!latest) return;
-    const { changed } = screenUpdate(0, this.shown, latest);
+    const changed = changedLines(this.shown?.lines, latest.lines);
     const rows = latest.lines.length;
     this.shown = latest;
     if (view) screen.style.setProperty('--cols', String(view.cols));

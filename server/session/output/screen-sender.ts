@@ -1,6 +1,6 @@
 // Paces and diffs the screens that a painted view is sent.
 import type { View } from '../../../protocol/messages';
-import { type Screen, type ScreenUpdate, screenUpdate } from '../../../protocol/screen';
+import { ScreenDiffer, type ScreenUpdate } from '../../../protocol/screen';
 import type { TerminalModel } from '../../../terminal/model';
 
 /** A flood is painted 30 times a second. */
@@ -18,15 +18,12 @@ const FIRST_SCREEN_MS = 250;
 /** The most output that counts as an echo, allowing for a line editor that redraws its line. */
 export const TYPING_BYTES = 512;
 
-function factsOf({ lines: _, ...facts }: Screen): string {
-  return JSON.stringify(facts);
-}
-
 export class ScreenSender {
   /** The output offset as of the last screen that was sent. */
   offset: number | undefined;
-  private shown: Screen | undefined;
-  /** The offset of `shown`, if that is the screen from before a frame that the program had not finished. */
+  /** Has the last screen that was sent, while the client has it too. */
+  private shown: ScreenDiffer | undefined;
+  /** The offset of the last screen, if that is the screen from before a frame that the program had not finished. */
   private heldOffset: number | undefined;
   private stale = true;
   private wantedAt: number | undefined;
@@ -71,18 +68,17 @@ export class ScreenSender {
     const catchUpMs = this.shown ? Math.min(now - this.wantedAt, FRAME_MS) : 0;
     this.wantedAt = undefined;
     this.stale = false;
-    const { shown } = this;
     const screen = model.screen(view, { finished: !last });
     if (view.kind === 'screen') screen.wrapped = model.wrappedRows();
-    const update = screenUpdate(view.serial, shown, screen);
+    this.shown ??= new ScreenDiffer();
+    const update = this.shown.update(view.serial, screen);
     // A little output that changes a line or two is typing, which is cheap to send and wanted at once.
-    const isTyping = update.changed.length <= 2 && offset - (this.offset ?? 0) <= TYPING_BYTES;
-    this.shown = screen;
+    const isTyping = (update?.changed.length ?? 0) <= 2 && offset - (this.offset ?? 0) <= TYPING_BYTES;
     this.offset = offset;
     this.nextFrameAt =
       Math.max(this.nextFrameAt, now) + (isTyping ? FRAME_MS / 8 : Math.max(FRAME_MS, catchUpMs / FLOOD_SHARE));
     this.pause(this.nextFrameAt - now - BURST_FRAMES * FRAME_MS);
-    return shown && update.changed.length === 0 && factsOf(shown) === factsOf(screen) ? undefined : update;
+    return update;
   }
 
   stop(): void {
