@@ -6,6 +6,7 @@ import { DEFAULT_PEN, type Pen } from '../pen';
 import type { ScreenName } from '../state/state';
 import { WIDTH_TABLE } from '../width';
 import { clearsScreen } from './clearing';
+import { CroppedRows } from './crop';
 import { ASCII, CHARSET_SLOTS, type Cursor } from './cursor';
 import { Placement } from './placement';
 import { NO_MARKS, PROMPT_MARK_CODES, type PromptMark, withMark } from './prompt-marks';
@@ -36,6 +37,7 @@ export class Grid implements PatchedGrid {
   lastPrinted = 0;
   readonly charsetNames = new Map<unknown, string>();
   readonly placement: Placement = new Placement(this);
+  readonly cropped = new CroppedRows();
   private readonly core: Core;
   private readonly input: Core['_inputHandler'];
 
@@ -110,7 +112,12 @@ export class Grid implements PatchedGrid {
   }
 
   write(bytes: Uint8Array): void {
+    const top = this.buffer().lines.get(0);
     this.input.parse(bytes);
+    const { start, end } = this.input._dirtyRowTracker;
+    // For a change of screens, xterm.js tracks only the rows of the scroll region. Such a change replaces the top row.
+    if (this.buffer().lines.get(0) === top) this.cropped.forget(start, end + 1);
+    else this.cropped.forget(0, Infinity);
   }
 
   setPen(pen: Pen, link = this.link): void {

@@ -41,6 +41,8 @@ interface InputHandler
     Handlers<'insertLines' | 'deleteLines' | 'scrollUp' | 'scrollDown' | 'repeatPrecedingCharacter'> {
   _curAttrData: Attributes;
   _parser: { precedingJoinState: number; currentState: number };
+  /** The first and last rows that the latest `parse` has changed, or has had the cursor on. */
+  _dirtyRowTracker: { start: number; end: number };
   _eraseAttrData(): Attributes;
   _restrictCursor(): void;
   _moveCursor(x: number, y: number): void;
