@@ -1,38 +1,58 @@
 // How much a flood in one tile delays the echo in another.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { PROMPT } from '../../e2e/rig';
-import { figure, medians, ms, type Row, type Scenario, timed, tmux } from '../measure';
+import { figure, median, ms, type Row, type Scenario, timed, tmux } from '../measure';
 import { Probe } from '../probe';
 import { ENDLESS } from '../workloads';
 
 const TILES = ['1', '2', '3', '4', '5', '6', '7', '8', '9'];
 const size = { cols: 210, rows: 60 };
 
-/**
- * The median echo before and during the flood. Each character is erased, so that a repaint cannot pass for the next
- * echo.
- */
-async function echoes(probe: Probe, flood: (keys: string) => Promise<unknown>): Promise<[number, number]> {
-  const echo = async () => {
-    const took = await timed(() => probe.echo());
-    probe.send('\x7f');
-    await sleep(100);
-    return took;
-  };
-  const [calm] = await medians(21, echo);
-  await flood(`${ENDLESS}\r`);
-  await sleep(1000);
-  const [busy] = await medians(21, echo);
-  await flood('\x03');
-  return [calm, busy];
+/** A turn is this many echoes before a flood, and as many during it. */
+const ECHOES = 15;
+const TURNS = 5;
+
+interface Tiled {
+  probe: Probe;
+  /** Types into the tile that floods. */
+  typeBeside(keys: string): Promise<unknown>;
 }
 
-function echoRow(work: string, [calm, busy]: [number, number], [peerCalm, peerBusy]: [number, number]): Row {
+/** Each character is erased, so that a repaint cannot pass for the next echo. */
+async function echoes(probe: Probe): Promise<number[]> {
+  const took: number[] = [];
+  while (took.length < ECHOES) {
+    took.push(await timed(() => probe.echo()));
+    probe.send('\x7f');
+    await sleep(100);
+  }
+  return took;
+}
+
+async function turn({ probe, typeBeside }: Tiled): Promise<{ calm: number[]; busy: number[] }> {
+  const calm = await echoes(probe);
+  await typeBeside(`${ENDLESS}\r`);
+  await sleep(1000);
+  const busy = await echoes(probe);
+  await typeBeside('\x03');
+  await probe.settle();
+  return { calm, busy };
+}
+
+function summary(turns: Awaited<ReturnType<typeof turn>>[]): { busy: number; text: string } {
+  const [calm, busy] = [median(turns.flatMap((each) => each.calm)), median(turns.flatMap((each) => each.busy))];
+  return { busy, text: `${ms(busy)}, ${figure(busy - calm)} over calm` };
+}
+
+async function echoRow(work: string, inMux: Tiled, inTmux: Tiled): Promise<Row> {
+  const turns = [];
+  while (turns.length < TURNS) turns.push({ ours: await turn(inMux), theirs: await turn(inTmux) });
+  const [ours, theirs] = [summary(turns.map((each) => each.ours)), summary(turns.map((each) => each.theirs))];
   return {
     work,
-    ours: `${ms(busy)}, ${figure(busy - calm)} over calm`,
-    peer: `tmux panes: ${ms(peerBusy)}, ${figure(peerBusy - peerCalm)} over calm`,
-    ratio: `${figure(busy / peerBusy)}x the time`,
+    ours: ours.text,
+    peer: `tmux panes: ${theirs.text}`,
+    ratio: `${figure(ours.busy / theirs.busy)}x the time`,
   };
 }
 
@@ -42,10 +62,13 @@ export const SPLIT: Scenario = {
     const ours = await Probe.shell(world, ['mux', '-s', 'flood']);
     await ours.ask('\x1c%', PROMPT.trim());
     await ours.settle();
-    const inMux = await echoes(ours, (keys) => world.ok(['muxa', 'send', '-s', 'flood', keys]));
     const theirs = await Probe.shell(world, tmux(world, 'new', ';', 'split-window', '-h'));
-    const inTmux = await echoes(theirs, (keys) => world.ok(tmux(world, 'send-keys', '-t', '.0', '-l', keys)));
-    return [echoRow('Echo in a split while the other tile floods', inMux, inTmux)];
+    const row = await echoRow(
+      'Echo in a split while the other tile floods',
+      { probe: ours, typeBeside: (keys) => world.ok(['muxa', 'send', '-s', 'flood', keys]) },
+      { probe: theirs, typeBeside: (keys) => world.ok(tmux(world, 'send-keys', '-t', '.0', '-l', keys)) },
+    );
+    return [row];
   },
 };
 
@@ -54,12 +77,14 @@ export const WALL: Scenario = {
   async run(world) {
     for (const name of TILES) await world.ok(['muxa', 'new', '-s', name]);
     const wall = await Probe.shell(world, ['mux', 'wall', ...TILES.map((name) => `local#${name}`)], { size });
-    const inMux = await echoes(wall, (keys) => world.ok(['muxa', 'send', '-s', '9', keys]));
-
     const panes = await Probe.shell(world, tmux(world, 'new'), { size });
     for (const _ of TILES.slice(1)) await world.ok(tmux(world, 'split-window', '-d', ';', 'select-layout', 'tiled'));
     await panes.settle();
-    const inTmux = await echoes(panes, (keys) => world.ok(tmux(world, 'send-keys', '-t', '.8', '-l', keys)));
-    return [echoRow('Echo in one of nine tiles while another floods', inMux, inTmux)];
+    const row = await echoRow(
+      'Echo in one of nine tiles while another floods',
+      { probe: wall, typeBeside: (keys) => world.ok(['muxa', 'send', '-s', '9', keys]) },
+      { probe: panes, typeBeside: (keys) => world.ok(tmux(world, 'send-keys', '-t', '.8', '-l', keys)) },
+    );
+    return [row];
   },
 };
