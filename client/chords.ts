@@ -61,6 +61,8 @@ export class ChordReader<On extends Surface> {
   /** Takes the events of one read of the terminal. */
   feed(events: InputEvent[], now: number): Step<On>[] {
     this.now = now;
+    // Most reads hold one keystroke.
+    if (events.length === 1) return this.step(events[0] as InputEvent);
     return this.withAltKeys(events).flatMap((event) => this.step(event));
   }
 

@@ -1,7 +1,7 @@
 // Input that arrives exactly once: the client keeps each byte until the daemon confirms its offset.
 
 import { INPUT_WINDOW } from './limits';
-import { decodeOffset, encodeOffset, malformed, OFFSET_SIZE } from './link/frame';
+import { decodeOffset, encodeOffsetAndFlags, malformed, OFFSET_SIZE } from './link/frame';
 
 const TYPED = 1;
 
@@ -13,7 +13,7 @@ export interface Input {
 }
 
 export function encodeInputHead({ offset, typed }: Input): Uint8Array {
-  return Uint8Array.of(...encodeOffset(offset), typed ? TYPED : 0);
+  return encodeOffsetAndFlags(offset, typed ? TYPED : 0);
 }
 
 export function decodeInput(payload: Uint8Array): Input {

@@ -1,6 +1,6 @@
 // The payload of an `output` frame: `offset u64, flags u8, bytes`.
 
-import { decodeOffset, encodeOffset, malformed, OFFSET_SIZE } from './link/frame';
+import { decodeOffset, encodeOffsetAndFlags, malformed, OFFSET_SIZE } from './link/frame';
 
 export const OUTPUT_HEAD_SIZE = OFFSET_SIZE + 1;
 
@@ -14,7 +14,7 @@ export interface Output {
 }
 
 export function encodeOutputHead({ offset, textOnly }: Omit<Output, 'bytes'>): Uint8Array {
-  return Uint8Array.of(...encodeOffset(offset), textOnly ? TEXT_ONLY : 0);
+  return encodeOffsetAndFlags(offset, textOnly ? TEXT_ONLY : 0);
 }
 
 export function decodeOutput(payload: Uint8Array): Output {

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { FRAME_PAYLOAD_MAX } from '../limits';
 import { framesOf } from '../testing/pipes';
 import { seeded } from '../testing/seeded';
-import { decodeOffset, encodeFrame, encodeOffset, FrameDecoder, HEADER_SIZE, PIECEWISE_MIN } from './frame';
+import { decodeOffset, encodeFrame, encodeOffsetAndFlags, FrameDecoder, HEADER_SIZE, PIECEWISE_MIN } from './frame';
 
 const large = fc.integer({ min: FRAME_PAYLOAD_MAX - 2, max: FRAME_PAYLOAD_MAX });
 const frame = fc.record({
@@ -72,7 +72,7 @@ test('an oversized frame cannot be made', () => {
 });
 
 test('an offset keeps all 53 bits, and a short one is refused', () => {
-  const property = fc.property(fc.maxSafeNat(), (offset) => decodeOffset(encodeOffset(offset)) === offset);
+  const property = fc.property(fc.maxSafeNat(), (offset) => decodeOffset(encodeOffsetAndFlags(offset, 1)) === offset);
   fc.assert(property, seeded(300));
   expect(() => decodeOffset(new Uint8Array(7))).toThrow('too short');
 });

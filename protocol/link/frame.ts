@@ -29,11 +29,12 @@ function readU32(bytes: Uint8Array, at: number): number {
 
 export const OFFSET_SIZE = 8;
 
-/** An offset is a u64, of which a JavaScript number holds 53 bits: 285 years at 1 MB/s. */
-export function encodeOffset(offset: number): Uint8Array {
-  const bytes = new Uint8Array(OFFSET_SIZE);
+/** An offset and a byte of flags. The offset is a u64, of which a JavaScript number holds 53 bits: 285 years at 1 MB/s. */
+export function encodeOffsetAndFlags(offset: number, flags: number): Uint8Array {
+  const bytes = new Uint8Array(OFFSET_SIZE + 1);
   writeU32(bytes, 0, offset);
   writeU32(bytes, 4, offset / 2 ** 32);
+  bytes[OFFSET_SIZE] = flags;
   return bytes;
 }
 

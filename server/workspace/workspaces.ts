@@ -185,13 +185,15 @@ export class Workspaces {
     const { changed, stored, runningSet } = this;
     change(this.storedSet);
     for (const place of sessions.flatMap((session) => stored.placeOf(session) ?? [])) changed.add(place.workspace.id);
+    // Each keystroke reports its session's focus, which seldom changes anything.
+    if (changed.size === 0) return;
     const ids = [...changed];
     changed.clear();
     for (const id of ids) runningSet.delete(id);
     const shown = ids.flatMap((id) => stored.get(id) ?? []).flatMap((each) => withOnly(each, this.isRunning) ?? []);
     for (const workspace of shown) runningSet.put(workspace);
     for (const workspace of shown) this.tellMembers(workspace);
-    if (ids.length > 0) this.events.emit('change', ids, deliberate);
+    this.events.emit('change', ids, deliberate);
   }
 
   private tellMembers({ name, windows }: Workspace): void {

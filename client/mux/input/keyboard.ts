@@ -65,12 +65,14 @@ export class Keyboard {
   }
 
   private deliver(all: InputEvent[]): void {
-    const events = all.filter(({ kind, bytes }) => kind === 'paste' || !this.probe.takeCursorReport(bytes));
-    for (const event of events) {
+    const input: InputEvent[] = [];
+    for (const event of all) {
+      if (event.kind !== 'paste' && this.probe.takeCursorReport(event.bytes)) continue;
+      if (event.kind !== 'reply') input.push(event);
       if (event.kind === 'reply') this.probe.take(toText(event.bytes));
       else if (event.kind === 'focus' && toText(event.bytes) === FOCUS_IN) this.probe.refreshUnlessAnnounced(0);
       else if (isTyped(event)) this.probe.refreshUnlessAnnounced(STALE_MS);
     }
-    this.onInput(events.filter(({ kind }) => kind !== 'reply'));
+    this.onInput(input);
   }
 }
