@@ -70,13 +70,18 @@ function cursorColour(rgb: number | undefined): string {
   return `${OSC}12;rgb:${levels.join('/')}${ST}`;
 }
 
+/** Whether two cursors differ in nothing but their place. */
+export function sameLook(a: Frame['cursor'], b: Frame['cursor']): boolean {
+  return a.visible === b.visible && a.shape === b.shape && a.colour === b.colour;
+}
+
 /** The cells and the cursor. Empty where nothing differs. */
 export function paintFrame(before: Frame, { size, rows, cursor }: Frame): string {
   const cells = paintRows(sameSize(before.size, size) ? before.rows : [], rows);
   const old = before.cursor;
   const shape = cursor.shape === old.shape ? '' : `${CSI}${cursor.shape} q`;
   const look = shape + (cursor.colour === old.colour ? '' : cursorColour(cursor.colour));
-  if (!cells && !look && cursor.x === old.x && cursor.y === old.y && cursor.visible === old.visible) return '';
+  if (!cells && cursor.x === old.x && cursor.y === old.y && sameLook(old, cursor)) return '';
   const show = cursor.visible ? privateMode(MODE.cursorVisible, true) : '';
   return privateMode(MODE.cursorVisible, false) + cells + moveTo(cursor.x, cursor.y) + look + show;
 }

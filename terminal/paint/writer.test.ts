@@ -6,6 +6,7 @@ import { RESET_PEN } from '../codes';
 import { createModel } from '../testing/models';
 import { program, split } from '../testing/programs';
 import { firstSnapshot } from './first-snapshot';
+import { UNPAINTED, wholeRow } from './frame';
 import { TerminalWriter } from './writer';
 
 const LINES = 'a \x1b[1;31mline\x1b[0m of a \x1b[Klog, é\r\n'.repeat(150);
@@ -68,4 +69,22 @@ test('a writer that adopts a first snapshot is as one that has drawn it', () => 
     writer.adoptSnapshot(bytes, size, { source });
   });
   expect(adopted).toBe(writtenBy((writer) => writer.snapshot(bytes, size, { source })));
+});
+
+test.each([
+  ['a hidden cursor', { cursor: { ...UNPAINTED.cursor, visible: false } }, '\x1b[?25h'],
+  ["a cursor's shape", { cursor: { ...UNPAINTED.cursor, shape: 4 } }, '\x1b[0 q'],
+  ["a cursor's colour", { cursor: { ...UNPAINTED.cursor, colour: 0xff } }, '\x1b]112'],
+  ['an input mode', { modes: { ...UNPAINTED.modes, focus: true } }, '\x1b[?1004l'],
+])('%s that a later frame sets is undone', (_, change, undo) => {
+  const frame = (text) => ({ ...UNPAINTED, size: { cols: 5, rows: 1 }, rows: [wholeRow(text, 5)] });
+  const undoAfterFrame = (second) => {
+    let last;
+    const writer = new TerminalWriter((output) => (last = output));
+    for (const each of [frame('one'), second]) writer.paint(each);
+    writer.leave();
+    return last;
+  };
+  expect(undoAfterFrame({ ...frame('two'), ...change })).toContain(undo);
+  expect(undoAfterFrame(frame('two'))).not.toContain(undo);
 });

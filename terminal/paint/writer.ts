@@ -21,7 +21,7 @@ import { COUNT_MAX } from '../limits';
 import { inputModeChanges, ModeTracker } from '../modes';
 import { MODE } from '../state/state';
 import { BEGIN_UPDATE, BLANK, END_UPDATE, feedsToScrollOff, SAVE_TITLE } from './first-snapshot';
-import { type Frame, paintFrame, paintRows, type Span, UNPAINTED } from './frame';
+import { type Frame, paintFrame, paintRows, type Span, sameLook, UNPAINTED } from './frame';
 import { mapRows, type RowMap, SAME_ROWS } from './rewrap';
 import type { Tape } from './tape';
 
@@ -169,11 +169,8 @@ export class TerminalWriter {
     const { frame: before, alternate } = this.painted;
     // Terminals differ on whether painting ends a row's soft wrap. Erasing ends it in all, as `rowMap` assumes.
     if (!alternate && !sameSize(before.size, frame.size)) entering += BLANK;
-    const changes =
-      entering +
-      inputModeChanges(before.modes, frame.modes) +
-      this.titleChange(frame.title) +
-      paintFrame(before, frame);
+    const settings = entering + inputModeChanges(before.modes, frame.modes) + this.titleChange(frame.title);
+    const changes = settings + paintFrame(before, frame);
     this.painted.frame = frame;
     if (bare && !alternate) {
       this.painted.bare = bare;
@@ -181,7 +178,8 @@ export class TerminalWriter {
       this.atLineStart = bare.cursor.x === 0;
     }
     if (changes) this.write(BEGIN_UPDATE + setUp + changes + END_UPDATE);
-    this.tracker.reader.read(toBytes(changes));
+    // Painting cells and moving the cursor leave nothing to undo.
+    if (settings || !sameLook(before.cursor, frame.cursor)) this.tracker.reader.read(toBytes(changes));
   }
 
   /** Draws rows over the bottom of a passed-through session, when there is no link to request its screen. */
