@@ -2,6 +2,7 @@
 import type { Readable, Writable } from 'node:stream';
 import type { Pipe } from '../protocol/link/pipe';
 import { within } from '../protocol/wait';
+import { readDirectly, writeDirectly } from './direct-io';
 
 /** How long a close waits for a peer that is not reading. */
 export const CLOSE_WAIT_MS = 1000;
@@ -51,11 +52,12 @@ export function streamPipe(input: Readable, output: Writable): Pipe {
         destroy();
         reader.close(failure);
       };
-      input.on('data', (bytes: Buffer) => tell && reader.data(bytes)).resume();
+      readDirectly(input, (bytes) => tell && reader.data(bytes));
+      input.resume();
       if (ended) queueMicrotask(() => tell?.());
     },
     write(bytes) {
-      if (output.writable) output.write(bytes);
+      if (output.writable) writeDirectly(output, bytes);
     },
     writev(pieces, onWritten) {
       if (!output.writable) return;

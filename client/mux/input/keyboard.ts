@@ -3,6 +3,7 @@ import { toText } from '../../../protocol/bytes';
 import { FOCUS_IN } from '../../../terminal/codes';
 import { InputDecoder, type Unfinished } from '../../../terminal/input/decoder';
 import { type InputEvent, isTyped } from '../../../terminal/input/sequence';
+import { readDirectly } from '../../../transport/direct-io';
 import { STALE_MS, type TerminalProbe } from '../screen/terminal-probe';
 
 /**
@@ -32,7 +33,7 @@ export class Keyboard {
   }
 
   start(): void {
-    process.stdin.on('data', (chunk: Buffer) => this.read(chunk));
+    readDirectly(process.stdin, (chunk) => this.read(chunk));
     this.probe.start();
   }
 

@@ -1,5 +1,6 @@
 // Writes to the user's terminal without ever blocking, so that a stalled terminal holds up no signature, port or signal.
 import { LARGE_OUTPUT_MAX } from '../../../protocol/limits';
+import { writeDirectly } from '../../../transport/direct-io';
 
 /** With this much unwritten, the terminal is behind and output is paused. It is a few milliseconds of drawing. */
 const BEHIND_BYTES = 64 * 1024;
@@ -20,7 +21,7 @@ export class TerminalOutput {
 
   readonly write = (output: Uint8Array | string): void => {
     if (output.length === 0) return;
-    process.stdout.write(output, this.onWritten);
+    writeDirectly(process.stdout, output, this.onWritten);
     if (this.behind || process.stdout.writableLength < BEHIND_BYTES) return;
     this.behind = true;
     this.fellBehind = { at: process.uptime(), bytes: process.stdout.writableLength };
