@@ -48,6 +48,9 @@ export const FRAME_HOLD_MS = 1000;
 /** How long one slice of emulation runs. A keystroke and its echo may each wait for one. */
 export const WORK_SLICE_MS = 0.5;
 
+/** The same, while someone types in another session. Always this short, slices would fall behind beside a flood's reads. */
+export const TYPING_SLICE_MS = 0.15;
+
 // The limits of the backlog are in units of cost. One unit is the time to emulate one byte of text, about 50 ns.
 
 /** Above this cost, code that needs the screen waits while the backlog is emulated in slices. About 5 ms. */

@@ -174,8 +174,8 @@ export class TerminalModel {
   }
 
   /** Emulates for one time slice. Returns whether any backlog is left. */
-  work(): boolean {
-    this.backlog.work(performance.now() + WORK_SLICE_MS);
+  work(sliceMs = WORK_SLICE_MS): boolean {
+    this.backlog.work(performance.now() + sliceMs);
     return !this.backlog.empty;
   }
 

@@ -292,6 +292,10 @@ export class Session implements ClientTarget, Emulated {
     return false;
   }
 
+  get besideTyping(): boolean {
+    return this.readPacer.isBesideTyping(performance.now());
+  }
+
   info(): SessionInfo {
     const { id, name, command, tags, createdAt } = this.facts;
     const { attachments, usedAt } = this.clients;

@@ -1,5 +1,6 @@
 // Decides when each session's emulator runs, a slice at a time after clients are served, and when it is freed.
 // terminal/model.ts explains why it may lag.
+import { TYPING_SLICE_MS } from '../../../terminal/limits';
 import type { TerminalModel } from '../../../terminal/model';
 import { runSliced } from '../../time-slicer';
 import { TYPING_BYTES } from './screen-sender';
@@ -23,6 +24,8 @@ export interface Emulated {
   readonly painted: boolean;
   /** A painted screen is due, so the emulator must catch up. False while the session gives way to an echo in another. */
   readonly wantsScreen: boolean;
+  /** Someone is typing in another session, and each keystroke would wait for a slice of this one. */
+  readonly besideTyping: boolean;
   /** The session is being handed over in an upgrade, so its model must not change. */
   readonly frozen: boolean;
   /** Called after each slice of emulation. */
@@ -93,7 +96,7 @@ export class EmulatorScheduler {
     const [next] = this.due;
     if (next) this.schedule(next);
     // Since it was scheduled, the session may have begun to give way to an echo.
-    if (this.needsWork(session)) session.model.work();
+    if (this.needsWork(session)) session.model.work(session.besideTyping ? TYPING_SLICE_MS : undefined);
     session.emulatorAdvanced();
     if (this.needsWork(session)) this.schedule(session);
     else if (session === this.catchingUp) this.sweep();

@@ -42,6 +42,12 @@ test('a flood gives way at the keystroke, before it is read again', () => {
   expect([changes, flooding.resting]).toEqual([[true, false], false]);
 });
 
+test('a session is beside typing for a while after a keystroke in another', () => {
+  const { typed, flooding } = floodBesideTyping();
+  expect([TYPING_MS - 1, TYPING_MS].map((now) => flooding.isBesideTyping(now))).toEqual([true, false]);
+  expect(typed.isBesideTyping(0)).toBe(false);
+});
+
 test.each([
   [GIVE_WAY_GAP_MS - 1, false],
   [GIVE_WAY_GAP_MS, true],

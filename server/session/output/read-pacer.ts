@@ -51,6 +51,10 @@ export class ReadPacer {
     return this.echoTimer !== undefined;
   }
 
+  isBesideTyping(now: number): boolean {
+    return this.sinceTypedBeside(now) < TYPING_MS;
+  }
+
   noteTyping(now: number): void {
     const { lastKeystroke } = this;
     lastKeystroke.into = this;
@@ -62,18 +66,22 @@ export class ReadPacer {
 
   /** Call it after each chunk, with the number of reports that the session has printed in all. */
   afterChunk(totalReports: number, now: number): void {
-    const { into, at, beside } = this.lastKeystroke;
-    const sinceTypedBeside = into === this ? Infinity : now - at;
+    const sinceTypedBeside = this.sinceTypedBeside(now);
     const reports = totalReports - this.counted;
     this.counted = totalReports;
     this.batches = reports < FLOOD_REPORTS && sinceTypedBeside >= TYPING_MS;
-    if (sinceTypedBeside < TYPING_MS) beside.add(this);
+    if (sinceTypedBeside < TYPING_MS) this.lastKeystroke.beside.add(this);
     if (sinceTypedBeside < ECHO_MS) this.giveWay(now);
     if (reports < FLOOD_REPORTS) return;
     this.restTimer ??= setTimeout(() => {
       this.restTimer = undefined;
       this.onChange();
     }, reports * REST_MS_PER_REPORT);
+  }
+
+  private sinceTypedBeside(now: number): number {
+    const { into, at } = this.lastKeystroke;
+    return into === this ? Infinity : now - at;
   }
 
   /** Returns whether it does. */
