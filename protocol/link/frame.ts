@@ -1,7 +1,7 @@
 // Frames: `type u8, id u32, length u32`, little endian, then the payload.
 import { concat, NO_BYTES, takeBytes } from '../bytes';
 import { Failure } from '../failure';
-import { FRAME_PAYLOAD_MAX } from '../limits';
+import { FRAME_PAYLOAD_MAX, LARGE_OUTPUT_MAX } from '../limits';
 
 export const HEADER_SIZE = 9;
 
@@ -75,7 +75,8 @@ export function malformed(what: string): Failure {
 
 /** Cuts a byte stream into frames, however it arrives. A payload is a view of the bytes that were pushed. */
 export class FrameDecoder {
-  payloadMax = FRAME_PAYLOAD_MAX;
+  /** The one type of frame that may be larger than the usual limit, if any. */
+  largeType: number | undefined;
   private chunks: Uint8Array[] = [];
   private size = 0;
   /** The pieces of a divided frame that have yet to be returned, last first. */
@@ -101,7 +102,8 @@ export class FrameDecoder {
     if (this.size < HEADER_SIZE) return undefined;
     const header = this.front(HEADER_SIZE);
     const length = readU32(header, 5);
-    if (length > this.payloadMax) throw malformed(`a frame of ${length} bytes, past the ${this.payloadMax} allowed`);
+    const payloadMax = header[0] === this.largeType ? LARGE_OUTPUT_MAX : FRAME_PAYLOAD_MAX;
+    if (length > payloadMax) throw malformed(`a frame of ${length} bytes, past the ${payloadMax} allowed`);
     const total = HEADER_SIZE + length;
     if (this.size < total) return undefined;
     if (length >= PIECEWISE_MIN && header[0] === this.divisible) return this.divide(header, length);

@@ -238,18 +238,20 @@ describe('a move to another pipe', () => {
 });
 
 test.for([
-  [false, FRAME_PAYLOAD_MAX + 1, 'malformed'],
-  [true, LARGE_OUTPUT_MAX, undefined],
-  [true, LARGE_OUTPUT_MAX + 1, 'malformed'],
-])('with large frames accepted %s, a frame of %i bytes ends the link as %s', ([accepts, length, code]) => {
+  [false, 'output', FRAME_PAYLOAD_MAX + 1, 'malformed'],
+  [true, 'output', LARGE_OUTPUT_MAX, undefined],
+  [true, 'output', LARGE_OUTPUT_MAX + 1, 'malformed'],
+  [true, 'chaff', FRAME_PAYLOAD_MAX, undefined],
+  [true, 'chaff', FRAME_PAYLOAD_MAX + 1, 'malformed'],
+])('with large frames accepted %s, %s of %i bytes ends the link as %s', ([accepts, name, length, code]) => {
   const { b, aPipe, settle, reasons } = listening();
-  const output = vi.fn();
-  b.handle({ output });
+  const handler = vi.fn();
+  b.handle({ [name]: handler });
   if (accepts) b.acceptLargeFrames();
-  aPipe.write(encodeHeader(RAW.output, 1, length));
+  aPipe.write(encodeHeader(RAW[name], 1, length));
   aPipe.write(new Uint8Array(length));
   settle();
-  expect([reasons.b?.code, output.mock.calls.length]).toEqual([code, code ? 0 : 1]);
+  expect([reasons.b?.code, handler.mock.calls.length]).toEqual([code, code ? 0 : 1]);
 });
 
 test.for([

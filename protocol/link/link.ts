@@ -142,7 +142,7 @@ export class Link {
 
   /** Call it before the hello that asks for large frames. */
   acceptLargeFrames(): void {
-    for (const { decoder } of this.inputs) decoder.payloadMax = LARGE_OUTPUT_MAX;
+    for (const { decoder } of this.inputs) decoder.largeType = RAW.output;
   }
 
   send<Name extends MessageName>(name: Name, id: number, message: Draft<Name>): void {
