@@ -2,15 +2,18 @@
 //
 // The cache is only a guess, and the caller checks it against a new report. The times of the configuration files are kept
 // too, so that an edit costs no abandoned connection, which sshd would count against this machine.
-import { statSync } from 'node:fs';
+import { rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { readText, writePrivate } from '../../machine/files';
+import { listFolder, readText, writePrivate } from '../../machine/files';
 import { stateFolder } from '../../machine/folders';
 import { ignoringErrors } from '../../protocol/failure';
 import { type SshHost, targetWords } from '../../protocol/target';
 import type { SshReport, SshSettings } from './config';
 
 const FORMAT = 1;
+
+/** Beyond this, the files that were written longest ago are removed. Their hosts' next logins wait for `ssh -G`. */
+export const CACHED_HOSTS_MAX = 1024;
 
 interface Cache {
   format: number;
@@ -19,8 +22,19 @@ interface Cache {
   settings: [string, string][];
 }
 
+function settingsFolder(): string {
+  return join(stateFolder(), 'ssh-settings');
+}
+
 function cacheFile(host: SshHost): string {
-  return join(stateFolder(), 'ssh-settings', `${encodeURIComponent(targetWords(host))}.json`);
+  return join(settingsFolder(), `${encodeURIComponent(targetWords(host))}.json`);
+}
+
+function makeRoom(): void {
+  const paths = listFolder(settingsFolder()).map((name) => join(settingsFolder(), name));
+  if (paths.length < CACHED_HOSTS_MAX) return;
+  const newestFirst = paths.map((path) => ({ path, at: statSync(path).mtimeMs })).sort((a, b) => b.at - a.at);
+  for (const { path } of newestFirst.slice(CACHED_HOSTS_MAX - 1)) rmSync(path, { force: true });
 }
 
 /** Undefined where nothing usable is cached. A `MUX_SSH` may do anything at each run, so it is never run twice at once. */
@@ -40,6 +54,8 @@ export function cacheSettings(host: SshHost, report: SshReport): void {
     const settings = report.problem || report.ranCommand ? [] : [...report.settings];
     const files = report.files.map((path): [string, number] => [path, statSync(path).mtimeMs]);
     const text = `${JSON.stringify({ format: FORMAT, files, settings } satisfies Cache)}\n`;
-    if (readText(cacheFile(host)) !== text) writePrivate(cacheFile(host), text, { durable: false });
+    const before = readText(cacheFile(host));
+    if (before === undefined) makeRoom();
+    if (before !== text) writePrivate(cacheFile(host), text, { durable: false });
   });
 }
