@@ -1,8 +1,7 @@
 // The request with which a local `mux` gets a snapshot before it attaches. client/mux/early-snapshot.ts explains why.
 import * as v from 'valibot';
-import { bytes, count, Size, shortText } from './fields';
+import { bytes, count, placeFields, Size, shortText } from './fields';
 import { lazyObject } from './lazy-schema';
-import { NESTING_MAX } from './limits';
 
 const EarlySnapshot = lazyObject(() => ({
   id: shortText,
@@ -20,9 +19,7 @@ export const EARLY_SNAPSHOT = {
   params: lazyObject(() => ({
     name: v.optional(shortText),
     size: Size,
-    inside: v.pipe(v.array(shortText), v.maxLength(NESTING_MAX)),
-    tty: v.optional(shortText),
-    ptys: v.optional(shortText),
+    ...placeFields(),
   })),
   result: lazyObject(() => ({ snapshot: v.optional(EarlySnapshot) })),
 } as const;

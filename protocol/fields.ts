@@ -1,6 +1,6 @@
 // The kinds of field that messages are made of.
 import * as v from 'valibot';
-import { SIZE_MAX } from './limits';
+import { NESTING_MAX, SIZE_MAX } from './limits';
 
 export const count = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
 export const extent = v.pipe(v.number(), v.integer(), v.minValue(1), v.maxValue(SIZE_MAX));
@@ -42,3 +42,12 @@ export type Rect = Point & Size;
 export function sameSize(a: Size, b: Size): boolean {
   return a.cols === b.cols && a.rows === b.rows;
 }
+
+/** The fields with which a client says where it runs, so that no session is shown inside itself. */
+export const placeFields = () => ({
+  /** The ids of the sessions that this client runs inside. */
+  inside: v.optional(v.pipe(v.array(shortText), v.maxLength(NESTING_MAX)), []),
+  /** The client's terminal device, and the set of ptys that it is one of: every machine has a /dev/pts/0. */
+  tty: v.optional(shortText),
+  ptys: v.optional(shortText),
+});

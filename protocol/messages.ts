@@ -2,10 +2,9 @@
 
 import * as v from 'valibot';
 import { EchoReport } from './echo';
-import { bytes, choice, count, flag, OutputKey, Size, shortText } from './fields';
+import { bytes, choice, count, flag, OutputKey, placeFields, Size, shortText } from './fields';
 import { Origin } from './inheritance';
 import { built, lazyObject } from './lazy-schema';
-import { NESTING_MAX } from './limits';
 import { HistoryRange, ScreenUpdate, TerminalReport } from './screen';
 import { exitStatus, Launch, SessionEnd, SessionInfo } from './session';
 import { Placement, Workspace } from './workspace/workspace';
@@ -141,11 +140,7 @@ const Attach = lazyObject(() => ({
   readOnly: flag,
   /** The input offset that the daemon last confirmed, for a daemon that no longer knows the token. */
   input: v.optional(count, 0),
-  /** The ids of the sessions that this client runs inside. */
-  inside: v.optional(v.pipe(v.array(shortText), v.maxLength(NESTING_MAX)), []),
-  /** The client's terminal device, and the set of ptys that it is one of: every machine has a /dev/pts/0. */
-  tty: v.optional(shortText),
-  ptys: v.optional(shortText),
+  ...placeFields(),
   /** The client offers an agent from the start. `agent_offer` and `agent_withdraw` change that. */
   offers: flag,
   /** The attachment only holds an offer, and signs only where no other kind can. See server/agent/signer.ts. */
