@@ -26,13 +26,17 @@ async function stoppedAtDrawing(world, args = [], options = {}) {
   const gate = shellGate(world);
   preload(
     world,
-    `const { prototype } = require('node:tty').WriteStream;
-    const { write } = prototype;
-    prototype.write = function (output, ...rest) {
-      const result = write.call(this, output, ...rest);
-      if (Buffer.from(output).includes('pear')) require('node:child_process').execSync('${gate.command}');
-      return result;
-    };`,
+    `const writers = [[require('node:tty').WriteStream.prototype, 'write'], [require('node:fs'), 'writeSync']];
+    for (const [owner, name] of writers) {
+      const write = owner[name];
+      owner[name] = function (...args) {
+        const result = write.apply(this, args);
+        const [fd, output] = name === 'write' ? [this.fd, args[0]] : args;
+        const drawn = require('node:tty').isatty(fd) && Buffer.from(output).includes('pear');
+        if (drawn) require('node:child_process').execSync('${gate.command}');
+        return result;
+      };
+    }`,
   );
   const term = world.term(['mux', ...args], options);
   await term.expect(PROMPT);
